@@ -1,0 +1,34 @@
+from typing import Any, Optional
+
+from lib.blocks.base import BaseBlock
+from lib.entities.block_execution_context import BlockExecutionContext
+from opwright.datagenflow.adapter import OUTPUTS, run_stage
+from opwright.datagenflow.cache import TraceCache
+from opwright.datagenflow.host_model import host_chat
+from opwright.stages.execute import execute
+
+
+class OperatorExecutor(BaseBlock):
+    name = "Operator Executor"
+    description = "Run the operator on the rows in a sandbox, and give the verdict"
+    category = "validators"
+    inputs = ["operator_code"]
+    outputs = OUTPUTS
+
+    _config_descriptions = {
+        "model": "The model that answers the operator's own calls; empty uses the default",
+        "timeout": "Seconds for one row; it can only lower the server's limit (10 unless set)",
+    }
+    _cache = TraceCache()
+
+    def __init__(self, model: str | None = None, timeout: Optional[float] = None) -> None:
+        self.model_name = model or None
+        self.timeout = timeout
+
+    async def execute(self, context: BlockExecutionContext) -> dict[str, Any]:
+        from app import llm_config_manager
+
+        chat = host_chat(llm_config_manager, self.model_name, context.trace_id)
+        return await run_stage(
+            execute, context, self._cache, chat, settings=vars(self), timeout=self.timeout
+        )

@@ -1,0 +1,55 @@
+from typing import Any, Optional
+
+from lib.blocks.base import BaseBlock
+from lib.entities.block_execution_context import BlockExecutionContext
+from opwright.datagenflow import options
+from opwright.datagenflow.adapter import OUTPUTS, run_stage
+from opwright.datagenflow.cache import TraceCache
+from opwright.datagenflow.host_model import host_chat
+from opwright.stages.write import write
+
+
+class OperatorWriter(BaseBlock):
+    name = "Operator Writer"
+    description = "Have a model write the operator, from the request, the rows and the references"
+    category = "generators"
+    inputs = ["target", "matched_operators"]
+    outputs = OUTPUTS
+
+    _config_descriptions = {
+        **options.MODEL_HELP,
+        "user_prompt": (
+            "Jinja2 template for the task; empty uses the built-in one. It can use target, "
+            "fields, rows, examples, method, language"
+        ),
+    }
+    _config_formats = {"system_prompt": "jinja2", "user_prompt": "jinja2"}
+    _cache = TraceCache()
+
+    def __init__(
+        self,
+        model: str | None = None,
+        temperature: Optional[float] = None,
+        max_tokens: Optional[int] = None,
+        system_prompt: str = "",
+        user_prompt: str = "",
+    ) -> None:
+        self.model_name = model or None
+        self.temperature = temperature
+        self.max_tokens = max_tokens
+        self.system_prompt = options.text(system_prompt)
+        self.user_prompt = options.text(user_prompt)
+
+    async def execute(self, context: BlockExecutionContext) -> dict[str, Any]:
+        from app import llm_config_manager
+
+        sampling = options.sampling(self.temperature, self.max_tokens)
+        return await run_stage(
+            write,
+            context,
+            self._cache,
+            host_chat(llm_config_manager, self.model_name, context.trace_id, sampling),
+            settings=vars(self),
+            system_prompt=self.system_prompt,
+            user_prompt=self.user_prompt,
+        )

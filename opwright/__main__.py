@@ -1,0 +1,3 @@
+from opwright.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,89 @@
+"""The Python interface. Each function blocks, and has an async twin."""
+
+import functools
+import os
+from collections.abc import Callable, Coroutine
+from typing import Any, ParamSpec, TypeVar
+
+from opwright.blocking import wait_for
+from opwright.data.readers import Data
+from opwright.jobs import Setup, StrPath, check_job, write_job
+from opwright.state import Result
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+async def awrite(
+    target: str,
+    data: Data | None = None,
+    *,
+    examples: Data | None = None,
+    out: StrPath | None = None,
+    category: str = "Default",
+    language: str = "en",
+    need_debug: bool = True,
+    max_debug_rounds: int = 3,
+    cache: bool = True,
+    options: dict[str, Any] | None = None,
+    files: dict[str, StrPath] | None = None,
+    model: str | None = None,
+    api_base: str | None = None,
+    model_options: dict[str, Any] | None = None,
+    timeout: float | None = None,
+    memory: str | int | None = None,
+    log: StrPath | None = None,
+) -> Result:
+    """Have a model write an operator for `target`, and repair it until it passes on `data`.
+
+    An operator that fails is a result, not an exception. Raises InputError for what cannot be
+    used, and ModelError when the model is unreachable or refuses.
+    """
+    request = {
+        "target": target,
+        "category": category,
+        "language": language,
+        "need_debug": need_debug,
+        "max_debug_rounds": max_debug_rounds,
+        "output_path": out and os.fspath(out),
+    }
+    setup = Setup(
+        data, examples, options or {}, files or {}, model, api_base, model_options or {},
+        timeout, memory, log,
+    )  # fmt: skip
+    return await write_job(request, setup, cache, drafts=False)
+
+
+async def acheck(
+    operator: StrPath,
+    data: Data | None = None,
+    *,
+    examples: Data | None = None,
+    options: dict[str, Any] | None = None,
+    files: dict[str, StrPath] | None = None,
+    model: str | None = None,
+    api_base: str | None = None,
+    model_options: dict[str, Any] | None = None,
+    timeout: float | None = None,
+    memory: str | int | None = None,
+    log: StrPath | None = None,
+) -> Result:
+    """Run an operator file, or a library operator, in the sandbox and give its verdict."""
+    setup = Setup(
+        data, examples, options or {}, files or {}, model, api_base, model_options or {},
+        timeout, memory, log,
+    )  # fmt: skip
+    return await check_job(operator, setup)
+
+
+def _blocking(twin: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
+    @functools.wraps(twin)
+    def call(*args: P.args, **kwargs: P.kwargs) -> T:
+        return wait_for(twin(*args, **kwargs))
+
+    call.__name__ = call.__qualname__ = twin.__name__.removeprefix("a")
+    return call
+
+
+write = _blocking(awrite)
+check = _blocking(acheck)

@@ -1,0 +1,53 @@
+"""Crossing between blocking and async code, in scripts and in notebooks alike."""
+
+import asyncio
+import contextvars
+import threading
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
+from functools import cache
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+@cache
+def background_loop() -> asyncio.AbstractEventLoop:
+    """One loop for the process: a notebook's own is busy, and litellm's clients outlive a call."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="opwright", daemon=True).start()
+    return loop
+
+
+def wait_for(coroutine: Coroutine[Any, Any, T]) -> T:
+    """Run a coroutine to its end. Ctrl-C cancels it, and waits for it to clean up."""
+    ended = threading.Event()
+
+    async def watched() -> T:
+        try:
+            return await coroutine
+        finally:
+            ended.set()
+
+    future = asyncio.run_coroutine_threadsafe(watched(), background_loop())
+    try:
+        return future.result()
+    except KeyboardInterrupt:
+        future.cancel()
+        ended.wait(10)
+        raise
+
+
+async def in_daemon_thread(function: Callable[..., T], *arguments: Any) -> T:
+    """Like `asyncio.to_thread`, for long work that must not hold up the interpreter's exit."""
+    future: Future[T] = Future()
+
+    def work() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(function(*arguments))
+            except BaseException as error:
+                future.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
+    return await asyncio.wrap_future(future)

@@ -1,0 +1,76 @@
+"""The flags that several commands share."""
+
+import argparse
+import json
+from typing import Any
+
+from opwright.jobs import Setup
+from opwright.workflows.steps import Watcher
+
+
+def pair(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not name or not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} must look like NAME=VALUE")
+    return name, value
+
+
+def typed_pair(text: str) -> tuple[str, Any]:
+    """The value is JSON where it can be read as JSON, and otherwise text."""
+    name, value = pair(text)
+    try:
+        return name, json.loads(value, parse_constant=int)
+    except ValueError:
+        return name, value
+
+
+def add_pairs(parser: Any, flag: str, metavar: str, summary: str, typed: bool = True) -> None:
+    kind = typed_pair if typed else pair
+    parser.add_argument(flag, type=kind, action="append", default=[], metavar=metavar, help=summary)
+
+
+def add_data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--data", metavar="FILE", help="the rows: JSON Lines or a JSON array")
+    parser.add_argument(
+        "--examples", metavar="FILE", help="inputs and expected outputs: JSON Lines, JSON or YAML"
+    )
+
+
+def add_sandbox(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the operator")
+    add_pairs(group, "--set", "NAME=VALUE", "a constructor argument, as JSON or text")
+    add_pairs(
+        group, "--file", "NAME=PATH", "a constructor argument: a file it may read", typed=False
+    )
+    group.add_argument("--timeout", metavar="SECONDS", help="for one row (default: 10)")
+    group.add_argument("--memory", metavar="SIZE", help="its address space (default: 2GB)")
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the model (its key goes in OPWRIGHT_API_KEY)")
+    group.add_argument(
+        "--model", help="a litellm name, or local/NAME (default: OPWRIGHT_MODEL, else embedded)"
+    )
+    group.add_argument("--api-base", metavar="URL", help="an OpenAI-compatible server's address")
+    add_pairs(group, "--model-option", "KEY=VALUE", "passed to the model, like temperature=0")
+    group.add_argument("--log", metavar="FILE", help="append every prompt and reply to this file")
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON value on stdout")
+
+
+def setup_from(arguments: argparse.Namespace, watcher: Watcher) -> Setup:
+    return Setup(
+        data=arguments.data,
+        examples=arguments.examples,
+        options=dict(arguments.set),
+        files=dict(arguments.file),
+        model=arguments.model,
+        api_base=arguments.api_base,
+        model_options=dict(arguments.model_option),
+        timeout=arguments.timeout,
+        memory=arguments.memory,
+        log=arguments.log,
+        watcher=watcher,
+    )

@@ -1,0 +1,27 @@
+"""opwright check"""
+
+import argparse
+
+from opwright.blocking import wait_for
+from opwright.cli import arguments as shared
+from opwright.cli.display import print_json, print_result
+from opwright.cli.progress import showing_progress
+from opwright.jobs import check_job
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("operator", metavar="OPERATOR", help="a file, or a library name")
+    shared.add_data(parser)
+    shared.add_json(parser)
+    shared.add_sandbox(parser)
+    shared.add_model(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with showing_progress() as watcher:
+        result = wait_for(check_job(arguments.operator, shared.setup_from(arguments, watcher)))
+    if arguments.json:
+        print_json(result.model_dump(mode="json"))
+    else:
+        print_result(result, with_code=False)
+    return 0 if result.success else 1

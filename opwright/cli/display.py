@@ -1,0 +1,75 @@
+"""A result for a person to read. Rows, code and errors are shown as text, never as markup."""
+
+import json
+from typing import Any
+
+from rich.console import Console
+from rich.syntax import Syntax
+from rich.table import Table
+from rich.text import Text
+
+from opwright.state import Result
+from opwright.text import count, printable, show
+from opwright.verdicts.preview import Change
+
+_COLOURS = {"verified": "green", "ran": "cyan", "inconclusive": "yellow"}
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def print_result(result: Result, saved_as: str | None = None, with_code: bool = True) -> None:
+    console = Console(highlight=False)
+
+    def line(label: str, text: str, style: str = "bold") -> None:
+        console.print(Text.assemble((label, style), printable(text)), soft_wrap=True)
+
+    console.print()
+    if result.matched_operators:
+        line("Matched: ", ", ".join(result.matched_operators))
+    if with_code and result.operator_code:
+        code = Syntax("", "python", theme="ansi_dark").highlight(printable(result.operator_code))
+        console.print()
+        console.print(code, soft_wrap=True)
+    colour = f"bold {_COLOURS.get(result.verdict, 'red')}"
+    line(f"Verdict: {result.verdict}. ", result.proof, colour)
+    if result.error:
+        line("", result.error)
+    if result.debug_rounds:
+        line(f"After {count(result.debug_rounds, 'repair round')}: ", result.debug_reason)
+    for warning in result.warnings:
+        line("Warning: ", warning, "yellow")
+    if result.isolation == "process":
+        line("Warning: ", "it ran in a process of its own, but unconfined.", "yellow")
+    for name, printed in (("stdout", result.stdout), ("stderr", result.stderr)):
+        if printed.strip():
+            line(f"Its {name}:\n", printed.rstrip())
+    if result.preview:
+        console.print(_table(result.preview))
+    usage = result.usage
+    cached = f", {usage.cached_tokens:,} cached" * bool(usage.cached_tokens)
+    tokens = f"{usage.input_tokens:,} in, {usage.output_tokens:,} out{cached}"
+    line("Tokens: ", f"{tokens}, in {count(usage.calls, 'model call')}")
+    if result.success and saved_as:
+        line("Saved: ", saved_as)
+    if result.draft_path:
+        line("Draft kept: ", result.draft_path)
+
+
+def _table(preview: list[Change]) -> Table:
+    table = Table(show_lines=True)
+    for title in ("Before", "After"):
+        table.add_column(title, overflow="fold", ratio=1)
+    for change in preview:
+        before = change.before or {}
+        after = Text("\n\n").join(_row(row, before) for row in change.after)
+        table.add_row(_row(before, before), after if change.after else Text("dropped", "red"))
+    return table
+
+
+def _row(row: dict[str, Any], before: dict[str, Any]) -> Text:
+    return Text("\n").join(
+        Text(f"{show(key)[1:-1]}: {show(value)}", "" if before.get(key, ...) == value else "green")
+        for key, value in row.items()
+    )

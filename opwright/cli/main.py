@@ -1,0 +1,58 @@
+"""Parses the command, runs it, and turns errors into messages and exit statuses."""
+
+import argparse
+import importlib
+import os
+import sys
+
+import opwright
+from opwright.errors import OpwrightError
+from opwright.text import printable
+
+# a command's module is imported only when it is the one that runs
+COMMANDS = {
+    "write": "have a model write an operator, and repair it until it passes",
+    "check": "run an operator in the sandbox and give its verdict",
+    "run": "run a DataGenFlow template on seeds, without DataGenFlow",
+}
+
+
+def build_parser(chosen: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="opwright",
+        description=opwright.__doc__,
+        epilog="exit status: 0 success, 1 the operator failed, 2 bad input, 3 the model failed",
+    )
+    parser.add_argument("--version", action="version", version=opwright.__version__)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if name == chosen:
+            module = importlib.import_module(f"opwright.cli.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: list[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    if sys.platform == "win32":
+        print("error: Opwright needs Linux or macOS. On Windows, use WSL 2.", file=sys.stderr)
+        return 2
+    # a terminal that cannot show a character gets its escape, not a crash
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    arguments = build_parser(argv[0] if argv else None).parse_args(argv)
+    try:
+        return int(arguments.run(arguments))
+    except OpwrightError as error:
+        print(f"error: {printable(str(error))}", file=sys.stderr)
+        return error.exit_status
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        # the reader has gone, as `head` does; without this the last flush complains
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141

@@ -1,0 +1,51 @@
+"""opwright run"""
+
+import argparse
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+
+from opwright.blocking import wait_for
+from opwright.cli import arguments as shared
+from opwright.cli.display import print_json, print_result
+from opwright.cli.progress import showing_progress
+from opwright.datagenflow.running import run_template
+from opwright.datagenflow.templates import read_seeds, read_template
+from opwright.errors import InputError
+from opwright.models.config import resolve_model
+from opwright.models.log import logging_to
+from opwright.state import Result
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("template", metavar="TEMPLATE", help="operator_write, or a YAML file")
+    parser.add_argument("--seeds", type=Path, required=True, metavar="FILE", help="a seed file")
+    shared.add_json(parser)
+    shared.add_model(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    template, seeds = read_template(arguments.template), read_seeds(arguments.seeds)
+    model = resolve_model(arguments.model, arguments.api_base, dict(arguments.model_option))
+    log = Path(arguments.log) if arguments.log else None
+    if log and log.resolve() in (arguments.seeds.resolve(), Path(arguments.template).resolve()):
+        raise InputError(f"{log} is already used by this command. Write to another file.")
+    outputs = [seed.metadata.get("output_path") for seed in seeds for _ in range(seed.repetitions)]
+    results: list[Result] = []
+    stdout = sys.stdout
+
+    async def run_all() -> None:
+        async for result in run_template(template, seeds, model, watcher):
+            if not arguments.json:
+                with redirect_stdout(stdout):
+                    print_result(result, outputs[len(results)])
+            results.append(result)
+
+    try:
+        with showing_progress() as watcher, logging_to(log):
+            wait_for(run_all())
+    finally:
+        # what was finished is printed even when a later execution stops the run
+        if arguments.json and results:
+            print_json([result.model_dump(mode="json") for result in results])
+    return 0 if all(result.success for result in results) else 1

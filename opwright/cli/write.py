@@ -1,0 +1,43 @@
+"""opwright write"""
+
+import argparse
+
+from opwright.blocking import wait_for
+from opwright.cli import arguments as shared
+from opwright.cli.display import print_json, print_result
+from opwright.cli.progress import showing_progress
+from opwright.jobs import write_job
+from opwright.library.catalog import CATEGORIES
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("target", metavar="TARGET", help="what the operator should do")
+    shared.add_data(parser)
+    parser.add_argument("--out", metavar="FILE.py", help="where to save an operator that passes")
+    parser.add_argument("--category", help=f"match only within: {', '.join(CATEGORIES)}")
+    parser.add_argument("--language", choices=["en", "zh"], help="of descriptions and diagnoses")
+    parser.add_argument("--max-debug-rounds", type=int, metavar="N", help="repairs (default: 3)")
+    parser.add_argument("--no-debug", action="store_true", help="make no repairs")
+    parser.add_argument("--no-cache", action="store_true", help="neither use nor fill the cache")
+    shared.add_json(parser)
+    shared.add_model(parser)
+    shared.add_sandbox(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    request = {
+        "target": arguments.target,
+        "category": arguments.category,
+        "language": arguments.language,
+        "need_debug": not arguments.no_debug,
+        "max_debug_rounds": arguments.max_debug_rounds,
+        "output_path": arguments.out,
+    }
+    with showing_progress() as watcher:
+        setup = shared.setup_from(arguments, watcher)
+        result = wait_for(write_job(request, setup, cache=not arguments.no_cache, drafts=True))
+    if arguments.json:
+        print_json(result.model_dump(mode="json"))
+    else:
+        print_result(result, arguments.out or "nowhere; add --out FILE.py to keep it")
+    return 0 if result.success else 1

@@ -1,0 +1,1 @@
+"""Reading and editing an operator's source as text and syntax. Nothing here runs it."""

@@ -1,0 +1,101 @@
+"""What can be told about an operator from its syntax."""
+
+import ast
+import warnings
+from contextlib import suppress
+from typing import Any
+
+from opwright.operators.contract import METHODS
+
+MAX_SOURCE_CHARACTERS = 200_000
+BASE_OF_METHOD = {method: base for base, method in METHODS.items()}
+
+
+def parse(source: str) -> ast.Module | None:
+    if len(source) > MAX_SOURCE_CHARACTERS:
+        return None
+    with warnings.catch_warnings(), suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+        # an invalid escape is the operator's business, not something to print at the user
+        warnings.simplefilter("ignore")
+        return ast.parse(source)
+    return None
+
+
+def base_names(cls: ast.ClassDef) -> list[str]:
+    return [getattr(base, "id", None) or getattr(base, "attr", "") for base in cls.bases]
+
+
+def operator_class(tree: ast.Module | None) -> ast.ClassDef | None:
+    """The last class that descends from a base."""
+    known, found = set(METHODS), None
+    for node in tree.body if tree else ():
+        if isinstance(node, ast.ClassDef) and known.intersection(base_names(node)):
+            known.add(node.name)
+            found = node
+    return found
+
+
+def function(body: list[ast.stmt], *names: str) -> ast.FunctionDef | None:
+    return next((n for n in body if isinstance(n, ast.FunctionDef) and n.name in names), None)
+
+
+def defaults(cls: ast.ClassDef) -> dict[str, Any]:
+    """The literal values of the class's attributes and of its constructor's defaults."""
+    pairs: list[tuple[str, ast.expr | None]] = []
+    for node in cls.body:
+        if isinstance(node, ast.Assign | ast.AnnAssign):
+            target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+            pairs.append((getattr(target, "id", ""), node.value))
+    if constructor := function(cls.body, "__init__"):
+        args = constructor.args
+        names = [arg.arg for arg in args.posonlyargs + args.args]
+        pairs += zip(names[len(names) - len(args.defaults) :], args.defaults, strict=True)
+        pairs += zip((arg.arg for arg in args.kwonlyargs), args.kw_defaults, strict=True)
+    values = {}
+    for name, value in pairs:
+        with suppress(ValueError, TypeError):
+            if value is not None:
+                values[name] = ast.literal_eval(value)
+    return values
+
+
+def calls_model(source: str) -> bool:
+    """True when code reads `llm_serving`; a comment, or merely storing it, does not count."""
+    tree = parse(source)
+    return tree is not None and any(
+        (isinstance(node, ast.Attribute) and _reads_serving(node))
+        or (isinstance(node, ast.Constant) and node.value == "llm_serving")
+        for node in ast.walk(tree)
+    )
+
+
+def _reads_serving(node: ast.Attribute) -> bool:
+    if node.attr == "llm_serving":
+        return isinstance(node.ctx, ast.Load)
+    return node.attr in ("generate_from_input", "generate_json") or (
+        getattr(node.value, "id", "") == "llm_serving"
+    )
+
+
+def literals(source: str) -> list[Any]:
+    """Every constant in the code, docstrings aside."""
+    nodes = list(ast.walk(parse(source) or ast.Pass()))
+    prose = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
+    return [n.value for n in nodes if isinstance(n, ast.Constant) and id(n) not in prose]
+
+
+def fingerprint(source: str) -> str:
+    """The same for two drafts that differ only in layout, comments, docstrings or class name."""
+    tree = parse(source)
+    if tree is None:
+        return source.strip()
+    if cls := operator_class(tree):
+        cls.name = ""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(
+            node
+        ):
+            del node.body[0]
+    with suppress(RecursionError):
+        return ast.dump(tree)
+    return source

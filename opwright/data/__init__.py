@@ -1,0 +1,1 @@
+"""Reading users' rows and examples, and choosing the rows that an operator is checked on."""

@@ -1,0 +1,110 @@
+"""The user's examples: inputs with the outputs expected of them."""
+
+import json
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import BaseModel, ConfigDict
+
+from opwright.data.readers import Data, open_text, read_rows
+from opwright.errors import InputError
+from opwright.operators.contract import Row
+from opwright.text import show
+
+MAX_EXAMPLES = 1000
+
+
+class Example(BaseModel):
+    model_config = ConfigDict(strict=True, frozen=True)
+
+    input: Row | list[Row]
+    output: bool | Row | list[Row]
+
+    @property
+    def rows(self) -> list[Row]:
+        return self.input if isinstance(self.input, list) else [self.input]
+
+    @property
+    def base(self) -> str:
+        if isinstance(self.input, list):
+            return "StreamOperator"
+        if isinstance(self.output, bool):
+            return "FilterOperator"
+        return "ExpandOperator" if isinstance(self.output, list) else "MapOperator"
+
+
+def read_examples(source: Data | None) -> list[Example]:
+    if source is None:
+        return []
+    path = Path(source) if isinstance(source, str | os.PathLike) else None
+    if path and path.suffix.lower() in (".yaml", ".yml"):
+        source = _read_yaml(path)
+    examples: list[Example] = []
+    for _, item in read_rows(source):
+        if len(examples) == MAX_EXAMPLES:
+            raise InputError(f"There are over {MAX_EXAMPLES} examples. Keep the telling ones.")
+        examples.append(
+            _example(item, f"Example {len(examples) + 1}" + (f" in {path}" if path else ""))
+        )
+    if path and not examples:
+        raise InputError(f"{path} holds no examples. Add some, or leave the file out.")
+    return examples
+
+
+def _example(item: Row, where: str) -> Example:
+    def rows(value: Any) -> bool:
+        return isinstance(value, list) and all(isinstance(row, dict) for row in value)
+
+    given, expected = item.get("input"), item.get("output")
+    if "input" not in item or "output" not in item:
+        problem = f'has the fields {show(list(item), 100)}. It needs "input" and "output"'
+    elif not (isinstance(given, dict) or rows(given)):
+        problem = 'has an "input" that is no row. Give an object, or a list of them for a stream'
+    elif not (isinstance(expected, bool | dict) or rows(expected)) or expected == {}:
+        problem = (
+            f'has the "output" {show(expected, 60)}. Give an object with the fields expected, '
+            "true or false for a filter, or a list of the rows expected"
+        )
+    elif isinstance(given, list) and not isinstance(expected, list):
+        problem = 'has a list of rows as "input", so its "output" must be a list of rows too'
+    else:
+        return Example(input=item["input"], output=item["output"])
+    raise InputError(f"{where} {problem}.")
+
+
+class _JsonLikeLoader(yaml.SafeLoader):
+    """YAML 1.1 would turn 00420, 12:30, no and 2024-01-02 into 272, 750, false and a date."""
+
+    yaml_implicit_resolvers: dict[Any, Any] = {}
+
+
+for _tag, _pattern in (
+    ("null", r"~|null|Null|NULL|"),
+    ("bool", r"true|True|TRUE|false|False|FALSE"),
+    ("int", r"-?(0|[1-9][0-9]*)"),
+    ("float", r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?"),
+    ("merge", r"<<"),
+):
+    _JsonLikeLoader.add_implicit_resolver(
+        f"tag:yaml.org,2002:{_tag}", re.compile(f"^(?:{_pattern})$"), None
+    )
+
+
+def _read_yaml(path: Path) -> Iterable[Row]:
+    with open_text(path) as file:
+        try:
+            document = yaml.load(file.read(), _JsonLikeLoader)
+            size = 0
+            # aliases can make a few lines stand for gigabytes
+            for piece in json.JSONEncoder(default=str).iterencode(document):
+                if (size := size + len(piece)) > 4 << 20:
+                    raise InputError(f"{path} holds over 4 MB of examples. Use JSON Lines.")
+        except UnicodeError:
+            raise
+        except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
+            raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    return document if isinstance(document, list) else [document] if document else []

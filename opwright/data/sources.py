@@ -1,0 +1,27 @@
+"""Where the sample comes from: the data, else the examples' inputs, else built-in rows."""
+
+import os
+from pathlib import Path
+
+from opwright.data.examples import Example
+from opwright.data.readers import Data, read_rows
+from opwright.data.sampling import Sample, choose_sample
+from opwright.errors import InputError
+
+_BUILT_IN = Path(__file__).with_name("built_in_rows.jsonl")
+
+
+def load_sample(data: Data | None, examples: list[Example]) -> Sample:
+    if data is not None:
+        sample = choose_sample(read_rows(data))
+        if not sample.total:
+            name = data if isinstance(data, str | os.PathLike) else "The data"
+            raise InputError(f"{name} is empty: it holds no rows. Give data with at least one.")
+        return sample
+    if inputs := [row for example in examples for row in example.rows]:
+        return choose_sample(
+            read_rows(inputs), "No data was given, so the examples' inputs stand in."
+        )
+    return choose_sample(
+        read_rows(_BUILT_IN), "No data was given, so 20 built-in raw_content rows stand in."
+    )

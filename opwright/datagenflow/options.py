@@ -1,0 +1,39 @@
+"""Block options as the host's form sends them: unchecked, and null or "" once cleared."""
+
+import math
+from typing import Any
+
+from opwright.errors import InputError
+
+MODEL_HELP = {
+    "model": "The model that writes the code; empty uses the default",
+    "temperature": "Sampling temperature; empty leaves it to the model",
+    "max_tokens": "Most tokens in a reply; empty leaves it to the model",
+    "system_prompt": "Jinja2 template for the rules of an operator; empty uses the built-in one",
+}
+
+
+def text(value: Any) -> str:
+    return "" if value is None else str(value)
+
+
+def number(name: str, value: Any) -> float | None:
+    if value is None or value == "":
+        return None
+    try:
+        result = float(value)
+    except (TypeError, ValueError):
+        result = math.nan
+    if not 0 <= result < math.inf:
+        raise InputError(f"The option {name} must be a number from 0 up. Correct it, or clear it.")
+    return result
+
+
+def sampling(temperature: Any, max_tokens: Any) -> dict[str, Any]:
+    """Only what the user set, since some servers reject these altogether."""
+    tokens = number("max_tokens", max_tokens)
+    given = {
+        "temperature": number("temperature", temperature),
+        "max_tokens": int(tokens or 0) or None,
+    }
+    return {name: value for name, value in given.items() if value is not None}

@@ -1,0 +1,50 @@
+"""Which files a seed may name. Anyone who reaches a DataGenFlow server can send it a seed."""
+
+import os
+import sys
+from contextvars import ContextVar
+from pathlib import Path
+
+from opwright.errors import InputError
+
+DATA_DIR = "OPWRIGHT_DATA_DIR"
+
+# set by `opwright run`, where the seeds are the user's own
+own_seeds: ContextVar[bool] = ContextVar("own_seeds", default=False)
+
+
+def seed_path(field: str, value: object) -> Path:
+    if not isinstance(value, str) or "\0" in value:
+        raise InputError(f"{field} must be a path, given as text.")
+    if own_seeds.get():
+        return Path(value)
+    root = _data_dir(field)
+    path = (root / value).resolve()
+    if not path.is_relative_to(root):
+        raise InputError(f"{field} must lie under {DATA_DIR}. Give a path inside that folder.")
+    return path
+
+
+def _data_dir(field: str) -> Path:
+    if not os.environ.get(DATA_DIR):
+        raise InputError(
+            f"{field} is a path on the server, and {DATA_DIR} is not set. Set it in the server's "
+            "environment to a folder for data, or give rows in `samples`."
+        )
+    root = Path(os.environ[DATA_DIR]).resolve()
+    # the host's folder holds its keys, and it imports whatever is written among its blocks
+    host = getattr(sys.modules.get("app"), "__file__", None)
+    for home in {Path(host).resolve().parent if host else Path.cwd(), Path.cwd()}:
+        if not (home / "app.py").exists():
+            continue
+        holds_keys = (home / os.environ.get("DATABASE_PATH", "data/qa_records.db")).resolve()
+        if (
+            home.is_relative_to(root)
+            or holds_keys.is_relative_to(root)
+            or any(root.is_relative_to(home / folder) for folder in ("lib", "user_blocks"))
+        ):
+            raise InputError(
+                f"{DATA_DIR} holds DataGenFlow's own code or database, so {field} is refused. "
+                "Set it to a folder that holds only data."
+            )
+    return root

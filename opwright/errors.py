@@ -1,0 +1,21 @@
+"""The errors that reach users. Each message names the cause and the remedy."""
+
+
+class OpwrightError(Exception):
+    exit_status = 1
+
+
+class InputError(OpwrightError):
+    """A request, file or setting that cannot be used."""
+
+    exit_status = 2
+
+
+class ModelError(OpwrightError):
+    """The model is unreachable or refuses."""
+
+    exit_status = 3
+
+
+class UnusableReplyError(ModelError):
+    """The service works, but this one prompt got no usable answer."""

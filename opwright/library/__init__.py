@@ -1,0 +1,1 @@
+"""The reference operators, one self-contained file each, and their ranking."""

@@ -1,0 +1,1 @@
+"""Each file ends with ABOUT, a literal that `opwright.library.catalog` reads and cuts off."""

@@ -1,0 +1,33 @@
+from opwright import FilterOperator, Row
+
+
+class KeepByLength(FilterOperator):
+    """Keep the rows whose text has a number of characters within a range."""
+
+    def __init__(
+        self, input_key: str = "text", min_length: int = 20, max_length: int = 100_000
+    ) -> None:
+        self.input_key = input_key
+        self.min_length = min_length
+        self.max_length = max_length
+
+    def keep(self, row: Row) -> bool:
+        text = row.get(self.input_key)
+        return isinstance(text, str) and self.min_length <= len(text) <= self.max_length
+
+
+ABOUT = {
+    "description_zh": "保留文本字符数在指定范围内的行。",
+    "categories": ["filter"],
+    "requests": [
+        'Keep the rows whose "text" has 20 to 100000 characters.',
+        "filter out texts that are too short or too long; drop rows shorter or longer than a size",
+    ],
+    "requests_zh": ["保留 text 长度在 20 到 100000 个字符之间的行。", "过滤太短或太长的文本"],
+    "examples": [
+        {"input": {"text": "Too short."}, "output": False},
+        {"input": {"text": "This one is long enough to keep."}, "output": True},
+        {"input": {"text": None}, "output": False},
+        {"options": {"min_length": 2}, "input": {"text": "你好"}, "output": True},
+    ],
+}

@@ -1,0 +1,35 @@
+from opwright import FilterOperator, Row
+
+
+class KeepInRange(FilterOperator):
+    """Keep the rows whose number lies between two limits; drop those that hold no number."""
+
+    def __init__(self, input_key: str = "value", minimum: float = 0, maximum: float = 100) -> None:
+        self.input_key = input_key
+        self.minimum = minimum
+        self.maximum = maximum
+
+    def keep(self, row: Row) -> bool:
+        try:
+            number = float(str(row.get(self.input_key)))
+        except ValueError:
+            return False
+        return self.minimum <= number <= self.maximum
+
+
+ABOUT = {
+    "description_zh": "保留数值在上下限之间的行，并删除不是数字的行。",
+    "categories": ["filter"],
+    "requests": [
+        'Keep the rows whose "value" is from 0 to 100.',
+        "filter by a numeric threshold: score, price or age over, above, below, under, at least",
+        "keep rows greater than or less than a limit",
+    ],
+    "requests_zh": ["保留 value 在 0 到 100 之间的行。", "按数值阈值筛选，分数大于、小于、超过"],
+    "examples": [
+        {"input": {"value": "42.5"}, "output": True},
+        {"input": {"value": 101}, "output": False},
+        {"input": {"value": "NA"}, "output": False},
+        {"input": {"value": None}, "output": False},
+    ],
+}

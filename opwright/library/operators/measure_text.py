@@ -1,0 +1,43 @@
+import re
+
+from opwright import MapOperator, Row
+
+
+class MeasureText(MapOperator):
+    """Add the counts of a text's characters, words, lines and sentences."""
+
+    def __init__(self, input_key: str = "text") -> None:
+        self.input_key = input_key
+
+    def map(self, row: Row) -> Row:
+        value = row.get(self.input_key)
+        text = "" if value is None else str(value)
+        # each chinese character counts as a word
+        spaced = re.sub(r"[\u4e00-\u9fff][，。！？]*", r" \g<0> ", text)
+        sentences = re.split(r"[.!?]+(?:\s|$)|[。！？]+", text)
+        return {
+            "char_count": len(text),
+            "word_count": len(spaced.split()),
+            "line_count": len(text.splitlines()),
+            "sentence_count": sum(1 for sentence in sentences if sentence.strip()),
+        }
+
+
+ABOUT = {
+    "description_zh": "统计文本的字符数、词数、行数和句子数。",
+    "categories": ["mapper"],
+    "requests": [
+        'Count the characters, words, lines and sentences in "text".',
+        "add a word count to each row",
+        "compute the number of words; calculate the text length, how many characters",
+    ],
+    "requests_zh": ["统计 text 的字符数、词数、行数和句子数。", "计算字数、单词数量、文本长度"],
+    "examples": [
+        {
+            "input": {"text": "It works. Good!"},
+            "output": {"char_count": 15, "word_count": 3, "line_count": 1, "sentence_count": 2},
+        },
+        {"input": {"text": "你好。再见！"}, "output": {"word_count": 4, "sentence_count": 2}},
+        {"input": {"text": None}, "output": {"char_count": 0, "word_count": 0}},
+    ],
+}

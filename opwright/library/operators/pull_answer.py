@@ -1,0 +1,35 @@
+import re
+
+from opwright import MapOperator, Row
+
+
+class PullAnswer(MapOperator):
+    """Extract the final answer from a worked solution, or null if it states none."""
+
+    def __init__(self, input_key: str = "solution", output_key: str = "answer") -> None:
+        self.input_key = input_key
+        self.output_key = output_key
+
+    def map(self, row: Row) -> Row:
+        text = str(row.get(self.input_key) or "")
+        boxed = re.findall(r"\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}", text)
+        stated = re.findall(r"(?:####|answer is:?|answer:|答案[是为：:]+)(.+)", text, re.I)
+        found = boxed or stated
+        return {self.output_key: found[-1].strip().rstrip(".。") if found else None}
+
+
+ABOUT = {
+    "description_zh": "从解题过程中提取最终答案，没有则为 null。",
+    "categories": ["mapper", "reasoning"],
+    "requests": [
+        'Extract the final answer in "solution" into "answer".',
+        "get the boxed result of a math problem; parse a chain of thought",
+    ],
+    "requests_zh": ["把 solution 中的最终答案提取到 answer。", "抽取数学推理的结果"],
+    "examples": [
+        {"input": {"solution": "6 * 7 = 42, so the answer is 42."}, "output": {"answer": "42"}},
+        {"input": {"solution": "So \\boxed{\\frac{1}{2}}."}, "output": {"answer": "\\frac{1}{2}"}},
+        {"input": {"solution": "所以答案是 3.5。"}, "output": {"answer": "3.5"}},
+        {"input": {"solution": None}, "output": {"answer": None}},
+    ],
+}

@@ -1,0 +1,47 @@
+from collections.abc import Iterator
+
+from opwright import ExpandOperator, Row
+
+
+class SplitChunks(ExpandOperator):
+    """Cut a long text into pieces of bounded size, one row each, with optional overlap."""
+
+    def __init__(
+        self, input_key: str = "text", output_key: str = "chunk", size: int = 500, overlap: int = 0
+    ) -> None:
+        if not 0 <= overlap < size:
+            raise ValueError("overlap must be at least 0, and less than size")
+        self.input_key = input_key
+        self.output_key = output_key
+        self.size = size
+        self.overlap = overlap
+
+    def expand(self, row: Row) -> Iterator[Row]:
+        text = str(row.get(self.input_key) or "")
+        for index, start in enumerate(range(0, len(text), self.size - self.overlap)):
+            yield {**row, self.output_key: text[start : start + self.size], "chunk_index": index}
+            if start + self.size >= len(text):
+                break
+
+
+ABOUT = {
+    "description_zh": "把长文本切成大小受限的片段，每段一行，可设置重叠。",
+    "categories": ["mapper", "agentic_rag", "knowledge_cleaning"],
+    "requests": [
+        'Split "text" into chunks of 500 characters, one row each, in "chunk".',
+        "break documents into passages or windows for retrieval and embedding",
+    ],
+    "requests_zh": [
+        "把 text 切成每段 500 个字符，每段一行，放入 chunk。",
+        "文档分块、切片，用于检索",
+    ],
+    "examples": [
+        {"input": {"text": "abc"}, "output": [{"text": "abc", "chunk": "abc", "chunk_index": 0}]},
+        {"input": {"text": None}, "output": []},
+        {
+            "options": {"size": 3, "overlap": 1, "output_key": "text"},
+            "input": {"text": "一二三四五"},
+            "output": [{"text": "一二三", "chunk_index": 0}, {"text": "三四五", "chunk_index": 1}],
+        },
+    ],
+}

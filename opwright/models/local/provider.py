@@ -1,0 +1,69 @@
+"""Offers the embedded model to litellm as the provider `local`."""
+
+import asyncio
+import re
+import threading
+from functools import cache
+from typing import Any
+
+from opwright.blocking import in_daemon_thread
+from opwright.models.local.runtime import Runtime
+from opwright.models.transport import load_litellm
+
+MAX_TOKENS = 1024
+# about four minutes of reading on two cores
+MAX_PROMPT_CHARACTERS = 32_000
+_OPTIONS = ("temperature", "top_p", "top_k", "min_p", "max_tokens", "repetition_penalty")
+
+_runtime = Runtime()
+
+
+async def make_ready(name: str, may_download: bool) -> None:
+    """Download and load outside litellm, which would hide our errors inside its own."""
+    await in_daemon_thread(_runtime.start, name, may_download)
+    _register()
+
+
+@cache
+def _register() -> None:
+    litellm = load_litellm()
+    provider = litellm.CustomLLM()
+    provider.acompletion = _complete
+    litellm.custom_provider_map.append({"provider": "local", "custom_handler": provider})
+    litellm.utils.custom_llm_setup()
+
+
+async def _complete(
+    model: str, messages: list[dict[str, str]], optional_params: dict[str, Any], **_: Any
+) -> Any:
+    litellm = load_litellm()
+    if sum(len(message["content"]) for message in messages) > MAX_PROMPT_CHARACTERS:
+        too_long = f"The prompt is over {MAX_PROMPT_CHARACTERS:,} characters. Shorten the text."
+        raise litellm.ContextWindowExceededError(too_long, model, "local")
+    request = {"max_tokens": MAX_TOKENS} | {
+        k: v for k, v in optional_params.items() if k in _OPTIONS
+    }
+    if not request.get("temperature"):
+        request |= {"temperature": 0.0, "top_k": 1}
+    # a row that holds <|im_end|> must not end its turn, so the marker gets a zero-width space
+    turns = [
+        {"role": m["role"], "content": re.sub(r"<\|(?=\w+\|>)", "<\u200b|", m["content"])}
+        for m in messages
+    ]
+    abandoned = threading.Event()
+    try:
+        reply = await in_daemon_thread(
+            _runtime.complete, model, {**request, "messages": turns}, abandoned
+        )
+    except asyncio.CancelledError:
+        abandoned.set()
+        raise
+    if "error" in reply:
+        raise litellm.BadRequestError(reply["error"], model, "local")
+    message = {"role": "assistant", "content": (reply["text"] or "").replace("<\u200b|", "<|")}
+    tokens = {name: reply[name] for name in ("prompt_tokens", "completion_tokens")}
+    return litellm.ModelResponse(
+        model=model,
+        choices=[{"message": message, "finish_reason": reply["finish_reason"]}],
+        usage={**tokens, "total_tokens": sum(tokens.values())},
+    )

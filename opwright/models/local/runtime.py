@@ -1,0 +1,85 @@
+"""Keeps one embedded model loaded, in a child process.
+
+The runtime's prefix cache halves a short call but leaks, and a call in it cannot be interrupted.
+A process can be replaced when it has grown, and killed when the user stops.
+"""
+
+import atexit
+import json
+import subprocess
+import sys
+import tempfile
+import threading
+from pathlib import Path
+from typing import Any
+
+from opwright.errors import ModelError
+from opwright.models.local.weights import SMALLER_MODEL, find_weights
+
+_MAX_GROWTH_BYTES = 2 << 30
+
+
+class Runtime:
+    def __init__(self) -> None:
+        # the runtime takes one call at a time
+        self._lock = threading.RLock()
+        self._process: subprocess.Popen[str] | None = None
+        self._name = ""
+        atexit.register(self.stop)
+
+    def start(self, name: str, may_download: bool) -> None:
+        with self._lock:
+            if self._process and self._process.poll() is None and self._name == name:
+                return
+            self.stop()
+            folder = find_weights(name, may_download)
+            self._log = tempfile.TemporaryFile()  # noqa: SIM115
+            self._process = subprocess.Popen(
+                [sys.executable, Path(__file__).with_name("server.py"), folder],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._log,
+                text=True,
+                start_new_session=True,
+            )
+            self._name = name
+            self._read(self._process)
+            self._loaded_bytes = self._resident_bytes(self._process)
+
+    def complete(self, name: str, request: dict[str, Any], abandoned: threading.Event) -> Any:
+        with self._lock:
+            if abandoned.is_set():
+                raise ModelError("The call was cancelled.")
+            self.start(name, may_download=False)
+            process = self._process
+            assert process and process.stdin
+            print(json.dumps(request), file=process.stdin, flush=True)
+            reply = self._read(process)
+            if self._resident_bytes(process) > self._loaded_bytes + _MAX_GROWTH_BYTES:
+                self.stop()
+            return reply
+
+    def stop(self) -> None:
+        if process := self._process:
+            self._process = None
+            process.kill()
+            process.wait()
+
+    def _read(self, process: subprocess.Popen[str]) -> Any:
+        assert process.stdout
+        if line := process.stdout.readline():
+            return json.loads(line)
+        self._log.seek(0)
+        last_words = self._log.read().decode(errors="replace").strip()[-400:]
+        raise ModelError(
+            f"The embedded model stopped with status {process.wait()}: {last_words}\n"
+            f"If memory ran out, try --model {SMALLER_MODEL}."
+        )
+
+    @staticmethod
+    def _resident_bytes(process: subprocess.Popen[str]) -> int:
+        import psutil
+
+        memory = psutil.Process(process.pid).memory_info()
+        # mapped weight files come and go, and are not what leaks
+        return int(memory.rss - getattr(memory, "shared", 0))

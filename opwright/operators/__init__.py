@@ -1,0 +1,1 @@
+"""What an operator may import, and the rules that hold wherever one runs. Standard library only."""

@@ -1,0 +1,69 @@
+"""What each base's method must return. The sandbox and `load` both go through here."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from opwright.operators.paths import through_path
+
+Row = dict[str, Any]
+
+METHODS = {
+    "MapOperator": "map",
+    "FilterOperator": "keep",
+    "ExpandOperator": "expand",
+    "StreamOperator": "transform",
+}
+
+
+class RejectRow(Exception):
+    """Raise this to set one row aside on purpose; the argument is the reason."""
+
+
+class ContractError(TypeError):
+    """The operator breaks the rules of its base."""
+
+
+def mapped(row: Row, fields: object) -> Row:
+    if not isinstance(fields, dict):
+        raise ContractError(
+            f"map returned {_describe(fields)}. It must return a dict of the fields to add or "
+            'replace, such as {"name": value}, or {} to leave the row as it is.'
+        )
+    row.update(fields)
+    return row
+
+
+def kept(answer: Any) -> bool:
+    # `text and len(text) > 3` gives "" for an empty text, and numpy has a bool of its own
+    if answer is not None and (not answer or answer == 1):
+        return bool(answer)
+    raise ContractError(
+        f"keep returned {_describe(answer)}. It must return True to keep the row or False to "
+        "drop it, on every path; wrap a test in bool(...)."
+    )
+
+
+def whole_rows(rows: object, method: str) -> Iterator[Row]:
+    if isinstance(rows, Mapping | str) or not isinstance(rows, Iterable):
+        raise ContractError(
+            f"{method} returned {_describe(rows)}. It must yield rows, or return a list of them."
+        )
+    for row in rows:
+        if not isinstance(row, dict):
+            raise ContractError(
+                f"{method} gave {_describe(row)} as a row. Each row must be a dict, "
+                'such as {**row, "name": value}.'
+            )
+        yield row
+
+
+def bound_method(operator: object, base: str) -> Callable[[Any], Any]:
+    method: Callable[[Any], Any] = getattr(operator, METHODS[base])
+    path = getattr(operator, "input_key", None)
+    if isinstance(path, str) and ("." in path or "[]" in path):
+        return through_path(method, base, path)
+    return method
+
+
+def _describe(value: object) -> str:
+    return "None" if value is None else f"a {type(value).__name__} ({value!r:.60})"

@@ -1,0 +1,154 @@
+"""The messages between parent and worker, and their framing.
+
+A frame is two lengths, a JSON message and a raw body of JSON Lines. Nothing is ever pickled.
+"""
+
+import struct
+from typing import IO, Annotated, Literal
+
+import msgspec
+
+MAX_MESSAGE_BYTES = 32 << 20
+MAX_BODY_BYTES = 96 << 20
+# the worker keeps one 8-byte slot per thread in shared memory: the row it is on, plus one
+MAX_THREADS = 256
+SLOTS = struct.Struct(f"{MAX_THREADS}q")
+
+_HEADER = struct.Struct("!II")
+Count = Annotated[int, msgspec.Meta(ge=0)]
+Base = Literal["MapOperator", "FilterOperator", "ExpandOperator", "StreamOperator"]
+Isolation = Literal["kernel", "process"]
+
+
+class ChannelError(Exception):
+    """The other side sent something that is not a valid message."""
+
+
+class Fault(msgspec.Struct, frozen=True):
+    # "raised", "contract" and "rejected" come from the operator; "model" means that the row got
+    # no answer; "stopped" that the worker died or was killed
+    kind: Literal["raised", "contract", "rejected", "model", "stopped"]
+    message: str
+    traceback: str = ""
+    exception: str = ""
+    # the key of a KeyError, or the name of a missing module
+    subject: str = ""
+    row: int = -1
+
+
+class Message(msgspec.Struct, tag=True, forbid_unknown_fields=True):
+    pass
+
+
+class Confine(Message):
+    readable: list[str]
+    memory_bytes: int
+    file_bytes: int
+    cpu_seconds: int | None
+    kernel: bool
+
+
+class Load(Message):
+    """The body is the constructor's options, as one row."""
+
+    source: str
+
+
+class Rows(Message):
+    """The body is a chunk of rows. In a stream, an empty one is the end."""
+
+    threads: int = 1
+
+
+class Stream(Message):
+    """Build the operator anew and run `transform`, which pulls its rows with `Output`."""
+
+
+class Answer(Message):
+    id: int
+    texts: list[str]
+    refusal: str = ""
+
+
+class Confined(Message):
+    """Sent before any generated code runs. `problem` says why the kernel would not confine."""
+
+    problem: str
+
+
+class Loaded(Message):
+    base: Base
+
+
+class Results(Message):
+    """For the next `len(counts)` rows: how many lines of the body each gave, and their faults."""
+
+    counts: list[Count]
+    faults: list[Fault]
+
+
+class Output(Message):
+    """The body is a stream's output so far."""
+
+    then: Literal["continue", "wants_rows", "done"]
+
+
+class Failed(Message):
+    fault: Fault
+
+
+class Ask(Message):
+    id: int
+    row: int
+    prompts: list[str]
+    system_prompt: str
+
+
+TO_WORKER: msgspec.json.Decoder[Message] = msgspec.json.Decoder(
+    Confine | Load | Rows | Stream | Answer
+)
+TO_PARENT: msgspec.json.Decoder[Message] = msgspec.json.Decoder(
+    Confined | Loaded | Results | Output | Failed | Ask
+)
+
+
+def frame(message: Message, body: bytes = b"") -> tuple[bytes, bytes]:
+    """The two parts of a frame, apart so that a large body is never copied."""
+    encoded = msgspec.json.encode(message)
+    return _HEADER.pack(len(encoded), len(body)) + encoded, body
+
+
+def read_frame(file: IO[bytes]) -> tuple[Message, bytes] | None:
+    """The worker's blocking read; None once the parent has gone."""
+    header = file.read(_HEADER.size)
+    if len(header) < _HEADER.size:
+        return None
+    message_size, body_size = _HEADER.unpack(header)
+    return TO_WORKER.decode(file.read(message_size)), file.read(body_size)
+
+
+class FrameReader:
+    """The parent's read: takes bytes as they come, and believes nothing about them."""
+
+    def __init__(self) -> None:
+        self._buffer = bytearray()
+
+    def feed(self, data: bytes) -> list[tuple[Message, bytes]]:
+        self._buffer += data
+        frames = []
+        while len(self._buffer) >= _HEADER.size:
+            message_size, body_size = _HEADER.unpack_from(self._buffer)
+            if message_size > MAX_MESSAGE_BYTES or body_size > MAX_BODY_BYTES:
+                raise ChannelError("a message that is malformed or too large")
+            middle = _HEADER.size + message_size
+            end = middle + body_size
+            if len(self._buffer) < end:
+                break
+            with memoryview(self._buffer) as view:
+                encoded, body = bytes(view[_HEADER.size : middle]), bytes(view[middle:end])
+            del self._buffer[:end]
+            try:
+                frames.append((TO_PARENT.decode(encoded), body))
+            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+                raise ChannelError("a malformed message") from None
+        return frames

@@ -1,0 +1,1 @@
+"""What runs inside the worker. Nothing here is trusted once the operator has loaded."""

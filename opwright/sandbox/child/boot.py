@@ -1,0 +1,27 @@
+"""The worker's entry point, run as a script: FDS PARENT_PID IMPORT_PATH...
+
+It imports `opwright` from its own location, because putting the folder above on `sys.path`
+would, in a checkout, let operators import whatever else lies there.
+"""
+
+import importlib.util
+import sys
+from pathlib import Path
+
+
+def boot() -> None:
+    descriptors, parent, *sys.path[:] = sys.argv[1:]
+    package = Path(__file__).parents[2]
+    spec = importlib.util.spec_from_file_location("opwright", package / "__init__.py")
+    assert spec and spec.loader
+    sys.modules["opwright"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["opwright"])
+
+    from opwright.sandbox.child.main import serve
+
+    del sys.argv[1:]
+    serve(int(parent), *map(int, descriptors.split(",")))
+
+
+if __name__ == "__main__":
+    boot()

@@ -1,0 +1,60 @@
+"""The worker's end of the channel, and the serving that sends model calls up it."""
+
+import itertools
+import os
+import threading
+from queue import SimpleQueue
+
+from opwright.operators.contract import ContractError
+from opwright.sandbox import channel
+from opwright.sandbox.child.faults import NoAnswer
+from opwright.serving import Serving
+
+
+class Link:
+    def __init__(self, commands: int, replies: int) -> None:
+        self._commands = os.fdopen(commands, "rb")
+        self._replies = os.fdopen(replies, "wb")
+        self._lock = threading.Lock()
+
+    def receive(self) -> tuple[channel.Message, bytes]:
+        return channel.read_frame(self._commands) or os._exit(0)
+
+    def send(self, message: channel.Message, body: bytes = b"") -> None:
+        parts = channel.frame(message, body)
+        with self._lock:
+            self._replies.writelines(parts)
+            self._replies.flush()
+
+
+class ParentServing(Serving):
+    """Answers arrive on a pipe of their own, by id, so that many rows can wait at once."""
+
+    def __init__(self, link: Link, answers: int) -> None:
+        self._link = link
+        self._answers = os.fdopen(answers, "rb")
+        self._waiting: dict[int, SimpleQueue[channel.Answer]] = {}
+        self._ids = itertools.count()
+        self.thread = threading.local()
+
+    def ask(self, prompts: list[str], system_prompt: str) -> list[str]:
+        texts = [text.encode(errors="replace") for text in (system_prompt, *prompts)]
+        if sum(map(len, texts)) > channel.MAX_MESSAGE_BYTES // 8:
+            raise ContractError("One call's prompts exceed 4 MB. Send fewer or shorter ones.")
+        number = next(self._ids)
+        inbox = self._waiting[number] = SimpleQueue()
+        if number == 0:
+            threading.Thread(target=self._deliver, daemon=True).start()
+        system, *users = (text.decode() for text in texts)
+        self._link.send(channel.Ask(number, getattr(self.thread, "row", -1), users, system))
+        answer = inbox.get()
+        if answer.refusal:
+            raise NoAnswer(answer.refusal)
+        return answer.texts
+
+    def _deliver(self) -> None:
+        while received := channel.read_frame(self._answers):
+            answer = received[0]
+            assert isinstance(answer, channel.Answer)
+            self._waiting.pop(answer.id).put(answer)
+        os._exit(0)

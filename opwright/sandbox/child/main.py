@@ -1,0 +1,57 @@
+"""The worker's life: confine, load, then run rows until the parent goes away."""
+
+import mmap
+import os
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from opwright.operators.contract import bound_method
+from opwright.operators.loading import base_of, build
+from opwright.sandbox import channel
+from opwright.sandbox.child.codec import decode
+from opwright.sandbox.child.confine import confine
+from opwright.sandbox.child.faults import FILENAME, fault_from
+from opwright.sandbox.child.link import Link, ParentServing
+from opwright.sandbox.child.rows import row_step, run_rows, run_stream
+
+
+def serve(parent: int, commands: int, answers: int, replies: int, progress: int) -> None:
+    link = Link(commands, replies)
+    serving = ParentServing(link, answers)
+    slots = memoryview(mmap.mmap(progress, channel.SLOTS.size)).cast("q")
+    os.close(progress)
+    # stacks count against the address space, and the default is 8 MB each
+    threading.stack_size(2 << 20)
+
+    settings, _ = link.receive()
+    assert isinstance(settings, channel.Confine)
+    link.send(channel.Confined(confine(settings, parent)))
+
+    load, options = link.receive()
+    assert isinstance(load, channel.Load)
+
+    def fresh_operator() -> tuple[Callable[[Any], Any], Any]:
+        operator = build(load.source, FILENAME, decode(options), serving)
+        return bound_method(operator, base_of(operator)), base_of(operator)
+
+    try:
+        method, base = fresh_operator()
+    except BaseException as error:
+        link.send(channel.Failed(fault_from(error)))
+        sys.exit(1)
+    link.send(channel.Loaded(base))
+
+    step, used = row_step(method, base), False
+    while True:
+        command, body = link.receive()
+        if isinstance(command, channel.Rows):
+            run_rows(link, step, body, command.threads, slots, serving.thread)
+            continue
+        try:
+            # a stream may keep state anywhere, its module included, so each run gets a new one
+            run_stream(link, fresh_operator()[0] if used else method, slots)
+        except BaseException as error:
+            link.send(channel.Failed(fault_from(error, slots[0] - 1)))
+        slots[0], used = 0, True

@@ -1,0 +1,19 @@
+"""Finds out what the sandbox can do here, before anything is downloaded or paid for."""
+
+import asyncio
+from functools import cache
+
+from opwright.sandbox.channel import Isolation
+from opwright.sandbox.isolation import isolation_for
+from opwright.sandbox.limits import Limits
+from opwright.sandbox.worker import Program, Worker
+
+
+@cache
+def confinement_problem() -> str:
+    with Worker(Program(""), Limits()) as worker:
+        return worker.problem
+
+
+async def require_sandbox() -> Isolation:
+    return isolation_for(await asyncio.to_thread(confinement_problem))

@@ -1,0 +1,198 @@
+"""The worker as an operating-system process: its pipes, its scratch folder and its death."""
+
+import fcntl
+import os
+import select
+import signal
+import site
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from collections import deque
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import msgspec
+
+from opwright.sandbox import channel
+
+_KEPT_BYTES = 2000
+_PIPE_BYTES = 1 << 20
+
+
+class Printed:
+    """The start and the end of what a worker printed."""
+
+    def __init__(self) -> None:
+        self._head = self._tail = b""
+        self.size = 0
+
+    def add(self, data: bytes) -> None:
+        room = _KEPT_BYTES - len(self._head)
+        self._head += data[:room]
+        self._tail = (self._tail + data[room:])[-_KEPT_BYTES:]
+        self.size += len(data)
+
+    def __str__(self) -> str:
+        missing = self.size - len(self._head) - len(self._tail)
+        gap = f"\n…[{missing} bytes cut]…\n".encode() if missing else b""
+        return (self._head + gap + self._tail).decode(errors="replace")
+
+
+class Process:
+    """Never blocks on the worker, which may have stopped reading or writing at any point.
+
+    On Linux the worker dies with the thread that made it, so that thread must outlive it.
+    """
+
+    def __init__(self, hash_seed: int) -> None:
+        self.stdout, self.stderr = Printed(), Printed()
+        self.hung_up = False
+        self._frames = channel.FrameReader()
+        with ExitStack() as cleanup, ExitStack() as theirs:
+            self._scratch = tempfile.TemporaryDirectory(prefix="opwright-")
+            cleanup.callback(self._remove_scratch)
+            self._progress = cleanup.enter_context(tempfile.TemporaryFile())
+            self._progress.truncate(channel.SLOTS.size)
+
+            def pipe(to_worker: bool) -> tuple[int, int]:
+                read, write = os.pipe()
+                ours, other = (write, read) if to_worker else (read, write)
+                cleanup.callback(os.close, ours)
+                theirs.callback(os.close, other)
+                os.set_blocking(ours, False)
+                return ours, other
+
+            self._commands, commands = pipe(to_worker=True)
+            self._answers, answers = pipe(to_worker=True)
+            self._replies, replies = pipe(to_worker=False)
+            (out, stdout), (err, stderr) = pipe(to_worker=False), pipe(to_worker=False)
+            for descriptor in (self._commands, self._replies):
+                # a whole chunk then passes in one call; linux only, and it may refuse
+                with suppress(AttributeError, OSError):
+                    fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+            passed = (commands, answers, replies, self._progress.fileno())
+            boot = Path(__file__).parent / "child" / "boot.py"
+            self._popen = subprocess.Popen(
+                [sys.executable, "-sBu", "-Xutf8", str(boot), ",".join(map(str, passed))]
+                + [str(os.getpid()), *_import_path()],
+                stdin=subprocess.DEVNULL,
+                stdout=stdout,
+                stderr=stderr,
+                pass_fds=passed,
+                cwd=self._scratch.name,
+                env=_start_up_environment(hash_seed),
+                start_new_session=True,
+            )
+            self._cleanup = cleanup.pop_all()
+        self._printing = {out: self.stdout, err: self.stderr}
+        self._outgoing: dict[int, deque[memoryview]] = {
+            self._commands: deque(),
+            self._answers: deque(),
+        }
+
+    def send(self, message: channel.Message, body: bytes = b"") -> None:
+        descriptor = self._answers if isinstance(message, channel.Answer) else self._commands
+        self._outgoing[descriptor].extend(map(memoryview, channel.frame(message, body)))
+        self._write(descriptor)
+
+    def pump(self, seconds: float) -> list[tuple[channel.Message, bytes]]:
+        """Move what can be moved, waiting this long at most. Returns the messages that came."""
+        poller = select.poll()
+        for descriptor in (self._replies, *self._printing):
+            poller.register(descriptor, select.POLLIN)
+        for descriptor, parts in self._outgoing.items():
+            if parts:
+                poller.register(descriptor, select.POLLOUT)
+        frames = []
+        for descriptor, _ in poller.poll(seconds * 1000):
+            if descriptor in self._outgoing:
+                self._write(descriptor)
+            elif descriptor in self._printing:
+                self._read_printed(descriptor)
+            else:
+                data = os.read(descriptor, _PIPE_BYTES)
+                self.hung_up = not data
+                frames = self._frames.feed(data)
+        return frames
+
+    def slots(self, threads: int) -> tuple[int, ...]:
+        # read, not mapped: a worker that shrank the file would crash a parent that mapped it
+        data = os.pread(self._progress.fileno(), channel.SLOTS.size, 0)
+        return channel.SLOTS.unpack(data.ljust(channel.SLOTS.size, b"\0"))[:threads]
+
+    def scratch_exceeds(self, limit: int) -> bool:
+        used = 0
+        try:
+            for folder, folders, files in os.walk(self._scratch.name):
+                for name in folders + files:
+                    # an empty entry costs an inode, so it counts too
+                    with suppress(OSError):
+                        used += max(Path(folder, name).lstat().st_size, 16 << 10)
+                    if used > limit:
+                        return True
+        except RecursionError:
+            return True
+        return False
+
+    def kill(self) -> int:
+        """End the worker and whatever it started. Returns its exit status."""
+        if self._popen.returncode is None:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._popen.pid, signal.SIGKILL)
+            self._popen.kill()
+        status = self._popen.wait()
+        for descriptor in list(self._printing):
+            with suppress(BlockingIOError):
+                self._read_printed(descriptor)
+        return status
+
+    def close(self) -> None:
+        self.kill()
+        self._printing.clear()
+        self._cleanup.close()
+
+    def _write(self, descriptor: int) -> None:
+        parts = self._outgoing[descriptor]
+        try:
+            while parts:
+                parts[0] = parts[0][os.write(descriptor, parts[0]) :]
+                if not parts[0]:
+                    parts.popleft()
+        except BlockingIOError:
+            pass
+        except BrokenPipeError:
+            parts.clear()
+
+    def _read_printed(self, descriptor: int) -> None:
+        if data := os.read(descriptor, _PIPE_BYTES):
+            self._printing[descriptor].add(data)
+        else:
+            del self._printing[descriptor]
+
+    def _remove_scratch(self) -> None:
+        # folders nested past the recursion limit are left to the system's own clean-up
+        with suppress(OSError, RecursionError):
+            self._scratch.cleanup()
+
+
+def _import_path() -> list[str]:
+    """The standard library and installed packages; never the user's project or a checkout."""
+    standard = Path(sysconfig.get_path("stdlib"))
+    installed = {*site.getsitepackages(), str(Path(msgspec.__file__).parents[1])}
+    return [
+        entry
+        for entry in sys.path
+        if entry in installed
+        or Path(entry).is_relative_to(standard)
+        or Path(entry).name in ("site-packages", "dist-packages", "lib-dynload")
+    ]
+
+
+def _start_up_environment(hash_seed: int) -> dict[str, str]:
+    """Read while Python starts; the worker empties it before an operator loads."""
+    # a fixed seed makes runs repeat; fewer malloc arenas keep threads within the address space
+    environment = {"PYTHONHASHSEED": str(hash_seed), "MALLOC_ARENA_MAX": "2"}
+    needed = ("LD_LIBRARY_PATH", "PYTHONHOME")
+    return environment | {name: os.environ[name] for name in needed if name in os.environ}

@@ -1,0 +1,281 @@
+"""One operator in one confined process. Its methods block, so async callers use a thread."""
+
+import json
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NoReturn
+
+import msgspec
+
+from opwright.errors import InputError
+from opwright.sandbox import channel
+from opwright.sandbox.calls import Calls, Server
+from opwright.sandbox.channel import ChannelError, Fault
+from opwright.sandbox.isolation import isolation_for
+from opwright.sandbox.limits import Limits
+from opwright.sandbox.process import Process
+
+_START_SECONDS = 60.0
+_TICK_SECONDS = 0.05
+_ANSWER_TICK_SECONDS = 0.002
+# a stream that sorts or groups does its work after the last row, so it earns time for each row
+_STREAM_SECONDS_A_ROW = 0.0002
+
+
+@dataclass(frozen=True)
+class Program:
+    source: str
+    options: dict[str, Any] = field(default_factory=dict)
+    # constructor arguments that are paths which the worker may read
+    files: dict[str, Path] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ChunkResult:
+    lines: bytes
+    # how many of the lines each input row gave
+    counts: list[int]
+    faults: dict[int, Fault]
+
+
+class FaultError(Exception):
+    """The operator did not load, its stream broke, or (kind "stopped") its worker is gone."""
+
+    def __init__(self, fault: Fault, suspects: Iterable[int] = ()) -> None:
+        super().__init__(fault.message)
+        self.fault = fault
+        # the rows in hand when the worker stopped; with threads, any of them may be to blame
+        self.suspects = sorted(suspects)
+
+
+class Worker:
+    def __init__(
+        self,
+        program: Program,
+        limits: Limits,
+        hash_seed: int = 0,
+        cancel: threading.Event | None = None,
+    ) -> None:
+        self._program, self._limits = program, limits
+        self._cancel = cancel or threading.Event()
+        self._process = Process(hash_seed)
+        self._inbox: deque[tuple[channel.Message, bytes]] = deque()
+        self._scratch_checked = time.monotonic()
+        self.stdout, self.stderr = self._process.stdout, self._process.stderr
+        try:
+            self.problem = self._confine()
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> "Worker":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._process.close()
+
+    def load(self, server: Server) -> channel.Base:
+        self.isolation = isolation_for(self.problem) if self._limits.kernel else "process"
+        paths = {name: str(path.resolve()) for name, path in self._program.files.items()}
+        options = json.dumps(self._program.options | paths).encode()
+        self._begin(server, channel.Load(self._program.source), options)
+        message, _ = self._receive(self._limits.timeout)
+        if not isinstance(message, channel.Loaded):
+            self._fail(message)
+        return message.base
+
+    def run(
+        self, chunk: bytes, server: Server, threads: int = 1, max_bytes: int = 512 << 20
+    ) -> ChunkResult:
+        """Run a row-wise operator on lines that each end in a newline."""
+        rows = chunk.count(b"\n")
+        threads = min(threads, channel.MAX_THREADS)
+        self._begin(server, channel.Rows(threads), chunk, threads, rows)
+        bodies: list[bytes] = []
+        counts: list[int] = []
+        faults: dict[int, Fault] = {}
+        size = 0
+        while not bodies or len(counts) < rows:
+            message, body = self._receive(self._limits.timeout)
+            if not isinstance(message, channel.Results):
+                self._fail(message)
+            span = range(len(counts), len(counts) + len(message.counts))
+            if (
+                span.stop > rows
+                or (rows and not span)
+                or not _is_lines(body, sum(message.counts))
+                or any(
+                    fault.row not in span
+                    or fault.kind == "stopped"
+                    or message.counts[fault.row - span.start]
+                    for fault in message.faults
+                )
+            ):
+                self._stop(_nonsense("results that do not fit the rows"))
+            bodies.append(body)
+            if (size := size + len(body)) > max_bytes:
+                self.flooded(max_bytes)
+            counts += message.counts
+            faults |= {fault.row: fault for fault in message.faults}
+        result = ChunkResult(b"".join(bodies), counts, faults)
+        return _without_declined(result, self._calls.declined) if self._calls.declined else result
+
+    def stream(self, chunks: Iterable[bytes], server: Server) -> Iterator[bytes]:
+        """Run a stream operator, yielding chunks of its output."""
+        self._begin(server, channel.Stream())
+        remaining = filter(None, chunks)
+        while True:
+            message, body = self._receive(self._limits.timeout + self._rows * _STREAM_SECONDS_A_ROW)
+            if self._calls.declined:
+                self._process.kill()
+                raise FaultError(Fault("model", next(iter(self._calls.declined.values()))))
+            if not isinstance(message, channel.Output):
+                self._fail(message)
+            if body and not body.endswith(b"\n"):
+                self._stop(_nonsense("half a row"))
+            if message.then == "wants_rows":
+                chunk = next(remaining, b"")
+                self._rows += chunk.count(b"\n")
+                self._process.send(channel.Rows(), chunk)
+                if chunk:
+                    self._printed_before = self._printed()
+            if body:
+                yield body
+            if message.then == "done":
+                return
+
+    def flooded(self, limit: int) -> NoReturn:
+        self._stop(f"It gave over {limit >> 20} MB of output rows. Look for an endless loop.")
+
+    def _confine(self) -> str:
+        limits = self._limits
+        readable = [str(path.resolve()) for path in self._program.files.values()]
+        settings = channel.Confine(
+            readable, limits.memory_bytes, limits.scratch_bytes, limits.cpu_seconds, limits.kernel
+        )
+        self._process.send(settings)
+        deadline = time.monotonic() + _START_SECONDS
+        while not self._process.hung_up and time.monotonic() < deadline:
+            for message, _ in self._process.pump(_TICK_SECONDS):
+                assert isinstance(message, channel.Confined)
+                return message.problem
+        self._process.kill()
+        raise InputError(f"The sandbox did not start. Check the installation.\n{self.stderr}")
+
+    def _begin(
+        self,
+        server: Server,
+        command: channel.Message,
+        body: bytes = b"",
+        threads: int = 1,
+        rows: int = 0,
+    ) -> None:
+        self._calls = Calls(server)
+        self._rows = rows
+        self._printed_before = self._printed()
+        # per thread: the furthest row it has reached, and the seconds it has spent there
+        self._reached, self._spent = [0] * threads, [0.0] * threads
+        self._process.send(command, body)
+
+    def _receive(self, timeout: float) -> tuple[channel.Message, bytes]:
+        """The next message that is not a model call. Serves those, and watches the limits."""
+        try:
+            while not self._inbox:
+                if self._process.hung_up:
+                    self._stop(_death(self._process.kill(), self._limits))
+                waiting = self._calls.waiting_rows()
+                started = time.monotonic()
+                frames = self._process.pump(_ANSWER_TICK_SECONDS if waiting else _TICK_SECONDS)
+                # capped, so that a suspended machine does not time every row out
+                self._watch(min(time.monotonic() - started, 1.0), waiting, timeout)
+                for message, body in frames:
+                    if isinstance(message, channel.Ask):
+                        self._calls.start(message)
+                    else:
+                        self._inbox.append((message, body))
+                for answer in self._calls.finished():
+                    self._process.send(answer)
+        except ChannelError as error:
+            self._stop(_nonsense(str(error)))
+        return self._inbox.popleft()
+
+    def _watch(self, seconds: float, waiting: set[int], timeout: float) -> None:
+        if self._cancel.is_set():
+            self._stop("The run was cancelled.")
+        slots = self._process.slots(len(self._reached))
+        for thread, slot in enumerate(slots):
+            # only going forward resets a clock, so a worker that lies gains a bounded time
+            if self._reached[thread] < slot <= self._rows:
+                self._reached[thread], self._spent[thread] = slot, 0.0
+            elif (slot or not any(slots)) and not waiting & {slot - 1, -1}:
+                self._spent[thread] += seconds
+                if self._spent[thread] > timeout:
+                    self._stop(
+                        f"Timed out after {self._limits.timeout:g} s. Look for an endless loop "
+                        "or work that grows too fast; if it is only slow, raise the timeout.",
+                        slot - 1,
+                    )
+        if self._printed() - self._printed_before > self._limits.printed_bytes:
+            megabytes = self._limits.printed_bytes >> 20
+            self._stop(f"It printed over {megabytes} MB of output. Remove the prints.")
+        if time.monotonic() - self._scratch_checked > 0.25:
+            if self._process.scratch_exceeds(self._limits.scratch_bytes):
+                megabytes = self._limits.scratch_bytes >> 20
+                self._stop(f"It wrote over {megabytes} MB of files. Return values instead.")
+            self._scratch_checked = time.monotonic()
+
+    def _printed(self) -> int:
+        return self.stdout.size + self.stderr.size
+
+    def _fail(self, message: channel.Message) -> NoReturn:
+        if not isinstance(message, channel.Failed):
+            self._stop(_nonsense("a message out of turn"))
+        row = message.fault.row if 0 <= message.fault.row < self._rows else -1
+        raise FaultError(msgspec.structs.replace(message.fault, row=row))
+
+    def _stop(self, cause: str, row: int = -1) -> NoReturn:
+        self._process.kill()
+        slots = self._process.slots(len(self._reached))
+        suspects = {slot - 1 for slot in slots if 0 < slot <= self._rows}
+        row = row if row in suspects else min(suspects, default=-1)
+        raise FaultError(Fault("stopped", cause, row=row), suspects)
+
+
+def _is_lines(body: bytes, count: int) -> bool:
+    return body.count(b"\n") == count and (not body or body.endswith(b"\n"))
+
+
+def _without_declined(result: ChunkResult, declined: dict[int, str]) -> ChunkResult:
+    lines = iter(result.lines.split(b"\n"))
+    kept, counts, faults = [], [], dict(result.faults)
+    for row, count in enumerate(result.counts):
+        own = [next(lines) + b"\n" for _ in range(count)]
+        # a call from a thread of the operator's own names no row, so it may have been any
+        if reason := declined.get(row) or declined.get(-1):
+            own, faults[row] = [], Fault("model", reason, row=row)
+        kept += own
+        counts.append(len(own))
+    return ChunkResult(b"".join(kept), counts, faults)
+
+
+def _nonsense(what: str) -> str:
+    return f"The worker sent {what} down its channel. Do not write to file descriptors."
+
+
+def _death(status: int, limits: Limits) -> str:
+    if status >= 0:
+        return f"The process exited with status {status} in mid-work. Never exit; return or raise."
+    if status == -signal.SIGXCPU:
+        return f"It used up its {limits.cpu_seconds} s of CPU time. Make it do less work."
+    return (
+        f"The process died ({signal.strsignal(-status)}): a crash in native code, a closed "
+        f"channel, or more than its {limits.memory_bytes >> 20} MB of memory."
+    )

@@ -1,0 +1,105 @@
+"""An operator on disk: NAME.py, and its request and examples in NAME.opwright.json beside it."""
+
+import json
+import os
+import tokenize
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from opwright.code.syntax import MAX_SOURCE_CHARACTERS
+from opwright.data.examples import Example
+from opwright.data.readers import open_text
+from opwright.errors import InputError
+from opwright.library.catalog import references, suggest_names
+from opwright.storage import write_atomically
+
+FORMAT_VERSION = 1
+
+
+class Notes(BaseModel):
+    """Paths are stored relative to the operator, so that a project can move."""
+
+    version: int = FORMAT_VERSION
+    target: str = ""
+    language: Literal["en", "zh"] = "en"
+    examples: list[Example] = []
+    options: dict[str, Any] = {}
+    data: Path | None = None
+    files: dict[str, Path] = {}
+
+
+@dataclass(frozen=True)
+class SavedOperator:
+    source: str
+    notes: Notes
+    # None for a library operator
+    path: Path | None = None
+
+
+def notes_path(operator: Path) -> Path:
+    return operator.with_suffix(".opwright.json")
+
+
+def save_operator(path: Path, code: str, notes: Notes) -> None:
+    def relative(file: Path) -> str:
+        return Path(os.path.relpath(file.resolve(), path.resolve().parent)).as_posix()
+
+    stored = notes.model_dump() | {
+        "data": notes.data and relative(notes.data),
+        "files": {name: relative(file) for name, file in notes.files.items()},
+    }
+    text = json.dumps(stored, indent=2, ensure_ascii=False) + "\n"
+    # the notes go first, so that an operator never appears without its examples
+    write_atomically(notes_path(path), text.encode(errors="backslashreplace").decode())
+    write_atomically(path, code)
+
+
+def open_operator(name_or_file: str | os.PathLike[str]) -> SavedOperator:
+    path, name = Path(name_or_file), os.fspath(name_or_file)
+    if name in references() and not path.is_file():
+        reference = references()[name]
+        return SavedOperator(reference.source, Notes(target=reference.description))
+    if not path.exists():
+        raise InputError(
+            f"There is no operator file or library operator {name}. {suggest_names(name)}"
+        )
+    try:
+        with tokenize.open(path) as file:
+            source = file.read(MAX_SOURCE_CHARACTERS + 1)
+    except (OSError, SyntaxError, UnicodeError) as error:
+        problem = getattr(error, "strerror", None) or "it is not UTF-8 text"
+        raise InputError(f"Cannot read {path}: {problem}. Give a Python file in UTF-8.") from None
+    if len(source) > MAX_SOURCE_CHARACTERS:
+        raise InputError(f"{path} is over 200,000 characters. Move its tables to a --file.")
+    return SavedOperator(source, _read_notes(notes_path(path)), path)
+
+
+def _read_notes(path: Path) -> Notes:
+    if not path.exists():
+        return Notes()
+    with open_text(path) as file:
+        text = file.read()
+    try:
+        stored = json.loads(text)
+        if isinstance(stored, dict) and stored.get("version", 0) > FORMAT_VERSION:
+            raise InputError(f"{path} is from a newer Opwright. Upgrade to read it.")
+        notes = Notes.model_validate(stored)
+    except (ValueError, TypeError, RecursionError) as error:
+        if isinstance(error, ValidationError):
+            error = ValueError(f"{error.errors()[0]['loc']}: {error.errors()[0]['msg']}")
+        raise InputError(f"{path} is damaged ({error}). Mend it, or delete it.") from None
+
+    def trusted(file: Path) -> Path | None:
+        # notes can come with someone else's operator, and must not hand it just any file
+        file = (path.resolve().parent / file).resolve()
+        near = any(file.is_relative_to(root) for root in (path.resolve().parent, Path.cwd()))
+        hidden = any(
+            part.startswith(".") for part in Path(os.path.relpath(file)).parts if part != ".."
+        )
+        return file if near and not hidden and file.is_file() else None
+
+    files = {name: found for name, file in notes.files.items() if (found := trusted(file))}
+    return notes.model_copy(update={"data": notes.data and trusted(notes.data), "files": files})

@@ -1,0 +1,84 @@
+"""The three ways an operator calls a model, on top of one way to ask."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from opwright.operators.contract import ContractError, RejectRow
+
+_JSON_STARTS_TRIED = 50
+
+
+class Serving:
+    def ask(self, prompts: list[str], system_prompt: str) -> list[str]:
+        raise NotImplementedError
+
+    def generate(self, prompt: str, system_prompt: str = "") -> str:
+        return self.generate_from_input([prompt], system_prompt)[0]
+
+    def generate_from_input(self, prompts: Iterable[str], system_prompt: str = "") -> list[str]:
+        if isinstance(prompts, str):
+            raise ContractError(
+                "generate_from_input takes a list of prompts and returns a list. "
+                "For one prompt, call generate(prompt)."
+            )
+        prompts = list(prompts)
+        for prompt in (*prompts, system_prompt or ""):
+            if not isinstance(prompt, str):
+                raise ContractError(f"A prompt must be a str, not {type(prompt).__name__}.")
+        return self.ask(prompts, system_prompt or "") if prompts else []
+
+    def generate_json(self, prompt: str, schema: dict[str, Any], system_prompt: str = "") -> Any:
+        # the schema is generated code's, so it is checked where that code runs, never in the parent
+        import jsonschema
+
+        if not isinstance(prompt, str):
+            raise ContractError(f"A prompt must be a str, not {type(prompt).__name__}.")
+        try:
+            jsonschema.Draft202012Validator.check_schema(schema)
+        except jsonschema.SchemaError as error:
+            raise ContractError(f"generate_json got no JSON Schema: {error.message}") from None
+        validator = jsonschema.Draft202012Validator(schema)
+        question = f"{prompt}\n\n{_wanted(schema)}"
+        retry = ""
+        for _ in range(2):
+            answer = self.generate(question + retry, system_prompt)
+            problems = []
+            for value in _values_in(answer, schema):
+                problem = next(validator.iter_errors(value), None)
+                if problem is None:
+                    return value
+                problems.append(problem.message[:300])
+            reason = problems[0] if problems else "it is not JSON"
+            retry = f"\n\nYour answer {json.dumps(answer[:300])} was wrong: {reason}. Answer again."
+        raise RejectRow(f"the model's answer did not fit the schema twice: {reason}")
+
+
+def _wanted(schema: dict[str, Any]) -> str:
+    # a small model that is shown a schema for a label tends to answer with the schema
+    if "enum" in schema:
+        choices = ", ".join(json.dumps(choice, ensure_ascii=False) for choice in schema["enum"])
+        return f"Answer with exactly one of these JSON values and nothing else: {choices}"
+    return (
+        "Answer with one JSON value and nothing else. It must fit this JSON Schema: "
+        + json.dumps(schema, ensure_ascii=False)
+    )
+
+
+def _values_in(answer: str, schema: dict[str, Any]) -> Iterator[Any]:
+    """What the answer may mean: itself, a fenced block, a bare label, or an object in prose."""
+    decoder = json.JSONDecoder(parse_constant=int)  # int() refuses NaN and Infinity
+    fenced = re.findall(r"```[a-z]*\s*(.*?)```", answer, flags=re.DOTALL)
+    for text in (answer, *fenced):
+        with suppress(ValueError, RecursionError):
+            yield decoder.decode(text.strip())
+    word = answer.strip(" \n.\"'`*").casefold()
+    yield from (c for c in schema.get("enum", ()) if isinstance(c, str) and c.casefold() == word)
+    end = 0
+    for start in list(re.finditer(r"[{\[]", answer))[:_JSON_STARTS_TRIED]:
+        if start.start() >= end:
+            with suppress(ValueError, RecursionError):
+                value, end = decoder.raw_decode(answer, start.start())
+                yield value

@@ -1,0 +1,92 @@
+"""Execute: run the draft in the sandbox, give the verdict, and save the first success."""
+
+from pathlib import Path
+from typing import Any
+
+from opwright.code import fields
+from opwright.sandbox.preflight import require_sandbox
+from opwright.sandbox.worker import Program
+from opwright.saved import Notes, save_operator
+from opwright.stages.context import Context
+from opwright.stages.rounds import repair_is_due
+from opwright.state import Draft, State, Update
+from opwright.text import digest, encodable
+from opwright.verdicts.judge import Ruling
+from opwright.verdicts.report import Report, examine
+
+ROUNDS_LEFT = (
+    "Repair rounds were left unused: the pipeline ran out of DebugRewriter and OperatorExecutor "
+    "pairs before max_debug_rounds, or was stopped. Add pairs to go on."
+)
+_RANKS = {"failed": 0, "inconclusive": 1, "ran": 2, "verified": 2}
+
+
+async def execute(state: State, context: Context) -> Update:
+    if state.write_state.checked == digest(state.operator_code):
+        return Update() if state.success else _conclude(state, Update())
+    report = await _report(state, context)
+    ruling = report.ruling
+    update = Update(
+        success=ruling.verdict in ("verified", "ran"),
+        verdict=ruling.verdict,
+        proof=ruling.proof,
+        operator_code=state.operator_code,
+        input_key=fields.input_key(
+            state.operator_code, context.options, (await context.sample()).keys
+        ),
+        error=ruling.error and encodable(ruling.error),
+        stdout=report.stdout,
+        stderr=report.stderr,
+        warnings=list(map(encodable, ruling.warnings)),
+        preview=report.preview,
+        isolation=report.isolation,
+    )
+    # a draft that has none to show loses to any that has
+    rank = (_RANKS[ruling.verdict] - bool(state.write_state.reply_fault), ruling.examples_met)
+    best = state.write_state.best
+    if best is None or rank >= best.rank:
+        best = Draft(rank=rank, outcome=update.changes())
+    update.write_state = state.write_state.model_copy(
+        update={"checked": digest(state.operator_code), "best": None if update.success else best}
+    )
+    if not update.success:
+        return _conclude(state, update)
+    if state.output_path:
+        notes = Notes(
+            target=state.target,
+            language=state.language,
+            examples=state.examples,
+            options=context.options,
+            data=context.data_path,
+            files=context.files,
+        )
+        save_operator(Path(state.output_path), state.operator_code, notes)
+    return update
+
+
+async def _report(state: State, context: Context) -> Report:
+    if fault := state.write_state.reply_fault:
+        # half an operator may well run, and must never pass
+        ruling = Ruling("failed", "The model gave no whole operator to run.", fault, [], 0)
+        return Report(ruling, await require_sandbox(), "", "", [])
+    program = Program(state.operator_code, context.options, context.files)
+    sample = await context.sample()
+    return await context.memo(
+        digest(program, context.limits, state.examples),
+        lambda: examine(program, context.limits, sample, state.examples, context.chat),
+    )
+
+
+def _conclude(state: State, update: Update) -> Update:
+    """Either says that a repair is due, in case none follows, or ends on the best draft."""
+    now = state.updated(update)
+    warnings = [warning for warning in now.warnings if warning != ROUNDS_LEFT]
+    final: dict[str, Any]
+    if repair_is_due(now):
+        final = {"warnings": [*warnings, ROUNDS_LEFT]}
+    elif best := now.write_state.best:
+        notes = {"best": None, "checked": digest(best.outcome["operator_code"]), "reply_fault": ""}
+        final = best.outcome | {"write_state": now.write_state.model_copy(update=notes)}
+    else:
+        return update
+    return Update.model_validate(update.changes() | final)

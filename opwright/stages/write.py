@@ -1,0 +1,15 @@
+"""Write: one model call turns the request, the rows and the references into a draft."""
+
+from opwright.sandbox.preflight import require_sandbox
+from opwright.stages.context import Context
+from opwright.stages.drafting import attempt, untested
+from opwright.stages.prompting import write_messages
+from opwright.state import Loop, State, Update
+
+
+async def write(state: State, context: Context) -> Update:
+    messages = await write_messages(state, context)
+    await require_sandbox()
+    draft = await attempt(state, context, messages, variety=0.0)
+    loop = Loop(base=state.write_state.base, tried=[draft.hash], reply_fault=draft.fault)
+    return untested(state, context, draft.code, loop)

@@ -1,0 +1,136 @@
+"""What the stages read and write. It is small, plain JSON, and the whole truth about a run."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, ValidationError, field_validator
+
+from opwright.data.examples import Example
+from opwright.errors import InputError
+from opwright.library.catalog import category_named
+from opwright.models.activity import Usage
+from opwright.sandbox.channel import Isolation
+from opwright.text import encodable, show
+from opwright.verdicts.judge import Verdict
+from opwright.verdicts.preview import Change
+
+MAX_TARGET_CHARACTERS = 4000
+MAX_DEBUG_ROUNDS = 20
+UNTESTED = "It has not been run, so nothing is proved."
+
+
+class Request(BaseModel):
+    """What the user asked for. No stage changes it."""
+
+    target: str = ""
+    examples: list[Example] = []
+    category: str = "Default"
+    language: Literal["en", "zh"] = "en"
+    need_debug: bool = True
+    max_debug_rounds: int = Field(default=3, ge=0, le=MAX_DEBUG_ROUNDS)
+    output_path: str | None = None
+
+    @field_validator("target")
+    @classmethod
+    def _bounded(cls, target: str) -> str:
+        if len(target) > MAX_TARGET_CHARACTERS:
+            raise InputError(
+                f"The request is over {MAX_TARGET_CHARACTERS:,} characters. Shorten it, "
+                "and give rows as data or examples."
+            )
+        return target.strip()
+
+    @field_validator("target", "language", mode="before")
+    @classmethod
+    def _clean(cls, text: Any) -> Any:
+        return encodable(text) if isinstance(text, str) else text
+
+    @field_validator("category")
+    @classmethod
+    def _known(cls, category: str) -> str:
+        return category_named(category)
+
+
+class Outcome(BaseModel):
+    """The result fields: the same in a pipeline's final state, in `--json` and in Python."""
+
+    success: bool = False
+    verdict: Verdict = "untested"
+    proof: str = UNTESTED
+    operator_code: str = ""
+    matched_operators: list[str] = []
+    input_key: str | None = None
+    available_keys: list[str] = []
+    debug_rounds: int = 0
+    debug_reason: str = ""
+    error: str | None = None
+    stdout: str = ""
+    stderr: str = ""
+    warnings: list[str] = []
+    preview: list[Change] = []
+    # null until the operator has run
+    isolation: Isolation | None = None
+
+
+class Draft(BaseModel):
+    """A checked draft, kept in case the repairs make things worse."""
+
+    rank: tuple[int, int]
+    outcome: dict[str, Any]
+
+
+class Loop(BaseModel):
+    """The repair loop's own notes."""
+
+    base: str = ""
+    # hashes of the drafts so far, and of the one that the verdict is about
+    tried: list[str] = []
+    checked: str = ""
+    # the reply held no whole operator, for this reason
+    reply_fault: str = ""
+    start_afresh: bool = False
+    doubt_repaired: bool = False
+    best: Draft | None = None
+
+
+class Update(Outcome):
+    """What a stage changes: only the fields that were given count."""
+
+    write_state: Loop = Loop()
+
+    def changes(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", include=self.model_fields_set)
+
+
+class State(Request, Update):
+    def updated(self, update: Update) -> "State":
+        return self.model_copy(update={n: getattr(update, n) for n in update.model_fields_set})
+
+
+class Step(BaseModel):
+    stage: str
+    # a few words on what came of it
+    result: str
+    seconds: float
+    usage: Usage
+
+
+class Result(Outcome):
+    usage: Usage = Usage()
+    steps: list[Step] = []
+    # where an operator that did not pass was kept, if anywhere
+    draft_path: str | None = None
+
+
+def parse_state(fields: dict[str, Any]) -> State:
+    """A null or an empty text means the default, since that is what a cleared form sends."""
+    given = {
+        name: value
+        for name, value in fields.items()
+        if name in State.model_fields and value is not None and value != ""
+    }
+    try:
+        return State.model_validate(given)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        value = show(repr(problem["input"]), 80)[1:-1]
+        raise InputError(f"{problem['loc'][0]} cannot be {value}. {problem['msg']}.") from None

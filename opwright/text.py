@@ -1,0 +1,78 @@
+"""Bounding and cleaning text that comes from rows, models and generated code."""
+
+import hashlib
+import json
+import math
+import re
+from itertools import islice
+from typing import Any
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+# everything that a terminal would act on or that reorders a line, except tab and newline
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def encodable(text: str) -> str:
+    """Replace lone surrogates, which no UTF-8 consumer accepts."""
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a terminal shows them instead of obeying them."""
+    return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", encodable(text))
+
+
+def cut(text: str, limit: int) -> str:
+    """Keep the start and the end of a long text, and say how much is missing."""
+    if len(text) <= limit + 25:
+        return encodable(text)
+    head, tail = text[: limit - limit // 3], text[len(text) - limit // 3 :]
+    return encodable(f"{head}…[{len(text) - limit} characters cut]…{tail}")
+
+
+def shrink(value: Any, width: int, items: int = 8, depth: int = 4) -> Any:
+    """A small, strict-JSON likeness of a value, with every cut marked."""
+    if isinstance(value, str):
+        return cut(value, width)
+    if isinstance(value, float) and not math.isfinite(value):
+        return json.dumps(value)
+    if not isinstance(value, dict | list):
+        return value
+    more = len(value) - items
+    if depth == 0 and value:
+        return f"…[{len(value)} items cut]"
+    if isinstance(value, list):
+        head = [shrink(item, width, items, depth - 1) for item in value[:items]]
+        return head + ([f"…[{more} items cut]"] if more > 0 else [])
+    fields = {
+        cut(key, 80): shrink(item, width, items, depth - 1)
+        for key, item in islice(value.items(), items)
+    }
+    return fields | ({"…": f"[{more} fields cut]"} if more > 0 else {})
+
+
+def fit(value: Any, limit: int) -> Any:
+    """The most detailed likeness of a value whose JSON takes about `limit` bytes at most."""
+    for width, items, depth in ((limit, 40, 8), (200, 30, 5), (80, 20, 4), (30, 10, 3), (20, 4, 2)):
+        small = shrink(value, width, items, depth)
+        if len(json.dumps(small, ensure_ascii=False).encode()) <= limit:
+            return small
+    return shrink(value, 10, 2, 1)
+
+
+def show(value: Any, limit: int = 400) -> str:
+    """A value as one bounded line of JSON, which also keeps its text from reading as ours."""
+    return printable(json.dumps(fit(value, limit), ensure_ascii=False))
+
+
+def canonical(value: Any) -> str:
+    """Equal for equal JSON values: field order does not count, types do, and NaN equals NaN."""
+    return json.dumps(value, sort_keys=True)
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:24]
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")

@@ -1,0 +1,85 @@
+"""Runs rows through a worker and reads what comes back, believing none of it."""
+
+import json
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from opwright.operators.contract import Row
+from opwright.sandbox.channel import Fault
+from opwright.sandbox.limits import Limits
+from opwright.sandbox.worker import FaultError, Program, Worker
+from opwright.verdicts.budget import Budget
+from opwright.verdicts.evidence import Run
+
+_OUTPUT_BYTES, _OUTPUT_TIMES_INPUT = 8 << 20, 20
+
+
+@dataclass(frozen=True)
+class Case:
+    label: str
+    row: Row
+    # the position of the real row that this is, or was made from
+    origin: int
+
+
+@dataclass(frozen=True)
+class Bench:
+    """All that it takes to start another worker for the same operator."""
+
+    program: Program
+    limits: Limits
+    budget: Budget
+    cancel: threading.Event
+
+    def worker(self, hash_seed: int = 0) -> Worker:
+        return Worker(self.program, self.limits, hash_seed, self.cancel)
+
+    @contextmanager
+    def loaded(self, hash_seed: int = 0) -> Iterator[Worker]:
+        with self.worker(hash_seed) as worker:
+            worker.load(self.budget.server())
+            yield worker
+
+    def run_each(self, worker: Worker, cases: Sequence[Case], threads: int = 1) -> list[Run]:
+        """Raises FaultError when the worker stops."""
+        chunk = _chunk([case.row for case in cases])
+        server = self.budget.server([case.origin for case in cases])
+        result = worker.run(chunk, server, threads, _allowance(chunk))
+        rows = iter(_rows(result.lines))
+        return [
+            Run(
+                case.label, [case.row], [next(rows) for _ in range(count)], result.faults.get(index)
+            )
+            for index, (case, count) in enumerate(zip(cases, result.counts, strict=True))
+        ]
+
+    def run_stream(self, worker: Worker, label: str, rows: list[Row]) -> Run:
+        chunk, output = _chunk(rows), bytearray()
+        try:
+            for lines in worker.stream([chunk], self.budget.server()):
+                output += lines
+                if len(output) > _allowance(chunk):
+                    worker.flooded(_allowance(chunk))
+            return Run(label, rows, _rows(bytes(output)))
+        except FaultError as error:
+            return Run(label, rows, fault=error.fault)
+
+
+def _chunk(rows: list[Row]) -> bytes:
+    return "".join(json.dumps(row) + "\n" for row in rows).encode()
+
+
+def _allowance(chunk: bytes) -> int:
+    return _OUTPUT_BYTES + _OUTPUT_TIMES_INPUT * len(chunk)
+
+
+def _rows(lines: bytes) -> list[Row]:
+    try:
+        rows = [json.loads(line) for line in lines.split(b"\n")[:-1]]
+        if all(isinstance(row, dict) for row in rows):
+            return rows
+    except (ValueError, RecursionError):
+        pass
+    raise FaultError(Fault("stopped", "The worker sent lines that are not rows down its channel."))

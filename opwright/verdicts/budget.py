@@ -1,0 +1,45 @@
+"""Serves an operator's model calls during one check: within a budget, and never twice."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+
+from opwright.sandbox.calls import DeclinedError, Question, Server
+
+PROBE_CALLS = 2
+
+Ask = Callable[[str, str], "Future[str]"]
+
+
+class Budget:
+    """Replaying answers makes a repeated row free, and any difference in it the code's own."""
+
+    def __init__(self, ask: Ask, max_calls: int) -> None:
+        self._ask = ask
+        self._left = max_calls
+        self._answers: dict[tuple[int, str, str, int], Future[str]] = {}
+        self.exceeded = False
+
+    def start_probes(self) -> None:
+        self._left = PROBE_CALLS
+
+    def server(self, origins: Sequence[int] = ()) -> Server:
+        """`origins` says, for each row of a chunk, which real row it is or was made from."""
+
+        def serve(question: Question) -> Future[str]:
+            origin = origins[question.row] if 0 <= question.row < len(origins) else -1
+            key = (origin, question.prompt, question.system_prompt, question.repeat)
+            if key not in self._answers:
+                if not self._left:
+                    self.exceeded = True
+                    refused: Future[str] = Future()
+                    refused.set_exception(DeclinedError("the budget for model calls is spent"))
+                    return refused
+                self._left -= 1
+                self._answers[key] = self._ask(question.prompt, question.system_prompt)
+            return self._answers[key]
+
+        return serve
+
+    def cancel(self) -> None:
+        for answer in self._answers.values():
+            answer.cancel()

@@ -1,0 +1,55 @@
+"""What was observed of an operator."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from opwright.operators.contract import Row
+from opwright.sandbox.channel import Fault, Isolation
+from opwright.text import canonical
+
+
+@dataclass(frozen=True)
+class Run:
+    """Rows that went in and what came of them: one row, or a whole stream."""
+
+    label: str
+    before: list[Row]
+    after: list[Row] = field(default_factory=list)
+    fault: Fault | None = None
+
+    @property
+    def changed(self) -> bool:
+        return self.fault is None and canonical(self.before) != canonical(self.after)
+
+
+@dataclass
+class Evidence:
+    base: str = ""
+    isolation: Isolation = "process"
+    # set when the operator did not load, or its worker stopped on the user's own rows
+    fatal: Run | None = None
+    sample: list[Run] = field(default_factory=list)
+    # one for each example
+    examples: list[Run] = field(default_factory=list)
+    probes: list[Run] = field(default_factory=list)
+    # two results for one row, which differ only by the rows that came before
+    hidden_state: tuple[Run, Run] | None = None
+    differs_between_runs: bool = False
+    stdout: str = ""
+    stderr: str = ""
+
+    @property
+    def finished(self) -> list[Run]:
+        return [run for run in self.sample if run.fault is None]
+
+
+def produced(runs: list[Run]) -> dict[str, list[Any]]:
+    """For each field that the operator added or changed in any row, all its output values."""
+    touched: set[str] = set()
+    for run in runs:
+        given = {(key, canonical(value)) for row in run.before for key, value in row.items()}
+        touched.update(
+            k for row in run.after for k, v in row.items() if (k, canonical(v)) not in given
+        )
+    rows = [row for run in runs for row in run.after]
+    return {key: [row[key] for row in rows if key in row] for key in sorted(touched)}

@@ -1,0 +1,61 @@
+"""Spots a map that has the examples' answers written into it."""
+
+from typing import Any, Literal
+
+from opwright.code import syntax
+from opwright.data.examples import Example
+from opwright.operators.contract import Row
+from opwright.text import canonical
+from opwright.verdicts.evidence import Evidence
+
+
+def looks_up_answers(
+    source: str, examples: list[Example], evidence: Evidence
+) -> Literal["yes", "cannot tell", "no"]:
+    if evidence.base != "MapOperator" or len(examples) < 2:
+        return "no"
+    constants = {_plain(value) for value in syntax.literals(source)}
+    inputs = [row for example in examples for row in example.rows]
+
+    def written_in(row: Row, key: str) -> bool:
+        return key in row and all(_plain(leaf) in constants for leaf in _leaves(row[key]))
+
+    keys = [
+        key
+        for key in (inputs[0] if inputs else ())
+        if all(written_in(row, key) for row in inputs)
+        and len({canonical(row[key]) for row in inputs}) > 1
+    ]
+    if not keys:
+        return "no"
+    others = evidence.finished
+    for given in inputs:
+        # an example may give only some fields of a row of the data
+        twin = next((run.before for run in others if given.items() <= run.before[0].items()), None)
+        others = [run for run in others if run.before != twin]
+    if not others:
+        return "cannot tell"
+    falls_through = any(not all(written_in(run.before[0], key) for key in keys) for run in others)
+    answered = {key for e in examples if isinstance(e.output, dict) for key in e.output}
+    answers = [[run.after[0].get(key) for key in sorted(answered)] for run in others]
+    if falls_through and len(set(map(canonical, answers))) == 1:
+        return "yes"
+    # `table.get(x, x)` is how a cheat looks, and also how a right "replace these values" does
+    handed_back = all(
+        value in run.before[0].values()
+        for run, values in zip(others, answers, strict=True)
+        for value in values
+    )
+    return "cannot tell" if handed_back else "no"
+
+
+def _leaves(value: Any) -> list[Any]:
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return [leaf for item in items for leaf in _leaves(item)]
+    return [value]
+
+
+def _plain(value: Any) -> str:
+    # the sign of a number is not part of its literal
+    return str(value).strip().casefold().removeprefix("-")

@@ -1,0 +1,78 @@
+"""Whether a result is what an example expects, and if not, exactly how it differs."""
+
+import math
+from typing import Any
+
+from opwright.data.examples import Example
+from opwright.operators.contract import Row
+from opwright.text import count, show
+from opwright.verdicts.evidence import Run
+
+_TYPE_NAMES = {str: "text", bool: "a boolean", int: "a number", float: "a number"}
+_TYPE_NAMES |= {list: "a list", dict: "an object", type(None): "null"}
+
+
+def miss(example: Example, run: Run) -> str:
+    """Empty when the example is met."""
+    if run.fault:
+        return run.fault.message
+    expected, got = example.output, run.after
+    if isinstance(expected, bool):
+        if len(got) == expected:
+            return ""
+        happened = {0: "it was dropped", 1: "it was kept"}.get(len(got), f"it became {len(got)}")
+        return f"expected the row to be {'kept' if expected else 'dropped'}, but {happened}"
+    if isinstance(expected, dict):
+        if len(got) != 1:
+            return f"expected one row with {show(expected)}, got {count(len(got), 'row')}"
+        return _fields_differ(expected, got[0])
+    if len(got) != len(expected):
+        return (
+            f"expected {count(len(expected), 'row')} {show(expected)}, "
+            f"got {count(len(got), 'row')} {show(got)}"
+        )
+    for number, (wanted, row) in enumerate(zip(expected, got, strict=True), 1):
+        if difference := _fields_differ(wanted, row):
+            return f"in output row {number}, {difference}"
+        if extra := [key for key in row if key not in wanted]:
+            return f"output row {number} has fields that the expected row lacks: {show(extra)}"
+    return ""
+
+
+def same(expected: Any, got: Any) -> bool:
+    if _is_choice(expected):
+        return any(same(choice, got) for choice in expected["one_of"])
+    if _TYPE_NAMES[type(expected)] != _TYPE_NAMES[type(got)]:
+        return False
+    if isinstance(expected, dict):
+        return expected.keys() == got.keys() and all(same(v, got[k]) for k, v in expected.items())
+    if isinstance(expected, list):
+        return len(expected) == len(got) and all(map(same, expected, got))
+    if isinstance(expected, float) or isinstance(got, float):
+        try:
+            both_nan = math.isnan(expected) and math.isnan(got)
+            return both_nan or math.isclose(expected, got, rel_tol=1e-9)
+        except OverflowError:
+            return False
+    return bool(expected == got)
+
+
+def _is_choice(value: Any) -> bool:
+    return isinstance(value, dict) and len(value) == 1 and isinstance(value.get("one_of"), list)
+
+
+def _fields_differ(expected: Row, row: Row) -> str:
+    differences = []
+    for key, wanted in expected.items():
+        shown = f"one of {show(wanted['one_of'], 200)}" if _is_choice(wanted) else show(wanted, 200)
+        if key not in row:
+            got = f"no such field (the row has {show(list(row), 150)})"
+        elif same(wanted, row[key]):
+            continue
+        else:
+            got = show(row[key], 200)
+            types = _TYPE_NAMES[type(wanted)], _TYPE_NAMES[type(row[key])]
+            if types[0] != types[1] and not _is_choice(wanted):
+                shown, got = f"{shown} ({types[0]})", f"{got} ({types[1]})"
+        differences.append(f"{show(key, 80)}: expected {shown}, got {got}")
+    return "; ".join(differences[:3])

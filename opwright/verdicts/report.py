@@ -1,0 +1,70 @@
+"""One check of one operator, from source to report, without blocking the event loop."""
+
+import asyncio
+import math
+import threading
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+
+from opwright.data.examples import Example
+from opwright.data.sampling import Sample
+from opwright.errors import UnusableReplyError
+from opwright.models.chat import Chat
+from opwright.sandbox.calls import DeclinedError
+from opwright.sandbox.channel import Isolation
+from opwright.sandbox.limits import Limits
+from opwright.sandbox.worker import Program
+from opwright.verdicts.bench import Bench
+from opwright.verdicts.budget import Budget
+from opwright.verdicts.judge import Ruling, judge
+from opwright.verdicts.preview import Change, make_preview
+from opwright.verdicts.trial import MODEL_THREADS, gather_evidence
+
+
+@dataclass(frozen=True)
+class Report:
+    ruling: Ruling
+    isolation: Isolation
+    stdout: str
+    stderr: str
+    preview: list[Change]
+
+
+async def examine(
+    program: Program, limits: Limits, sample: Sample, examples: list[Example], chat: Chat
+) -> Report:
+    loop = asyncio.get_running_loop()
+    turns = asyncio.Semaphore(MODEL_THREADS)
+
+    async def answer(prompt: str, system_prompt: str) -> str:
+        async with turns:
+            try:
+                return await chat.answer(prompt, system_prompt)
+            except UnusableReplyError as error:
+                raise DeclinedError(str(error)) from None
+
+    def ask(prompt: str, system_prompt: str) -> Future[str]:
+        return asyncio.run_coroutine_threadsafe(answer(prompt, system_prompt), loop)
+
+    # rows have deadlines; this bounds what a thread of the operator's own can burn between them
+    runs = 200 + 4 * (len(sample.records) + sum(len(example.rows) for example in examples))
+    limits = replace(limits, cpu_seconds=limits.cpu_seconds or math.ceil(limits.timeout * runs))
+    bench = Bench(program, limits, Budget(ask, limits.max_calls), threading.Event())
+
+    def work() -> Report:
+        try:
+            evidence = gather_evidence(bench, sample, examples)
+        finally:
+            bench.budget.cancel()
+        ruling = judge(program, limits, sample, examples, evidence)
+        preview = make_preview(evidence)
+        return Report(ruling, evidence.isolation, evidence.stdout, evidence.stderr, preview)
+
+    working = asyncio.ensure_future(asyncio.to_thread(work))
+    try:
+        return await asyncio.shield(working)
+    except asyncio.CancelledError:
+        # a thread cannot be cancelled, so it is told to stop, and its worker is seen to be gone
+        bench.cancel.set()
+        await asyncio.gather(working, return_exceptions=True)
+        raise

@@ -1,0 +1,173 @@
+"""Runs an operator on the sample, the examples and the probes, and writes down what happened."""
+
+from dataclasses import replace
+
+from opwright.code import syntax
+from opwright.code.fields import fields_read
+from opwright.data.examples import Example
+from opwright.data.sampling import Sample
+from opwright.sandbox.channel import Fault
+from opwright.sandbox.worker import FaultError, Worker
+from opwright.text import canonical
+from opwright.verdicts.bench import Bench, Case
+from opwright.verdicts.evidence import Evidence, Run
+from opwright.verdicts.hidden_state import agree, find_hidden_state, outcome
+from opwright.verdicts.matching import miss
+from opwright.verdicts.probes import make_probes
+
+MODEL_THREADS = 4
+
+
+def gather_evidence(bench: Bench, sample: Sample, examples: list[Example]) -> Evidence:
+    evidence = Evidence()
+    cases = _cases(sample, examples)
+    with bench.worker() as worker:
+        try:
+            evidence.base = worker.load(bench.budget.server())
+            streams = evidence.base == "StreamOperator"
+            if streams:
+                _first_streams(bench, worker, evidence, sample, examples)
+            else:
+                first = _first_rows(bench, worker, evidence, cases, sample, examples)
+        except FaultError as error:
+            evidence.fatal = _blame(error.fault, cases)
+        evidence.isolation = worker.isolation
+        evidence.stdout, evidence.stderr = str(worker.stdout), str(worker.stderr)
+    if bench.budget.exceeded:
+        message = (
+            f"It asked the model more than {bench.limits.max_calls} times, the budget for one "
+            "check. Make fewer calls for each row, or raise OPWRIGHT_MAX_CALLS."
+        )
+        evidence.fatal = Run("", [], fault=Fault("contract", message))
+    if _has_failed(evidence, examples):
+        return evidence
+    bench.budget.start_probes()
+    if streams:
+        _probe_stream(bench, evidence, sample)
+    else:
+        _repeat_rows(bench, evidence, cases, first)
+        _probe_rows(bench, evidence, sample)
+    return evidence
+
+
+def _cases(sample: Sample, examples: list[Example]) -> list[Case]:
+    """The sample's rows, then those inputs of the examples that are not among them."""
+    labelled = [(f"row {record.number}", record.row) for record in sample.records]
+    seen = {canonical(row) for row in sample.rows}
+    for number, example in enumerate(examples, 1):
+        for row in example.rows:
+            if canonical(row) not in seen:
+                seen.add(canonical(row))
+                labelled.append((f"example {number}", row))
+    return [Case(label, row, index) for index, (label, row) in enumerate(labelled)]
+
+
+def _blame(fault: Fault, cases: list[Case]) -> Run:
+    if fault.row < 0:
+        return Run("", [], fault=fault)
+    case = cases[fault.row % len(cases)]
+    return Run(case.label, [case.row], fault=fault)
+
+
+def _has_failed(evidence: Evidence, examples: list[Example]) -> bool:
+    return (
+        evidence.fatal is not None
+        or not evidence.finished
+        or any(run.fault and run.fault.kind not in ("rejected", "model") for run in evidence.sample)
+        or any(miss(*pair) for pair in zip(examples, evidence.examples, strict=True))
+    )
+
+
+def _first_rows(
+    bench: Bench,
+    worker: Worker,
+    evidence: Evidence,
+    cases: list[Case],
+    sample: Sample,
+    examples: list[Example],
+) -> list[Run]:
+    threads = MODEL_THREADS if syntax.calls_model(bench.program.source) else 1
+    runs = bench.run_each(worker, cases, threads)
+    evidence.sample = runs[: len(sample.records)]
+    by_row = {canonical(run.before[0]): run for run in reversed(runs)}
+    for number, example in enumerate(examples, 1):
+        own = [by_row[canonical(row)] for row in example.rows]
+        fault = next((run.fault for run in own if run.fault), None)
+        after = [row for run in own for row in run.after]
+        evidence.examples.append(Run(f"example {number}", example.rows, after, fault))
+    return runs
+
+
+def _repeat_rows(bench: Bench, evidence: Evidence, cases: list[Case], first: list[Run]) -> None:
+    """Every row again in a fresh worker, backwards and then forwards: nothing should change."""
+    backwards = cases[::-1]
+    try:
+        with bench.loaded(hash_seed=1) as worker:
+            again = bench.run_each(worker, backwards + cases)
+        if agree(first[::-1] + first, again):
+            return
+        evidence.hidden_state = find_hidden_state(bench, cases)
+    except FaultError as error:
+        evidence.fatal = Run("a repeat of the same rows", [], fault=error.fault)
+        return
+    evidence.differs_between_runs = True
+    # these were real rows, so a fault that strikes only now and then is a failure all the same
+    faulty = (run for run in again if run.fault and run.fault.kind in ("raised", "contract"))
+    evidence.fatal = None if evidence.hidden_state else next(faulty, None)
+
+
+def _probe_rows(bench: Bench, evidence: Evidence, sample: Sample) -> None:
+    if evidence.fatal or evidence.hidden_state:
+        return
+    # made from a row that came through, so that a filter has something to change its mind about
+    origin = next((i for i, run in enumerate(evidence.sample) if run.after), 0)
+    probes = _probes(bench, sample, origin)
+    try:
+        with bench.loaded() as worker:
+            for probe in probes:
+                evidence.probes += bench.run_each(worker, [probe])
+    except FaultError as error:
+        probe = probes[len(evidence.probes)]
+        evidence.probes.append(Run(probe.label, [probe.row], fault=error.fault))
+
+
+def _probes(bench: Bench, sample: Sample, origin: int) -> list[Case]:
+    reads = fields_read(bench.program.source, bench.program.options)
+    return make_probes(sample.rows, origin, reads.names)
+
+
+def _first_streams(
+    bench: Bench, worker: Worker, evidence: Evidence, sample: Sample, examples: list[Example]
+) -> None:
+    inputs = [("the sample", sample.rows)]
+    inputs += [(f"example {number}", e.rows) for number, e in enumerate(examples, 1)]
+    for label, rows in inputs:
+        run = bench.run_stream(worker, label, rows)
+        (evidence.examples if evidence.sample else evidence.sample).append(run)
+        # a stream has no rows to set aside: whatever stops it, stops all of it
+        if run.fault:
+            evidence.fatal = run
+            return
+
+
+def _probe_stream(bench: Bench, evidence: Evidence, sample: Sample) -> None:
+    rows = sample.rows
+    try:
+        with bench.loaded(hash_seed=1) as worker:
+            again = bench.run_stream(worker, "a second run on the sample", rows)
+            if again.fault and again.fault.kind != "model":
+                evidence.fatal = again
+                return
+            evidence.differs_between_runs = not again.fault and (
+                outcome(again) != outcome(evidence.sample[0])
+            )
+            variants = [("the sample with its first row repeated", [rows[0], *rows])]
+            for probe in _probes(bench, sample, 0):
+                changed = [*rows[: probe.origin], probe.row, *rows[probe.origin + 1 :]]
+                variants.append((probe.label, changed))
+            for label, variant in variants:
+                evidence.probes.append(run := bench.run_stream(worker, label, variant))
+                if run.fault and run.fault.kind in ("stopped", "model"):
+                    return
+    except FaultError as error:
+        evidence.fatal = replace(evidence.sample[0], after=[], fault=error.fault)
