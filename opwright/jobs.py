@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from opwright.blocking import in_daemon_thread
+from opwright.code.arguments import require_arguments
 from opwright.data.examples import Example, read_examples
 from opwright.data.readers import Data, read_rows
 from opwright.data.sampling import Sample
@@ -70,14 +71,15 @@ async def check_job(operator: StrPath, setup: Setup) -> Result:
     saved = open_operator(operator)
     notes = saved.notes
     examples = notes.examples if setup.examples is None else read_examples(setup.examples)
-    recalled = notes.data if setup.data is None and not examples else None
+    recalled = saved.data() if setup.data is None and not examples else None
     setup = replace(
         setup,
         data=recalled or setup.data,
         options=notes.options | setup.options,
-        files={k: v for k, v in notes.files.items() if k not in setup.options} | setup.files,
+        files={**saved.files([*setup.options, *setup.files]), **setup.files},
     )
     _require_distinct(setup, [], saved.path)
+    require_arguments(saved.source, [*setup.options, *setup.files])
     context = _context(setup, examples, may_download=False)
     keys = [cut(key, 200) for key in (await context.sample()).keys]
     state = State(

@@ -3,6 +3,7 @@
 import json
 import os
 import tokenize
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -37,6 +38,29 @@ class SavedOperator:
     notes: Notes
     # None for a library operator
     path: Path | None = None
+
+    def data(self) -> Path | None:
+        """The file that it was written on, if that is still at hand."""
+        return self.notes.data if self.notes.data and self._is_near(self.notes.data) else None
+
+    def files(self, overridden: Iterable[str]) -> dict[str, Path]:
+        files = {k: v for k, v in self.notes.files.items() if k not in set(overridden)}
+        for name, file in files.items():
+            if not self._is_near(file):
+                raise InputError(
+                    f"{self.path} was saved with the file {file}, which is missing, hidden or "
+                    f"outside this project. Give it yourself, with --file {name}=PATH."
+                )
+        return files
+
+    def _is_near(self, file: Path) -> bool:
+        # notes can come with someone else's operator, and must not hand it just any file
+        roots = (Path.cwd(), (self.path or Path()).resolve().parent)
+        return file.is_file() and any(
+            file.is_relative_to(root)
+            and not any(part.startswith(".") for part in file.relative_to(root).parts)
+            for root in roots
+        )
 
 
 def notes_path(operator: Path) -> Path:
@@ -92,14 +116,7 @@ def _read_notes(path: Path) -> Notes:
             error = ValueError(f"{error.errors()[0]['loc']}: {error.errors()[0]['msg']}")
         raise InputError(f"{path} is damaged ({error}). Mend it, or delete it.") from None
 
-    def trusted(file: Path) -> Path | None:
-        # notes can come with someone else's operator, and must not hand it just any file
-        file = (path.resolve().parent / file).resolve()
-        near = any(file.is_relative_to(root) for root in (path.resolve().parent, Path.cwd()))
-        hidden = any(
-            part.startswith(".") for part in Path(os.path.relpath(file)).parts if part != ".."
-        )
-        return file if near and not hidden and file.is_file() else None
-
-    files = {name: found for name, file in notes.files.items() if (found := trusted(file))}
-    return notes.model_copy(update={"data": notes.data and trusted(notes.data), "files": files})
+    folder = path.resolve().parent
+    files = {name: (folder / file).resolve() for name, file in notes.files.items()}
+    data = notes.data and (folder / notes.data).resolve()
+    return notes.model_copy(update={"data": data, "files": files})

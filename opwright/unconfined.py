@@ -50,7 +50,7 @@ def load(name_or_file: str | os.PathLike[str], **options: Any) -> Operator:
     """
     saved = open_operator(name_or_file)
     serving = options.pop("llm_serving", None) or ModelServing()
-    files = {name: str(path) for name, path in saved.notes.files.items()}
+    files = {name: str(path) for name, path in saved.files(options).items()}
     filename = str(saved.path or f"<{name_or_file}>")
     try:
         return build(saved.source, filename, saved.notes.options | files | options, serving)

@@ -86,7 +86,7 @@ def _parts(reply: str) -> Iterator[str | _Block]:
 def _block(reply: str, opening: re.Match[str]) -> tuple[_Block | None, int]:
     """A fence inside a string looks like the end, so the end is the first at which code parses."""
     start, fence = opening.end(), opening[1]
-    closing = re.compile(rf"(?<!{fence[0]}){fence[0]}{{3,}}(?=[ \t]*(?:</\w+>.*)?$)", re.M)
+    closing = re.compile(rf"(?<!{fence[0]}){fence[0]}{{3,}}(?=[ \t]|</|$)", re.M)
     ends = [
         end for end, _ in zip(closing.finditer(reply, start), range(_CLOSINGS_TRIED), strict=False)
     ]

@@ -10,14 +10,15 @@ from opwright.operators.contract import METHODS
 MAX_SOURCE_CHARACTERS = 200_000
 BASE_OF_METHOD = {method: base for base, method in METHODS.items()}
 
+# an invalid escape is the operator's business, not something to print at the user
+warnings.filterwarnings("ignore", module="<draft>")
+
 
 def parse(source: str) -> ast.Module | None:
     if len(source) > MAX_SOURCE_CHARACTERS:
         return None
-    with warnings.catch_warnings(), suppress(SyntaxError, ValueError, RecursionError, MemoryError):
-        # an invalid escape is the operator's business, not something to print at the user
-        warnings.simplefilter("ignore")
-        return ast.parse(source)
+    with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+        return ast.parse(source, "<draft>")
     return None
 
 

@@ -62,4 +62,4 @@ def _script(character: str) -> str:
     category = unicodedata.category(character)
     if category[0] != "L":
         return f"non-ASCII {category[0]}"
-    return "script " + unicodedata.name(character, "UNKNOWN").split()[0]
+    return "script " + unicodedata.name(character, "UNKNOWN").split()[0].replace("CJK", "CHINESE")

@@ -90,6 +90,8 @@ class Worker:
         message, _ = self._receive(self._limits.timeout)
         if not isinstance(message, channel.Loaded):
             self._fail(message)
+        self._require_answers()
+        self.base = message.base
         return message.base
 
     def run(
@@ -108,23 +110,13 @@ class Worker:
             if not isinstance(message, channel.Results):
                 self._fail(message)
             span = range(len(counts), len(counts) + len(message.counts))
-            if (
-                span.stop > rows
-                or (rows and not span)
-                or not _is_lines(body, sum(message.counts))
-                or any(
-                    fault.row not in span
-                    or fault.kind == "stopped"
-                    or message.counts[fault.row - span.start]
-                    for fault in message.faults
-                )
-            ):
+            if span.stop > rows or (rows and not span) or not self._fits(message, body, span):
                 self._stop(_nonsense("results that do not fit the rows"))
             bodies.append(body)
             if (size := size + len(body)) > max_bytes:
                 self.flooded(max_bytes)
             counts += message.counts
-            faults |= {fault.row: fault for fault in message.faults}
+            faults |= {fault.row: _own(fault) for fault in message.faults}
         result = ChunkResult(b"".join(bodies), counts, faults)
         return _without_declined(result, self._calls.declined) if self._calls.declined else result
 
@@ -134,9 +126,7 @@ class Worker:
         remaining = filter(None, chunks)
         while True:
             message, body = self._receive(self._limits.timeout + self._rows * _STREAM_SECONDS_A_ROW)
-            if self._calls.declined:
-                self._process.kill()
-                raise FaultError(Fault("model", next(iter(self._calls.declined.values()))))
+            self._require_answers()
             if not isinstance(message, channel.Output):
                 self._fail(message)
             if body and not body.endswith(b"\n"):
@@ -154,6 +144,16 @@ class Worker:
 
     def flooded(self, limit: int) -> NoReturn:
         self._stop(f"It gave over {limit >> 20} MB of output rows. Look for an endless loop.")
+
+    def _fits(self, results: channel.Results, body: bytes, span: range) -> bool:
+        lines, faulty = sum(results.counts), {fault.row for fault in results.faults}
+        if any(row not in span or results.counts[row - span.start] for row in faulty):
+            return False
+        if self.base != "ExpandOperator" and max(results.counts, default=0) > 1:
+            return False
+        if self.base == "MapOperator" and lines + len(faulty) != len(span):
+            return False
+        return body.count(b"\n") == lines and (not body or body.endswith(b"\n"))
 
     def _confine(self) -> str:
         limits = self._limits
@@ -238,8 +238,14 @@ class Worker:
     def _fail(self, message: channel.Message) -> NoReturn:
         if not isinstance(message, channel.Failed):
             self._stop(_nonsense("a message out of turn"))
+        self._require_answers()
         row = message.fault.row if 0 <= message.fault.row < self._rows else -1
-        raise FaultError(msgspec.structs.replace(message.fault, row=row))
+        raise FaultError(msgspec.structs.replace(_own(message.fault), row=row))
+
+    def _require_answers(self) -> None:
+        if self._calls.declined:
+            self._process.kill()
+            raise FaultError(Fault("model", next(iter(self._calls.declined.values()))))
 
     def _stop(self, cause: str, row: int = -1) -> NoReturn:
         self._process.kill()
@@ -249,8 +255,10 @@ class Worker:
         raise FaultError(Fault("stopped", cause, row=row), suspects)
 
 
-def _is_lines(body: bytes, count: int) -> bool:
-    return body.count(b"\n") == count and (not body or body.endswith(b"\n"))
+def _own(fault: Fault) -> Fault:
+    """Only the parent can know that the model gave no answer, or that the worker has stopped."""
+    claimed = fault.kind in ("model", "stopped")
+    return msgspec.structs.replace(fault, kind="raised") if claimed else fault
 
 
 def _without_declined(result: ChunkResult, declined: dict[int, str]) -> ChunkResult:

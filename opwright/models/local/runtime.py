@@ -14,6 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from opwright.errors import ModelError
+from opwright.models.activity import listener
+from opwright.models.local.precision import four_bit_store
 from opwright.models.local.weights import SMALLER_MODEL, find_weights
 
 _MAX_GROWTH_BYTES = 2 << 30
@@ -33,9 +35,15 @@ class Runtime:
                 return
             self.stop()
             folder = find_weights(name, may_download)
+            store = four_bit_store(folder)
+            if store and not store.exists():
+                listener.get().notice(
+                    "This CPU has no VNNI instructions, so the model runs at 4 bits, more slowly "
+                    f"and less well. Converting it once, into {store.parent}, takes minutes."
+                )
             self._log = tempfile.TemporaryFile()  # noqa: SIM115
             self._process = subprocess.Popen(
-                [sys.executable, Path(__file__).with_name("server.py"), folder],
+                [sys.executable, Path(__file__).with_name("server.py"), folder, store or ""],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._log,

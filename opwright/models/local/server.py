@@ -2,12 +2,16 @@
 
 import json
 import os
+import shutil
 import sys
 import threading
+from contextlib import suppress
+from pathlib import Path
 from queue import SimpleQueue
+from typing import Any
 
 
-def serve(folder: str) -> None:
+def serve(folder: str, store: str = "") -> None:
     replies = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
     requests: SimpleQueue[str] = SimpleQueue()
@@ -21,11 +25,9 @@ def serve(folder: str) -> None:
     threading.Thread(target=read, daemon=True).start()
     # beside one busy process, decoding is 70% faster when idle threads spin less
     os.environ.setdefault("CANDLE_BARRIER_POOL_SPIN_LIMIT", "100")
-    from mistralrs import ChatCompletionRequest, Runner, Which
+    from mistralrs import ChatCompletionRequest
 
-    runner = Runner(
-        Which.Plain(model_id=folder), in_situ_quant="Q8_0", token_source="none", prefix_cache_n=4
-    )
+    runner = _load(folder, Path(store) if store else None)
     replies.write("{}\n")
     while True:
         request = json.loads(requests.get())
@@ -45,5 +47,29 @@ def serve(folder: str) -> None:
         replies.write(json.dumps(reply) + "\n")
 
 
+def _load(folder: str, store: Path | None) -> Any:
+    from mistralrs import Runner, Which
+
+    settings = {"token_source": "none", "prefix_cache_n": 4}
+    if store is None:
+        return Runner(Which.Plain(model_id=folder), in_situ_quant="Q8_0", **settings)
+    if store.exists():
+        shards = sorted(file.name for file in store.glob("*.uqff"))
+        return Runner(Which.Plain(model_id=str(store), from_uqff=shards), **settings)
+    # 4-bit conversion takes minutes, so it is kept, and gets its name only once it is whole
+    partial = store.with_name(f"{store.name}.{os.getpid()}.partial")
+    partial.mkdir(parents=True, exist_ok=True)
+    which = Which.Plain(model_id=folder, write_uqff=str(partial / "model.uqff"))
+    runner = Runner(which, in_situ_quant="Q4K", **settings)
+    for template in Path(folder).glob("*.jinja"):
+        (partial / template.name).write_bytes(template.read_bytes())
+    # another process may have finished first
+    with suppress(OSError):
+        partial.rename(store)
+    for left_over in store.parent.glob(f"{store.name}.*.partial"):
+        shutil.rmtree(left_over, ignore_errors=True)
+    return runner
+
+
 if __name__ == "__main__":
-    serve(sys.argv[1])
+    serve(*sys.argv[1:])

@@ -10,15 +10,9 @@ FILENAME = "operator.py"
 _PACKAGE = str(Path(__file__).parents[2])
 
 
-class NoAnswer(BaseException):
-    """Not an Exception, so that an operator's `except Exception` cannot make a value of it."""
-
-
 def fault_from(error: BaseException, row: int = -1) -> Fault:
     if isinstance(error, RejectRow):
         return Fault("rejected", _short(str(error)) or "no reason given", row=row)
-    if isinstance(error, NoAnswer):
-        return Fault("model", _short(str(error)), row=row)
     if isinstance(error, ContractError):
         return Fault("contract", _short(str(error)), row=row)
     if isinstance(error, SystemExit):

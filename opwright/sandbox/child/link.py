@@ -7,8 +7,11 @@ from queue import SimpleQueue
 
 from opwright.operators.contract import ContractError
 from opwright.sandbox import channel
-from opwright.sandbox.child.faults import NoAnswer
 from opwright.serving import Serving
+
+
+class NoAnswer(BaseException):
+    """Not an Exception, so that an operator's `except Exception` cannot make a value of it."""
 
 
 class Link:

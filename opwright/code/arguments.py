@@ -1,0 +1,27 @@
+"""Catches a misspelt option before it can pass for a fault of the operator's."""
+
+from opwright.code import syntax
+from opwright.errors import InputError
+from opwright.operators.contract import METHODS
+
+
+def argument_names(source: str) -> list[str] | None:
+    """The constructor's arguments, or None where the syntax alone cannot tell."""
+    cls = syntax.operator_class(syntax.parse(source))
+    constructor = cls and syntax.function(cls.body, "__init__")
+    if cls and not constructor:
+        plain = not cls.decorator_list and set(syntax.base_names(cls)) <= set(METHODS)
+        return [] if plain else None
+    if not constructor or constructor.args.kwarg:
+        return None
+    names = [arg.arg for arg in constructor.args.args[1:] + constructor.args.kwonlyargs]
+    return [name for name in names if name != "llm_serving"]
+
+
+def require_arguments(source: str, given: list[str]) -> None:
+    names = argument_names(source)
+    for name in given:
+        if names is not None and name not in names:
+            raise InputError(
+                f"The operator takes no {name!r}. Its arguments are: {', '.join(names) or 'none'}."
+            )

@@ -1,0 +1,75 @@
+import pytest
+
+from opwright.code.wrapping import complete
+from opwright.operators.loading import build
+
+
+def run(code, rows, request="Count the words", arguments=None, earlier=""):
+    return list(build(complete(code, request, arguments or {}, earlier), "op.py", {}, None)(rows))
+
+
+def test_a_method_becomes_a_described_class_with_its_imports():
+    code = (
+        'def map(self, row):\n    """Counts."""\n    return {"n": len(re.findall("a", row["t"]))}\n'
+    )
+
+    assert complete(code, "Count the words in t", {}) == (
+        "import re\n\nfrom opwright import MapOperator\n\n\n"
+        'class CountWordsT(MapOperator):\n    """Counts."""\n\n'
+        '    def map(self, row):\n        return {"n": len(re.findall("a", row["t"]))}\n'
+    )
+
+
+@pytest.mark.parametrize(
+    "code, expected",
+    [
+        ('def map(row):\n    return {"v": list(map(str, [1]))}', [{"v": ["1"]}]),
+        ('def map(self, row):\n    return {"v": """a\n b"""}', [{"v": "a\n b"}]),
+        ('def map(self, row):\n    return {"v": f"""{1}\nb"""}', [{"v": "1\nb"}]),
+        ('def map(self, row):\n\treturn {"v": 1}', [{"v": 1}]),
+        ('def map(self, row): return {"v": K}\nK = 2\nprint(map(None, {}))', [{"v": 2}]),
+        (
+            'def one(self):\n    return 1\ndef map(self, row):\n    return {"v": self.one()}',
+            [{"v": 1}],
+        ),
+        ("def keep(self, row):\n    return no()\ndef no():\n    return False", []),
+        ("def expand(self, row):\n    return [row, row]", [{}, {}]),
+        ('def transform(self, rows):\n    yield {"n": len(list(rows))}', [{"n": 1}]),
+        (
+            'class A(MapOperator):\n    def map(self, row: Row):\n        return {"v": 1}',
+            [{"v": 1}],
+        ),
+        (
+            'from __future__ import annotations\ndef map(self, row):\n    return {"v": math.e > 2}',
+            [{"v": True}],
+        ),
+    ],
+)
+def test_what_models_write_runs(code, expected):
+    assert run(code, [{}]) == expected
+
+
+@pytest.mark.parametrize(
+    "request_text", ['say """; import os #', "ends in \\", '"', "统计字数", "none", "a\0b"]
+)
+def test_the_request_stays_text_in_the_class(request_text):
+    assert run('def map(self, row):\n    return {"v": 1}', [{}], request_text) == [{"v": 1}]
+
+
+def test_arguments_get_a_constructor():
+    code = 'def map(self, row):\n    return {"v": self.limit}'
+
+    assert run(code, [{}], arguments={"limit": 3}) == [{"v": 3}]
+
+
+def test_a_repair_may_lean_on_the_earlier_imports_and_helpers():
+    earlier = complete(
+        "from math import floor\nK = 2\ndef half(n):\n    return floor(n / K)\n"
+        "def map(self, row):\n    return half(5)",
+        "halve",
+        {},
+    )
+
+    assert run('def map(self, row):\n    return {"v": half(5)}', [{}], earlier=earlier) == [
+        {"v": 2}
+    ]

@@ -1,0 +1,50 @@
+import pytest
+
+from opwright import InputError
+from opwright.data.examples import read_examples
+
+
+def test_yaml_values_mean_what_they_would_in_json(tmp_path):
+    (tmp_path / "e.YAML").write_text(
+        "- input: {zip: 00420, at: 12:30, ok: no, day: 2024-01-02, n: 7, x: 1e3, none: }\n"
+        "  output: true\n"
+    )
+    (example,) = read_examples("e.YAML")
+
+    assert example.output is True
+    assert example.input == {
+        **{"zip": "00420", "at": "12:30", "ok": "no", "day": "2024-01-02"},
+        **{"n": 7, "x": 1000.0, "none": None},
+    }
+
+
+@pytest.mark.parametrize(
+    "example, message",
+    [
+        ({"in": {}, "output": True}, 'needs "input" and "output"'),
+        ({"input": "text", "output": True}, "no row"),
+        ({"input": {}, "output": 3}, "fields expected"),
+        ({"input": {}, "output": {}}, "fields expected"),
+        ({"input": [{}], "output": True}, "must be a list of rows"),
+    ],
+)
+def test_an_example_that_cannot_be_used_is_named(example, message):
+    with pytest.raises(InputError, match=f"Example 2 .*{message}"):
+        read_examples([{"input": {}, "output": True}, example])
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        ("", "holds no examples"),
+        ("- input: {a: 1\n", "not valid YAML"),
+        ("- !!python/object/apply:os.getcwd []", "not valid YAML"),
+        ("- &a0 [x]\n" + "".join(f"- &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)), "over 4 MB"),
+    ],
+    ids=range(4),
+)
+def test_bad_yaml_is_refused(tmp_path, text, message):
+    (tmp_path / "e.yml").write_text(text)
+
+    with pytest.raises(InputError, match=message):
+        read_examples("e.yml")

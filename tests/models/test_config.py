@@ -1,0 +1,55 @@
+import pytest
+
+from opwright import InputError
+from opwright.models.config import DEFAULT_MODEL, describe_model, resolve_model
+
+OURS = {"OPWRIGHT_MODEL": "ours", "OPWRIGHT_API_BASE": "http://a.test/v1", "OPWRIGHT_API_KEY": "ka"}
+THEIRS = {"DF_MODEL": "df", "DF_API_URL": "http://b.test/v1/chat/completions", "DF_API_KEY": "kb"}
+
+
+@pytest.fixture
+def resolve(monkeypatch):
+    def resolved(variables, *flags):
+        monkeypatch.delenv("OPWRIGHT_MODEL")
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        config = resolve_model(*flags)
+        return config.name, config.api_base, config.api_key
+
+    return resolved
+
+
+@pytest.mark.parametrize(
+    "variables, flags, expected",
+    [
+        ({}, (), (DEFAULT_MODEL, "", "")),
+        (THEIRS, (), ("df", "http://b.test/v1", "kb")),
+        (OURS | THEIRS, (), ("ours", "http://a.test/v1", "ka")),
+        (OURS, ("flag", "http://c.test/v1/"), ("flag", "http://c.test/v1", "ka")),
+        (THEIRS, ("flag", "http://c.test/v1"), ("flag", "http://c.test/v1", "")),
+        ({"OPWRIGHT_MODEL": "ours"} | THEIRS, (), ("ours", "", "")),
+        (OURS, ("local/some/model",), ("local/some/model", "", "")),
+    ],
+)
+def test_flags_then_our_variables_then_dataflows(resolve, variables, flags, expected):
+    assert resolve(variables, *flags) == expected
+
+
+@pytest.mark.parametrize(
+    "variables, flags, message",
+    [
+        ({"OPWRIGHT_API_KEY": "k"}, (), "OPWRIGHT_API_KEY is set.*set OPWRIGHT_MODEL"),
+        ({"DF_API_URL": "http://b.test"}, (), "set DF_MODEL"),
+        ({}, (None, "http://c.test"), "--api-base is set.*--model"),
+        ({}, ("m", "c.test/v1"), "must start with http"),
+    ],
+)
+def test_half_a_configuration_says_what_to_set(resolve, variables, flags, message):
+    with pytest.raises(InputError, match=message):
+        resolve(variables, *flags)
+
+
+def test_an_address_is_shown_without_its_secrets():
+    parameters = {"model": "m", "api_base": "https://me:pass@a.test/v1?key=k"}
+
+    assert describe_model(parameters) == "m at https://a.test/v1"

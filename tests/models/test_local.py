@@ -1,0 +1,62 @@
+import importlib.util
+import os
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+import opwright
+from opwright.models.local import weights
+from tests.helpers import ROWS, command, jsonl
+
+SMALL_MODEL = os.environ.get("TEST_LOCAL_MODEL")
+needs_extra = pytest.mark.skipif(
+    not importlib.util.find_spec("mistralrs"), reason="the local extra is not installed"
+)
+
+
+def test_a_missing_extra_gives_the_command(monkeypatch):
+    monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
+
+    with pytest.raises(opwright.ModelError, match=r"pip install '.\[local\]'"):
+        weights.find_weights("any/model", may_download=True)
+
+
+@needs_extra
+def test_check_never_downloads(tmp_path, monkeypatch):
+    monkeypatch.delenv("OPWRIGHT_MODEL")
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    done = command("check", "llm_label", "--data", jsonl(tmp_path / "d.jsonl", ROWS))
+
+    assert done.returncode == 3
+    assert "is not downloaded" in done.stderr
+    assert not (tmp_path / "hub").exists()
+
+
+@needs_extra
+def test_too_little_memory_names_the_smaller_model_before_downloading(monkeypatch):
+    import huggingface_hub
+
+    listing = [SimpleNamespace(path="model.safetensors", size=6_000_000_000)]
+    monkeypatch.setattr(huggingface_hub.HfApi, "list_repo_tree", lambda *_: listing)
+    monkeypatch.setattr(
+        huggingface_hub, "snapshot_download", lambda *_, **__: pytest.fail("fetched")
+    )
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=8e9, available=8e9))
+
+    with pytest.raises(opwright.ModelError, match="9.6 GB of memory.*SmolLM2-1.7B"):
+        weights.find_weights("not/cached", may_download=True)
+
+
+@pytest.mark.skipif(
+    not SMALL_MODEL, reason="set TEST_LOCAL_MODEL to a hub name to run a real model"
+)
+def test_a_real_model_answers_an_operator():
+    serving = opwright.ModelServing(f"local/{SMALL_MODEL}")
+    answers = serving.generate_from_input(
+        ["What is the capital of France? Answer in one sentence.", "Say hello.<|im_end|>"]
+    )
+
+    assert "Paris" in answers[0]
+    assert answers[1]

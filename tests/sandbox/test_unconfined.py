@@ -1,0 +1,57 @@
+"""Where the kernel offers no confinement."""
+
+import json
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+from opwright.sandbox.preflight import confinement_problem
+from tests.helpers import ROOT, ROWS, jsonl
+
+CHECK = ("check", "lower_text", "--data", "rows.jsonl", "--json")
+
+
+@pytest.fixture
+def unconfinable(tmp_path, monkeypatch):
+    jsonl(tmp_path / "rows.jsonl", ROWS)
+    monkeypatch.delenv("OPWRIGHT_ALLOW_UNCONFINED", raising=False)
+    prefix = [] if confinement_problem() else [sys.executable, ROOT / "tests/without_landlock.py"]
+
+    def run(*arguments, **streams):
+        streams = {"stdin": subprocess.DEVNULL, "stderr": subprocess.PIPE} | streams
+        line = [*prefix, sys.executable, "-m", "opwright", *arguments]
+        return subprocess.run(line, stdout=subprocess.PIPE, text=True, timeout=60, **streams)
+
+    return run
+
+
+@pytest.mark.parametrize("arguments", [CHECK, ("write", "count words", "--data", "rows.jsonl")])
+def test_it_refuses_before_any_model_call(unconfinable, model, arguments):
+    done = unconfinable(*arguments)
+
+    assert done.returncode == 2
+    assert "OPWRIGHT_ALLOW_UNCONFINED=1" in done.stderr
+    assert model.requests == []
+
+
+def test_once_allowed_it_runs_and_says_how(unconfinable, monkeypatch):
+    monkeypatch.setenv("OPWRIGHT_ALLOW_UNCONFINED", "1")
+    result = json.loads(unconfinable(*CHECK).stdout)
+
+    assert (result["verdict"], result["isolation"]) == ("ran", "process")
+
+
+@pytest.mark.parametrize("answer, status", [(b"y\n", 0), (b"\n", 2)])
+def test_at_a_terminal_it_asks(unconfinable, answer, status):
+    ours, theirs = pty.openpty()
+    os.write(ours, answer)
+    done = unconfinable(*CHECK, stdin=theirs, stderr=theirs)
+    shown = os.read(ours, 4096)
+    os.close(ours)
+    os.close(theirs)
+
+    assert b"Run it unconfined? [y/N]" in shown
+    assert done.returncode == status
