@@ -1,36 +1,26 @@
 """Builds the prompts. Users' rows go in as bounded JSON values, never as template text."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
-
-from jinja2 import FileSystemLoader, StrictUndefined, TemplateError
-from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from opwright.data.examples import Example
 from opwright.data.summary import describe_fields
-from opwright.errors import InputError
 from opwright.library.catalog import Reference, references
 from opwright.library.demonstration import demonstrate
 from opwright.models.activity import Message
 from opwright.operators.contract import METHODS
 from opwright.stages.context import Context
+from opwright.stages.rendering import render
 from opwright.state import State
 from opwright.text import cut, show
 
 REFERENCES_SHOWN = 2
 _ROWS_SHOWN, _ROW_BYTES, _ROWS_BUDGET, _EXAMPLES_BUDGET = 4, 450, 1000, 1800
 
-_jinja = ImmutableSandboxedEnvironment(
-    loader=FileSystemLoader(Path(__file__).parent / "prompts"),
-    undefined=StrictUndefined,
-    trim_blocks=True,
-)
-
 
 async def write_messages(state: State, context: Context, earlier_fault: str = "") -> list[Message]:
     values = await _values(state, context) | {"earlier_fault": earlier_fault}
-    messages = [_message("system", _render(context.system_prompt, "system", values))]
+    messages = [_message("system", render(context.system_prompt, "system", values))]
     # shown as earlier turns, the best last: a small model imitates what it has just "said"
     for reference in reversed(_references_to_show(state)):
         shown = demonstrate(reference, state.language)
@@ -41,9 +31,9 @@ async def write_messages(state: State, context: Context, earlier_fault: str = ""
             "examples": _within(map(_example, shown.examples), _EXAMPLES_BUDGET),
             **dict.fromkeys(("fields", "rows", "arguments", "earlier_fault"), ""),
         }
-        messages.append(_message("user", _render("", "write", asked)))
+        messages.append(_message("user", render("", "write", asked)))
         messages.append(_message("assistant", f"```python\n{shown.code}```"))
-    return [*messages, _message("user", _render(context.user_prompt, "write", values))]
+    return [*messages, _message("user", render(context.user_prompt, "write", values))]
 
 
 async def repair_messages(state: State, context: Context) -> list[Message]:
@@ -53,8 +43,8 @@ async def repair_messages(state: State, context: Context) -> list[Message]:
         "verdict": state.verdict,
     }
     return [
-        _message("system", _render(context.system_prompt, "system", values)),
-        _message("user", _render(context.user_prompt, "repair", values)),
+        _message("system", render(context.system_prompt, "system", values)),
+        _message("user", render(context.user_prompt, "repair", values)),
     ]
 
 
@@ -95,15 +85,3 @@ def _within(lines: Iterable[str], budget: int) -> list[str]:
 
 def _message(role: str, content: str) -> Message:
     return {"role": role, "content": content}
-
-
-def _render(custom: str, name: str, values: dict[str, Any]) -> str:
-    if not custom.strip():
-        return _jinja.get_template(f"{name}.j2").render(values).strip()
-    try:
-        return _jinja.from_string(custom).render(values).strip()
-    except (TemplateError, ArithmeticError, TypeError, ValueError) as error:
-        raise InputError(
-            f"The prompt option cannot be rendered: {error}. It may use {', '.join(values)}. "
-            "Clear it to use the built-in prompt."
-        ) from None
