@@ -52,7 +52,7 @@ class Runtime:
             )
             self._name = name
             self._read(self._process)
-            self._loaded_bytes = self._resident_bytes(self._process)
+            self._settled_bytes = 0
 
     def complete(self, name: str, request: dict[str, Any], abandoned: threading.Event) -> Any:
         with self._lock:
@@ -63,7 +63,10 @@ class Runtime:
             assert process and process.stdin
             print(json.dumps(request), file=process.stdin, flush=True)
             reply = self._read(process)
-            if self._resident_bytes(process) > self._loaded_bytes + _MAX_GROWTH_BYTES:
+            resident = self._resident_bytes(process)
+            # measured after the first reply, which repacks the weights
+            self._settled_bytes = self._settled_bytes or resident
+            if resident > self._settled_bytes + _MAX_GROWTH_BYTES:
                 self.stop()
             return reply
 
