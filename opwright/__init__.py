@@ -15,12 +15,15 @@ from opwright.operators.contract import RejectRow
 if TYPE_CHECKING:
     from opwright.api import acheck, awrite, check, write
     from opwright.errors import InputError, ModelError, OpwrightError
+    from opwright.runner.api import aapply, apply
+    from opwright.runner.summary import ApplyError, Summary
     from opwright.state import Result
     from opwright.unconfined import ModelServing, load
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "ApplyError",
     "ExpandOperator",
     "FilterOperator",
     "InputError",
@@ -32,7 +35,10 @@ __all__ = [
     "Result",
     "Row",
     "StreamOperator",
+    "Summary",
+    "aapply",
     "acheck",
+    "apply",
     "awrite",
     "check",
     "load",
@@ -43,6 +49,8 @@ __all__ = [
 _LAZY = {
     "api": ("acheck", "awrite", "check", "write"),
     "errors": ("InputError", "ModelError", "OpwrightError"),
+    "runner.api": ("aapply", "apply"),
+    "runner.summary": ("ApplyError", "Summary"),
     "state": ("Result",),
     "unconfined": ("ModelServing", "load"),
 }

@@ -17,5 +17,9 @@ class ModelError(OpwrightError):
     exit_status = 3
 
 
+class RefusedError(ModelError):
+    """No call can succeed until the user acts: a wrong key or name, or no model to load."""
+
+
 class UnusableReplyError(ModelError):
     """The service works, but this one prompt got no usable answer."""

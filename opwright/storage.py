@@ -14,6 +14,12 @@ def home() -> Path:
     return Path(os.environ.get("OPWRIGHT_HOME") or platformdirs.user_data_path("opwright"))
 
 
+def require_readable(path: Path, name: str) -> Path:
+    if not path.is_file() or not os.access(path, os.R_OK):
+        raise InputError(f"{path}, given as {name}, is not a readable file. Check the path.")
+    return path
+
+
 def require_writable(path: Path) -> None:
     """Refuse a destination now rather than after the model has been paid."""
     if path.is_dir():

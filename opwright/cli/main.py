@@ -13,6 +13,8 @@ from opwright.text import printable
 COMMANDS = {
     "write": "have a model write an operator, and repair it until it passes",
     "check": "run an operator in the sandbox and give its verdict",
+    "apply": "run operators over a whole dataset, in the sandbox",
+    "fix": "repair a saved operator on the rows that it fails, or change it",
     "run": "run a DataGenFlow template on seeds, without DataGenFlow",
 }
 

@@ -2,10 +2,9 @@
 
 import json
 import signal
-import threading
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
@@ -51,6 +50,7 @@ class FaultError(Exception):
         self.fault = fault
         # the rows in hand when the worker stopped; with threads, any of them may be to blame
         self.suspects = sorted(suspects)
+        self.timed_out = fault.kind == "stopped" and fault.message.startswith("Timed out")
 
 
 class Worker:
@@ -59,10 +59,10 @@ class Worker:
         program: Program,
         limits: Limits,
         hash_seed: int = 0,
-        cancel: threading.Event | None = None,
+        cancelled: Callable[[], bool] = lambda: False,
     ) -> None:
         self._program, self._limits = program, limits
-        self._cancel = cancel or threading.Event()
+        self._cancelled = cancelled
         self._process = Process(hash_seed)
         self._inbox: deque[tuple[channel.Message, bytes]] = deque()
         self._scratch_checked = time.monotonic()
@@ -208,7 +208,7 @@ class Worker:
         return self._inbox.popleft()
 
     def _watch(self, seconds: float, waiting: set[int], timeout: float) -> None:
-        if self._cancel.is_set():
+        if self._cancelled():
             self._stop("The run was cancelled.")
         slots = self._process.slots(len(self._reached))
         for thread, slot in enumerate(slots):

@@ -34,7 +34,7 @@ class Bench:
     cancel: threading.Event
 
     def worker(self, hash_seed: int = 0) -> Worker:
-        return Worker(self.program, self.limits, hash_seed, self.cancel)
+        return Worker(self.program, self.limits, hash_seed, self.cancel.is_set)
 
     @contextmanager
     def loaded(self, hash_seed: int = 0) -> Iterator[Worker]:

@@ -13,7 +13,7 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from opwright.errors import ModelError
+from opwright.errors import RefusedError
 from opwright.models.activity import listener
 from opwright.models.local.precision import four_bit_store
 from opwright.models.local.weights import SMALLER_MODEL, find_weights
@@ -57,7 +57,7 @@ class Runtime:
     def complete(self, name: str, request: dict[str, Any], abandoned: threading.Event) -> Any:
         with self._lock:
             if abandoned.is_set():
-                raise ModelError("The call was cancelled.")
+                raise RefusedError("The call was cancelled.")
             self.start(name, may_download=False)
             process = self._process
             assert process and process.stdin
@@ -82,7 +82,7 @@ class Runtime:
             return json.loads(line)
         self._log.seek(0)
         last_words = self._log.read().decode(errors="replace").strip()[-400:]
-        raise ModelError(
+        raise RefusedError(
             f"The embedded model stopped with status {process.wait()}: {last_words}\n"
             f"If memory ran out, try --model {SMALLER_MODEL}."
         )

@@ -6,7 +6,7 @@ import shutil
 from fnmatch import fnmatch
 from pathlib import Path
 
-from opwright.errors import ModelError
+from opwright.errors import RefusedError
 from opwright.models.activity import listener
 
 SMALLER_MODEL = "local/HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -17,7 +17,7 @@ _MEMORY_TIMES_WEIGHTS = 1.6
 
 def find_weights(name: str, may_download: bool) -> Path:
     if not all(map(importlib.util.find_spec, ("mistralrs", "huggingface_hub", "psutil"))):
-        raise ModelError(
+        raise RefusedError(
             "The embedded model needs the `local` extra: run `pip install '.[local]'` in "
             "Opwright's checkout. Or name another model with --model or OPWRIGHT_MODEL."
         )
@@ -25,7 +25,7 @@ def find_weights(name: str, may_download: bool) -> Path:
     if not folder.is_dir():
         folder = _cached(name) or _download(name, may_download)
     if not _is_whole(folder):
-        raise ModelError(f"{folder} is no model: it needs config.json and .safetensors files.")
+        raise RefusedError(f"{folder} is no model: it needs config.json and .safetensors files.")
     size = sum(file.stat().st_size for file in folder.glob("*.safetensors"))
     listener.get().notice(f"Loading {name}. {_memory_note(size)}")
     return folder
@@ -45,7 +45,7 @@ def _cached(name: str) -> Path | None:
     try:
         config = try_to_load_from_cache(name, "config.json")
     except ValueError:
-        raise ModelError(f"{name} is neither a folder nor a hub name like OWNER/MODEL.") from None
+        raise RefusedError(f"{name} is neither a folder nor a hub name like OWNER/MODEL.") from None
     return (
         Path(config).parent if isinstance(config, str) and _is_whole(Path(config).parent) else None
     )
@@ -55,7 +55,7 @@ def _download(name: str, may_download: bool) -> Path:
     from huggingface_hub import HfApi, constants, snapshot_download
 
     if not may_download:
-        raise ModelError(
+        raise RefusedError(
             f"This operator calls a model, and {name} is not downloaded. Name a model with "
             "--model or OPWRIGHT_MODEL, or run `opwright write` once to fetch the embedded one."
         )
@@ -71,13 +71,13 @@ def _download(name: str, may_download: bool) -> Path:
         listener.get().notice(f"Downloading {name}, {size / 1e9:.1f} GB, once, to {cache}. {note}")
         free = shutil.disk_usage(next(p for p in (cache, *cache.parents) if p.exists())).free
         if free < size:
-            raise ModelError(f"Only {free / 1e9:.1f} GB of disk is free. Set HF_HOME elsewhere.")
+            raise RefusedError(f"Only {free / 1e9:.1f} GB of disk is free. Set HF_HOME elsewhere.")
         return Path(snapshot_download(name, allow_patterns=list(files)))
-    except ModelError:
+    except RefusedError:
         raise
     # the hub's client raises the errors of whichever HTTP library its version uses
     except Exception as error:
-        raise ModelError(
+        raise RefusedError(
             f"Could not download {name} from huggingface.co: {str(error).strip()[:300]}\n"
             "Check the name and the network and run again, or name another model with --model."
         ) from None
@@ -90,7 +90,7 @@ def _memory_note(weight_bytes: int) -> str:
     note = f"It needs about {needed / 1e9:.1f} GB of memory"
     smaller = f"--model {SMALLER_MODEL} needs 5.5 GB, and downloads 3.4 GB."
     if memory.total < needed:
-        raise ModelError(f"{note}, and this machine has {memory.total / 1e9:.1f} GB. {smaller}")
+        raise RefusedError(f"{note}, and this machine has {memory.total / 1e9:.1f} GB. {smaller}")
     if memory.available < needed:
         return f"{note}, and only {memory.available / 1e9:.1f} GB is free. {smaller}"
     return f"{note}."

@@ -40,8 +40,10 @@ def decode(line: bytes) -> Row:
     try:
         return _decode(line)
     except (msgspec.DecodeError, UnicodeDecodeError):
-        row: Row = json.loads(line, parse_constant=_number, parse_float=_number)
-        return row
+        row = json.loads(line.decode(), parse_constant=_number, parse_float=_number)
+    if not isinstance(row, dict):
+        raise ValueError("the line is not a JSON object")
+    return row
 
 
 def encode(row: Row) -> bytes:

@@ -1,0 +1,1 @@
+"""`apply`: operators over a whole dataset, in chunks, with rejects and resume."""

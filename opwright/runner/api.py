@@ -1,0 +1,108 @@
+"""`opwright.apply`, and its async twin."""
+
+import asyncio
+import io
+import json
+import tempfile
+import threading
+import warnings
+from collections.abc import Mapping, Sequence
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any
+
+from opwright.blocking import in_daemon_thread
+from opwright.data.readers import Data
+from opwright.operators.contract import Row
+from opwright.runner.job import Settings, prepare
+from opwright.runner.local import run_job
+from opwright.runner.outputs import Outputs
+from opwright.runner.plan import StrPath
+from opwright.runner.rejects import rejects_path
+from opwright.runner.summary import Summary
+
+# lets the async twin stop the thread that it runs `apply` in
+_cancel: ContextVar[threading.Event | None] = ContextVar("cancel", default=None)
+
+
+class Rows(list[Row]):
+    """The output rows. `rejects` holds the rows that failed, each with its line and reason."""
+
+    summary: Summary
+    rejects: list[Row]
+
+
+def apply(
+    operators: StrPath | Sequence[StrPath],
+    data: Data,
+    out: StrPath | None = None,
+    *,
+    options: Mapping[str, Any] | None = None,
+    files: Mapping[str, StrPath] | None = None,
+    workers: int | None = None,
+    concurrency: int | None = None,
+    limit: int | None = None,
+    max_calls: int | None = None,
+    dropped: StrPath | None = None,
+    rejects: StrPath | None = None,
+    resume: bool = False,
+    keep_going: bool = False,
+    timeout: float | None = None,
+    memory: str | int | None = None,
+    model: str | None = None,
+    api_base: str | None = None,
+    model_options: dict[str, Any] | None = None,
+    log: StrPath | None = None,
+) -> Any:
+    """Run one operator, or a list of them as a chain, over all of `data`, in the sandbox.
+
+    Returns a Summary when `out` is given, and otherwise the rows, as a list that also has
+    `.summary` and `.rejects`. Raises ApplyError when the run stops before its end.
+    """
+    settings = Settings(
+        options or {}, files or {}, workers, concurrency, limit, max_calls, keep_going,
+        timeout, memory, model, api_base, model_options or {},
+    )  # fmt: skip
+    job = prepare(operators, data, settings)
+    job.cancel = _cancel.get() or job.cancel
+    target, lines = _path(out), io.BytesIO()
+    with tempfile.TemporaryDirectory() as folder:
+        aside = _path(rejects) or rejects_path(target or Path(folder, "rows"))
+        outputs = Outputs(target, aside, _path(dropped), _path(log))
+        summary = run_job(job, outputs, resume, None if target else lines).summary
+        if summary.rejected:
+            where = summary.rejects_file if target or rejects else "the result's .rejects"
+            warnings.warn(f"{summary.rejected} of the rows were rejected: see {where}", stacklevel=2)
+        if target:
+            return summary
+        rows = Rows(_parsed(lines.getvalue()))
+        rows.summary, rows.rejects = summary, _parsed(aside.read_bytes()) if summary.rejected else []
+        summary.rejects_file = summary.rejects_file if rejects else None
+        return rows
+
+
+async def aapply(
+    operators: StrPath | Sequence[StrPath], data: Data, out: StrPath | None = None, **settings: Any
+) -> Any:
+    """`apply`, without blocking the event loop. Cancelling it stops the run, resumably."""
+    cancel = threading.Event()
+
+    def run() -> Any:
+        _cancel.set(cancel)
+        return apply(operators, data, out, **settings)
+
+    running = asyncio.ensure_future(in_daemon_thread(run))
+    try:
+        return await asyncio.shield(running)
+    except asyncio.CancelledError:
+        cancel.set()
+        await asyncio.gather(running, return_exceptions=True)
+        raise
+
+
+def _path(given: StrPath | None) -> Path | None:
+    return None if given is None else Path(given)
+
+
+def _parsed(lines: bytes) -> list[Row]:
+    return [json.loads(line) for line in lines.split(b"\n")[:-1]]

@@ -1,0 +1,101 @@
+"""`--estimate`: runs a small random sample, and projects the whole."""
+
+import io
+import random
+import statistics
+import time
+from dataclasses import dataclass, replace
+
+from opwright.data.readers import Record, parse_line
+from opwright.errors import InputError
+from opwright.models.activity import Exchange, listener, listening
+from opwright.operators.contract import Row
+from opwright.runner.job import Job
+from opwright.runner.local import run_job
+from opwright.runner.outputs import Outputs
+from opwright.runner.sources import read_chunks
+
+ROWS_WITH_A_MODEL, ROWS_WITHOUT = 20, 5000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    rows: int
+    sampled: int
+    # the rest are projected to all the rows
+    rows_out: int
+    rejected: int
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    seconds: float
+    # in US dollars; None where litellm does not know the price
+    cost: float | None
+    # what the sample itself used
+    usage: dict[str, int]
+
+
+def estimate(job: Job) -> Estimate:
+    uses_model = any(link.uses_model for link in job.links)
+    started = time.monotonic()
+    rows, sample = _count_and_sample(job, ROWS_WITH_A_MODEL if uses_model else ROWS_WITHOUT)
+    reading_seconds = time.monotonic() - started
+    if not sample:
+        raise InputError("The data holds no rows that can be read, so there is nothing to estimate.")
+    outer, waits = listener.get(), list[float]()
+
+    def timed(exchange: Exchange) -> None:
+        waits.append(exchange.seconds)
+        outer.exchange(exchange)
+
+    with listening(replace(outer, exchange=timed)):
+        ledger = run_job(replace(job, data=sample, files=[]), Outputs(None, None, None), stream=io.BytesIO())
+    summary, scale = ledger.summary, rows / len(sample)
+    usage = summary.usage
+    calls = usage["calls"] * scale
+    plain = sum(s for s, link in zip(ledger.busy_seconds, job.links, strict=True) if not link.uses_model)
+    # the median, since the first calls also pay for connecting
+    waiting = calls * statistics.median(waits) / job.concurrency() if waits else 0
+    tokens_in = round((usage["input_tokens"] + usage["cached_tokens"]) * scale)
+    tokens_out = round(usage["output_tokens"] * scale)
+    price = _price(job, usage) if waits else 0.0
+    return Estimate(
+        rows,
+        len(sample),
+        round(summary.rows_out * scale),
+        round(summary.rejected * scale),
+        round(calls),
+        tokens_in,
+        tokens_out,
+        round(max(reading_seconds, plain * scale / job.workers + waiting), 1),
+        price and round(price * scale, 6),
+        usage,
+    )
+
+
+def _count_and_sample(job: Job, size: int) -> tuple[int, list[Row]]:
+    chance, seen = random.Random(0), 0
+    kept: list[tuple[int, bytes]] = []
+    for chunk in read_chunks(job.files, job.data, job.settings.limit, (0, 0)):
+        for line in filter(bytes.strip, chunk.body.split(b"\n")):
+            seen += 1
+            if seen <= size:
+                kept.append((seen, line))
+            elif (place := int(chance.random() * seen)) < size:
+                kept[place] = (seen, line)
+    parsed = (parse_line(number, line) for number, line in sorted(kept))
+    return seen, [item.row for item in parsed if isinstance(item, Record)]
+
+
+def _price(job: Job, usage: dict[str, int]) -> float | None:
+    """Of the sample's calls, at list prices."""
+    from opwright.models.transport import load_litellm
+
+    litellm, calls = load_litellm(), usage["calls"]
+    name = job.model().name
+    # a look-up in the table that litellm ships; its own functions may ask a server
+    prices = litellm.model_cost.get(name) or litellm.model_cost.get(name.partition("/")[2]) or {}
+    if not calls or "input_cost_per_token" not in prices:
+        return None
+    tokens_in = usage["input_tokens"] + usage["cached_tokens"]
+    return float(tokens_in * prices["input_cost_per_token"] + usage["output_tokens"] * prices.get("output_cost_per_token", 0))

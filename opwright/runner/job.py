@@ -1,0 +1,76 @@
+"""What a user asks of `apply`, checked and made ready to run."""
+
+import os
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from opwright.data.readers import Data, DataFile, list_files, read_rows
+from opwright.errors import InputError
+from opwright.models.config import LOCAL_PREFIX, ModelConfig, resolve_model
+from opwright.runner.plan import Link, StrPath, plan_chain
+from opwright.runner.summary import Summary
+from opwright.sandbox.channel import MAX_THREADS
+from opwright.sandbox.limits import Limits, resolve_limits
+
+DEFAULT_CONCURRENCY = 8
+
+
+@dataclass(frozen=True)
+class Settings:
+    options: Mapping[str, Any] = field(default_factory=dict)
+    files: Mapping[str, StrPath] = field(default_factory=dict)
+    workers: int | None = None
+    concurrency: int | None = None
+    limit: int | None = None
+    max_calls: int | None = None
+    keep_going: bool = False
+    timeout: float | None = None
+    memory: str | int | None = None
+    model: str | None = None
+    api_base: str | None = None
+    model_options: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Job:
+    links: list[Link]
+    data: Data
+    # empty when the data is in memory
+    files: list[DataFile]
+    settings: Settings
+    limits: Limits
+    workers: int
+    progress: Callable[[Summary], None] = lambda summary: None
+    cancel: threading.Event = field(default_factory=threading.Event)
+
+    def model(self) -> ModelConfig:
+        """Resolved only when needed, so that a plain operator runs whatever the settings are."""
+        return resolve_model(self.settings.model, self.settings.api_base, self.settings.model_options)
+
+    def concurrency(self) -> int:
+        # the embedded model takes one call at a time, and more would only queue up
+        if self.model().name.startswith(LOCAL_PREFIX):
+            return 1
+        return self.settings.concurrency or DEFAULT_CONCURRENCY
+
+    def inputs(self) -> list[Path]:
+        own = [path for link in self.links for path in (link.path, *link.program.files.values()) if path]
+        return own + [Path(file) for file in self.files]
+
+
+def prepare(operators: StrPath | Sequence[StrPath], data: Data, settings: Settings) -> Job:
+    for name, least, most in (("workers", 1, 1024), ("concurrency", 1, MAX_THREADS), ("limit", 1, 1e18), ("max_calls", 0, 1e18)):
+        value = getattr(settings, name)
+        if value is not None and not (isinstance(value, int) and least <= value <= most):
+            top = f"to {most}" if isinstance(most, int) else "up"
+            raise InputError(f"{name} must be a whole number from {least} {top}, not {value!r}.")
+    limits = resolve_limits(settings.timeout, settings.memory)
+    chain = operators if isinstance(operators, list | tuple) else [operators]
+    options = next(read_rows([settings.options])).row
+    links = plan_chain(chain, options, settings.files, limits)  # type: ignore[arg-type]
+    files = list_files(data) if isinstance(data, str | os.PathLike) else []
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return Job(links, data, files, settings, limits, settings.workers or cores or 1)

@@ -1,0 +1,43 @@
+"""Every answer that a run has paid for, kept as it arrives."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+class Journal:
+    """SQLite, since ten million answers do not fit in memory, and a kill cannot tear a commit."""
+
+    def __init__(self, path: Path) -> None:
+        self._lock = threading.Lock()
+        with self._locked():
+            self._db = sqlite3.connect(path, check_same_thread=False, isolation_level=None)
+            # exclusive, so that the log needs no shared memory and works on a network folder
+            self._db.executescript(
+                "pragma locking_mode=exclusive; pragma journal_mode=wal; pragma synchronous=normal;"
+                "create table if not exists answers (key text primary key, answer text)"
+            )
+
+    def get(self, key: str) -> str | None:
+        with self._locked():
+            found = self._db.execute("select answer from answers where key = ?", (key,)).fetchone()
+        return found[0] if found else None
+
+    def put(self, key: str, answer: str) -> None:
+        with self._locked():
+            self._db.execute("insert or replace into answers values (?, ?)", (key, answer))
+
+    def close(self) -> None:
+        with self._lock:
+            self._db.close()
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        try:
+            with self._lock:
+                yield
+        except sqlite3.Error as error:
+            # so that a full disk is reported the same way wherever it is met
+            raise OSError(0, str(error)) from None

@@ -1,0 +1,56 @@
+"""The files of rejected and dropped rows: JSON Lines that say where each row was, and why."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from opwright.data.readers import DataFile, Record, Unreadable, read_file
+from opwright.errors import InputError
+from opwright.runner.chunks import Aside
+
+FORMAT_KEY, FORMAT_VERSION = "opwright_version", 1
+
+
+def rejects_path(out: Path) -> Path:
+    """clean.csv.gz gives clean.rejects.jsonl."""
+    name = out.stem if out.suffix.lower() == ".gz" else out.name
+    return out.with_name(f"{Path(name).stem}.rejects.jsonl")
+
+
+def entry(aside: Aside, source: str, operator: str | None, dropped: bool = False) -> bytes:
+    fields = {FORMAT_KEY: FORMAT_VERSION, "file": source, "line": aside.line, "operator": operator}
+    if not dropped:
+        fields |= {"kind": aside.kind, "reason": aside.reason}
+    if aside.kind == "unreadable":
+        fields["content"] = aside.content.decode(errors="backslashreplace")
+    head = json.dumps(fields, ensure_ascii=False).encode(errors="backslashreplace")
+    if aside.kind == "unreadable":
+        return head + b"\n"
+    # the row goes in as its own bytes, so that nothing about it changes
+    return head[:-1] + b', "row": ' + aside.content + b"}\n"
+
+
+def is_rejects_file(file: os.PathLike[str]) -> bool:
+    if not Path(file).is_file():
+        return False
+    with Path(file).open("rb") as stream:
+        return stream.read(len(FORMAT_KEY) + 3) == f'{{"{FORMAT_KEY}"'.encode()
+
+
+def read_entries(file: DataFile) -> Iterator[Record | Unreadable]:
+    for item in read_file(file):
+        if isinstance(item, Record) and item.row.get(FORMAT_KEY, 1) != FORMAT_VERSION:
+            raise InputError(f"{os.fspath(file)} is from a newer Opwright. Upgrade to read it.")
+        yield item
+
+
+def read_rejects(file: DataFile) -> Iterator[Record | Unreadable]:
+    """The rows themselves, so that they can be run again."""
+    for item in read_entries(file):
+        if isinstance(item, Unreadable):
+            yield item
+        elif isinstance(row := item.row.get("row"), dict):
+            yield Record(item.number, row)
+        else:
+            yield Unreadable(item.number, str(item.row.get("content")), str(item.row.get("reason")))

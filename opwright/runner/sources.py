@@ -1,0 +1,120 @@
+"""Cuts the input into chunks. UTF-8 JSON Lines is cut as bytes, and never parsed here."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import IO
+
+from opwright.data.readers import (
+    MAX_ROW_CHARACTERS,
+    Data,
+    DataFile,
+    Record,
+    Unreadable,
+    open_raw_lines,
+    read_file,
+    read_rows,
+)
+from opwright.runner.chunks import Aside, Chunk
+from opwright.runner.rejects import is_rejects_file, read_rejects
+
+CHUNK_BYTES = 256 << 10
+# the first chunk is small, so that an operator that fails on everything is stopped early
+FIRST_CHUNK_ROWS = 100
+IN_MEMORY = "the data"
+
+
+def read_chunks(
+    files: list[DataFile], data: Data, limit: int | None, start: tuple[int, int]
+) -> Iterator[Chunk]:
+    """Everything after `start`, a file's index and a line in it."""
+    if not files:
+        yield from _from_records(islice(read_rows(data), limit), IN_MEMORY, 0)
+    left = limit
+    for index, file in enumerate(files):
+        done = start[1] if index == start[0] else 0
+        # a limit counts rows from the very start, and only parsing tells a row from a blank line
+        if left is None and index >= start[0] and not is_rejects_file(file):
+            with open_raw_lines(file) as stream:
+                if stream:
+                    yield from _from_bytes(stream, os.fspath(file), index, done)
+                    continue
+        if left is None and index < start[0]:
+            continue
+
+        def wanted(file: DataFile = file, index: int = index) -> Iterator[Record | Unreadable]:
+            nonlocal left
+            for item in islice(read_rejects(file) if is_rejects_file(file) else read_file(file), left):
+                left = left and left - 1
+                if (index, item.number) > start:
+                    yield item
+
+        yield from _from_records(wanted(), os.fspath(file), index)
+
+
+def in_pieces(chunks: Iterable[Chunk], first: int, later: int | None) -> Iterator[Chunk]:
+    """The same rows, at most so many to a chunk."""
+    most: int | None = first
+    for chunk in chunks:
+        while most is not None and len(chunk.lines) > most:
+            rest = chunk.body.split(b"\n", most)[-1]
+            last = chunk.lines[most - 1]
+            head = Chunk(chunk.source, chunk.body[: -len(rest)], chunk.lines[:most], raw=chunk.raw)
+            head.reaches, head.rejects = (chunk.reaches[0], last), [a for a in chunk.rejects if a.line < last]
+            chunk.body, chunk.lines = rest, chunk.lines[most:]
+            chunk.rejects = chunk.rejects[len(head.rejects) :]
+            most = later
+            yield head
+        most = later
+        yield chunk
+
+
+def _from_records(items: Iterable[Record | Unreadable], source: str, index: int) -> Iterator[Chunk]:
+    lines: list[bytes] = []
+    numbers: list[int] = []
+    rejects: list[Aside] = []
+    size = 0
+    for item in items:
+        if isinstance(item, Unreadable):
+            content = item.content.encode(errors="backslashreplace")
+            rejects.append(Aside(item.number, content, -1, "unreadable", item.reason))
+        else:
+            text = json.dumps(item.row, ensure_ascii=False, separators=(",", ":"))
+            # a lone surrogate becomes its JSON escape
+            lines.append(content := f"{text}\n".encode(errors="backslashreplace"))
+            numbers.append(item.number)
+        size += len(content) + 1
+        if size >= CHUNK_BYTES:
+            yield Chunk(source, b"".join(lines), numbers, (index, item.number), rejects=rejects)
+            lines, numbers, rejects, size = [], [], [], 0
+    if size:
+        yield Chunk(source, b"".join(lines), numbers, (index, item.number), rejects=rejects)
+
+
+def _from_bytes(stream: IO[bytes], source: str, index: int, done: int) -> Iterator[Chunk]:
+    line = 0
+    while body := stream.read(CHUNK_BYTES):
+        too_long = b""
+        if not body.endswith(b"\n"):
+            rest = stream.readline(MAX_ROW_CHARACTERS)
+            if len(rest) == MAX_ROW_CHARACTERS and not rest.endswith(b"\n"):
+                cut = body.rfind(b"\n") + 1
+                body, too_long = body[:cut], (body[cut:] + rest)[:1000]
+                while rest and not rest.endswith(b"\n"):
+                    rest = stream.readline(CHUNK_BYTES)
+            else:
+                body += rest if rest.endswith(b"\n") else rest + b"\n"
+        if b"\r" in body:
+            body = body.replace(b"\r\n", b"\n")
+        first, rows = line + 1, body.count(b"\n")
+        line += rows + bool(too_long)
+        if line <= done:
+            continue
+        if first <= done:
+            body, first, rows = body.split(b"\n", done - first + 1)[-1], done + 1, first + rows - done - 1
+        chunk = Chunk(source, body, range(first, first + rows), (index, line), raw=True)
+        if too_long:
+            reason = "It is over 16 MB, the limit for one row; only its start is shown here."
+            chunk.rejects.append(Aside(line, too_long, -1, "unreadable", reason))
+        yield chunk

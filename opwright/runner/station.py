@@ -1,0 +1,180 @@
+"""One row-wise operator on one thread: its worker, replaced whenever a row kills it."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain, repeat
+
+from opwright.data.readers import Unreadable, parse_line
+from opwright.runner.chunks import Aside, Chunk, Counted, Kind
+from opwright.runner.plan import Link, does_not_load
+from opwright.runner.summary import ApplyError
+from opwright.sandbox.calls import Server
+from opwright.sandbox.channel import Fault
+from opwright.sandbox.limits import Limits
+from opwright.sandbox.worker import ChunkResult, FaultError, Worker
+
+# each death may cost a whole timeout, so waiting for a hundred of them would take too long
+_DEATHS_BEFORE_ANY_RESULT = 10
+_KINDS: dict[str, Kind] = {"rejected": "rejected", "model": "model"}
+
+# given an operator and the identity of each row in hand, a server for its model calls
+Serve = Callable[[Link, Callable[[int], str]], Server]
+
+
+@dataclass(frozen=True)
+class Crew:
+    """What all the workers of one run share."""
+
+    limits: Limits
+    serve: Serve
+    # threads in a worker whose operator calls a model
+    threads: int
+    keep_dropped: bool
+    keep_going: bool
+    cancelled: Callable[[], bool]
+    # how its workers were isolated, and the operators that have had any result
+    isolations: set[str] = field(default_factory=set)
+    working: set[int] = field(default_factory=set)
+
+    def start(self, link: Link) -> Worker:
+        worker = Worker(link.program, self.limits, cancelled=self.cancelled)
+        try:
+            base = worker.load(self.serve(link, lambda row: "loading"))
+            if (base == "StreamOperator") != link.is_stream:
+                raise ApplyError(f"{link.name} loads as a {base}, which its source does not say.")
+        except BaseException as error:
+            worker.close()
+            raise does_not_load(link.name, error) if isinstance(error, FaultError) else error from None
+        self.isolations.add(worker.isolation)
+        return worker
+
+
+class Station:
+    def __init__(self, link: Link, crew: Crew) -> None:
+        self._link, self._crew = link, crew
+        self._worker: Worker | None = None
+        self._deaths = 0
+
+    def close(self) -> None:
+        if self._worker:
+            self._worker.close()
+            self._worker = None
+
+    def process(self, chunk: Chunk, track_lines: bool) -> Chunk:
+        if not chunk.lines:
+            return chunk
+        self._worker = self._worker or self._crew.start(self._link)
+        started = time.monotonic()
+        result = self._run(chunk.body, partial(_identity, chunk))
+        rejects, dropped, unread = self._sort_out(chunk, result)
+        counted = Counted(
+            self._link.position,
+            rows_in=len(chunk.lines) - unread,
+            rows_out=sum(result.counts),
+            dropped=result.counts.count(0) - len(result.faults),
+            seconds=time.monotonic() - started,
+        )
+        lines = list(chain.from_iterable(map(repeat, chunk.lines, result.counts))) if track_lines else ()
+        return replace(
+            chunk,
+            body=result.lines,
+            lines=lines,
+            raw=False,
+            rejects=chunk.rejects + rejects,
+            dropped=chunk.dropped + dropped,
+            counts=[*chunk.counts, counted],
+        )
+
+    def _run(self, body: bytes, identity: Callable[[int, int], str]) -> ChunkResult:
+        """A worker's death loses its results, so the rows around the suspects are run again."""
+        crew, results = self._crew, []
+        todo = [(body, 0)]
+        hung: dict[int, Fault] = {}
+        while todo:
+            body, offset = todo.pop()
+            if offset in hung:
+                results.append((offset, ChunkResult(b"", [0], {0: hung[offset]})))
+                self._count_death(hung[offset])
+                continue
+            self._worker = self._worker or crew.start(self._link)
+            server = crew.serve(self._link, partial(identity, offset))
+            try:
+                result = self._worker.run(body, server, crew.threads if self._link.uses_model else 1)
+            except FaultError as error:
+                self.close()
+                if crew.cancelled():
+                    raise
+                lines = [line + b"\n" for line in body.split(b"\n")[:-1]]
+                if error.timed_out and len(error.suspects) == 1:
+                    hung[offset + error.suspects[0]] = error.fault
+                if len(lines) > 1:
+                    todo += [(b"".join(lines[a:b]), offset + a) for a, b in _parts(len(lines), error)[::-1]]
+                    continue
+                result = ChunkResult(b"", [0], {0: error.fault})
+                self._count_death(error.fault)
+            if len(result.faults) < len(result.counts):
+                crew.working.add(self._link.position)
+            results.append((offset, result))
+        if len(results) == 1:
+            return results[0][1]
+        return ChunkResult(
+            b"".join(result.lines for _, result in results),
+            [count for _, result in results for count in result.counts],
+            {at + row: fault for at, result in results for row, fault in result.faults.items()},
+        )
+
+    def _count_death(self, fault: Fault) -> None:
+        self._deaths += 1
+        if self._deaths >= _DEATHS_BEFORE_ANY_RESULT and not (
+            self._link.position in self._crew.working or self._crew.keep_going
+        ):
+            raise fails_early(self._link.name, self._deaths, self._deaths, fault.message)
+
+    def _sort_out(self, chunk: Chunk, result: ChunkResult) -> tuple[list[Aside], list[Aside], int]:
+        """The rejected rows, the dropped ones, and how many lines were no rows at all."""
+        if not (result.faults or self._crew.keep_dropped):
+            return [], [], 0
+        contents, position = chunk.body.split(b"\n"), self._link.position
+        rejects, unread = [], 0
+        for index, fault in sorted(result.faults.items()):
+            line, content = chunk.lines[index], contents[index]
+            if chunk.raw and not content.strip():
+                unread += 1
+            elif chunk.raw and isinstance(parsed := parse_line(line, content), Unreadable):
+                unread += 1
+                rejects.append(Aside(line, content, -1, "unreadable", parsed.reason))
+            else:
+                rejects.append(Aside(line, content, position, _KINDS.get(fault.kind, "error"), fault.message))
+        dropped = [
+            Aside(chunk.lines[index], contents[index], position)
+            for index, count in enumerate(result.counts if self._crew.keep_dropped else ())
+            if not count and index not in result.faults
+        ]
+        return rejects, dropped, unread
+
+
+def fails_early(name: str, failed: int, rows: int, reason: str) -> ApplyError:
+    return ApplyError(
+        f"Stopped, because {failed} of the first {rows} rows failed in {name}. The first: {reason}\n"
+        "Check the options and the data, or repair the operator with `opwright fix`. "
+        "If these rows are an exception, pass --keep-going."
+    )
+
+
+def _parts(rows: int, error: FaultError) -> list[tuple[int, int]]:
+    """Each suspect alone, since a leak or another thread may have been the cause; else halves."""
+    cuts = {0, rows, *(cut for row in error.suspects for cut in (row, row + 1))}
+    edges = sorted(cuts if len(cuts) > 2 else {0, rows // 2, rows})
+    return list(zip(edges, edges[1:], strict=False))
+
+
+def _identity(chunk: Chunk, offset: int, row: int) -> str:
+    """Names a row the same in every run, whatever chunk it falls in."""
+    if not 0 <= row < len(chunk.lines) - offset:
+        # a thread of the operator's own asked, so only the prompt tells its rows apart
+        return f"{chunk.reaches}"
+    line = chunk.lines[offset + row]
+    # an expand gives several rows from one line, and they stay together in one chunk
+    return f"{chunk.reaches[0]}:{line}:{offset + row - chunk.lines.index(line)}"

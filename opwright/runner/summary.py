@@ -1,0 +1,50 @@
+"""What a run did."""
+
+from dataclasses import dataclass, field
+
+from opwright.errors import OpwrightError
+
+
+@dataclass
+class Tally:
+    """One operator's rows. For a map or a filter, rows_in = rows_out + dropped + rejected."""
+
+    name: str
+    rows_in: int = 0
+    rows_out: int = 0
+    # rows that gave no output; for a stream, how many fewer came out than went in
+    dropped: int = 0
+    rejected: int = 0
+    # this command's calls alone, not those that a resumed run had paid for
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+
+
+@dataclass
+class Summary:
+    # true when the run finished and rejected nothing
+    success: bool = False
+    finished: bool = False
+    # rows_in and rejected include the lines that could not be read
+    rows_in: int = 0
+    rows_out: int = 0
+    dropped: int = 0
+    rejected: int = 0
+    unreadable: int = 0
+    operators: list[Tally] = field(default_factory=list)
+    usage: dict[str, int] = field(default_factory=dict)
+    out: str | None = None
+    rejects_file: str | None = None
+    # rows that the model's service failed, which resuming tries again
+    retryable: int = 0
+    seconds: float = 0.0
+    isolation: str | None = None
+    error: str | None = None
+
+
+class ApplyError(OpwrightError):
+    """A run stopped before its end. The output is as it was."""
+
+    summary: Summary | None = None

@@ -1,0 +1,137 @@
+"""The hidden folder beside the output, where a run's files grow until they are whole."""
+
+import fcntl
+import os
+import shutil
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from copy import deepcopy
+from pathlib import Path
+from typing import IO
+
+import msgspec
+
+from opwright.errors import InputError
+from opwright.runner.checkpoint import Checkpoint, read_checkpoint, stamp
+from opwright.runner.summary import Summary
+from opwright.storage import home
+from opwright.text import digest
+
+SPOOLS = ("rows", "rejects", "dropped")
+_CHECKPOINT_SECONDS = 0.5
+
+
+def workspace_folder(out: Path) -> Path:
+    return out.with_name(f".{out.name}.opwright")
+
+
+def finished_run(out: Path, fresh: Checkpoint) -> Summary | None:
+    """The summary of this very run if it has finished, so that resuming it pays for nothing."""
+    with suppress(InputError, OSError):
+        record = read_checkpoint(_record_path(out))
+        if record and record.identity == fresh.identity and record.output == stamp(out):
+            return record.summary
+    return None
+
+
+def _record_path(out: Path) -> Path:
+    return home() / "cache" / "applied" / f"{digest(out.resolve())}.json"
+
+
+class Workspace:
+    def __init__(self, folder: Path, fresh: Checkpoint, resume: bool, notice: Callable[[str], None]) -> None:
+        self.folder, self.journal_path = folder, folder / "answers.sqlite"
+        self._state_path = folder / "checkpoint.json"
+        folder.mkdir(parents=True, exist_ok=True)
+        self._lock = (folder / "lock").open("w")
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            self.checkpoint = self._recover(fresh, resume, notice)
+        except BlockingIOError:
+            self._lock.close()
+            raise InputError("Another run is writing the same output. Wait for it to end.") from None
+        except BaseException:
+            self._lock.close()
+            raise
+        # saved before the spools are cut back, so that it never promises bytes that are gone
+        self.checkpoint.save(self._state_path)
+        self.spools: dict[str, IO[bytes]] = {}
+        for name in SPOOLS:
+            self.spools[name] = spool = (folder / name).open("ab")
+            # whatever lies past the checkpoint, half a line included, is made again
+            spool.truncate(self.checkpoint.sizes.get(name, 0))
+            spool.seek(0, os.SEEK_END)
+        self._saver: threading.Thread | None = None
+        self._saved_at = time.monotonic()
+
+    def mark(self, reached: tuple[int, int], summary: Summary) -> None:
+        """Now and then, note that all up to here is in the spools."""
+        if time.monotonic() - self._saved_at < _CHECKPOINT_SECONDS or (self._saver and self._saver.is_alive()):
+            return
+        for spool in self.spools.values():
+            spool.flush()
+        sizes = {name: spool.tell() for name, spool in self.spools.items()}
+        state = msgspec.structs.replace(self.checkpoint, reached=reached, sizes=sizes, summary=deepcopy(summary))
+        # the disk catches up on another thread, while the workers go on
+        self._saver = threading.Thread(target=self._save, args=(state,))
+        self._saver.start()
+        self._saved_at = time.monotonic()
+
+    def seal(self) -> None:
+        """Put the spools on the disk, whole."""
+        self._join()
+        for spool in self.spools.values():
+            spool.flush()
+            if spool.tell():
+                os.fsync(spool.fileno())
+
+    def record_finished(self, out: Path, summary: Summary) -> None:
+        record = Checkpoint(self.checkpoint.identity, summary, output=stamp(out))
+        # without this record, resuming a finished run only does it again
+        with suppress(InputError):
+            record.save(_record_path(out))
+
+    def close(self, remove: bool) -> None:
+        self._join()
+        for spool in self.spools.values():
+            with suppress(OSError):
+                spool.close()
+        if remove:
+            shutil.rmtree(self.folder, ignore_errors=True)
+        self._lock.close()
+
+    def has_progress(self) -> bool:
+        self._join()
+        saved = read_checkpoint(self._state_path)
+        return self.journal_path.exists() or bool(saved and saved.sizes)
+
+    def _recover(self, fresh: Checkpoint, resume: bool, notice: Callable[[str], None]) -> Checkpoint:
+        saved = read_checkpoint(self._state_path)
+        change = fresh.identity.differs_from(saved.identity) if saved else ""
+        if resume and change:
+            raise InputError(f"Cannot resume: {change} changed. Leave out --resume to start again.")
+        if saved and resume:
+            spools = {self.folder / name: size for name, size in saved.sizes.items()}
+            # a spool is gone when the run got as far as giving it its final name
+            if all(path.exists() and path.stat().st_size >= size for path, size in spools.items()):
+                return saved if saved.sizes else fresh
+        elif saved and not change and saved.model == fresh.model and self.journal_path.exists():
+            notice("An unfinished run of the same job has paid for some answers; they are reused.")
+        else:
+            for file in self.folder.glob(f"{self.journal_path.name}*"):
+                file.unlink()
+        return fresh
+
+    def _save(self, state: Checkpoint) -> None:
+        # a checkpoint that cannot be written leaves the one before; the next write reports the cause
+        with suppress(OSError, InputError):
+            for name, spool in self.spools.items():
+                if state.sizes[name]:
+                    os.fsync(spool.fileno())
+            state.save(self._state_path)
+
+    def _join(self) -> None:
+        if self._saver:
+            self._saver.join()
