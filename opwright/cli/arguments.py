@@ -4,6 +4,8 @@ import argparse
 import json
 from typing import Any
 
+from opwright.data.files import DataFile
+from opwright.errors import InputError
 from opwright.jobs import Setup
 from opwright.workflows.steps import Watcher
 
@@ -29,11 +31,33 @@ def add_pairs(parser: Any, flag: str, metavar: str, summary: str, typed: bool = 
     parser.add_argument(flag, type=kind, action="append", default=[], metavar=metavar, help=summary)
 
 
+def add_rows(parser: argparse.ArgumentParser, required: bool = False) -> None:
+    parser.add_argument(
+        "--data",
+        metavar="FILE",
+        required=required,
+        help="the rows: JSON Lines, JSON, CSV, TSV, Parquet or xlsx; a folder, a quoted glob, or -",
+    )
+    parser.add_argument("--encoding", metavar="NAME", help="the data's, like cp1252 or gb18030")
+    parser.add_argument("--delimiter", metavar="CHAR", help="between CSV cells, like ';' or tab")
+    parser.add_argument("--sheet", metavar="NAME", help="the sheet to read in an xlsx workbook")
+
+
 def add_data(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--data", metavar="FILE", help="the rows: JSON Lines or a JSON array")
+    add_rows(parser)
     parser.add_argument(
         "--examples", metavar="FILE", help="inputs and expected outputs: JSON Lines, JSON or YAML"
     )
+
+
+def data_from(arguments: argparse.Namespace) -> DataFile | None:
+    options = {name: getattr(arguments, name) for name in ("encoding", "delimiter", "sheet")}
+    if arguments.data is not None:
+        return DataFile(arguments.data, **options)
+    for name, value in options.items():
+        if value is not None:
+            raise InputError(f"--{name} says how to read --data. Give --data too.")
+    return None
 
 
 def add_sandbox(parser: argparse.ArgumentParser) -> None:
@@ -62,7 +86,7 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 def setup_from(arguments: argparse.Namespace, watcher: Watcher) -> Setup:
     return Setup(
-        data=arguments.data,
+        data=data_from(arguments),
         examples=arguments.examples,
         options=dict(arguments.set),
         files=dict(arguments.file),

@@ -1,37 +1,64 @@
-"""Rows from a file, an iterable or a DataFrame, each with the number a user would look for."""
+"""Rows from files, an iterable or a DataFrame, each with the number a user would look for."""
 
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from io import TextIOWrapper
-from itertools import chain
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
+from opwright.data.files import DataFile, expand
+from opwright.data.formats import BY_EXTENSION, format_of
+from opwright.data.json_files import is_lines, parse_line, read_json
+from opwright.data.objects import read_objects
+from opwright.data.records import MAX_ROW_CHARACTERS, Record, Unreadable
+from opwright.data.streams import NAME_THE_ENCODING, Source, cannot_read, open_source
 from opwright.errors import InputError
-from opwright.operators.contract import Row
-from opwright.text import show
 
-MAX_ROW_CHARACTERS = 16 << 20
-MAX_DOCUMENT_CHARACTERS = 256 << 20
-MAX_NESTING = 100
+__all__ = [
+    "MAX_ROW_CHARACTERS",
+    "Data",
+    "DataFile",
+    "Record",
+    "Unreadable",
+    "list_files",
+    "open_raw_lines",
+    "open_text",
+    "parse_line",
+    "read_file",
+    "read_objects",
+    "read_rows",
+]
 
 Data = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
 
 
-class Record(NamedTuple):
-    # the line in JSON Lines, otherwise the row's position, from 1
-    number: int
-    row: Row
+def list_files(data: str | os.PathLike[str]) -> list[DataFile]:
+    return expand(data if isinstance(data, DataFile) else DataFile(data), BY_EXTENSION)
 
 
 def read_rows(data: Data) -> Iterator[Record]:
+    """Every row, or an InputError at the first that cannot be read."""
     if isinstance(data, str | os.PathLike):
-        return _read_file(Path(data))
-    if isinstance(data, Mapping) or not isinstance(data, Iterable):
-        raise InputError("The data must be a path, a list of dicts or a DataFrame.")
-    return _read_objects(data.to_dict("records") if hasattr(data, "to_dict") else data)
+        return _read_files(data)
+    return _strictly(read_objects(data), "The data, row")
+
+
+def read_file(file: DataFile) -> Iterator[Record | Unreadable]:
+    with open_source(file) as source:
+        yield from _read_source(source)
+
+
+@contextmanager
+def open_raw_lines(file: DataFile) -> Iterator[IO[bytes] | None]:
+    """The bytes of UTF-8 JSON Lines. For any other file None, and `read_file` still reads it."""
+    with open_source(file) as source:
+        if source.encoding == "utf-8" and format_of(source).read is read_json and is_lines(source):
+            source.read_once()
+            yield source.stream
+        else:
+            yield None
 
 
 @contextmanager
@@ -41,87 +68,32 @@ def open_text(path: Path) -> Iterator[IO[str]]:
         with path.open("rb") as raw:
             yield TextIOWrapper(raw, json.detect_encoding(raw.peek(4)), newline="\n")
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+        raise cannot_read(path, error) from None
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def _read_file(path: Path) -> Iterator[Record]:
-    with open_text(path) as file:
-        lines = enumerate(iter(lambda: file.readline(MAX_ROW_CHARACTERS + 1), ""), 1)
-        number, first = next(((n, line) for n, line in lines if line.strip()), (0, ""))
-        if first.lstrip().startswith("[") or first.strip() == "{":
-            text = "\n" * (number - 1) + first + file.read(MAX_DOCUMENT_CHARACTERS)
-            if file.read(1):
-                raise InputError(f"{path} is a JSON array over 256 MB. Save it as JSON Lines.")
-            document = _parse(text, path, 1)
-            for number, item in enumerate(
-                document if isinstance(document, list) else [document], 1
-            ):
-                yield Record(number, _row(item, json.dumps(item), f"{path}, item {number}"))
-            return
-        for number, line in chain([(number, first)], lines):  # noqa: B020
-            if len(line) > MAX_ROW_CHARACTERS:
-                raise _too_long(f"{path}, line {number}")
-            if line.strip():
-                value = _parse(line.rstrip(), path, number)
-                yield Record(number, _row(value, line, f"{path}, line {number}"))
-
-
-def _parse(text: str, path: Path, line: int) -> Any:
+def _read_source(source: Source) -> Iterator[Record | Unreadable]:
     try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        near = text[max(0, error.pos - 30) : error.pos + 30]
+        yield from format_of(source).read(source)
+    except UnicodeError:
         raise InputError(
-            f"{path}, line {line + error.lineno - 1}, is not valid JSON: {error.msg} at column "
-            f"{error.colno}, near {show(near)}. Give one JSON object a line, or one JSON array."
+            f"{source.file} is cut short, or is not {source.encoding.upper()} text. "
+            + NAME_THE_ENCODING
         ) from None
-    except RecursionError:
-        raise _too_deep(f"{path}, line {line}") from None
-    except ValueError:
-        raise InputError(f"{path}, line {line}, has a number too long to read. Quote it.") from None
 
 
-def _row(value: Any, text: str, where: str) -> Row:
-    if not isinstance(value, dict):
-        raise InputError(f'{where}, is {show(value, 60)}. Each row must be an object: {{"a": 1}}.')
-    if len(text) > MAX_ROW_CHARACTERS:
-        raise _too_long(where)
-    if text.count("{") + text.count("[") > MAX_NESTING:
-        level: list[Any] = [value]
-        for _ in range(MAX_NESTING):
-            inner = chain.from_iterable(v.values() if isinstance(v, dict) else v for v in level)
-            level = [item for item in inner if isinstance(item, dict | list)]
-        if level:
-            raise _too_deep(where)
-    return value
+def _read_files(data: str | os.PathLike[str]) -> Iterator[Record]:
+    for file in list_files(data):
+        with open_source(file) as source:
+            format = format_of(source)
+            is_array = format.read is read_json and not is_lines(source)
+            unit = "row" if format.magic else "item" if is_array else "line"
+            yield from _strictly(_read_source(source), f"{file}, {unit}")
 
 
-def _too_long(where: str) -> InputError:
-    return InputError(f"{where}, is over 16 MB, the limit for one row. Split or drop it.")
-
-
-def _too_deep(where: str) -> InputError:
-    return InputError(f"{where}, is nested over {MAX_NESTING} levels deep. Flatten or drop it.")
-
-
-def _read_objects(rows: Iterable[Any]) -> Iterator[Record]:
-    for number, row in enumerate(rows, 1):
-        where = f"The data, row {number}"
-        try:
-            text = json.dumps(row, default=_plain)
-        except (TypeError, ValueError, RecursionError) as error:
-            raise InputError(f"{where}, is not JSON: {error}. Convert that value.") from None
-        yield Record(number, _row(json.loads(text), text, where))
-
-
-def _plain(value: Any) -> Any:
-    if type(value).__name__ in ("NAType", "NaTType"):
-        return None
-    if isinstance(value, Mapping):
-        return dict(value)
-    for method in ("isoformat", "tolist"):
-        if hasattr(value, method):
-            return getattr(value, method)()
-    raise TypeError(f"it holds a {type(value).__name__}")
+def _strictly(items: Iterator[Record | Unreadable], where: str) -> Iterator[Record]:
+    for item in items:
+        if isinstance(item, Unreadable):
+            raise InputError(f"{where} {item.number}, {item.reason}")
+        yield item

@@ -1,0 +1,151 @@
+"""CSV and TSV. Cells stay text."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+from opwright.data.files import DataFile
+from opwright.data.formulas import formula_guard
+from opwright.data.json_files import spooled_rows
+from opwright.data.records import MAX_ROW_CHARACTERS, TOO_LONG, Record, Unreadable
+from opwright.data.streams import HEAD_BYTES, NAME_THE_ENCODING, Source
+from opwright.data.tables import Cells, read_table
+from opwright.errors import InputError
+from opwright.text import encodable, show
+
+_DELIMITERS = ",;\t|"
+_SEP_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*(\r\n?|\n)', re.IGNORECASE)
+_QUOTING = 'Put quotes around the whole cell, and write each " inside it as "".'
+
+
+def read_csv(source: Source, usual: str) -> Iterator[Record | Unreadable]:
+    """`usual` is the delimiter that the file's extension stands for."""
+    # the limit is the whole process's, so it is only ever raised
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
+    sample, text = source.start, source.text("")
+    if len(source.head) > HEAD_BYTES - 4:
+        sample = sample[: sample.rfind("\n") + 1] or sample
+    delimiter = source.file.delimiter
+    if declared := _SEP_LINE.match(sample):
+        text.readline()
+        sample, delimiter = sample[declared.end() :], delimiter or declared[1]
+    dialect = _dialect(sample, delimiter or _delimiter(sample, usual, source.file))
+    grid = _grid(source, text, dialect, 2 if declared else 1)
+    return read_table(grid, str(source.file), sure=bool(delimiter))
+
+
+def _first_rows(sample: str, **dialect: Any) -> list[list[str]] | None:
+    rows: list[list[str]] = []
+    try:
+        reader = csv.reader(io.StringIO(sample, newline=""), strict=True, **dialect)
+        rows.extend(islice((row for row in reader if "".join(row).strip()), 200))
+    except csv.Error as error:
+        # the sample may end inside a cell
+        if "unexpected end" not in str(error):
+            return None
+    return rows
+
+
+def _is_even(sample: str, **dialect: Any) -> bool:
+    rows = _first_rows(sample, **dialect)
+    return bool(rows and len(rows[0]) > 1 and all(len(row) == len(rows[0]) for row in rows))
+
+
+def _delimiter(sample: str, usual: str, file: DataFile) -> str:
+    present = [mark for mark in _DELIMITERS if mark in sample]
+    even = [mark for mark in present if _is_even(sample, delimiter=mark)]
+    if len(even) > 1 and usual != "\t":
+        raise InputError(
+            f"{file} is a table both when split at {show(even[0])} and at {show(even[1])}. "
+            "Say which with --delimiter."
+        )
+    if usual in even or not present:
+        return usual
+    if len(even) == 1 or len(present) == 1:
+        return (even or present)[0]
+    from clevercsv import Detector
+
+    found = Detector().detect("".join(sample[:16384].splitlines(True)[:100]), delimiters=present)
+    return found.delimiter if found and found.delimiter else usual
+
+
+def _dialect(sample: str, delimiter: str) -> dict[str, Any]:
+    dialect: dict[str, Any] = {"delimiter": delimiter}
+    # many programs write TSV with no quoting at all, so that a quote is just a character
+    if (
+        delimiter == "\t"
+        and _first_rows(sample, **dialect) is None
+        and _is_even(sample, quoting=csv.QUOTE_NONE, **dialect)
+    ):
+        dialect["quoting"] = csv.QUOTE_NONE
+    # typed by hand as `a, b, c`, from the header on
+    names = sample.lstrip().partition("\n")[0].split(delimiter)[1:]
+    dialect["skipinitialspace"] = bool(names) and all(re.match(r" +\S", name) for name in names)
+    return dialect
+
+
+def _grid(
+    source: Source, text: IO[str], dialect: dict[str, Any], number: int
+) -> Iterator[Cells | Unreadable]:
+    held: list[str] = []
+    size = 0
+
+    def lines() -> Iterator[str]:
+        nonlocal size
+        while line := text.readline(MAX_ROW_CHARACTERS + 1):
+            if (size := size + len(line)) > MAX_ROW_CHARACTERS:
+                reason = f"has a quote that is never closed, or {TOO_LONG}" if held else TOO_LONG
+                raise InputError(f"{source.file}, line {number}, {reason}")
+            if not line.isascii() and encodable(line) != line:
+                raise InputError(
+                    f"{source.file}, line {number + len(held)}, is not "
+                    f"{source.encoding.upper()} text. {NAME_THE_ENCODING}"
+                )
+            held.append(line)
+            yield line
+
+    reader = csv.reader(lines(), strict=True, **dialect)
+    while True:
+        try:
+            yield Cells(number, next(reader), "".join(held).rstrip("\r\n"))
+        except StopIteration:
+            return
+        except csv.Error as error:
+            if len(held) > 1:
+                # where the next row starts is no longer known
+                raise InputError(
+                    f"{source.file}, line {number}, has a quote that is not properly closed by "
+                    f"line {number + len(held) - 1}. {_QUOTING}"
+                ) from None
+            problem = "a quote that is never closed" if "end of" in str(error) else error
+            reason = f"is not valid CSV: {problem}. {_QUOTING}"
+            yield Unreadable(number, held[0].rstrip("\r\n"), reason)
+        number, size = number + len(held), 0
+        held.clear()
+
+
+def write_csv(spool: Path, target: IO[bytes], input_rows: Iterator[Record], delimiter: str) -> None:
+    columns = list({name: None for row in spooled_rows(spool) for name in row})
+    if not columns:
+        return
+    text = io.TextIOWrapper(target, "utf-8", "backslashreplace", newline="")
+    try:
+        with formula_guard(input_rows) as guard:
+            writer = csv.writer(text, delimiter=delimiter)
+            writer.writerow([guard(None, name) for name in columns])
+            for row in spooled_rows(spool):
+                writer.writerow([_cell(name, row.get(name), guard) for name in columns])
+    finally:
+        # the target is the caller's to close
+        text.detach()
+
+
+def _cell(name: str, value: Any, guard: Callable[[str | None, str], str]) -> str:
+    if isinstance(value, str):
+        return guard(name, value)
+    return "" if value is None else json.dumps(value, ensure_ascii=False)

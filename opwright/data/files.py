@@ -1,0 +1,102 @@
+"""A data file with the options for reading it, and the names that stand for several."""
+
+import glob
+import io
+import os
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from opwright.errors import InputError
+
+_OWN_FILES = (".rejects.jsonl", ".opwright.json")
+
+
+@dataclass(frozen=True, init=False)
+class DataFile(os.PathLike[str]):
+    """A file, a folder, a glob, or `-` for standard input."""
+
+    path: Path
+    encoding: str | None
+    delimiter: str | None
+    sheet: str | None
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        encoding: str | None = None,
+        delimiter: str | None = None,
+        sheet: str | None = None,
+    ) -> None:
+        if not os.fspath(path) or "\0" in os.fspath(path):
+            raise InputError(f"{os.fspath(path)!r} is not a path. Give the name of a file.")
+        if delimiter in ("\\t", "tab"):
+            delimiter = "\t"
+        if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n\0'):
+            raise InputError(f"--delimiter is {delimiter!r}. Give one character, or `tab`.")
+        try:
+            if encoding is not None:
+                encoding = io.TextIOWrapper(io.BytesIO(), encoding).encoding
+        except (LookupError, ValueError):
+            raise InputError(
+                f"--encoding {encoding!r} is not a text encoding. Give one like cp1252 or gb18030."
+            ) from None
+        vars(self).update(path=Path(path), encoding=encoding, delimiter=delimiter, sheet=sheet)
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __str__(self) -> str:
+        return "standard input" if self.is_stdin else str(self.path)
+
+    @property
+    def is_stdin(self) -> bool:
+        return str(self.path) == "-"
+
+
+def extension(path: Path) -> str:
+    """The one that names the format: `.csv` for `rows.CSV.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def expand(given: DataFile, extensions: Collection[str]) -> list[DataFile]:
+    path = given.path
+    if given.is_stdin or (os.path.lexists(path) and not os.path.isdir(path)):  # noqa: PTH112
+        return [given]
+    if os.path.lexists(path):
+        matches = [path]
+    elif glob.escape(str(path)) != str(path):
+        matches = [Path(name) for name in glob.iglob(str(path), recursive=True)]  # noqa: PTH207
+    else:
+        raise InputError(f"Cannot read {path}: No such file or directory. Check the path.")
+    # a pattern that spells out an extension, like *.log, says itself which files are data
+    spelled = path.suffix and glob.escape(path.suffix) == path.suffix and path.suffix != ".gz"
+    found = {
+        file
+        for match in matches
+        for file in (_walk(match) if match.is_dir() else [match])
+        if (extension(file) in extensions or (spelled and file == match))
+        and not (_is_hidden(file.name) or file.name.endswith(_OWN_FILES))
+        # a broken link stays, so that reading it says what is missing
+        and (file.is_file() or not file.exists())
+    }
+    if not found:
+        raise InputError(
+            f"There is no data file at {path}. Check the path: data files end in "
+            f"{', '.join(extensions)}, or one of these and .gz."
+        )
+    return [replace(given, path=file) for file in sorted(found)]
+
+
+def _is_hidden(name: str) -> bool:
+    # ~$ starts the lock file of an open workbook
+    return name.startswith((".", "~$"))
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}. Check its permissions.")
+
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = [name for name in folders if not _is_hidden(name)]
+        yield from (Path(parent, name) for name in names)

@@ -1,0 +1,77 @@
+"""The formats. To add one, write its reader and writer, and list it in FORMATS."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from opwright.data import csv_files, json_files
+from opwright.data.files import extension
+from opwright.data.records import Record, Unreadable
+from opwright.data.streams import Source
+from opwright.errors import InputError
+
+
+class Format(NamedTuple):
+    extensions: tuple[str, ...]
+    read: Callable[[Source], Iterator[Record | Unreadable]]
+    # takes the JSON Lines spool, the target, and the rows of the inputs that are `delimited`
+    write: Callable[[Path, IO[bytes], Iterator[Record]], None] | None = None
+    delimited: bool = False
+    # what a binary format's files start with
+    magic: bytes = b""
+    # the extra that installs it, and the module that shows it is there
+    extra: tuple[str, str] | None = None
+
+    def require(self, name: object) -> None:
+        if self.extra and not find_spec(self.extra[1]):
+            raise InputError(
+                f"{name} needs {self.extra[1]}. Run: pip install 'opwright[{self.extra[0]}]'"
+            )
+
+
+def _delimited(extensions: tuple[str, ...], delimiter: str) -> Format:
+    read = partial(csv_files.read_csv, usual=delimiter)
+    return Format(extensions, read, partial(csv_files.write_csv, delimiter=delimiter), True)
+
+
+LINES = Format((".jsonl", ".ndjson"), json_files.read_json, json_files.write_lines)
+CSV = _delimited((".csv",), ",")
+FORMATS = (
+    LINES,
+    Format((".json",), json_files.read_json, json_files.write_array),
+    CSV,
+    _delimited((".tsv",), "\t"),
+)
+BY_EXTENSION = {name: format for format in FORMATS for name in format.extensions}
+
+
+def format_of(source: Source) -> Format:
+    file = source.file
+    format = BY_EXTENSION.get(extension(file.path))
+    if not (format and format.magic):
+        binary = (f for f in FORMATS if f.magic and source.head.startswith(f.magic))
+        format = next(binary, format)
+    if format and format.magic:
+        format.require(file)
+        if source.pipe:
+            raise InputError(
+                f"{file} is {format.extensions[0]}, which cannot be piped. Give a file."
+            )
+        return format
+    if "\0" in source.start.partition("\n")[0]:
+        raise InputError(
+            f"{file} is not a text file. Unpack it, or save it as one of {', '.join(BY_EXTENSION)}."
+        )
+    if format:
+        return format
+    if json_files.looks_like_json(source):
+        return LINES
+    # lines of prose would pass for CSV, and lose the first of them as the header
+    if source.pipe or file.delimiter or "\t" in source.start.partition("\n")[0]:
+        return CSV
+    raise InputError(
+        f"{file} is not JSON, and its name does not say what it is. End the name in one of "
+        f"{', '.join(BY_EXTENSION)}, or give --delimiter to read it as CSV."
+    )

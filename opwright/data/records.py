@@ -1,0 +1,49 @@
+"""What a reader gives, and the limits on one row."""
+
+from itertools import chain
+from typing import Any, NamedTuple
+
+from opwright.operators.contract import Row
+from opwright.text import show
+
+MAX_ROW_CHARACTERS = 16 << 20
+MAX_NESTING = 100
+
+TOO_LONG = "is over 16 MB, the limit for one row. Split or drop it."
+TOO_DEEP = f"is nested over {MAX_NESTING} levels deep. Flatten or drop it."
+
+
+class Record(NamedTuple):
+    # from 1: the line in JSON Lines and CSV, the row in a sheet, otherwise the row's position
+    number: int
+    row: Row
+
+
+class Unreadable(NamedTuple):
+    """One bad line or row, after which reading goes on."""
+
+    number: int
+    content: str
+    # reads on from "line 7", as in "is not valid JSON: ..."
+    reason: str
+
+
+def too_long(number: int, text: str) -> Unreadable:
+    return Unreadable(number, text[:1000] + "…", TOO_LONG)
+
+
+def checked(number: int, value: Any, text: str) -> Record | Unreadable:
+    """`value`, whose JSON is `text`, if it is a row within the limits."""
+    if len(text) > MAX_ROW_CHARACTERS:
+        return too_long(number, text)
+    if not isinstance(value, dict):
+        reason = f'is {show(value, 60)}. Each row must be an object: {{"a": 1}}.'
+        return Unreadable(number, text, reason)
+    if text.count("{") + text.count("[") > MAX_NESTING:
+        level: list[Any] = [value]
+        for _ in range(MAX_NESTING):
+            inner = chain.from_iterable(v.values() if isinstance(v, dict) else v for v in level)
+            level = [item for item in inner if isinstance(item, dict | list)]
+        if level:
+            return Unreadable(number, text, TOO_DEEP)
+    return Record(number, value)

@@ -1,0 +1,152 @@
+"""A data file's bytes, unzipped, with the first of them to look at before reading."""
+
+import codecs
+import gzip
+import io
+import json
+import sys
+import tempfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import IO, Any
+from weakref import WeakKeyDictionary, finalize
+
+from opwright.data.files import DataFile
+from opwright.errors import InputError
+
+HEAD_BYTES = 64 << 10
+NAME_THE_ENCODING = "Save it as UTF-8, or name its encoding, like --encoding cp1252."
+
+
+class _Pipe:
+    """Input that comes only once, copied to disk as it is read so that it can be read again."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self.stream = stream
+        self.copy = tempfile.TemporaryFile()  # noqa: SIM115
+        self.copying = True
+        finalize(self, self.copy.close)
+
+    def from_start(self) -> Callable[[int], bytes]:
+        position = 0
+
+        def read(size: int) -> bytes:
+            nonlocal position
+            self.copy.seek(position)
+            if not (data := self.copy.read(size)):
+                data = self.stream.read(size) or b""
+                if self.copying:
+                    self.copy.write(data)
+            position += len(data)
+            return data
+
+        return read
+
+
+_pipes: WeakKeyDictionary[object, _Pipe] = WeakKeyDictionary()
+
+
+class _Bytes(io.RawIOBase):
+    """`head`, then whatever `read` gives. Its faults are InputErrors, whoever is reading."""
+
+    def __init__(self, file: DataFile, read: Callable[[int], bytes], head: bytes = b"") -> None:
+        self._file, self._read, self._head = file, read, io.BytesIO(head)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            data = self._head.read(len(buffer)) or self._read(len(buffer))
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise InputError(
+                f"{self._file} is a gzip file that is cut short or damaged ({error}). "
+                "Download or compress it again."
+            ) from None
+        except OSError as error:
+            raise cannot_read(self._file, error) from None
+        buffer[: len(data)] = data
+        return len(data)
+
+
+@dataclass(frozen=True)
+class Source:
+    file: DataFile
+    # from the start, but after a UTF-8 byte-order mark
+    stream: IO[bytes]
+    head: bytes
+    encoding: str
+    pipe: _Pipe | None
+
+    @property
+    def start(self) -> str:
+        """The head as text."""
+        return self.head.decode(self.encoding, "replace")
+
+    def text(self, newline: str) -> IO[str]:
+        """Bytes that do not decode become lone surrogates, so that their line can be named."""
+        return io.TextIOWrapper(self.stream, self.encoding, "surrogateescape", newline)
+
+    def read_once(self) -> None:
+        """Say that a pipe need not be kept on disk for a second reading."""
+        if self.pipe:
+            self.pipe.copying = False
+
+
+def cannot_read(name: object, error: OSError) -> InputError:
+    return InputError(f"Cannot read {name}: {error.strerror or error}. Check the path.")
+
+
+def is_spent(file: DataFile) -> bool:
+    """Whether this is a pipe whose bytes are gone."""
+    pipe = _pipes.get(sys.stdin if file.is_stdin and sys.stdin else file)
+    return bool(pipe and not pipe.copying)
+
+
+@contextmanager
+def open_source(file: DataFile) -> Iterator[Source]:
+    if is_spent(file):
+        raise InputError(f"{file} can be read only once. Save it to a file, and give that.")
+    with ExitStack() as stack:
+        try:
+            pipe = _pipe_of(file)
+            read = pipe.from_start() if pipe else stack.enter_context(file.path.open("rb", 0)).read
+        except OSError as error:
+            raise cannot_read(file, error) from None
+        head = _head(file, read)
+        if head.startswith(b"\x1f\x8b"):
+            zipped = io.BufferedReader(_Bytes(file, read, head), HEAD_BYTES)
+            read = stack.enter_context(gzip.GzipFile(fileobj=zipped)).read1
+            head = _head(file, read)
+        encoding = json.detect_encoding(head)
+        # a byte-order mark is surer than a flag that was given for a whole folder
+        if file.encoding and encoding not in ("utf-8-sig", "utf-16", "utf-32"):
+            encoding = file.encoding
+        encoding = codecs.lookup(encoding).name
+        if encoding == "utf-8-sig":
+            encoding, head = "utf-8", head.removeprefix(codecs.BOM_UTF8)
+        stream = io.BufferedReader(_Bytes(file, read, head), HEAD_BYTES)
+        yield Source(file, stream, head, encoding, pipe)
+
+
+def _head(file: DataFile, read: Callable[[int], bytes]) -> bytes:
+    stream, head = _Bytes(file, read), b""
+    while len(head) < HEAD_BYTES and (more := stream.read(HEAD_BYTES - len(head))):
+        head += more
+    return head
+
+
+def _pipe_of(file: DataFile) -> _Pipe | None:
+    if file.is_stdin:
+        if sys.stdin is None or sys.stdin.isatty():
+            raise InputError("`-` is standard input, and nothing is piped in. Give a file.")
+        if sys.stdin not in _pipes:
+            # unbuffered, because a thread that waits on the buffer's lock aborts Python's exit
+            _pipes[sys.stdin] = _Pipe(getattr(sys.stdin.buffer, "raw", sys.stdin.buffer))
+        return _pipes[sys.stdin]
+    if file not in _pipes and file.path.is_fifo():
+        _pipes[file] = _Pipe(file.path.open("rb", 0))
+        finalize(_pipes[file], _pipes[file].stream.close)
+    return _pipes.get(file)
