@@ -33,9 +33,12 @@ async def awrite(
     timeout: float | None = None,
     memory: str | int | None = None,
     log: StrPath | None = None,
+    save: bool | str = False,
+    embedding_model: str | None = None,
 ) -> Result:
     """Have a model write an operator for `target`, and repair it until it passes on `data`.
 
+    `save` adds one that passes to your library: True, or the name to give it.
     An operator that fails is a result, not an exception. Raises InputError for what cannot be
     used, and ModelError when the model is unreachable or refuses.
     """
@@ -51,7 +54,9 @@ async def awrite(
         data, examples, options or {}, files or {}, model, api_base, model_options or {},
         timeout, memory, log,
     )  # fmt: skip
-    return await write_job(request, setup, cache, drafts=False)
+    return await write_job(
+        request, setup, cache, drafts=False, save=save, embedding_model=embedding_model
+    )
 
 
 async def acheck(

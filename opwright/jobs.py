@@ -12,11 +12,13 @@ from opwright.data.readers import Data, read_rows
 from opwright.data.sampling import Sample
 from opwright.data.sources import load_sample
 from opwright.errors import InputError
+from opwright.library import own
 from opwright.models.chat import configured_chat
 from opwright.models.config import resolve_model
+from opwright.models.embedding import configured_embedder
 from opwright.models.log import logging_to
 from opwright.sandbox.limits import resolve_limits
-from opwright.saved import notes_path, open_operator
+from opwright.saved import Notes, notes_path, open_operator
 from opwright.stages.context import Context
 from opwright.stages.execute import execute
 from opwright.state import Result, State, parse_state
@@ -47,7 +49,14 @@ class Setup:
     watcher: Watcher = Watcher()
 
 
-async def write_job(request: dict[str, Any], setup: Setup, cache: bool, drafts: bool) -> Result:
+async def write_job(
+    request: dict[str, Any],
+    setup: Setup,
+    cache: bool,
+    drafts: bool,
+    save: bool | str = False,
+    embedding_model: str | None = None,
+) -> Result:
     state = parse_state(request | {"examples": read_examples(setup.examples)})
     model = resolve_model(setup.model, setup.api_base, setup.model_options)
     outputs = []
@@ -55,7 +64,12 @@ async def write_job(request: dict[str, Any], setup: Setup, cache: bool, drafts: 
         out = require_operator_path(Path(state.output_path))
         outputs = [out, notes_path(out), draft_path(out)]
     _require_distinct(setup, outputs)
-    run = Stepper(state, _context(setup, state.examples, may_download=True), setup.watcher)
+    name = save if isinstance(save, str) else None
+    if saving := bool(save) or name is not None:
+        own.require_room(name, state.target)
+    embedder = configured_embedder(embedding_model, setup.model, setup.api_base)
+    context = replace(_context(setup, state.examples, may_download=True), embedder=embedder)
+    run = Stepper(state, context, setup.watcher)
     with logging_to(_path(setup.log)):
         try:
             await write_and_repair(run, WriteCache(model) if cache else None)
@@ -64,7 +78,24 @@ async def write_job(request: dict[str, Any], setup: Setup, cache: bool, drafts: 
                 error.args = (f"{error}\nThe draft so far is in {path}.",)
             raise
     kept = keep_draft(run.state) if drafts else None
-    return result_of(run.state, run.steps).model_copy(update={"draft_path": kept and str(kept)})
+    result = result_of(run.state, run.steps).model_copy(update={"draft_path": kept and str(kept)})
+    result.warnings = list(dict.fromkeys([*result.warnings, *run.state.write_state.warnings]))
+    if saving and result.success:
+        _save(name, run, result)
+    return result
+
+
+def _save(name: str | None, run: Stepper, result: Result) -> None:
+    asked = run.state.model_dump(include={"target", "language", "examples", "category"})
+    context = run.context
+    notes = Notes(**asked, options=context.options, data=context.data_path, files=context.files)
+    try:
+        result.library_name = own.add(name, result.operator_code, notes)
+    except InputError as error:
+        # raising would lose an operator that passed
+        result.warnings.append(f"It was not added to your library. {error}")
+    if name and result.library_name not in (name, None):
+        result.warnings.append(f"Your library has a different {name}, which was left as it is.")
 
 
 async def check_job(operator: StrPath, setup: Setup) -> Result:

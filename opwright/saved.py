@@ -14,7 +14,7 @@ from opwright.code.syntax import MAX_SOURCE_CHARACTERS
 from opwright.data.examples import Example
 from opwright.data.readers import open_text
 from opwright.errors import InputError
-from opwright.library.catalog import references, suggest_names
+from opwright.library.catalog import built_in, own_path, suggest_names
 from opwright.storage import write_atomically
 
 FORMAT_VERSION = 1
@@ -30,13 +30,15 @@ class Notes(BaseModel):
     options: dict[str, Any] = {}
     data: Path | None = None
     files: dict[str, Path] = {}
+    # where the user's library lists it, beside the category that its base implies
+    category: str = "Default"
 
 
 @dataclass(frozen=True)
 class SavedOperator:
     source: str
     notes: Notes
-    # None for a library operator
+    # None for a built-in operator
     path: Path | None = None
 
     def data(self) -> Path | None:
@@ -71,7 +73,8 @@ def save_operator(path: Path, code: str, notes: Notes) -> None:
     def relative(file: Path) -> str:
         return Path(os.path.relpath(file.resolve(), path.resolve().parent)).as_posix()
 
-    stored = notes.model_dump() | {
+    unset = {"category"} if notes.category == "Default" else None
+    stored = notes.model_dump(exclude=unset) | {
         "data": notes.data and relative(notes.data),
         "files": {name: relative(file) for name, file in notes.files.items()},
     }
@@ -83,9 +86,11 @@ def save_operator(path: Path, code: str, notes: Notes) -> None:
 
 def open_operator(name_or_file: str | os.PathLike[str]) -> SavedOperator:
     path, name = Path(name_or_file), os.fspath(name_or_file)
-    if name in references() and not path.is_file():
-        reference = references()[name]
+    if name in built_in() and not path.is_file():
+        reference = built_in()[name]
         return SavedOperator(reference.source, Notes(target=reference.description))
+    if not path.is_file() and (own := own_path(name)) and own.is_file():
+        path = own
     if not path.exists():
         raise InputError(
             f"There is no operator file or library operator {name}. {suggest_names(name)}"

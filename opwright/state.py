@@ -9,11 +9,11 @@ from opwright.errors import InputError
 from opwright.library.catalog import category_named
 from opwright.models.activity import Usage
 from opwright.sandbox.channel import Isolation
+from opwright.target import bounded_target
 from opwright.text import encodable, show
 from opwright.verdicts.judge import Verdict
 from opwright.verdicts.preview import Change
 
-MAX_TARGET_CHARACTERS = 4000
 MAX_DEBUG_ROUNDS = 20
 UNTESTED = "It has not been run, so nothing is proved."
 
@@ -32,12 +32,7 @@ class Request(BaseModel):
     @field_validator("target")
     @classmethod
     def _bounded(cls, target: str) -> str:
-        if len(target) > MAX_TARGET_CHARACTERS:
-            raise InputError(
-                f"The request is over {MAX_TARGET_CHARACTERS:,} characters. Shorten it, "
-                "and give rows as data or examples."
-            )
-        return target.strip()
+        return bounded_target(target)
 
     @field_validator("target", "language", mode="before")
     @classmethod
@@ -82,6 +77,8 @@ class Loop(BaseModel):
     """The repair loop's own notes."""
 
     base: str = ""
+    # from matching: true of the whole run, whichever draft it ends on
+    warnings: list[str] = []
     # hashes of the drafts so far, and of the one that the verdict is about
     tried: list[str] = []
     checked: str = ""
@@ -119,6 +116,8 @@ class Result(Outcome):
     steps: list[Step] = []
     # where an operator that did not pass was kept, if anywhere
     draft_path: str | None = None
+    # its name in the user's library, if it was saved there
+    library_name: str | None = None
 
 
 def parse_state(fields: dict[str, Any]) -> State:

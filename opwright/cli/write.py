@@ -5,6 +5,7 @@ import argparse
 from opwright.blocking import wait_for
 from opwright.cli import arguments as shared
 from opwright.cli.display import print_json, print_result
+from opwright.cli.match import add_embedding_model
 from opwright.cli.progress import showing_progress
 from opwright.jobs import write_job
 from opwright.library.catalog import CATEGORIES
@@ -14,11 +15,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("target", metavar="TARGET", help="what the operator should do")
     shared.add_data(parser)
     parser.add_argument("--out", metavar="FILE.py", help="where to save an operator that passes")
+    parser.add_argument(
+        "--save",
+        nargs="?",
+        const=True,
+        default=False,
+        metavar="NAME",
+        help="add an operator that passes to your library",
+    )
     parser.add_argument("--category", help=f"match only within: {', '.join(CATEGORIES)}")
     parser.add_argument("--language", choices=["en", "zh"], help="of descriptions and diagnoses")
     parser.add_argument("--max-debug-rounds", type=int, metavar="N", help="repairs (default: 3)")
     parser.add_argument("--no-debug", action="store_true", help="make no repairs")
     parser.add_argument("--no-cache", action="store_true", help="neither use nor fill the cache")
+    add_embedding_model(parser)
     shared.add_json(parser)
     shared.add_model(parser)
     shared.add_sandbox(parser)
@@ -35,9 +45,19 @@ def run(arguments: argparse.Namespace) -> int:
     }
     with showing_progress() as watcher:
         setup = shared.setup_from(arguments, watcher)
-        result = wait_for(write_job(request, setup, cache=not arguments.no_cache, drafts=True))
+        job = write_job(
+            request,
+            setup,
+            cache=not arguments.no_cache,
+            drafts=True,
+            save=arguments.save,
+            embedding_model=arguments.embedding_model,
+        )
+        result = wait_for(job)
     if arguments.json:
         print_json(result.model_dump(mode="json"))
     else:
-        print_result(result, arguments.out or "nowhere; add --out FILE.py to keep it")
+        in_library = result.library_name and f"in your library as {result.library_name}"
+        places = ", and ".join(filter(None, [arguments.out, in_library]))
+        print_result(result, places or "nowhere; add --out FILE.py to keep it")
     return 0 if result.success else 1

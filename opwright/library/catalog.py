@@ -2,13 +2,17 @@
 
 import ast
 import difflib
+import os
+import re
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 from opwright.code import syntax
 from opwright.errors import InputError
+from opwright.storage import home
 
 CATEGORIES = (
     *("Default", "filter", "mapper", "aggregator"),
@@ -18,7 +22,7 @@ CATEGORIES = (
 
 @dataclass(frozen=True)
 class Reference:
-    """All but the first four fields come from the file's ABOUT."""
+    """For a built-in, the fields from `description_zh` to `examples` come from its ABOUT."""
 
     name: str
     base: str
@@ -32,10 +36,43 @@ class Reference:
     requests_zh: list[str]
     # {"input", "output"}, with "options" for the constructor and "answers" from a model
     examples: list[dict[str, Any]]
+    # the user's own only: its file, and the arguments that it was given as --file
+    path: Path | None = None
+    files: tuple[str, ...] = ()
+
+
+def references() -> dict[str, Reference]:
+    """The built-in operators, and the user's own as they are on disk now."""
+    folder, stamps = own_folder(), []
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            # another process may be removing it
+            with suppress(OSError):
+                status = entry.stat()
+                stamps.append((entry.name, status.st_ino, status.st_mtime_ns, status.st_size))
+    return _with_own(folder, tuple(sorted(stamps))) if stamps else built_in()
+
+
+def own_folder() -> Path:
+    return home().absolute() / "library"
+
+
+def own_path(name: str) -> Path | None:
+    """Where the user's operator of this name would be; None if it is no fit name."""
+    return own_folder() / f"{name}.py" if re.fullmatch(r"[a-z][a-z0-9_]{0,59}", name) else None
+
+
+@lru_cache(maxsize=4)
+def _with_own(folder: Path, stamps: tuple[tuple[str, int, int, int], ...]) -> dict[str, Reference]:
+    # it needs pydantic, which a user with no library of their own should not wait for
+    from opwright.library.own import read_entries
+
+    names = [name for name, *_ in stamps if name.endswith(".py") and not name.startswith(".")]
+    return built_in() | read_entries([folder / name for name in names])
 
 
 @cache
-def references() -> dict[str, Reference]:
+def built_in() -> dict[str, Reference]:
     files = sorted((Path(__file__).parent / "operators").glob("[a-z]*.py"))
     return {file.stem: _read(file) for file in files}
 
@@ -47,9 +84,9 @@ def category_named(name: str) -> str:
     raise InputError(f"There is no category {name[:60]!r}. Choose from: {', '.join(CATEGORIES)}.")
 
 
-def suggest_names(name: str) -> str:
+def suggest_names(name: str, otherwise: str = "Check the path.") -> str:
     near = difflib.get_close_matches(name, references(), 3)
-    return f"The library has {', '.join(near)}." if near else "Check the path."
+    return f"The library has {', '.join(near)}." if near else otherwise
 
 
 def _read(file: Path) -> Reference:

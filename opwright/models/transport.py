@@ -46,14 +46,15 @@ def addressed(parameters: dict[str, Any]) -> dict[str, Any]:
     return result
 
 
-async def request(parameters: dict[str, Any], remedy: str) -> Any:
+async def request(parameters: dict[str, Any], remedy: str, function: str = "acompletion") -> Any:
     litellm = load_litellm()
     local = str(parameters.get("model", "")).startswith(LOCAL_PREFIX)
     left = 0 if local else RETRIES
     while True:
         try:
             # litellm's own loop would retry a refused key and ignore Retry-After
-            return await litellm.acompletion(**{**parameters, "max_retries": 0, "num_retries": 0})
+            call = getattr(litellm, function)
+            return await call(**{**parameters, "max_retries": 0, "num_retries": 0})
         except Exception as error:
             status = getattr(error, "status_code", None)
             headers = getattr(error, "litellm_response_headers", None) or {}

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from opwright.data.sampling import Sample
+from opwright.models.activity import Usage
 from opwright.models.chat import Chat
+from opwright.models.embedding import Embedder
 from opwright.sandbox.limits import Limits
 from opwright.state import State, Update
 
@@ -36,6 +38,12 @@ class Context:
     user_prompt: str = ""
     # may return an earlier result for the same key instead of computing it
     memo: Memo = forgetful
+    # with one, matching goes by meaning as well as by words
+    embedder: Embedder | None = None
+
+    @property
+    def usage(self) -> Usage:
+        return self.chat.usage + (self.embedder.usage if self.embedder else Usage())
 
 
 Stage = Callable[[State, Context], Awaitable[Update]]

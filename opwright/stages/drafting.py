@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 
 from opwright.code import fields, syntax
+from opwright.code.calls import CallError
+from opwright.code.copying import with_members_of
 from opwright.code.injection import inject_serving
 from opwright.code.replies import parse_reply
 from opwright.code.wrapping import complete
+from opwright.library.reuse import Wanted, reused
 from opwright.models.activity import Message
 from opwright.stages.context import Context
 from opwright.state import UNTESTED, Loop, State, Update
@@ -34,6 +37,14 @@ async def attempt(
         digest(messages, state.debug_rounds), lambda: context.chat.complete(messages, variety)
     )
     parsed = parse_reply(reply.text, reply.hit_token_limit)
+    wanted = Wanted(
+        state.target, state.language, state.matched_operators, context.options, context.files
+    )
+    try:
+        if not parsed.cut_off and (copy := reused(reply.text, parsed, wanted)):
+            return Attempt(complete(copy.code, state.target, {}), copy.prose, "")
+    except CallError as error:
+        return Attempt("", "", str(error))
     if parsed.cut_off:
         fault = "The reply was cut off before the code ended; the token limit may be too low."
     elif not parsed.code:
@@ -44,7 +55,8 @@ async def attempt(
         )
     else:
         arguments = context.options | {name: path.name for name, path in context.files.items()}
-        return Attempt(complete(parsed.code, state.target, arguments, earlier), parsed.prose, "")
+        code = with_members_of(earlier, parsed.code, list(arguments))
+        return Attempt(complete(code, state.target, arguments, earlier), parsed.prose, "")
     return Attempt(cut(parsed.code, 4000), parsed.prose, fault)
 
 

@@ -6,34 +6,35 @@ from typing import Any
 from opwright.data.examples import Example
 from opwright.data.summary import describe_fields
 from opwright.library.catalog import Reference, references
-from opwright.library.demonstration import demonstrate
+from opwright.library.demonstration import Demonstration, demonstrate
+from opwright.library.reuse import Offer, misfit, offer, one_line
 from opwright.models.activity import Message
 from opwright.operators.contract import METHODS
 from opwright.stages.context import Context
 from opwright.stages.rendering import render
 from opwright.state import State
-from opwright.text import cut, show
+from opwright.text import cut, printable, show
 
 REFERENCES_SHOWN = 2
+# the offer's wording is prompts/offer.j2; 0 leaves it out
+OPERATORS_OFFERED = 3
+# in characters. References get what the task leaves, but a long task does not crowd them all out
+PROMPT_BUDGET, _LEAST_FOR_REFERENCES, _OFFERS_BUDGET = 5950, 1800, 700
 _ROWS_SHOWN, _ROW_BYTES, _ROWS_BUDGET, _EXAMPLES_BUDGET = 4, 450, 1000, 1800
 
 
 async def write_messages(state: State, context: Context, earlier_fault: str = "") -> list[Message]:
-    values = await _values(state, context) | {"earlier_fault": earlier_fault}
-    messages = [_message("system", render(context.system_prompt, "system", values))]
-    # shown as earlier turns, the best last: a small model imitates what it has just "said"
-    for reference in reversed(_references_to_show(state)):
-        shown = demonstrate(reference, state.language)
-        asked = values | {
-            "target": shown.request,
-            "method": METHODS[reference.base],
-            "method_is_certain": True,
-            "examples": _within(map(_example, shown.examples), _EXAMPLES_BUDGET),
-            **dict.fromkeys(("fields", "rows", "arguments", "earlier_fault"), ""),
-        }
-        messages.append(_message("user", render("", "write", asked)))
-        messages.append(_message("assistant", f"```python\n{shown.code}```"))
-    return [*messages, _message("user", render(context.user_prompt, "write", values))]
+    library = references()
+    matched = [library[name] for name in state.matched_operators if name in library]
+    offers = _offers(matched, state, context)
+    values = await _values(state, context) | {"earlier_fault": "", "operators": offers}
+    system = _message("system", render(context.system_prompt, "system", values))
+    room = PROMPT_BUDGET - len(system["content"] + render(context.user_prompt, "write", values))
+    # a model that has repeated itself is stuck, and an offer is one more way to stay so
+    values["operators"] = [] if state.write_state.start_afresh else offers
+    values["earlier_fault"] = earlier_fault
+    turns = _turns(matched, values, max(room, _LEAST_FOR_REFERENCES))
+    return [system, *turns, _message("user", render(context.user_prompt, "write", values))]
 
 
 async def repair_messages(state: State, context: Context) -> list[Message]:
@@ -48,9 +49,48 @@ async def repair_messages(state: State, context: Context) -> list[Message]:
     ]
 
 
-def _references_to_show(state: State) -> list[Reference]:
-    matched = [references()[name] for name in state.matched_operators if name in references()]
-    return matched[:REFERENCES_SHOWN]
+def _offers(matched: list[Reference], state: State, context: Context) -> list[Offer]:
+    offers, room = [], _OFFERS_BUDGET
+    for reference in matched[:OPERATORS_OFFERED]:
+        shown = offer(reference, state.language)
+        size = len(shown.name + shown.arguments + shown.description)
+        other_shape = state.examples and reference.base != state.write_state.base
+        misfits = misfit(reference, [*context.options, *context.files])
+        if size <= room and not other_shape and not misfits:
+            offers.append(shown)
+            room -= size
+    return offers
+
+
+def _turns(matched: list[Reference], values: dict[str, Any], room: int) -> list[Message]:
+    """References as earlier turns, the best last: a small model imitates what it just "said"."""
+    turns: list[Message] = []
+    for reference in matched:
+        shown = _demonstration(reference, values["language"])
+        asked = values | {
+            "target": shown.request,
+            "method": METHODS[reference.base],
+            "method_is_certain": True,
+            "examples": _within(map(_example, shown.examples), _EXAMPLES_BUDGET),
+            **dict.fromkeys(("fields", "rows", "arguments", "earlier_fault", "operators"), ""),
+        }
+        question, answer = render("", "write", asked), f"```python\n{shown.code}```"
+        # a fence inside the code would end the block early, and the rest would read as prose
+        if len(question + answer) <= room and "```" not in shown.code:
+            turns[:0] = [_message("user", question), _message("assistant", answer)]
+            room -= len(question + answer)
+        if len(turns) == 2 * REFERENCES_SHOWN:
+            break
+    return turns
+
+
+def _demonstration(reference: Reference, language: str) -> Demonstration:
+    if reference.path is None:
+        return demonstrate(reference, language)
+    # the user's own may have any shape, so it is shown whole
+    examples = [Example(**example) for example in reference.examples[:1]]
+    code = printable(reference.source).strip() + "\n"
+    return Demonstration(one_line(reference.requests[0], 300), examples, code)
 
 
 async def _values(state: State, context: Context) -> dict[str, Any]:

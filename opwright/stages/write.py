@@ -11,5 +11,6 @@ async def write(state: State, context: Context) -> Update:
     messages = await write_messages(state, context)
     await require_sandbox()
     draft = await attempt(state, context, messages, variety=0.0)
-    loop = Loop(base=state.write_state.base, tried=[draft.hash], reply_fault=draft.fault)
+    base, warnings = state.write_state.base, state.write_state.warnings
+    loop = Loop(base=base, warnings=warnings, tried=[draft.hash], reply_fault=draft.fault)
     return untested(state, context, draft.code, loop)

@@ -25,10 +25,10 @@ class Stepper:
     async def run(self, stage: Stage) -> None:
         name = stage.__name__
         self.watcher.started(name)
-        started, before = time.monotonic(), self.context.chat.usage
+        started, before = time.monotonic(), self.context.usage
         update = await stage(self.state, self.context)
         self.state = self.state.updated(update)
-        self.steps.append(step_of(name, update, started, self.context.chat.usage - before))
+        self.steps.append(step_of(name, update, started, self.context.usage - before))
         self.watcher.finished(self.steps[-1])
 
 

@@ -1,0 +1,79 @@
+"""opwright library"""
+
+import argparse
+import json
+
+from opwright.cli.listing import print_lines, summary
+from opwright.errors import InputError
+from opwright.library import own
+from opwright.library.catalog import (
+    CATEGORIES,
+    Reference,
+    category_named,
+    own_path,
+    references,
+    suggest_names,
+)
+from opwright.library.reuse import signature
+from opwright.text import printable, show
+
+_EXAMPLES_SHOWN = 10
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("action", nargs="?", choices=["list", "show", "remove"], default="list")
+    parser.add_argument("name", nargs="?", metavar="NAME", help="the operator to show or remove")
+    parser.add_argument("--category", help=f"list only: {', '.join(CATEGORIES)}")
+    parser.add_argument("--json", action="store_true", help="print one JSON value on stdout")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    action, name = arguments.action, arguments.name
+    if (action == "list") != (name is None) or (action != "list" and arguments.category):
+        raise InputError("Use opwright library [--category C], or show NAME, or remove NAME.")
+    if action == "list":
+        _list(category_named(arguments.category or "Default"), arguments.json)
+    elif action == "show":
+        _show(_find(name), arguments.json)
+    else:
+        own.remove(name)
+        print(json.dumps({"removed": name}) if arguments.json else f"Removed {name}.")
+    return 0
+
+
+def _list(category: str, as_json: bool) -> None:
+    found = [r for r in references().values() if category in ("Default", *r.categories)]
+    if as_json:
+        print(json.dumps(list(map(summary, found)), indent=2))
+    else:
+        print_lines(found, [reference.categories[0] for reference in found])
+
+
+def _find(name: str) -> Reference:
+    if reference := references().get(name):
+        return reference
+    if (path := own_path(name)) and path.exists():
+        raise InputError(f"{name} cannot be read. Mend {path}, or: opwright library remove {name}")
+    advice = suggest_names(name, "List them with: opwright library")
+    raise InputError(f"There is no library operator {show(name, 80)}. {advice}")
+
+
+def _show(reference: Reference, as_json: bool) -> None:
+    if as_json:
+        details = {
+            "path": reference.path and str(reference.path),
+            "operator_code": reference.source,
+            "examples": reference.examples,
+        }
+        print(json.dumps(summary(reference) | details, indent=2))
+        return
+    lines = [
+        f"{reference.name}({signature(reference)})",
+        f"{', '.join(reference.categories)}; {reference.path or 'built in'}",
+        "",
+        reference.source,
+    ]
+    for example in reference.examples[:_EXAMPLES_SHOWN]:
+        options = f" with {show(example['options'])}" if "options" in example else ""
+        lines.append(f"{show(example['input'])} -> {show(example['output'])}{options}")
+    print(printable("\n".join(lines).rstrip()))

@@ -1,0 +1,69 @@
+"""opwright match"""
+
+import argparse
+import json
+import os
+import sys
+from contextlib import redirect_stdout
+
+from opwright.cli.listing import print_lines, summary
+from opwright.library.catalog import CATEGORIES, category_named, references
+from opwright.library.ranking import Match, rank
+from opwright.target import bounded_target, require_target
+from opwright.text import encodable, printable
+
+_LINES_SHOWN = 8
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("target", metavar="TARGET", help="what the operator should do")
+    parser.add_argument(
+        "--category", default="Default", help=f"match only within: {', '.join(CATEGORIES)}"
+    )
+    add_embedding_model(parser)
+    parser.add_argument("--api-base", metavar="URL", help="the embedding model's server")
+    parser.add_argument("--json", action="store_true", help="print the whole ranking as JSON")
+
+
+def add_embedding_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--embedding-model",
+        metavar="MODEL",
+        help="match by meaning too, with this litellm model (default: OPWRIGHT_EMBEDDING_MODEL)",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    target = bounded_target(encodable(arguments.target))
+    require_target(target)
+    ranking = rank(target, category_named(arguments.category))
+    if arguments.embedding_model or os.environ.get("OPWRIGHT_EMBEDDING_MODEL"):
+        ranking = _blended(target, ranking, arguments)
+    library = references()
+    if arguments.json:
+        found = [{"name": m.name, "score": m.score} | summary(library[m.name]) for m in ranking]
+        print(json.dumps(found, indent=2))
+    elif best := [found for found in ranking if found.score > 0][:_LINES_SHOWN]:
+        print_lines([library[m.name] for m in best], [f"{m.score:6.2f}" for m in best])
+    else:
+        print("Nothing in the library matches. Try other words, or: opwright write")
+    return 0
+
+
+def _blended(target: str, ranking: list[Match], arguments: argparse.Namespace) -> list[Match]:
+    # these take longer to import than a ranking by words takes in all
+    from opwright.blocking import wait_for
+    from opwright.library.blending import blend
+    from opwright.models.embedding import configured_embedder
+
+    embedder = configured_embedder(arguments.embedding_model, api_base=arguments.api_base)
+    if embedder is None:
+        return ranking
+    # stdout is for the result alone, whatever a library prints
+    with redirect_stdout(sys.stderr):
+        ranking, warnings = wait_for(blend(target, ranking, embedder))
+    for warning in warnings:
+        print(f"warning: {printable(warning)}", file=sys.stderr)
+    if embedder.usage.calls:
+        print(f"Embedding tokens: {embedder.usage.input_tokens:,}", file=sys.stderr)
+    return ranking

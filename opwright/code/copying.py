@@ -1,0 +1,107 @@
+"""Edits a copy of an operator's source: its defaults and its description, and nothing else."""
+
+import ast
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from opwright.code import syntax
+from opwright.code.wrapping import docstring
+from opwright.text import printable
+
+
+@dataclass(frozen=True)
+class Parameter:
+    default: ast.expr
+    annotation: str
+
+
+def parameters(source: str) -> dict[str, Parameter]:
+    """The constructor's arguments that have a default, in order."""
+    cls = syntax.operator_class(syntax.parse(source))
+    constructor = cls and syntax.function(cls.body, "__init__")
+    if not constructor:
+        return {}
+    args = constructor.args
+    positional = args.posonlyargs + args.args
+    pairs = [
+        *zip(positional[len(positional) - len(args.defaults) :], args.defaults, strict=True),
+        *zip(args.kwonlyargs, args.kw_defaults, strict=True),
+    ]
+    return {
+        arg.arg: Parameter(default, ast.unparse(arg.annotation) if arg.annotation else "")
+        for arg, default in pairs
+        if default and arg.arg != "llm_serving"
+    }
+
+
+def literal(value: Any) -> str:
+    """A JSON value as Python source, on one line."""
+    if isinstance(value, str):
+        text = json.dumps(value, ensure_ascii=False)
+        return text if text == printable(text) else repr(value)
+    if isinstance(value, list):
+        return f"[{', '.join(map(literal, value))}]"
+    if isinstance(value, tuple):
+        return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items()) + "}"
+    return repr(value)
+
+
+def with_defaults(source: str, values: dict[str, Any]) -> str:
+    # from the end, so that an edit moves nothing that is still to be edited
+    for name, parameter in reversed(parameters(source).items()):
+        if name in values:
+            value = values[name]
+            if isinstance(value, list) and isinstance(parameter.default, ast.Tuple):
+                value = tuple(value)
+            source = _replaced(source, parameter.default, literal(value))
+    return source
+
+
+def with_description(source: str, *paragraphs: str) -> str:
+    """Replaces the class's docstring. A class without one is left as it is."""
+    cls = syntax.operator_class(syntax.parse(source))
+    if not cls or ast.get_docstring(cls) is None:
+        return source
+    indent = " " * cls.body[0].col_offset
+    text = f"\n\n{indent}".join(docstring(paragraph)[3:-3] for paragraph in paragraphs)
+    return _replaced(source, cls.body[0], f'"""{text}\n{indent}"""')
+
+
+def with_members_of(earlier: str, code: str, supplied: list[str]) -> str:
+    """A repair of a copy may give only the method, and count on the constructor that it saw.
+
+    `supplied` names the attributes that wrapping will set anyway.
+    """
+    cls, tree = syntax.operator_class(syntax.parse(earlier)), syntax.parse(code)
+    if not cls or not tree or syntax.operator_class(tree):
+        return code
+    given = {node.name for node in tree.body if isinstance(node, ast.FunctionDef)}
+    members = [
+        node
+        for node in cls.body
+        if isinstance(node, ast.FunctionDef) and node.name not in {*given, *syntax.BASE_OF_METHOD}
+    ]
+    defined = {member.name for member in members}.union(*map(_attributes, members))
+    if not (_attributes(tree) & defined) - {*supplied, "llm_serving"}:
+        return code
+    return "\n\n".join([*map(ast.unparse, members), code])
+
+
+def _attributes(tree: ast.AST) -> set[str]:
+    return {
+        node.attr
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == "self"
+    }
+
+
+def _replaced(source: str, node: ast.expr | ast.stmt, text: str) -> str:
+    # the syntax tree counts columns in bytes
+    lines = source.encode().split(b"\n")
+    first, last = node.lineno - 1, (node.end_lineno or 0) - 1
+    before, after = lines[first][: node.col_offset], lines[last][node.end_col_offset :]
+    lines[first : last + 1] = [before + text.encode() + after]
+    return b"\n".join(lines).decode()

@@ -1,0 +1,111 @@
+"""An embedding model as matching sees it: texts in, vectors out, tokens counted."""
+
+import math
+import os
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from opwright.errors import InputError, UnusableReplyError
+from opwright.models import transport
+from opwright.models.activity import Usage, listener
+from opwright.models.config import LOCAL_PREFIX, ModelConfig, describe_model, resolve_model
+
+REMEDY = (
+    "Check --embedding-model (or OPWRIGHT_EMBEDDING_MODEL), "
+    "OPWRIGHT_EMBEDDING_API_BASE and OPWRIGHT_EMBEDDING_API_KEY."
+)
+# matching can do without, so it does not wait as long as for a chat model
+TIMEOUT_SECONDS = 30
+TEXTS_AT_ONCE = 32
+
+Vector = list[float]
+
+
+class Embedder:
+    def __init__(
+        self,
+        parameters: Callable[[], Awaitable[dict[str, Any]]],
+        remedy: str = REMEDY,
+        announce: bool = True,
+    ) -> None:
+        """`parameters` gives litellm's keyword arguments, or raises ModelError."""
+        self.usage = Usage()
+        self._get_parameters = parameters
+        self._remedy, self._announce = remedy, announce
+
+    async def identity(self) -> str:
+        """Equal for two embedders whose vectors can be compared. It holds no secret."""
+        parameters = await self._get_parameters()
+        return f"{describe_model(parameters)}, {parameters.get('dimensions')}"
+
+    async def embed(self, texts: list[str]) -> list[Vector]:
+        given = await self._get_parameters()
+        if self._announce:
+            self._announce = False
+            listener.get().notice(f"Your request goes to {describe_model(given)}, for matching.")
+        parameters = transport.addressed({"timeout": TIMEOUT_SECONDS, **given})
+        # some versions of litellm take an embedding model's provider from its name alone
+        if parameters.get("custom_llm_provider") == "openai":
+            parameters["model"] = "openai/" + str(parameters["model"]).removeprefix("openai/")
+        vectors: list[Vector] = []
+        for start in range(0, len(texts), TEXTS_AT_ONCE):
+            batch = texts[start : start + TEXTS_AT_ONCE]
+            response = await transport.request(
+                {**parameters, "input": batch}, self._remedy, "aembedding"
+            )
+            tokens = getattr(getattr(response, "usage", None), "prompt_tokens", 0)
+            self.usage += Usage(calls=1, input_tokens=max(tokens, 0) if type(tokens) is int else 0)
+            vectors += _vectors(response)
+            if len(vectors) != start + len(batch) or len(set(map(len, vectors))) > 1:
+                raise UnusableReplyError(
+                    f"{describe_model(given)} did not send one vector for each text. {self._remedy}"
+                )
+        return vectors
+
+
+def configured_embedder(
+    name: str | None, model: str | None = None, api_base: str | None = None
+) -> Embedder | None:
+    """None when no embedding model is named. `model` and `api_base` are the chat model's."""
+    name = (os.environ.get("OPWRIGHT_EMBEDDING_MODEL", "") if name is None else name).strip()
+    if not name:
+        return None
+    config = _resolve(name, model, api_base)
+
+    async def parameters() -> dict[str, Any]:
+        return config.parameters()
+
+    return Embedder(parameters)
+
+
+def is_vector(value: object) -> bool:
+    return (
+        isinstance(value, list)
+        and all(type(number) in (int, float) for number in value)
+        and 0 < math.hypot(*value) < math.inf
+    )
+
+
+def _resolve(name: str, model: str | None, api_base: str | None) -> ModelConfig:
+    if name.startswith(LOCAL_PREFIX):
+        raise InputError("The embedded runtime serves no embeddings. Name a server's model.")
+    base, key = (os.environ.get(f"OPWRIGHT_EMBEDDING_API_{n}", "").strip() for n in ("BASE", "KEY"))
+    if base or key:
+        address = base and resolve_model(name, base).api_base.removesuffix("/embeddings")
+        return ModelConfig(name, address, key)
+    shared = resolve_model(name, api_base)
+    provider, slash, _ = name.partition("/")
+    chat_model = model or os.environ.get("OPWRIGHT_MODEL", "")
+    # the chat model's key goes only where it already goes
+    if shared.api_base or (slash and chat_model.startswith(provider + slash)):
+        return shared
+    return ModelConfig(name)
+
+
+def _vectors(response: Any) -> list[Vector]:
+    try:
+        # a server may answer out of order
+        items = sorted(response.data, key=lambda item: item.get("index") or 0)
+        return [item["embedding"] for item in items if is_vector(item["embedding"])]
+    except (AttributeError, KeyError, TypeError, OverflowError):
+        return []
