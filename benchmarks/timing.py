@@ -29,7 +29,9 @@ def compare(
     met = True
     for other, (_, target) in others.items():
         ratio = statistics.median(t / b for t, b in zip(times[other], base, strict=True))
-        verdict = "" if target is None else f"target {target}: {'met' if ratio <= target else 'MISSED'}"
+        verdict = (
+            "" if target is None else f"target {target}: {'met' if ratio <= target else 'MISSED'}"
+        )
         print(f"{other:<28}{statistics.median(times[other]):7.2f} s {ratio:6.2f} times   {verdict}")
         met &= target is None or ratio <= target
     return met

@@ -7,8 +7,10 @@ from typing import Any, ParamSpec, TypeVar
 
 from opwright.blocking import wait_for
 from opwright.data.readers import Data
-from opwright.jobs import Setup, StrPath, check_job, write_job
+from opwright.jobs import check_job, write_job
+from opwright.setup import Setup
 from opwright.state import Result
+from opwright.storage import StrPath
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -1,52 +1,25 @@
 """`write` and `check`, set up from a user's arguments. The command line and Python share this."""
 
-import os
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from opwright.blocking import in_daemon_thread
-from opwright.code.arguments import require_arguments
-from opwright.data.examples import Example, read_examples
-from opwright.data.readers import Data, read_rows
-from opwright.data.sampling import Sample
-from opwright.data.sources import load_sample
+from opwright.data.examples import read_examples
 from opwright.errors import InputError
 from opwright.library import own
-from opwright.models.chat import configured_chat
 from opwright.models.config import resolve_model
 from opwright.models.embedding import configured_embedder
 from opwright.models.log import logging_to
-from opwright.sandbox.limits import resolve_limits
 from opwright.saved import Notes, notes_path, open_operator
-from opwright.stages.context import Context
+from opwright.setup import Setup, context_for, path_of, recall, require_distinct
 from opwright.stages.execute import execute
 from opwright.state import Result, State, parse_state
-from opwright.storage import require_operator_path
+from opwright.storage import StrPath, require_operator_path
 from opwright.text import cut
 from opwright.workflows.auto import write_and_repair
 from opwright.workflows.cache import WriteCache
 from opwright.workflows.drafts import draft_path, keep_draft
-from opwright.workflows.steps import Stepper, Watcher, result_of
-
-StrPath = str | os.PathLike[str]
-
-
-@dataclass(frozen=True)
-class Setup:
-    """The arguments that `write` and `check` have in common."""
-
-    data: Data | None = None
-    examples: Data | None = None
-    options: dict[str, Any] = field(default_factory=dict)
-    files: dict[str, StrPath] = field(default_factory=dict)
-    model: str | None = None
-    api_base: str | None = None
-    model_options: dict[str, Any] = field(default_factory=dict)
-    timeout: float | None = None
-    memory: str | int | None = None
-    log: StrPath | None = None
-    watcher: Watcher = Watcher()
+from opwright.workflows.steps import Stepper, result_of
 
 
 async def write_job(
@@ -63,14 +36,14 @@ async def write_job(
     if state.output_path:
         out = require_operator_path(Path(state.output_path))
         outputs = [out, notes_path(out), draft_path(out)]
-    _require_distinct(setup, outputs)
+    require_distinct(setup, outputs)
     name = save if isinstance(save, str) else None
     if saving := bool(save) or name is not None:
         own.require_room(name, state.target)
     embedder = configured_embedder(embedding_model, setup.model, setup.api_base)
-    context = replace(_context(setup, state.examples, may_download=True), embedder=embedder)
+    context = replace(context_for(setup, state.examples, may_download=True), embedder=embedder)
     run = Stepper(state, context, setup.watcher)
-    with logging_to(_path(setup.log)):
+    with logging_to(path_of(setup.log)):
         try:
             await write_and_repair(run, WriteCache(model) if cache else None)
         except BaseException as error:
@@ -103,61 +76,17 @@ async def check_job(operator: StrPath, setup: Setup) -> Result:
     notes = saved.notes
     examples = notes.examples if setup.examples is None else read_examples(setup.examples)
     recalled = saved.data() if setup.data is None and not examples else None
-    setup = replace(
-        setup,
-        data=recalled or setup.data,
-        options=notes.options | setup.options,
-        files={**saved.files([*setup.options, *setup.files]), **setup.files},
-    )
-    _require_distinct(setup, [], saved.path)
-    require_arguments(saved.source, [*setup.options, *setup.files])
-    context = _context(setup, examples, may_download=False)
+    setup = recall(saved, replace(setup, data=recalled or setup.data))
+    require_distinct(setup, [], saved.path)
+    context = context_for(setup, examples, may_download=False, regressions=notes.regressions)
     keys = [cut(key, 200) for key in (await context.sample()).keys]
     state = State(
         examples=examples, operator_code=saved.source, available_keys=keys, need_debug=False
     )
     run = Stepper(state, context, setup.watcher)
-    with logging_to(_path(setup.log)):
+    with logging_to(path_of(setup.log)):
         await run.run(execute)
     result = result_of(run.state, run.steps)
     if recalled:
         result.warnings.insert(0, f"No data was given, so it ran on {recalled}, as when written.")
     return result
-
-
-def _context(setup: Setup, examples: list[Example], may_download: bool) -> Context:
-    loaded: list[Sample] = []
-
-    async def sample() -> Sample:
-        if not loaded:
-            loaded.append(await in_daemon_thread(load_sample, setup.data, examples))
-        return loaded[0]
-
-    files = {name: Path(path) for name, path in setup.files.items()}
-    for name, path in files.items():
-        if not path.is_file() or not os.access(path, os.R_OK):
-            raise InputError(f"{path}, given as {name}, is not a readable file. Check the path.")
-    for name in (*setup.options, *files):
-        if not name.isidentifier() or name == "llm_serving":
-            raise InputError(f"{name!r} cannot name a constructor argument. Use a Python name.")
-    return Context(
-        sample,
-        configured_chat(setup.model, setup.api_base, setup.model_options, may_download),
-        resolve_limits(setup.timeout, setup.memory),
-        data_path=_path(setup.data),
-        options=next(read_rows([setup.options])).row,
-        files=files,
-    )
-
-
-def _path(value: object) -> Path | None:
-    return Path(value) if isinstance(value, str | os.PathLike) else None
-
-
-def _require_distinct(setup: Setup, outputs: list[Path], operator: Path | None = None) -> None:
-    inputs = map(_path, (setup.data, setup.examples, operator, *setup.files.values()))
-    taken = {path.resolve() for path in inputs if path}
-    for path in filter(None, (*outputs, _path(setup.log))):
-        if path.resolve() in taken:
-            raise InputError(f"{path} is already used by this command. Write to another file.")
-        taken.add(path.resolve())

@@ -30,6 +30,8 @@ class Notes(BaseModel):
     options: dict[str, Any] = {}
     data: Path | None = None
     files: dict[str, Path] = {}
+    # rows that it once failed on; every check runs them again
+    regressions: list[dict[str, Any]] = []
     # where the user's library lists it, beside the category that its base implies
     category: str = "Default"
 
@@ -73,8 +75,7 @@ def save_operator(path: Path, code: str, notes: Notes) -> None:
     def relative(file: Path) -> str:
         return Path(os.path.relpath(file.resolve(), path.resolve().parent)).as_posix()
 
-    unset = {"category"} if notes.category == "Default" else None
-    stored = notes.model_dump(exclude=unset) | {
+    stored = notes.model_dump() | {
         "data": notes.data and relative(notes.data),
         "files": {name: relative(file) for name, file in notes.files.items()},
     }

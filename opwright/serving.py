@@ -71,10 +71,12 @@ def _values_in(answer: str, schema: dict[str, Any]) -> Iterator[Any]:
     """What the answer may mean: itself, a fenced block, a bare label, or an object in prose."""
     decoder = json.JSONDecoder(parse_constant=int)  # int() refuses NaN and Infinity
     fenced = re.findall(r"```[a-z]*\s*(.*?)```", answer, flags=re.DOTALL)
-    for text in (answer, *fenced):
+    # small models like to explain themselves below their answer
+    opening = answer.strip().partition("\n\n")[0]
+    for text in (answer, *fenced, opening):
         with suppress(ValueError, RecursionError):
             yield decoder.decode(text.strip())
-    word = answer.strip(" \n.\"'`*").casefold()
+    word = opening.strip(" \n.\"'`*").casefold()
     yield from (c for c in schema.get("enum", ()) if isinstance(c, str) and c.casefold() == word)
     end = 0
     for start in list(re.finditer(r"[{\[]", answer))[:_JSON_STARTS_TRIED]:

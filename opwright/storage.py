@@ -9,6 +9,8 @@ import platformdirs
 
 from opwright.errors import InputError
 
+StrPath = str | os.PathLike[str]
+
 
 def home() -> Path:
     return Path(os.environ.get("OPWRIGHT_HOME") or platformdirs.user_data_path("opwright"))

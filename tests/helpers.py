@@ -55,3 +55,7 @@ def workers(parent=None):
         except psutil.Error:
             continue
     return found
+
+
+def read_jsonl(path):
+    return [json.loads(line) for line in Path(path).read_bytes().split(b"\n") if line]

@@ -6,8 +6,6 @@ from typing import Any
 
 from opwright.data.files import DataFile
 from opwright.errors import InputError
-from opwright.jobs import Setup
-from opwright.workflows.steps import Watcher
 
 
 def pair(text: str) -> tuple[str, str]:
@@ -82,19 +80,3 @@ def add_model(parser: argparse.ArgumentParser) -> None:
 
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON value on stdout")
-
-
-def setup_from(arguments: argparse.Namespace, watcher: Watcher) -> Setup:
-    return Setup(
-        data=data_from(arguments),
-        examples=arguments.examples,
-        options=dict(arguments.set),
-        files=dict(arguments.file),
-        model=arguments.model,
-        api_base=arguments.api_base,
-        model_options=dict(arguments.model_option),
-        timeout=arguments.timeout,
-        memory=arguments.memory,
-        log=arguments.log,
-        watcher=watcher,
-    )

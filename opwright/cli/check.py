@@ -4,8 +4,10 @@ import argparse
 
 from opwright.blocking import wait_for
 from opwright.cli import arguments as shared
-from opwright.cli.display import print_json, print_result
+from opwright.cli.display import print_result
+from opwright.cli.output import print_json
 from opwright.cli.progress import showing_progress
+from opwright.cli.setup import setup_from
 from opwright.jobs import check_job
 
 
@@ -19,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     with showing_progress() as watcher:
-        result = wait_for(check_job(arguments.operator, shared.setup_from(arguments, watcher)))
+        result = wait_for(check_job(arguments.operator, setup_from(arguments, watcher)))
     if arguments.json:
         print_json(result.model_dump(mode="json"))
     else:

@@ -1,6 +1,5 @@
 """A result for a person to read. Rows, code and errors are shown as text, never as markup."""
 
-import json
 from typing import Any
 
 from rich.console import Console
@@ -8,6 +7,7 @@ from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
+from opwright.cli.output import describe_usage
 from opwright.state import Result
 from opwright.text import count, printable, show
 from opwright.verdicts.preview import Change
@@ -15,8 +15,12 @@ from opwright.verdicts.preview import Change
 _COLOURS = {"verified": "green", "ran": "cyan", "inconclusive": "yellow"}
 
 
-def print_json(value: Any) -> None:
-    print(json.dumps(value, indent=2))
+def print_code(code: str, language: str = "python") -> None:
+    console = Console()
+    console.print()
+    console.print(
+        Syntax("", language, theme="ansi_dark").highlight(printable(code)), soft_wrap=True
+    )
 
 
 def print_result(result: Result, saved_as: str | None = None, with_code: bool = True) -> None:
@@ -29,9 +33,7 @@ def print_result(result: Result, saved_as: str | None = None, with_code: bool = 
     if result.matched_operators:
         line("Matched: ", ", ".join(result.matched_operators))
     if with_code and result.operator_code:
-        code = Syntax("", "python", theme="ansi_dark").highlight(printable(result.operator_code))
-        console.print()
-        console.print(code, soft_wrap=True)
+        print_code(result.operator_code)
     colour = f"bold {_COLOURS.get(result.verdict, 'red')}"
     line(f"Verdict: {result.verdict}. ", result.proof, colour)
     if result.error:
@@ -47,10 +49,7 @@ def print_result(result: Result, saved_as: str | None = None, with_code: bool = 
             line(f"Its {name}:\n", printed.rstrip())
     if result.preview:
         console.print(_table(result.preview))
-    usage = result.usage
-    cached = f", {usage.cached_tokens:,} cached" * bool(usage.cached_tokens)
-    tokens = f"{usage.input_tokens:,} in, {usage.output_tokens:,} out{cached}"
-    line("Tokens: ", f"{tokens}, in {count(usage.calls, 'model call')}")
+    line("Tokens: ", describe_usage(result.usage.model_dump()))
     if result.success and saved_as:
         line("Saved: ", saved_as)
     if result.draft_path:

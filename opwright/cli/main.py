@@ -15,6 +15,8 @@ COMMANDS = {
     "check": "run an operator in the sandbox and give its verdict",
     "apply": "run operators over a whole dataset, in the sandbox",
     "fix": "repair a saved operator on the rows that it fails, or change it",
+    "match": "find the library operators closest to a request",
+    "library": "list, show or remove library operators",
     "run": "run a DataGenFlow template on seeds, without DataGenFlow",
 }
 

@@ -1,6 +1,5 @@
 """Shows each stage as it runs, on stderr."""
 
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -8,9 +7,8 @@ from contextlib import contextmanager, redirect_stdout
 from rich.console import Console
 from rich.text import Text
 
+from opwright.cli.isolation import confirm_isolation
 from opwright.models.activity import Exchange, Listener, listening
-from opwright.sandbox.isolation import ALLOW_UNCONFINED, UnconfinedError, isolation_for
-from opwright.sandbox.preflight import confinement_problem
 from opwright.state import Step
 from opwright.text import count, cut, printable
 from opwright.workflows.steps import Watcher
@@ -21,19 +19,6 @@ _DOING = {
     "execute": "running in the sandbox",
     "rewrite": "the model is repairing",
 }
-
-
-def confirm_isolation() -> None:
-    """At a terminal, ask. Elsewhere the engine refuses, naming the variable."""
-    if not (sys.stdin.isatty() and sys.stderr.isatty()):
-        return
-    try:
-        isolation_for(confinement_problem())
-    except UnconfinedError as error:
-        print(f"{error.risk}\nRun it unconfined? [y/N] ", end="", file=sys.stderr, flush=True)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise
-        os.environ[ALLOW_UNCONFINED] = "1"
 
 
 @contextmanager

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from opwright.blocking import wait_for
 from opwright.cli import arguments as shared
-from opwright.cli.display import print_json, print_result
+from opwright.cli.display import print_result
+from opwright.cli.output import print_json
 from opwright.cli.progress import showing_progress
 from opwright.datagenflow.running import run_template
 from opwright.datagenflow.templates import read_seeds, read_template

@@ -4,9 +4,11 @@ import argparse
 
 from opwright.blocking import wait_for
 from opwright.cli import arguments as shared
-from opwright.cli.display import print_json, print_result
+from opwright.cli.display import print_result
 from opwright.cli.match import add_embedding_model
+from opwright.cli.output import print_json
 from opwright.cli.progress import showing_progress
+from opwright.cli.setup import setup_from
 from opwright.jobs import write_job
 from opwright.library.catalog import CATEGORIES
 
@@ -44,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
         "output_path": arguments.out,
     }
     with showing_progress() as watcher:
-        setup = shared.setup_from(arguments, watcher)
+        setup = setup_from(arguments, watcher)
         job = write_job(
             request,
             setup,

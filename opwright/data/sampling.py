@@ -2,13 +2,14 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from opwright.data import shapes
 from opwright.data.readers import Record
 from opwright.operators.contract import Row
+from opwright.text import canonical
 
 SAMPLE_ROWS = 20
 MAX_SAMPLE_ROWS = 100
@@ -86,6 +87,18 @@ def choose_sample(records: Iterable[Record], note: str = "") -> Sample:
     in_order = [chosen[position] for position in sorted(chosen)]
     telling = [record.row for record in chosen.values()]
     return Sample(in_order, telling, list(survey.fields.values()), total, note)
+
+
+def with_regressions(sample: Sample, regressions: Sequence[Row]) -> Sample:
+    """Add rows that an operator once failed on. They have no line, so their number is 0."""
+    known = set(map(canonical, sample.rows))
+    new = [row for row in regressions if canonical(row) not in known]
+    return replace(
+        sample,
+        records=sample.records + [Record(0, row) for row in new],
+        telling=new[:2] + sample.telling,
+        total=sample.total + len(new),
+    )
 
 
 class _Survey:

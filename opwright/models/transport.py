@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
 
-from opwright.errors import ModelError, UnusableReplyError
+from opwright.errors import ModelError, RefusedError, UnusableReplyError
 from opwright.models.activity import listener
 from opwright.models.config import LOCAL_PREFIX, describe_model
 from opwright.text import cut
@@ -96,7 +96,9 @@ def _explained(error: Exception, parameters: dict[str, Any], remedy: str) -> Mod
     ):
         return UnusableReplyError(f"{model} refused this prompt: {said}")
     if status in (401, 403):
-        return ModelError(f"{model} refused the key (HTTP {status}): {said}\n{remedy}")
+        return RefusedError(f"{model} refused the key (HTTP {status}): {said}\n{remedy}")
+    if status in (402, 404):
+        return RefusedError(f"{model} refused the request (HTTP {status}): {said}\n{remedy}")
     if status == 429:
         return ModelError(f"{model} is limiting requests (HTTP 429): {said}\nTry again later.")
     if isinstance(status, int) and 400 <= status < 500 and status != 408:

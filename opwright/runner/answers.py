@@ -72,7 +72,9 @@ class _Answers:
             asked = (question.prompt, question.system_prompt, question.repeat)
             key = digest(link.position, identity(question.row), *asked)
             answer = self._answer(link.position, key, question)
-            return self._context.copy().run(asyncio.run_coroutine_threadsafe, answer, background_loop())
+            return self._context.copy().run(
+                asyncio.run_coroutine_threadsafe, answer, background_loop()
+            )
 
         return serve
 
@@ -113,7 +115,9 @@ class _Answers:
     async def _call(self, position: int, key: str, question: Question) -> str:
         async with self._turns:
             if self._started == self._job.settings.max_calls:
-                self._stop = self._stop or ApplyError(f"Stopped at the limit of {self._started} model calls.")
+                self._stop = self._stop or ApplyError(
+                    f"Stopped at the limit of {self._started} model calls."
+                )
             if self._stop:
                 raise self._stop
             self._started += 1

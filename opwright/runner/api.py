@@ -17,9 +17,9 @@ from opwright.operators.contract import Row
 from opwright.runner.job import Settings, prepare
 from opwright.runner.local import run_job
 from opwright.runner.outputs import Outputs
-from opwright.runner.plan import StrPath
 from opwright.runner.rejects import rejects_path
 from opwright.runner.summary import Summary
+from opwright.storage import StrPath
 
 # lets the async twin stop the thread that it runs `apply` in
 _cancel: ContextVar[threading.Event | None] = ContextVar("cancel", default=None)
@@ -72,11 +72,16 @@ def apply(
         summary = run_job(job, outputs, resume, None if target else lines).summary
         if summary.rejected:
             where = summary.rejects_file if target or rejects else "the result's .rejects"
-            warnings.warn(f"{summary.rejected} of the rows were rejected: see {where}", stacklevel=2)
+            warnings.warn(
+                f"{summary.rejected} of the rows were rejected: see {where}", stacklevel=2
+            )
         if target:
             return summary
         rows = Rows(_parsed(lines.getvalue()))
-        rows.summary, rows.rejects = summary, _parsed(aside.read_bytes()) if summary.rejected else []
+        rows.summary, rows.rejects = (
+            summary,
+            _parsed(aside.read_bytes()) if summary.rejected else [],
+        )
         summary.rejects_file = summary.rejects_file if rejects else None
         return rows
 

@@ -58,12 +58,21 @@ def read_checkpoint(path: Path) -> Checkpoint | None:
             raise InputError(f"{path} is from a newer Opwright. Upgrade, or delete its folder.")
         return msgspec.json.decode(path.read_bytes(), type=Checkpoint)
     except msgspec.DecodeError as error:
-        raise InputError(f"{path} is damaged ({error}). Delete its folder to start again.") from None
+        raise InputError(
+            f"{path} is damaged ({error}). Delete its folder to start again."
+        ) from None
 
 
-def identify(links: list[Link], files: list[DataFile], limit: int | None, dropped: bool) -> Identity:
+def identify(
+    links: list[Link], files: list[DataFile], limit: int | None, dropped: bool
+) -> Identity:
     operators = [
-        (link.program.source, sorted(link.program.options.items()), sorted(link.program.files), _contents([p for _, p in sorted(link.program.files.items())]))
+        (
+            link.program.source,
+            sorted(link.program.options.items()),
+            sorted(link.program.files),
+            _contents([p for _, p in sorted(link.program.files.items())]),
+        )
         for link in links
     ]
     dialects = [(file.encoding, file.delimiter, file.sheet) for file in files]
@@ -81,7 +90,7 @@ def stamp(path: Path) -> tuple[int, int]:
 
 
 def _contents(paths: list[Path]) -> list[object]:
-    """Small files are known by their bytes; large ones, which would take minutes, by their stamp."""
+    """Small files are known by their bytes; large ones, too slow to hash, by their stamp."""
     if sum(path.stat().st_size for path in paths) > _HASHED_BYTES:
         return [(path.name, stamp(path)) for path in paths]
     return [hashlib.sha256(path.read_bytes()).hexdigest() for path in paths]

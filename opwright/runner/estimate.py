@@ -5,6 +5,7 @@ import random
 import statistics
 import time
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from opwright.data.readers import Record, parse_line
 from opwright.errors import InputError
@@ -35,13 +36,15 @@ class Estimate:
     usage: dict[str, int]
 
 
-def estimate(job: Job) -> Estimate:
+def estimate(job: Job, log: Path | None = None) -> Estimate:
     uses_model = any(link.uses_model for link in job.links)
     started = time.monotonic()
     rows, sample = _count_and_sample(job, ROWS_WITH_A_MODEL if uses_model else ROWS_WITHOUT)
     reading_seconds = time.monotonic() - started
     if not sample:
-        raise InputError("The data holds no rows that can be read, so there is nothing to estimate.")
+        raise InputError(
+            "The data holds no rows that can be read, so there is nothing to estimate."
+        )
     outer, waits = listener.get(), list[float]()
 
     def timed(exchange: Exchange) -> None:
@@ -49,11 +52,15 @@ def estimate(job: Job) -> Estimate:
         outer.exchange(exchange)
 
     with listening(replace(outer, exchange=timed)):
-        ledger = run_job(replace(job, data=sample, files=[]), Outputs(None, None, None), stream=io.BytesIO())
+        ledger = run_job(
+            replace(job, data=sample, files=[]), Outputs(None, None, None, log), stream=io.BytesIO()
+        )
     summary, scale = ledger.summary, rows / len(sample)
     usage = summary.usage
     calls = usage["calls"] * scale
-    plain = sum(s for s, link in zip(ledger.busy_seconds, job.links, strict=True) if not link.uses_model)
+    plain = sum(
+        s for s, link in zip(ledger.busy_seconds, job.links, strict=True) if not link.uses_model
+    )
     # the median, since the first calls also pay for connecting
     waiting = calls * statistics.median(waits) / job.concurrency() if waits else 0
     tokens_in = round((usage["input_tokens"] + usage["cached_tokens"]) * scale)
@@ -98,4 +105,7 @@ def _price(job: Job, usage: dict[str, int]) -> float | None:
     if not calls or "input_cost_per_token" not in prices:
         return None
     tokens_in = usage["input_tokens"] + usage["cached_tokens"]
-    return float(tokens_in * prices["input_cost_per_token"] + usage["output_tokens"] * prices.get("output_cost_per_token", 0))
+    return float(
+        tokens_in * prices["input_cost_per_token"]
+        + usage["output_tokens"] * prices.get("output_cost_per_token", 0)
+    )

@@ -10,10 +10,11 @@ from typing import Any
 from opwright.data.readers import Data, DataFile, list_files, read_rows
 from opwright.errors import InputError
 from opwright.models.config import LOCAL_PREFIX, ModelConfig, resolve_model
-from opwright.runner.plan import Link, StrPath, plan_chain
+from opwright.runner.plan import Link, plan_chain
 from opwright.runner.summary import Summary
 from opwright.sandbox.channel import MAX_THREADS
 from opwright.sandbox.limits import Limits, resolve_limits
+from opwright.storage import StrPath
 
 DEFAULT_CONCURRENCY = 8
 
@@ -48,7 +49,9 @@ class Job:
 
     def model(self) -> ModelConfig:
         """Resolved only when needed, so that a plain operator runs whatever the settings are."""
-        return resolve_model(self.settings.model, self.settings.api_base, self.settings.model_options)
+        return resolve_model(
+            self.settings.model, self.settings.api_base, self.settings.model_options
+        )
 
     def concurrency(self) -> int:
         # the embedded model takes one call at a time, and more would only queue up
@@ -57,12 +60,22 @@ class Job:
         return self.settings.concurrency or DEFAULT_CONCURRENCY
 
     def inputs(self) -> list[Path]:
-        own = [path for link in self.links for path in (link.path, *link.program.files.values()) if path]
+        own = [
+            path
+            for link in self.links
+            for path in (link.path, *link.program.files.values())
+            if path
+        ]
         return own + [Path(file) for file in self.files]
 
 
 def prepare(operators: StrPath | Sequence[StrPath], data: Data, settings: Settings) -> Job:
-    for name, least, most in (("workers", 1, 1024), ("concurrency", 1, MAX_THREADS), ("limit", 1, 1e18), ("max_calls", 0, 1e18)):
+    for name, least, most in (
+        ("workers", 1, 1024),
+        ("concurrency", 1, MAX_THREADS),
+        ("limit", 1, 1e18),
+        ("max_calls", 0, 1e18),
+    ):
         value = getattr(settings, name)
         if value is not None and not (isinstance(value, int) and least <= value <= most):
             top = f"to {most}" if isinstance(most, int) else "up"

@@ -13,7 +13,9 @@ EARLY_ROWS, FEWEST_ROWS_TO_JUDGE, NEARLY_ALL = 100, 20, 0.95
 
 
 class Ledger:
-    def __init__(self, links: list[Link], summary: Summary, spools: dict[str, IO[bytes]], keep_going: bool) -> None:
+    def __init__(
+        self, links: list[Link], summary: Summary, spools: dict[str, IO[bytes]], keep_going: bool
+    ) -> None:
         self.summary = summary
         self.busy_seconds = [0.0] * len(links)
         self._links, self._spools = links, spools

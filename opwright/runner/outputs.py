@@ -55,7 +55,12 @@ class Outputs:
 
 
 def _same(path: Path, other: Path) -> bool:
-    return path.resolve() == other.resolve() or path.exists() and other.exists() and path.samefile(other)
+    return (
+        path.resolve() == other.resolve()
+        or path.exists()
+        and other.exists()
+        and path.samefile(other)
+    )
 
 
 def _move(spool: Path, destination: Path) -> None:

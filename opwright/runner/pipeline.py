@@ -8,12 +8,13 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import groupby
 
-from opwright.errors import ModelError
+from opwright.errors import ModelError, OpwrightError
 from opwright.runner.chunks import Chunk, Counted
 from opwright.runner.plan import Link
 from opwright.runner.sources import FIRST_CHUNK_ROWS, in_pieces
 from opwright.runner.station import Crew, Station
 from opwright.runner.summary import ApplyError
+from opwright.sandbox.channel import Fault
 from opwright.sandbox.worker import FaultError, Program
 from opwright.text import cut
 
@@ -52,7 +53,9 @@ def flow(
         most = crew.threads * (2 if workers > 1 else 8) if any(k.uses_model for k in run) else None
         pieces = in_pieces(chunks, min(FIRST_CHUNK_ROWS, most or FIRST_CHUNK_ROWS), most)
         feeds_stream = run[-1] is not links[-1]
-        chunks = cleanup.enter_context(closing(_in_parallel(pieces, run, crew, workers, feeds_stream, account)))
+        chunks = cleanup.enter_context(
+            closing(_in_parallel(pieces, run, crew, workers, feeds_stream, account))
+        )
     return chunks
 
 
@@ -98,7 +101,9 @@ def _in_parallel(
             station.close()
 
 
-def _stream(chunks: Iterable[Chunk], link: Link, crew: Crew, account: Callable[[Chunk], None]) -> Flow:
+def _stream(
+    chunks: Iterable[Chunk], link: Link, crew: Crew, account: Callable[[Chunk], None]
+) -> Flow:
     last: Chunk | None = None
     read = written = 0
 
@@ -107,7 +112,9 @@ def _stream(chunks: Iterable[Chunk], link: Link, crew: Crew, account: Callable[[
         for chunk in chunks:
             if chunk.body:
                 last, read = chunk, read + len(chunk.lines)
-                account(Chunk("", b"", (), counts=[Counted(link.position, len(chunk.lines), 0, 0, 0)]))
+                account(
+                    Chunk("", b"", (), counts=[Counted(link.position, len(chunk.lines), 0, 0, 0)])
+                )
                 yield chunk.body
 
     with crew.start(link) as worker:
@@ -115,17 +122,28 @@ def _stream(chunks: Iterable[Chunk], link: Link, crew: Crew, account: Callable[[
             for body in worker.stream(bodies(), crew.serve(link, lambda row: "stream")):
                 rows = body.count(b"\n")
                 account(Chunk("", b"", (), counts=[Counted(link.position, 0, rows, 0, 0)]))
-                yield Chunk(f"the output of {link.name}", body, range(written + 1, written + rows + 1))
+                yield Chunk(
+                    f"the output of {link.name}", body, range(written + 1, written + rows + 1)
+                )
                 written += rows
         except FaultError as error:
             if crew.cancelled():
                 raise
-            fault, where = error.fault, "before its first row"
-            if last:
-                index = fault.row - (read - len(last.lines))
-                index = index if 0 <= index < len(last.lines) else len(last.lines) - 1
-                row = cut(last.body.split(b"\n")[index].decode(errors="replace"), 300)
-                where = f"after reading line {last.lines[index]} of {last.source}, {row}"
-            message = f"{link.name} failed {where}:\n{fault.traceback or fault.message}".strip()
-            raise (ModelError if fault.kind == "model" else ApplyError)(message) from None
+            raise _stream_failure(link, error.fault, last, read) from None
     account(Chunk("", b"", (), counts=[Counted(link.position, 0, 0, max(read - written, 0), 0)]))
+
+
+def _stream_failure(link: Link, fault: Fault, last: Chunk | None, read: int) -> OpwrightError:
+    where, row = "before its first row", b""
+    if last:
+        index = fault.row - (read - len(last.lines))
+        index = index if 0 <= index < len(last.lines) else len(last.lines) - 1
+        row = last.body.split(b"\n")[index]
+        shown = cut(row.decode(errors="replace"), 300)
+        where = f"after reading line {last.lines[index]} of {last.source}, {shown}"
+    message = f"{link.name} failed {where}:\n{fault.traceback or fault.message}".strip()
+    if fault.kind == "model":
+        return ModelError(message)
+    error = ApplyError(message)
+    error.last_row = row
+    return error

@@ -16,9 +16,7 @@ from opwright.sandbox.calls import Question
 from opwright.sandbox.limits import Limits
 from opwright.sandbox.worker import FaultError, Program, Worker
 from opwright.saved import SavedOperator, open_operator
-from opwright.storage import require_readable
-
-StrPath = str | os.PathLike[str]
+from opwright.storage import StrPath, require_readable
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,9 @@ def plan_chain(
 
 
 def does_not_load(name: str, error: FaultError) -> ApplyError:
-    return ApplyError(f"{name} does not load: {error.fault.message}\n{error.fault.traceback}".strip())
+    return ApplyError(
+        f"{name} does not load: {error.fault.message}\n{error.fault.traceback}".strip()
+    )
 
 
 def _share_out(
@@ -79,7 +79,9 @@ def _share_out(
             raise InputError(f"{key} names no operator of this run. They are: {', '.join(names)}.")
         certain = [i for i in meant if argument in (takes[i] or ())]
         if not (takers := certain or [i for i in meant if takes[i] is None]):
-            offered = "; ".join(f"{names[i]} takes {', '.join(takes[i] or ['none'])}" for i in meant)
+            offered = "; ".join(
+                f"{names[i]} takes {', '.join(takes[i] or ['none'])}" for i in meant
+            )
             raise InputError(f"No operator takes {argument!r}: {offered}.")
         for index in takers:
             shares[index][argument] = value
@@ -92,7 +94,9 @@ def _base(name: str, program: Program, limits: Limits) -> str:
         return bases.pop()
 
     def no_model(question: Question) -> Future[str]:
-        raise ApplyError(f"{name} calls its model while loading, so it must name its base directly.")
+        raise ApplyError(
+            f"{name} calls its model while loading, so it must name its base directly."
+        )
 
     # the syntax does not tell, so a worker is asked
     with Worker(program, limits) as worker:

@@ -20,6 +20,8 @@ def rejects_path(out: Path) -> Path:
 
 def entry(aside: Aside, source: str, operator: str | None, dropped: bool = False) -> bytes:
     fields = {FORMAT_KEY: FORMAT_VERSION, "file": source, "line": aside.line, "operator": operator}
+    # the operator's place in its chain: at 1, the row is as it stands in the file
+    fields["step"] = aside.operator + 1 or None
     if not dropped:
         fields |= {"kind": aside.kind, "reason": aside.reason}
     if aside.kind == "unreadable":

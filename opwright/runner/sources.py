@@ -45,7 +45,9 @@ def read_chunks(
 
         def wanted(file: DataFile = file, index: int = index) -> Iterator[Record | Unreadable]:
             nonlocal left
-            for item in islice(read_rejects(file) if is_rejects_file(file) else read_file(file), left):
+            for item in islice(
+                read_rejects(file) if is_rejects_file(file) else read_file(file), left
+            ):
                 left = left and left - 1
                 if (index, item.number) > start:
                     yield item
@@ -61,7 +63,10 @@ def in_pieces(chunks: Iterable[Chunk], first: int, later: int | None) -> Iterato
             rest = chunk.body.split(b"\n", most)[-1]
             last = chunk.lines[most - 1]
             head = Chunk(chunk.source, chunk.body[: -len(rest)], chunk.lines[:most], raw=chunk.raw)
-            head.reaches, head.rejects = (chunk.reaches[0], last), [a for a in chunk.rejects if a.line < last]
+            head.reaches, head.rejects = (
+                (chunk.reaches[0], last),
+                [a for a in chunk.rejects if a.line < last],
+            )
             chunk.body, chunk.lines = rest, chunk.lines[most:]
             chunk.rejects = chunk.rejects[len(head.rejects) :]
             most = later
@@ -112,7 +117,11 @@ def _from_bytes(stream: IO[bytes], source: str, index: int, done: int) -> Iterat
         if line <= done:
             continue
         if first <= done:
-            body, first, rows = body.split(b"\n", done - first + 1)[-1], done + 1, first + rows - done - 1
+            body, first, rows = (
+                body.split(b"\n", done - first + 1)[-1],
+                done + 1,
+                first + rows - done - 1,
+            )
         chunk = Chunk(source, body, range(first, first + rows), (index, line), raw=True)
         if too_long:
             reason = "It is over 16 MB, the limit for one row; only its start is shown here."

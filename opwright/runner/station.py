@@ -46,7 +46,9 @@ class Crew:
                 raise ApplyError(f"{link.name} loads as a {base}, which its source does not say.")
         except BaseException as error:
             worker.close()
-            raise does_not_load(link.name, error) if isinstance(error, FaultError) else error from None
+            raise (
+                does_not_load(link.name, error) if isinstance(error, FaultError) else error
+            ) from None
         self.isolations.add(worker.isolation)
         return worker
 
@@ -76,7 +78,11 @@ class Station:
             dropped=result.counts.count(0) - len(result.faults),
             seconds=time.monotonic() - started,
         )
-        lines = list(chain.from_iterable(map(repeat, chunk.lines, result.counts))) if track_lines else ()
+        lines = (
+            list(chain.from_iterable(map(repeat, chunk.lines, result.counts)))
+            if track_lines
+            else ()
+        )
         return replace(
             chunk,
             body=result.lines,
@@ -101,7 +107,9 @@ class Station:
             self._worker = self._worker or crew.start(self._link)
             server = crew.serve(self._link, partial(identity, offset))
             try:
-                result = self._worker.run(body, server, crew.threads if self._link.uses_model else 1)
+                result = self._worker.run(
+                    body, server, crew.threads if self._link.uses_model else 1
+                )
             except FaultError as error:
                 self.close()
                 if crew.cancelled():
@@ -110,7 +118,10 @@ class Station:
                 if error.timed_out and len(error.suspects) == 1:
                     hung[offset + error.suspects[0]] = error.fault
                 if len(lines) > 1:
-                    todo += [(b"".join(lines[a:b]), offset + a) for a, b in _parts(len(lines), error)[::-1]]
+                    todo += [
+                        (b"".join(lines[a:b]), offset + a)
+                        for a, b in _parts(len(lines), error)[::-1]
+                    ]
                     continue
                 result = ChunkResult(b"", [0], {0: error.fault})
                 self._count_death(error.fault)
@@ -146,7 +157,9 @@ class Station:
                 unread += 1
                 rejects.append(Aside(line, content, -1, "unreadable", parsed.reason))
             else:
-                rejects.append(Aside(line, content, position, _KINDS.get(fault.kind, "error"), fault.message))
+                rejects.append(
+                    Aside(line, content, position, _KINDS.get(fault.kind, "error"), fault.message)
+                )
         dropped = [
             Aside(chunk.lines[index], contents[index], position)
             for index, count in enumerate(result.counts if self._crew.keep_dropped else ())
@@ -157,7 +170,8 @@ class Station:
 
 def fails_early(name: str, failed: int, rows: int, reason: str) -> ApplyError:
     return ApplyError(
-        f"Stopped, because {failed} of the first {rows} rows failed in {name}. The first: {reason}\n"
+        f"Stopped, because {failed} of the first {rows} rows failed in {name}.\n"
+        f"The first: {reason}\n"
         "Check the options and the data, or repair the operator with `opwright fix`. "
         "If these rows are an exception, pass --keep-going."
     )

@@ -48,3 +48,5 @@ class ApplyError(OpwrightError):
     """A run stopped before its end. The output is as it was."""
 
     summary: Summary | None = None
+    # the last row that a failed stream had read, as JSON
+    last_row: bytes = b""

@@ -41,7 +41,9 @@ def _record_path(out: Path) -> Path:
 
 
 class Workspace:
-    def __init__(self, folder: Path, fresh: Checkpoint, resume: bool, notice: Callable[[str], None]) -> None:
+    def __init__(
+        self, folder: Path, fresh: Checkpoint, resume: bool, notice: Callable[[str], None]
+    ) -> None:
         self.folder, self.journal_path = folder, folder / "answers.sqlite"
         self._state_path = folder / "checkpoint.json"
         folder.mkdir(parents=True, exist_ok=True)
@@ -51,7 +53,9 @@ class Workspace:
             self.checkpoint = self._recover(fresh, resume, notice)
         except BlockingIOError:
             self._lock.close()
-            raise InputError("Another run is writing the same output. Wait for it to end.") from None
+            raise InputError(
+                "Another run is writing the same output. Wait for it to end."
+            ) from None
         except BaseException:
             self._lock.close()
             raise
@@ -68,12 +72,16 @@ class Workspace:
 
     def mark(self, reached: tuple[int, int], summary: Summary) -> None:
         """Now and then, note that all up to here is in the spools."""
-        if time.monotonic() - self._saved_at < _CHECKPOINT_SECONDS or (self._saver and self._saver.is_alive()):
+        if time.monotonic() - self._saved_at < _CHECKPOINT_SECONDS or (
+            self._saver and self._saver.is_alive()
+        ):
             return
         for spool in self.spools.values():
             spool.flush()
         sizes = {name: spool.tell() for name, spool in self.spools.items()}
-        state = msgspec.structs.replace(self.checkpoint, reached=reached, sizes=sizes, summary=deepcopy(summary))
+        state = msgspec.structs.replace(
+            self.checkpoint, reached=reached, sizes=sizes, summary=deepcopy(summary)
+        )
         # the disk catches up on another thread, while the workers go on
         self._saver = threading.Thread(target=self._save, args=(state,))
         self._saver.start()
@@ -107,7 +115,9 @@ class Workspace:
         saved = read_checkpoint(self._state_path)
         return self.journal_path.exists() or bool(saved and saved.sizes)
 
-    def _recover(self, fresh: Checkpoint, resume: bool, notice: Callable[[str], None]) -> Checkpoint:
+    def _recover(
+        self, fresh: Checkpoint, resume: bool, notice: Callable[[str], None]
+    ) -> Checkpoint:
         saved = read_checkpoint(self._state_path)
         change = fresh.identity.differs_from(saved.identity) if saved else ""
         if resume and change:
@@ -125,7 +135,7 @@ class Workspace:
         return fresh
 
     def _save(self, state: Checkpoint) -> None:
-        # a checkpoint that cannot be written leaves the one before; the next write reports the cause
+        # if this fails the checkpoint before stands, and the next write reports the cause
         with suppress(OSError, InputError):
             for name, spool in self.spools.items():
                 if state.sizes[name]:

@@ -52,7 +52,10 @@ def gather_evidence(bench: Bench, sample: Sample, examples: list[Example]) -> Ev
 
 def _cases(sample: Sample, examples: list[Example]) -> list[Case]:
     """The sample's rows, then those inputs of the examples that are not among them."""
-    labelled = [(f"row {record.number}", record.row) for record in sample.records]
+    labelled = [
+        (f"row {number}" if number else "a row that failed before", row)
+        for number, row in sample.records
+    ]
     seen = {canonical(row) for row in sample.rows}
     for number, example in enumerate(examples, 1):
         for row in example.rows:

@@ -1,0 +1,49 @@
+"""opwright fix"""
+
+import argparse
+import difflib
+
+from opwright.blocking import wait_for
+from opwright.cli import arguments as shared
+from opwright.cli.display import print_code, print_result
+from opwright.cli.output import print_json
+from opwright.cli.progress import showing_progress
+from opwright.cli.setup import setup_from
+from opwright.fixing import fix_job
+from opwright.text import printable
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "operator",
+        metavar="OPERATOR",
+        help="a saved operator; it is replaced if the new one passes",
+    )
+    shared.add_data(parser)
+    add("--feedback", default="", metavar="TEXT", help="a change to make, in words")
+    add("--out", metavar="FILE.py", help="save the result here instead")
+    add("--max-debug-rounds", type=int, default=3, metavar="N", help="model calls (default: 3)")
+    shared.add_json(parser)
+    shared.add_model(parser)
+    shared.add_sandbox(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with showing_progress() as watcher:
+        setup = setup_from(arguments, watcher)
+        wishes = (arguments.feedback, arguments.out, arguments.max_debug_rounds)
+        fixed = wait_for(fix_job(arguments.operator, setup, *wishes))
+    result = fixed.result
+    if arguments.json:
+        print_json(result.model_dump(mode="json"))
+        return 0 if result.success else 1
+    old, new = fixed.before.splitlines(), result.operator_code.splitlines()
+    if changes := "\n".join(difflib.unified_diff(old, new, "before", "after", lineterm="")):
+        print_code(changes, "diff")
+    print_result(result, str(fixed.saved_as or ""), with_code=False)
+    if fixed.backup and changes:
+        print(printable(f"The earlier version is in {fixed.backup}."))
+    elif result.success and not changes:
+        print("Nothing to fix: it fails none of these rows.")
+    return 0 if result.success else 1

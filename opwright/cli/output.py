@@ -1,0 +1,17 @@
+"""Plain output, which needs no heavy import."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from opwright.text import count
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def describe_usage(usage: Mapping[str, int]) -> str:
+    cached = f", {usage['cached_tokens']:,} cached" * bool(usage["cached_tokens"])
+    tokens = f"{usage['input_tokens']:,} in, {usage['output_tokens']:,} out{cached}"
+    return f"{tokens}, in {count(usage['calls'], 'model call')}"

@@ -1,0 +1,23 @@
+"""From the shared flags to the set-up of `write`, `check` and `fix`."""
+
+import argparse
+
+from opwright.cli.arguments import data_from
+from opwright.setup import Setup
+from opwright.workflows.steps import Watcher
+
+
+def setup_from(arguments: argparse.Namespace, watcher: Watcher) -> Setup:
+    return Setup(
+        data=data_from(arguments),
+        examples=arguments.examples,
+        options=dict(arguments.set),
+        files=dict(arguments.file),
+        model=arguments.model,
+        api_base=arguments.api_base,
+        model_options=dict(arguments.model_option),
+        timeout=arguments.timeout,
+        memory=arguments.memory,
+        log=arguments.log,
+        watcher=watcher,
+    )

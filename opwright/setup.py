@@ -1,0 +1,83 @@
+"""The arguments that `write`, `check` and `fix` share, and the stage context made from them."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from opwright.blocking import in_daemon_thread
+from opwright.code.arguments import require_arguments
+from opwright.data.examples import Example
+from opwright.data.readers import Data, read_rows
+from opwright.data.sampling import Sample, with_regressions
+from opwright.data.sources import load_sample
+from opwright.errors import InputError
+from opwright.models.chat import configured_chat
+from opwright.operators.contract import Row
+from opwright.sandbox.limits import resolve_limits
+from opwright.saved import SavedOperator
+from opwright.stages.context import Context
+from opwright.storage import StrPath, require_readable
+from opwright.workflows.steps import Watcher
+
+
+@dataclass(frozen=True)
+class Setup:
+    data: Data | None = None
+    examples: Data | None = None
+    options: dict[str, Any] = field(default_factory=dict)
+    files: dict[str, StrPath] = field(default_factory=dict)
+    model: str | None = None
+    api_base: str | None = None
+    model_options: dict[str, Any] = field(default_factory=dict)
+    timeout: float | None = None
+    memory: str | int | None = None
+    log: StrPath | None = None
+    watcher: Watcher = Watcher()
+
+
+def recall(saved: SavedOperator, setup: Setup) -> Setup:
+    """Add the options and files that an operator was saved with."""
+    given = [*setup.options, *setup.files]
+    require_arguments(saved.source, given)
+    options = saved.notes.options | setup.options
+    return replace(setup, options=options, files={**saved.files(given), **setup.files})
+
+
+def context_for(
+    setup: Setup, examples: list[Example], may_download: bool, regressions: Sequence[Row] = ()
+) -> Context:
+    loaded: list[Sample] = []
+
+    async def sample() -> Sample:
+        if not loaded:
+            chosen = await in_daemon_thread(load_sample, setup.data, examples)
+            loaded.append(with_regressions(chosen, regressions))
+        return loaded[0]
+
+    files = {name: require_readable(Path(path), name) for name, path in setup.files.items()}
+    for name in (*setup.options, *files):
+        if not name.isidentifier() or name == "llm_serving":
+            raise InputError(f"{name!r} cannot name a constructor argument. Use a Python name.")
+    return Context(
+        sample,
+        configured_chat(setup.model, setup.api_base, setup.model_options, may_download),
+        resolve_limits(setup.timeout, setup.memory),
+        data_path=path_of(setup.data),
+        options=next(read_rows([setup.options])).row,
+        files=files,
+    )
+
+
+def path_of(value: object) -> Path | None:
+    return Path(value) if isinstance(value, str | os.PathLike) else None
+
+
+def require_distinct(setup: Setup, outputs: list[Path], operator: Path | None = None) -> None:
+    inputs = map(path_of, (setup.data, setup.examples, operator, *setup.files.values()))
+    taken = {path.resolve() for path in inputs if path}
+    for path in filter(None, (*outputs, path_of(setup.log))):
+        if path.resolve() in taken:
+            raise InputError(f"{path} is already used by this command. Write to another file.")
+        taken.add(path.resolve())
