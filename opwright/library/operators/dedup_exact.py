@@ -10,7 +10,7 @@ class DedupExact(StreamOperator):
 
     def __init__(self, input_key: str = "text", other_keys: Sequence[str] = ()) -> None:
         self.input_key = input_key
-        self.other_keys = other_keys
+        self.other_keys = [other_keys] if isinstance(other_keys, str) else other_keys
 
     def transform(self, rows: Iterable[Row]) -> Iterator[Row]:
         seen = set()

@@ -17,6 +17,8 @@ class LlmLabel(MapOperator):
         labels: Sequence[str] = ("science", "business", "sport", "other"),
         llm_serving: Any = None,
     ) -> None:
+        if isinstance(labels, str):
+            raise ValueError('labels must be a list, such as ["yes", "no"]')
         self.input_key = input_key
         self.output_key = output_key
         self.question = question
@@ -24,7 +26,7 @@ class LlmLabel(MapOperator):
         self.llm_serving = llm_serving
 
     def map(self, row: Row) -> Row:
-        text = row.get(self.input_key)
+        text = str(row.get(self.input_key) or "").strip()
         if not text:
             return {self.output_key: None}
         prompt = f"{self.question}\n\nText: {text}"
@@ -33,7 +35,7 @@ class LlmLabel(MapOperator):
 
 ABOUT = {
     "description_zh": "让模型从给定的标签中为每段文本选择一个。",
-    "categories": ["mapper"],
+    "categories": ["mapper", "reasoning"],
     "requests": [
         'Label the "topic" of "text" as science, business, sport or other.',
         "sentiment analysis: classify reviews as positive, negative or neutral",

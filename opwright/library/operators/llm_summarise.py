@@ -21,7 +21,7 @@ class LlmSummarise(MapOperator):
         self.llm_serving = llm_serving
 
     def map(self, row: Row) -> Row:
-        text = row.get(self.input_key)
+        text = str(row.get(self.input_key) or "").strip()
         if not text:
             return {self.output_key: None}
         instruction = f"Summarise this in its own language, in {self.max_words} words at most."

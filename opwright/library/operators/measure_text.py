@@ -14,12 +14,12 @@ class MeasureText(MapOperator):
         text = "" if value is None else str(value)
         # each chinese character counts as a word
         spaced = re.sub(r"[\u4e00-\u9fff][，。！？]*", r" \g<0> ", text)
-        sentences = re.split(r"[.!?]+(?:\s|$)|[。！？]+", text)
+        sentences = re.split(r"[.!?।؟]\s|[。！？]", text)
         return {
             "char_count": len(text),
             "word_count": len(spaced.split()),
             "line_count": len(text.splitlines()),
-            "sentence_count": sum(1 for sentence in sentences if sentence.strip()),
+            "sentence_count": sum(any(c.isalnum() for c in part) for part in sentences),
         }
 
 

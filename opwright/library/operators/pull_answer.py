@@ -12,10 +12,14 @@ class PullAnswer(MapOperator):
 
     def map(self, row: Row) -> Row:
         text = str(row.get(self.input_key) or "")
-        boxed = re.findall(r"\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}", text)
+        if "\\boxed{" in text:
+            boxed, depth = text.rpartition("\\boxed{")[2], 1
+            for end, character in enumerate(boxed):
+                depth += (character == "{") - (character == "}")
+                if depth == 0:
+                    return {self.output_key: boxed[:end].strip()}
         stated = re.findall(r"(?:####|answer is:?|answer:|答案[是为：:]+)(.+)", text, re.I)
-        found = boxed or stated
-        return {self.output_key: found[-1].strip().rstrip(".。") if found else None}
+        return {self.output_key: stated[-1].strip().rstrip(".。") if stated else None}
 
 
 ABOUT = {
@@ -29,6 +33,7 @@ ABOUT = {
     "examples": [
         {"input": {"solution": "6 * 7 = 42, so the answer is 42."}, "output": {"answer": "42"}},
         {"input": {"solution": "So \\boxed{\\frac{1}{2}}."}, "output": {"answer": "\\frac{1}{2}"}},
+        {"input": {"solution": "\\boxed{a^{b_{1}}}"}, "output": {"answer": "a^{b_{1}}"}},
         {"input": {"solution": "所以答案是 3.5。"}, "output": {"answer": "3.5"}},
         {"input": {"solution": None}, "output": {"answer": None}},
     ],

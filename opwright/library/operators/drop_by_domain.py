@@ -1,0 +1,50 @@
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from opwright import FilterOperator, Row
+
+
+class DropByDomain(FilterOperator):
+    """Drop the rows whose URL is on a listed site or one of its subdomains."""
+
+    def __init__(
+        self,
+        input_key: str = "url",
+        domains: Sequence[str] | str | Path = ("example.com", "example.org"),
+    ) -> None:
+        if isinstance(domains, str | Path):
+            domains = Path(domains).read_text(encoding="utf-8-sig").splitlines()
+        self.input_key = input_key
+        self.domains = {domain.strip().lower() for domain in domains if domain.strip()}
+
+    def keep(self, row: Row) -> bool:
+        url = str(row.get(self.input_key) or "").strip()
+        try:
+            host = urlsplit(url if re.match(r"(\w+:)?//", url) else f"//{url}").hostname or ""
+        except ValueError:
+            return True
+        parts = host.rstrip(".")[-253:].split(".")
+        return not any(".".join(parts[i:]) in self.domains for i in range(len(parts)))
+
+
+ABOUT = {
+    "description_zh": "删除网址属于指定网站或其子域名的行。",
+    "categories": ["filter", "knowledge_cleaning"],
+    "requests": [
+        'Drop the rows whose "url" is on example.com or example.org.',
+        "filter out or exclude pages that come from blocked websites, hosts or sources",
+        "domain blacklist",
+    ],
+    "requests_zh": [
+        "删除 url 属于 example.com 或 example.org 的行。",
+        "按域名黑名单过滤，屏蔽来自某些网站的数据",
+    ],
+    "examples": [
+        {"input": {"url": "https://www.Example.com/a"}, "output": False},
+        {"input": {"url": "notexample.com"}, "output": True},
+        {"options": {"domains": ["例子.中国"]}, "input": {"url": "例子.中国/页"}, "output": False},
+        {"input": {"url": None}, "output": True},
+    ],
+}

@@ -1,0 +1,46 @@
+import regex
+
+from opwright import FilterOperator, Row
+
+SENTENCE_END = regex.compile(
+    r"(?<=[.!?।؟][\"”)]?\s|[。！？][”」]?|\n)(?![。！？”」])"
+    r"(?<!\b(?:Mrs?|Ms|Dr|Prof|vs|e\.g|i\.e|[A-Z])\. )"
+)
+
+
+class KeepBySentenceCount(FilterOperator):
+    """Keep the rows whose text has a number of sentences within a range."""
+
+    def __init__(
+        self, input_key: str = "text", min_sentences: int = 2, max_sentences: int = 1000
+    ) -> None:
+        self.input_key = input_key
+        self.min_sentences = min_sentences
+        self.max_sentences = max_sentences
+
+    def keep(self, row: Row) -> bool:
+        text = row.get(self.input_key)
+        if not isinstance(text, str):
+            return False
+        count = sum(any(c.isalnum() for c in part) for part in SENTENCE_END.split(text))
+        return self.min_sentences <= count <= self.max_sentences
+
+
+ABOUT = {
+    "description_zh": "保留文本句子数在指定范围内的行。",
+    "categories": ["filter"],
+    "requests": [
+        'Keep the rows whose "text" has 2 to 1000 sentences.',
+        "filter out paragraphs with fewer than, more than or at least so many sentences",
+    ],
+    "requests_zh": [
+        "保留 text 的句子数在 2 到 1000 之间的行。",
+        "过滤句子太少或太多的段落，不足几句话",
+    ],
+    "examples": [
+        {"input": {"text": "It rained. We left."}, "output": True},
+        {"input": {"text": "Dr. Li paid 3.50."}, "output": False},
+        {"input": {"text": "下雨了。走吧！"}, "output": True},
+        {"input": {"text": None}, "output": False},
+    ],
+}

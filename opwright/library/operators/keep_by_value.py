@@ -1,0 +1,53 @@
+from collections.abc import Sequence
+from pathlib import Path
+
+from opwright import FilterOperator, Row
+
+
+class KeepByValue(FilterOperator):
+    """Keep, or drop, the rows whose field is one of the given values."""
+
+    def __init__(
+        self,
+        input_key: str = "language",
+        values: Sequence[object] | str | Path = ("en", "zh"),
+        keep_matches: bool = True,
+    ) -> None:
+        if isinstance(values, str | Path):
+            lines = Path(values).read_text(encoding="utf-8-sig").splitlines()
+            values = [line.strip() for line in lines if line.strip()]
+        self.input_key = input_key
+        self.values = set(map(str, values))
+        self.keep_matches = keep_matches
+
+    def keep(self, row: Row) -> bool:
+        found = str(row.get(self.input_key)) in self.values
+        if self.keep_matches:
+            return found
+        return not found
+
+
+ABOUT = {
+    "description_zh": "保留或删除字段等于指定值之一的行。",
+    "categories": ["filter"],
+    "requests": [
+        'Keep the rows whose "language" is en or zh.',
+        "filter where a status, category, type, country or label equals a value",
+        "select only rows in an allowed set or whitelist",
+    ],
+    "requests_zh": [
+        "保留 language 为 en 或 zh 的行。",
+        "筛选状态、类别、地区等于指定值的记录，白名单",
+    ],
+    "examples": [
+        {"input": {"language": "en"}, "output": True},
+        {"input": {"language": "fr"}, "output": False},
+        {"options": {"values": ["7"]}, "input": {"language": 7}, "output": True},
+        {
+            "options": {"values": ["中文"], "keep_matches": False},
+            "input": {"language": "中文"},
+            "output": False,
+        },
+        {"input": {"language": None}, "output": False},
+    ],
+}

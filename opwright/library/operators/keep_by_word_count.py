@@ -1,0 +1,41 @@
+import re
+
+from opwright import FilterOperator, Row
+
+
+class KeepByWordCount(FilterOperator):
+    """Keep the rows whose text has a number of words within a range."""
+
+    def __init__(
+        self, input_key: str = "text", min_words: int = 5, max_words: int = 10_000
+    ) -> None:
+        self.input_key = input_key
+        self.min_words = min_words
+        self.max_words = max_words
+
+    def keep(self, row: Row) -> bool:
+        text = row.get(self.input_key)
+        if not isinstance(text, str):
+            return False
+        # each chinese character counts as a word
+        spaced = re.sub(r"[\u4e00-\u9fff][，。！？]*", r" \g<0> ", text)
+        return self.min_words <= len(spaced.split()) <= self.max_words
+
+
+ABOUT = {
+    "description_zh": "保留文本词数在指定范围内的行。",
+    "categories": ["filter"],
+    "requests": [
+        'Keep the rows whose "text" has 5 to 10000 words.',
+        "filter out rows with fewer than, more than, under or at least so many words or tokens",
+    ],
+    "requests_zh": [
+        "保留 text 的词数在 5 到 10000 之间的行。",
+        "过滤单词太少或太多的文本，词数少于、超过",
+    ],
+    "examples": [
+        {"input": {"text": "Only three words"}, "output": False},
+        {"input": {"text": "今天天气很好"}, "output": True},
+        {"input": {"text": None}, "output": False},
+    ],
+}

@@ -1,0 +1,47 @@
+import re
+from fractions import Fraction
+
+from opwright import FilterOperator, Row
+
+
+def plain(value: object) -> str | Fraction:
+    text = "" if value is None else " ".join(str(value).casefold().split()).rstrip(".。")
+    digits = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text.strip("$"))
+    if re.fullmatch(r"-?\d{1,99}(\.\d{1,99}|/[1-9]\d{0,99})?", digits):
+        return Fraction(digits)
+    return text
+
+
+class KeepCorrectAnswers(FilterOperator):
+    """Keep the rows whose answer equals the reference, as text or as a number."""
+
+    def __init__(self, input_key: str = "answer", reference_key: str = "reference") -> None:
+        self.input_key = input_key
+        self.reference_key = reference_key
+
+    def keep(self, row: Row) -> bool:
+        answer = plain(row.get(self.input_key))
+        return answer != "" and answer == plain(row.get(self.reference_key))
+
+
+ABOUT = {
+    "description_zh": "保留答案与参考答案一致（文本或数值）的行。",
+    "categories": ["filter", "reasoning"],
+    "requests": [
+        'Keep the rows whose "answer" equals "reference".',
+        "filter out wrong or incorrect solutions",
+        "only predictions that match the ground truth or gold",
+        "rejection sampling: verify that math problems were solved right",
+    ],
+    "requests_zh": [
+        "保留 answer 与 reference 一致的行。",
+        "过滤答错的题目，筛选回答正确、答对的，与标准答案比对",
+    ],
+    "examples": [
+        {"input": {"answer": "0.5", "reference": "1/2"}, "output": True},
+        {"input": {"answer": "Paris.", "reference": "paris"}, "output": True},
+        {"input": {"answer": "1,000", "reference": 1000}, "output": True},
+        {"input": {"answer": "北京", "reference": "上海"}, "output": False},
+        {"input": {"answer": None, "reference": None}, "output": False},
+    ],
+}

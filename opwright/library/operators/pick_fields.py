@@ -1,0 +1,51 @@
+from collections.abc import Mapping, Sequence
+
+from opwright import MapOperator, Row
+
+
+class PickFields(MapOperator):
+    """Keep, drop or rename fields; with none of these given, keep id and text."""
+
+    def __init__(
+        self,
+        keys: Sequence[str] = ("id", "text"),
+        drop: Sequence[str] = (),
+        rename: Mapping[str, str] | None = None,
+    ) -> None:
+        if any(isinstance(names, str) for names in (keys, drop)):
+            raise ValueError('keys and drop are lists of field names, such as ["id"]')
+        # the default selection must not discard fields when only drop or rename was asked for
+        if (drop or rename) and keys == ("id", "text"):
+            keys = ()
+        self.keys = keys
+        self.drop = drop
+        self.rename = rename
+
+    def map(self, row: Row) -> Row:
+        for key in list(row):
+            if key in self.drop or (self.keys and key not in self.keys):
+                del row[key]
+        if self.rename:
+            return {new: row.pop(old) for old, new in self.rename.items() if old in row}
+        return {}
+
+
+ABOUT = {
+    "description_zh": "保留、删除或重命名字段；都未指定时保留 id 和 text。",
+    "categories": ["mapper"],
+    "requests": [
+        'Keep only the fields "id" and "text".',
+        "select, project, delete or rename columns",
+        "remove unneeded keys or attributes; change a header",
+    ],
+    "requests_zh": ["只保留 id 和 text 字段。", "选择列，删除多余的列，字段重命名、改列名"],
+    "examples": [
+        {"input": {"id": 1, "text": "a", "tmp": 2}, "output": {"id": 1, "text": "a"}},
+        {
+            "options": {"drop": ["tmp"], "rename": {"名": "name"}},
+            "input": {"名": "李", "tmp": None},
+            "output": {"name": "李"},
+        },
+        {"input": {"text": None}, "output": {"text": None}},
+    ],
+}

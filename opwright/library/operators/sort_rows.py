@@ -1,0 +1,57 @@
+import math
+from collections.abc import Iterable, Iterator
+
+from opwright import Row, StreamOperator
+
+
+def number(value: object) -> float | None:
+    try:
+        result = float(str(value))
+    except ValueError:
+        return None
+    return result if math.isfinite(result) else None
+
+
+class SortRows(StreamOperator):
+    """Sort the rows by a field: numbers, then text, then the rows that lack it."""
+
+    def __init__(self, input_key: str = "value", descending: bool = False) -> None:
+        self.input_key = input_key
+        self.descending = descending
+
+    def transform(self, rows: Iterable[Row]) -> Iterator[Row]:
+        numbers, texts, missing = [], [], []
+        for row in rows:
+            value = row.get(self.input_key)
+            if (n := number(value)) is not None:
+                numbers.append((n, row))
+            elif isinstance(value, str) and value.strip():
+                texts.append((value.casefold(), row))
+            else:
+                missing.append(row)
+        numbers.sort(key=lambda pair: pair[0], reverse=self.descending)
+        texts.sort(key=lambda pair: pair[0], reverse=self.descending)
+        yield from [row for _, row in numbers] + [row for _, row in texts] + missing
+
+
+ABOUT = {
+    "description_zh": "按某字段排序：先数字，后文本，缺失的排在最后。",
+    "categories": ["aggregator"],
+    "requests": [
+        'Sort the rows by "value", smallest first.',
+        "order, arrange or rank ascending, descending, alphabetically or chronologically",
+        "newest first",
+    ],
+    "requests_zh": ["按 value 从小到大排序。", "升序、降序排列，按时间先后顺序"],
+    "examples": [
+        {
+            "input": [{"value": "10"}, {"value": None}, {"value": 9}],
+            "output": [{"value": 9}, {"value": "10"}, {"value": None}],
+        },
+        {
+            "options": {"descending": True},
+            "input": [{"value": None}, {"value": "a"}, {"value": "猫"}, {"value": "B"}],
+            "output": [{"value": "猫"}, {"value": "B"}, {"value": "a"}, {"value": None}],
+        },
+    ],
+}

@@ -1,0 +1,36 @@
+import regex
+
+from opwright import MapOperator, Row
+
+
+class StripEmoji(MapOperator):
+    """Take the emoji and emoticons out of a text."""
+
+    def __init__(self, input_key: str = "text", output_key: str | None = None) -> None:
+        self.input_key = input_key
+        self.output_key = output_key or input_key
+
+    def map(self, row: Row) -> Row:
+        text = row.get(self.input_key)
+        if not isinstance(text, str):
+            return {}
+        # \X is a whole character, with the skin tones and joiners that belong to it
+        emoji = r"(?=\p{Emoji_Presentation}|\p{Emoji}[\ufe0f\u200d]|[☺☹♥❤])\X"
+        emoticon = r"(?<!\S)(?:[:;]-?[()DPp]+|<3|\^_\^)(?!\S)"
+        return {self.output_key: regex.sub(f" ?(?:{emoji}|{emoticon})", "", text).strip()}
+
+
+ABOUT = {
+    "description_zh": "删除文本中的表情符号和颜文字。",
+    "categories": ["mapper", "knowledge_cleaning"],
+    "requests": [
+        'Remove the emoji from "text".',
+        "delete emojis, emoticons, smileys, hearts and pictographs",
+    ],
+    "requests_zh": ["去掉 text 中的表情符号。", "删除 emoji、颜文字、笑脸"],
+    "examples": [
+        {"input": {"text": "Great job 👍🏽 :)"}, "output": {"text": "Great job"}},
+        {"input": {"text": "好🇨🇳❤️ #1 © नमस्ते"}, "output": {"text": "好 #1 © नमस्ते"}},
+        {"input": {"text": None}, "output": {"text": None}},
+    ],
+}

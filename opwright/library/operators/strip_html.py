@@ -1,0 +1,46 @@
+import html
+import re
+
+from opwright import MapOperator, Row
+
+
+class StripHtml(MapOperator):
+    """Turn HTML markup and entities into plain text."""
+
+    def __init__(self, input_key: str = "text", output_key: str | None = None) -> None:
+        self.input_key = input_key
+        self.output_key = output_key or input_key
+
+    def map(self, row: Row) -> Row:
+        text = row.get(self.input_key)
+        if not isinstance(text, str):
+            return {}
+        text = re.sub(r"(?is)<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1\s*>|\Z)", "", text)
+        text = re.sub(r"(?i)</?(?:p|div|br|hr|li|tr|h[1-6]|title)\b[^<>]*>", "\n", text)
+        text = re.sub(r"(?i)</t[dh]>", " ", text)
+        text = re.sub(r"<[/!?]?[a-zA-Z][^<>]*>", "", text)
+        # unescape() raises on a number of thousands of digits
+        text = html.unescape(re.sub(r"&#\d{10,};?", "", text))
+        lines = [" ".join(line.split()) for line in text.splitlines()]
+        return {self.output_key: "\n".join(line for line in lines if line)}
+
+
+ABOUT = {
+    "description_zh": "把 HTML 标记和实体转换为纯文本。",
+    "categories": ["mapper", "knowledge_cleaning"],
+    "requests": [
+        'Remove the HTML from "text".',
+        "strip tags, XML markup, scripts and styles from a scraped web page",
+        "get the visible content",
+        "decode or unescape entities such as &amp; in p, div, span and br elements",
+    ],
+    "requests_zh": ["去掉 text 中的 HTML。", "清除网页标签、脚本和样式，转为纯文本"],
+    "examples": [
+        {"input": {"text": "<p>Fish &amp; <b>chips</b></p>"}, "output": {"text": "Fish & chips"}},
+        {
+            "input": {"text": "<h1>标题</h1><script>x<1</script><p>1 < 2 > 0</p>"},
+            "output": {"text": "标题\n1 < 2 > 0"},
+        },
+        {"input": {"text": None}, "output": {"text": None}},
+    ],
+}

@@ -1,0 +1,40 @@
+import re
+
+from opwright import MapOperator, Row
+
+
+class StripReferences(MapOperator):
+    """Cut the citation marks and a closing bibliography from a text."""
+
+    def __init__(self, input_key: str = "text", output_key: str | None = None) -> None:
+        self.input_key = input_key
+        self.output_key = output_key or input_key
+
+    def map(self, row: Row) -> Row:
+        text = row.get(self.input_key)
+        if not isinstance(text, str):
+            return {}
+        heading = r"(?im)\n[# ]{0,8}(?:references|bibliography|works cited|参考文献)[:： \r]*$"
+        body = re.split(heading, text)[0]
+        citation = r" ?[\[【](?:\d{1,3}(?:[,–-] ?\d{1,3}){0,20}|citation needed)[\]】]"
+        return {self.output_key: re.sub(citation, "", body).rstrip()}
+
+
+ABOUT = {
+    "description_zh": "删除文本中的引用标记和文末的参考文献。",
+    "categories": ["mapper", "knowledge_cleaning"],
+    "requests": [
+        'Remove the citation marks and the bibliography from "text".',
+        "delete footnote numbers in square brackets",
+        "the reference section of a paper or wiki article",
+    ],
+    "requests_zh": ["删除 text 中的引用标记和参考文献。", "去掉论文、百科里的脚注、角标、引文编号"],
+    "examples": [
+        {
+            "input": {"text": "Cats purr [4].\nReferences\n4. A book"},
+            "output": {"text": "Cats purr."},
+        },
+        {"input": {"text": "猫会叫【2】，见[3-5]。[注]"}, "output": {"text": "猫会叫，见。[注]"}},
+        {"input": {"text": None}, "output": {"text": None}},
+    ],
+}

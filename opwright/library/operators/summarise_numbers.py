@@ -1,0 +1,54 @@
+import math
+from collections.abc import Iterable, Iterator
+
+from opwright import Row, StreamOperator
+
+
+def number(value: object) -> float | None:
+    try:
+        result = float(str(value))
+    except ValueError:
+        return None
+    return result if math.isfinite(result) else None
+
+
+class SummariseNumbers(StreamOperator):
+    """Give one row with the count, sum, mean, minimum and maximum of a field."""
+
+    def __init__(self, input_key: str = "value") -> None:
+        self.input_key = input_key
+
+    def transform(self, rows: Iterable[Row]) -> Iterator[Row]:
+        numbers = [n for row in rows if (n := number(row.get(self.input_key))) is not None]
+        yield {
+            "count": len(numbers),
+            "sum": math.fsum(numbers),
+            "mean": math.fsum(numbers) / len(numbers) if numbers else None,
+            "min": min(numbers, default=None),
+            "max": max(numbers, default=None),
+        }
+
+
+ABOUT = {
+    "description_zh": "输出一行，包含某字段的个数、总和、平均值、最小值和最大值。",
+    "categories": ["aggregator"],
+    "requests": [
+        'Report the count, sum, mean, minimum and maximum of "value".',
+        "descriptive statistics or stats of a numeric column",
+        "the total, average, min, max and range",
+    ],
+    "requests_zh": [
+        "统计 value 的个数、总和、平均值、最小值和最大值。",
+        "数值汇总，求和、合计、均值",
+    ],
+    "examples": [
+        {
+            "input": [{"value": 1}, {"value": "3"}, {"value": None}],
+            "output": [{"count": 2, "sum": 4, "mean": 2, "min": 1, "max": 3}],
+        },
+        {
+            "input": [{"value": "无"}],
+            "output": [{"count": 0, "sum": 0, "mean": None, "min": None, "max": None}],
+        },
+    ],
+}
