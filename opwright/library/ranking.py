@@ -10,8 +10,24 @@ from opwright.library.catalog import references
 _WORDS = re.compile(r"[\u3400-\u9fff]+|[^\W_\u3400-\u9fff]+")
 _STOP_WORDS = frozenset(
     "a an the of on in to for and or from with that this each by as is are be it its into at "  # noqa: SIM905
-    "create write make operator please perform performing field column data input output".split()
+    "create write make operator please perform performing field data input output "
+    "i me my we our you your they them their these those there what which who whose where when "
+    "has have had was were been do does did don t s can could should would will must want need "
+    "give get so but if then just also still some any every all like up".split()
 )
+# how a request opens says whether it changes rows or selects them, which its nouns do not
+_CHANGES = re.compile(
+    r"\W*(?:please )?(?:(?:add|append|compute|calculate|count|measure|extract|convert|replace|turn"
+    r"|set|put|flag|mark|label|tag|mask|strip|normali[sz]e|parse|split)\b"
+    r"|(?:the )?(?:number|length|count) of\b"
+    r"|请?(?:添加|增加|新增|计算|统计|提取|转换|替换|标记|标注))"
+)
+_SELECTS = re.compile(r"\W*(?:please )?(?:(?:keep|drop|filter|discard|exclude)\b|请?(?:过滤|筛选))")
+_OF_FIELDS = re.compile(r"\b(?:columns?|fields|keys)\b|列")
+_DISCOUNT = 0.25
+# many chinese words are one character, but a character says less than a pair
+_CHARACTER_WEIGHT = 0.3
+_STOP_CHARACTERS = frozenset("的了把是在和与或有我你这那些都就也个一不要给帮请里中")
 
 
 @dataclass(frozen=True)
@@ -23,14 +39,21 @@ class Match:
 def rank(request: str, category: str = "Default", base: str = "") -> list[Match]:
     """Every reference in the category, best first. Those of `base` go before the others."""
     pool = [r for r in references().values() if category == "Default" or category in r.categories]
-    query = " OR ".join(f'"{term}"' for term in dict.fromkeys(_terms(request)))
+    terms = dict.fromkeys(_terms(request) + _characters(request))
+    query = " OR ".join(f'"{term}"' for term in terms)
     with closing(sqlite3.connect(":memory:")) as index:
-        index.execute("create virtual table ops using fts5(name unindexed, text, tokenize=porter)")
+        columns = "name unindexed, text, characters"
+        index.execute(f"create virtual table ops using fts5({columns}, tokenize=porter)")
         for r in references().values():
             text = " ".join([r.name, r.description, r.description_zh, *r.requests, *r.requests_zh])
-            index.execute("insert into ops values (?, ?)", (r.name, " ".join(_terms(text))))
-        found = "select name, -bm25(ops) from ops where ops match ?"
+            values = (r.name, " ".join(_terms(text)), " ".join(_characters(text)))
+            index.execute("insert into ops values (?, ?, ?)", values)
+        found = f"select name, -bm25(ops, 0, 1, {_CHARACTER_WEIGHT}) from ops where ops match ?"
         scores = dict(index.execute(found, (query,))) if query else {}
+    unlikely = _unlikely_base(request)
+    for r in pool:
+        if r.base == unlikely:
+            scores[r.name] = scores.get(r.name, 0) * _DISCOUNT
     # where no word matches, a plain map is the likeliest thing to be wanted
     pool.sort(
         key=lambda r: (
@@ -42,12 +65,23 @@ def rank(request: str, category: str = "Default", base: str = "") -> list[Match]
     return [Match(r.name, round(scores.get(r.name, 0.0), 3)) for r in pool]
 
 
+def _unlikely_base(request: str) -> str:
+    if _CHANGES.match(request.casefold()):
+        return "FilterOperator"
+    selects = _SELECTS.match(request.casefold()) and not _OF_FIELDS.search(request.casefold())
+    return "MapOperator" if selects else ""
+
+
 def _terms(text: str) -> list[str]:
     """Words; Chinese has no spaces between them, so it gives its overlapping pairs."""
     terms = []
     for word in _WORDS.findall(text.casefold()):
         if "\u3400" <= word[0] <= "\u9fff":
             terms += [word[i : i + 2] for i in range(max(len(word) - 1, 1))]
-        elif word not in _STOP_WORDS:
+        elif word not in _STOP_WORDS and not word.isdigit():
             terms.append(word)
     return terms
+
+
+def _characters(text: str) -> list[str]:
+    return [c for c in text if "\u3400" <= c <= "\u9fff" and c not in _STOP_CHARACTERS]

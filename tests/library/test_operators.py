@@ -1,18 +1,25 @@
 """Every reference operator passes its own examples, as a file and as the model is shown it."""
 
+from collections import Counter
+
 import pytest
 
 import opwright
+from opwright.code.arguments import argument_names
 from opwright.code.syntax import calls_model
 from opwright.code.wrapping import complete
 from opwright.data.examples import Example
 from opwright.library.catalog import CATEGORIES, references
 from opwright.library.demonstration import demonstrate
+from opwright.library.ranking import Match
 from opwright.operators.contract import METHODS
 from opwright.operators.loading import build
 from opwright.serving import Serving
+from opwright.text import show
 from opwright.verdicts.evidence import Run
 from opwright.verdicts.matching import miss
+from tests.helpers import RIGHT, ROOT
+from tests.scripted import fenced
 
 
 class Answers(Serving):
@@ -55,6 +62,38 @@ def test_what_the_model_is_shown_is_right(reference, language):
     assert (reference.description_zh in shown.code) == (language == "zh")
 
 
-def test_every_base_and_category_has_an_operator():
-    assert {reference.base for reference in references().values()} == set(METHODS)
-    assert {c for r in references().values() for c in r.categories} == set(CATEGORIES[1:])
+def test_every_base_and_category_has_several_operators():
+    bases = Counter(reference.base for reference in references().values())
+    categories = Counter(c for r in references().values() for c in r.categories)
+
+    assert (set(bases), set(categories)) == (set(METHODS), set(CATEGORIES[1:]))
+    assert min(bases.values()) >= 4 and min(categories.values()) >= 8
+
+
+def test_the_manual_lists_every_operator_as_it_is():
+    manual = (ROOT / "docs" / "library.md").read_text(encoding="utf-8")
+    expected = [
+        f"| `{r.name}` | {r.description} | {METHODS[r.base]} | {', '.join(r.categories)} | "
+        + ", ".join(f"`{name}`" for name in argument_names(r.source))
+        + " |"
+        for r in references().values()
+    ]
+    table = manual.partition("## Operators")[2]
+    assert [line for line in table.splitlines() if line.startswith("| `")] == expected
+
+
+def test_the_two_longest_references_fit_the_prompt_together(model, monkeypatch):
+    def size(name):
+        shown = demonstrate(references()[name], "en")
+        examples = "".join(show(e.input, 450) + show(e.output, 450) for e in shown.examples)
+        return len(shown.request + examples + shown.code)
+
+    longest = sorted(references(), key=size)[-2:]
+    monkeypatch.setattr(
+        "opwright.stages.match.rank", lambda *_, **__: [Match(n, 1) for n in longest]
+    )
+    model.replies = [fenced(RIGHT)]
+    rows = [{"text": f"{number:03} words ".ljust(300, "x")} for number in range(20)]
+
+    assert opwright.write("count the words", rows).matched_operators == longest
+    assert len(model.prompt(0)) <= 6000

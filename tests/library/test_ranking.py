@@ -12,6 +12,9 @@ from opwright.library.ranking import rank
         ("Drop duplicate rows", "dedup_exact"),
         ("Count the words in each text", "measure_text"),
         ("删除重复的行", "dedup_exact"),
+        ("add a word count", "measure_text"),
+        ("drop the email column", "pick_fields"),
+        ("remove rows with fewer than 5 words", "keep_by_word_count"),
     ],
 )
 def test_the_best_match(request_text, name):
@@ -27,3 +30,23 @@ def test_a_category_limits_the_ranking():
 @pytest.mark.parametrize("request_text", ['" OR * NEAR( -', "???", "zzzz"])
 def test_any_text_gives_a_full_ranking(request_text):
     assert len(rank(request_text)) == len(references())
+
+
+@pytest.mark.parametrize(
+    "request_text",
+    [
+        "compute the average word length",
+        "add the share of capital letters",
+        "the number of words in each review",
+        "flag rows that contain a digit",
+        "计算平均词长",
+    ],
+)
+def test_a_request_to_change_rows_does_not_propose_a_filter(request_text):
+    assert references()[rank(request_text)[0].name].base == "MapOperator"
+
+
+@pytest.mark.parametrize("language", ["requests", "requests_zh"])
+def test_every_operator_is_the_best_match_for_its_own_request(language):
+    best = {name: rank(getattr(r, language)[0])[0].name for name, r in references().items()}
+    assert {name: found for name, found in best.items() if found != name} == {}

@@ -29,6 +29,8 @@ ABOUT = {
         'Drop the rows that repeat an earlier "text".',
         "remove duplicate rows; dedupe, deduplicate or dedup on a key",
         "keep only unique, distinct records, dropping identical duplicates",
+        "the same id or value appears twice, or more than once",
+        "dedupe by one or several columns",
     ],
     "requests_zh": ["删除 text 与前面重复的行。", "去重，去除重复数据，保留唯一记录"],
     "examples": [

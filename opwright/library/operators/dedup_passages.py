@@ -43,7 +43,8 @@ ABOUT = {
     "requests": [
         'Remove from "text" the sentences already seen in earlier rows.',
         "corpus-wide passage or paragraph deduplication",
-        "signatures and notices shared between documents",
+        "signatures and notices shared across documents",
+        "a disclaimer that appears in many",
     ],
     "requests_zh": [
         "删除 text 中在前面的行里出现过的句子。",

@@ -50,6 +50,7 @@ ABOUT = {
     "requests": [
         'Drop the rows whose "text" is nearly the same as an earlier one.',
         "fuzzy or near-duplicate removal with MinHash: almost identical, slightly changed copies",
+        "reposted or plagiarized articles with minor edits",
     ],
     "requests_zh": [
         "删除 text 与前面几乎相同的行。",

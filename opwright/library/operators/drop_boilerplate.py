@@ -19,6 +19,8 @@ class DropBoilerplate(FilterOperator):
         ),
     ) -> None:
         if isinstance(phrases, str | Path):
+            if not Path(phrases).is_file():
+                raise ValueError(f"phrases must be a list or a file, and {phrases!r} is neither")
             phrases = Path(phrases).read_text(encoding="utf-8-sig").splitlines()
         self.input_key = input_key
         self.phrases = [phrase.strip().casefold() for phrase in phrases if phrase.strip()]

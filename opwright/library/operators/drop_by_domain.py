@@ -15,6 +15,8 @@ class DropByDomain(FilterOperator):
         domains: Sequence[str] | str | Path = ("example.com", "example.org"),
     ) -> None:
         if isinstance(domains, str | Path):
+            if not Path(domains).is_file():
+                raise ValueError(f"domains must be a list or a file, and {domains!r} is neither")
             domains = Path(domains).read_text(encoding="utf-8-sig").splitlines()
         self.input_key = input_key
         self.domains = {domain.strip().lower() for domain in domains if domain.strip()}

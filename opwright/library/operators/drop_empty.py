@@ -22,7 +22,7 @@ ABOUT = {
         'Drop the rows where "text" is missing or blank.',
         "remove records with empty or null values; filter out rows that have no content",
     ],
-    "requests_zh": ["删除 text 缺失或为空的行。", "过滤空值、缺失值"],
+    "requests_zh": ["删除 text 缺失或为空的行。", "过滤空值、缺失值，删除空行"],
     "examples": [
         {"input": {"text": "  "}, "output": False},
         {"input": {"text": "你好"}, "output": True},

@@ -19,6 +19,8 @@ class DropListedWords(FilterOperator):
         words: Sequence[str] | str | Path = ("casino", "free money", "赌博"),
     ) -> None:
         if isinstance(words, str | Path):
+            if not Path(words).is_file():
+                raise ValueError(f"words must be a list or a file, and {words!r} is neither")
             words = Path(words).read_text(encoding="utf-8-sig").splitlines()
         self.input_key = input_key
         self.words = [word.strip() for word in words if word.strip()]

@@ -27,7 +27,7 @@ ABOUT = {
     "categories": ["filter", "knowledge_cleaning", "reasoning"],
     "requests": [
         'Drop the rows where over 30% of the three-word runs in "text" are repeats.',
-        "filter out degenerate, looping or spammy output that goes over and over",
+        "filter out degenerate, looping or spammy generations that goes over and over",
         "n-gram repetition ratio",
     ],
     "requests_zh": [

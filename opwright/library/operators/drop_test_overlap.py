@@ -25,6 +25,10 @@ class DropTestOverlap(FilterOperator):
         if size < 1:
             raise ValueError("size must be at least 1")
         if isinstance(references, str | Path):
+            if not Path(references).is_file():
+                raise ValueError(
+                    f"references must be a list or a file, and {references!r} is neither"
+                )
             path = Path(references)
             references = path.read_text(encoding="utf-8-sig").split("\n")
             if path.suffix == ".jsonl":

@@ -24,6 +24,7 @@ ABOUT = {
     "requests": [
         'Make one row for each entry of "items", with the entry in "item".',
         "explode, unnest or flatten an array; split tags into separate rows, one row per tag",
+        "a line or record for every element of an array",
     ],
     "requests_zh": ["把 items 的每一项展开为一行，放入 item。", "拆分数组、标签为多行"],
     "examples": [

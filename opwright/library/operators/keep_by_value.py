@@ -14,6 +14,8 @@ class KeepByValue(FilterOperator):
         keep_matches: bool = True,
     ) -> None:
         if isinstance(values, str | Path):
+            if not Path(values).is_file():
+                raise ValueError(f"values must be a list or a file, and {values!r} is neither")
             lines = Path(values).read_text(encoding="utf-8-sig").splitlines()
             values = [line.strip() for line in lines if line.strip()]
         self.input_key = input_key

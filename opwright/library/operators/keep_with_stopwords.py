@@ -31,6 +31,8 @@ class KeepWithStopwords(FilterOperator):
         min_count: int = 2,
     ) -> None:
         if isinstance(words, str | Path):
+            if not Path(words).is_file():
+                raise ValueError(f"words must be a list or a file, and {words!r} is neither")
             words = Path(words).read_text(encoding="utf-8-sig").splitlines()
         self.input_key = input_key
         self.words = [word.strip() for word in words if word.strip()]

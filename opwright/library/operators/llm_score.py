@@ -40,7 +40,7 @@ ABOUT = {
     "requests": [
         'Rate how clear and informative "text" is from 1 to 5, in "score".',
         "grade, judge, assess or evaluate quality, difficulty, relevance or toxicity with an LLM",
-        "a rating",
+        "give each answer a rating, marks or stars for helpfulness",
     ],
     "requests_zh": [
         "按 1 到 5 分评价 text 是否清晰、有信息量，放入 score。",

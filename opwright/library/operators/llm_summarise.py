@@ -35,6 +35,7 @@ ABOUT = {
     "requests": [
         'Summarise "text" into "summary", in 30 words at most.',
         "summarize or shorten an article with an LLM; generate a title, an abstract or the gist",
+        "a brief summary, digest, recap or tl;dr",
     ],
     "requests_zh": ["把 text 概括为不超过 30 个词，放入 summary。", "生成摘要、标题，总结文章"],
     "examples": [

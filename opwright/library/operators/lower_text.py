@@ -21,6 +21,7 @@ ABOUT = {
     "requests": [
         'Lowercase "text".',
         "convert to lower case; normalize capitalization, upper case",
+        "turn capital letters into small letters",
     ],
     "requests_zh": ["把 text 转成小写。", "统一字母大小写"],
     "examples": [

@@ -1,6 +1,6 @@
 import csv
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from opwright import MapOperator, Row
 
@@ -12,9 +12,11 @@ class MapValues(MapOperator):
         self,
         input_key: str = "label",
         output_key: str | None = None,
-        table: Any = (("0", "no"), ("1", "yes")),
+        table: Mapping[str, object] | str = {"0": "no", "1": "yes"},
     ) -> None:
         if isinstance(table, str | Path):
+            if not Path(table).is_file():
+                raise ValueError(f"table must be an object or a file, and {table!r} is neither")
             with Path(table).open(encoding="utf-8-sig", newline="") as file:
                 pairs = [pair for pair in csv.reader(file) if pair]
             if any(len(pair) != 2 for pair in pairs):
@@ -22,12 +24,11 @@ class MapValues(MapOperator):
             table = dict(pairs)
         self.input_key = input_key
         self.output_key = output_key or input_key
-        self.table = table
-        self.lookup = dict(self.table)
+        self.table = dict(table)
 
     def map(self, row: Row) -> Row:
         value = row.get(self.input_key)
-        return {self.output_key: self.lookup.get(str(value), value)}
+        return {self.output_key: self.table.get(str(value), value)}
 
 
 ABOUT = {

@@ -30,6 +30,8 @@ ABOUT = {
         'Count the characters, words, lines and sentences in "text".',
         "add a word count to each row",
         "compute the number of words; calculate the text length, how many characters",
+        "how long a text is",
+        "the length of a title or a message",
     ],
     "requests_zh": ["统计 text 的字符数、词数、行数和句子数。", "计算字数、单词数量、文本长度"],
     "examples": [

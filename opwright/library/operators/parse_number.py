@@ -5,7 +5,8 @@ from decimal import Decimal
 
 from opwright import MapOperator, Row
 
-SCALES = {"k": 10**3, "K": 10**3, "万": 10**4, "M": 10**6, "亿": 10**8}
+ZEROS = {"k": 3, "K": 3, "thousand": 3, "M": 6, "million": 6, "B": 9, "bn": 9, "billion": 9}
+ZEROS |= {"百": 2, "千": 3, "万": 4, "百万": 6, "千万": 7, "亿": 8, "万亿": 12}
 
 
 class ParseNumber(MapOperator):
@@ -26,11 +27,11 @@ class ParseNumber(MapOperator):
         # a mark before three digits groups thousands, unless it is the decimal mark
         grouping = r"(?<=\d)[,.' ](?=\d{3}(?!\d)|\d\d,\d{3})"
         text = re.sub(grouping, lambda m: m[0] if m[0] == self.decimal_mark else "", text)
-        found = re.findall(r"(\d+(?:[.,]\d+)?|(?<!\w)\.\d+) ?([kKM]\b|[万亿])?", text)
+        found = re.findall(r"(\d+(?:[.,]\d+)?|(?<!\w)\.\d+) ?([a-zA-Z]+|[千百万亿]*)", text)
         if len(found) != 1 or len(found[0][0]) > 30:
             return {self.output_key: None}
         digits, scale = found[0]
-        number = Decimal(digits.replace(",", ".")) * SCALES.get(scale, 1)
+        number = Decimal(digits.replace(",", ".")).scaleb(ZEROS.get(scale, 0))
         negative = re.match(r"\D{0,4}[-−]\W?\d|\(.*\)$", text)
         return {self.output_key: float(-number if negative else number)}
 
@@ -56,6 +57,8 @@ ABOUT = {
             "output": {"amount": 1234.5},
         },
         {"input": {"price": "¥1.5万"}, "output": {"amount": 15000}},
+        {"input": {"price": "$5 million"}, "output": {"amount": 5000000.0}},
+        {"input": {"price": "5 kg"}, "output": {"amount": 5}},
         {"input": {"price": "-$3"}, "output": {"amount": -3}},
         {"input": {"price": "(40)"}, "output": {"amount": -40}},
         {"input": {"price": "10 to 20"}, "output": {"amount": None}},

@@ -22,9 +22,13 @@ class PickFields(MapOperator):
         self.rename = rename
 
     def map(self, row: Row) -> Row:
-        for key in list(row):
-            if key in self.drop or (self.keys and key not in self.keys):
-                del row[key]
+        if self.keys:
+            for key in list(row):
+                if key not in self.keys:
+                    del row[key]
+        if self.drop:
+            for key in self.drop:
+                row.pop(key, None)
         if self.rename:
             return {new: row.pop(old) for old, new in self.rename.items() if old in row}
         return {}
@@ -35,7 +39,7 @@ ABOUT = {
     "categories": ["mapper"],
     "requests": [
         'Keep only the fields "id" and "text".',
-        "select, project, delete or rename columns",
+        "select, project, delete or rename columns; drop a column",
         "remove unneeded keys or attributes; change a header",
     ],
     "requests_zh": ["只保留 id 和 text 字段。", "选择列，删除多余的列，字段重命名、改列名"],

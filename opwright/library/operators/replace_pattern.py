@@ -31,6 +31,7 @@ ABOUT = {
     "requests": [
         'Replace each run of digits in "text" with #.',
         "find and substitute with a regex; delete a substring, prefix or suffix",
+        "swap or change one word for another; search and replace",
     ],
     "requests_zh": ["把 text 中的每段数字替换为 #。", "用正则查找并替换或删除字符串"],
     "examples": [

@@ -24,7 +24,10 @@ class StandardiseDates(MapOperator):
     def map(self, row: Row) -> Row:
         text = re.sub(r"(?<=\d)[年月](?=\d)", "-", str(row.get(self.input_key) or "").strip())
         text = re.sub("[日号]", " ", text)[:100]
-        day_first = False if re.match(r"\d{4}", text) else self.day_first
+        day_first = False
+        if self.day_first:
+            # a date that starts with its year always has the month next
+            day_first = not re.match(r"\d{4}", text)
         try:
             # a missing part is taken from the default, so two defaults reveal it
             first, second = (
@@ -47,7 +50,6 @@ ABOUT = {
     "requests": [
         'Write "date" as YYYY-MM-DD in "standard_date".',
         "parse, normalize, standardize or convert mixed dates and timestamps to ISO format",
-        "day, month, year",
     ],
     "requests_zh": [
         "把 date 写成 YYYY-MM-DD，放入 standard_date。",

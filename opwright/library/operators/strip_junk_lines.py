@@ -14,6 +14,8 @@ class StripJunkLines(MapOperator):
         phrases: Sequence[str] | str | Path = ("all rights reserved", "click here", "版权所有"),
     ) -> None:
         if isinstance(phrases, str | Path):
+            if not Path(phrases).is_file():
+                raise ValueError(f"phrases must be a list or a file, and {phrases!r} is neither")
             phrases = Path(phrases).read_text(encoding="utf-8-sig").splitlines()
         self.input_key = input_key
         self.output_key = output_key or input_key

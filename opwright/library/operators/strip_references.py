@@ -26,7 +26,7 @@ ABOUT = {
     "requests": [
         'Remove the citation marks and the bibliography from "text".',
         "delete footnote numbers in square brackets",
-        "the reference section of a paper or wiki article",
+        "the reference section of a paper or Wikipedia article",
     ],
     "requests_zh": ["删除 text 中的引用标记和参考文献。", "去掉论文、百科里的脚注、角标、引文编号"],
     "examples": [

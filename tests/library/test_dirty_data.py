@@ -1,0 +1,145 @@
+"""The reference operators on what real files hold: nulls, wrong types, long and odd text."""
+
+import json
+import random
+import sys
+
+import pytest
+
+import opwright
+from opwright.code import syntax
+from opwright.library.catalog import references
+from opwright.operators.loading import build
+from opwright.serving import Serving
+
+DIRTY = [None, "", " \n", 0, -1.5, True, [], ["a", None], {"a": 1}, "NaN", "1e999", "9" * 400]
+DIRTY += ["नमस्ते สวัสดี مَرْحَبًا 你好 👍🏽", "\x00<[({\\"]
+PLAIN = {name: r for name, r in references().items() if not syntax.calls_model(r.source)}
+
+
+def main_field(reference):
+    cls = syntax.operator_class(syntax.parse(reference.source))
+    return syntax.defaults(cls).get("input_key", "question")
+
+
+@pytest.mark.parametrize("reference", references().values(), ids=references())
+def test_it_passes_a_sandboxed_check_with_dirty_rows(reference, request):
+    examples = [e for e in reference.examples if "options" not in e]
+    if reference.name not in PLAIN:
+        # a check may ask again, so the model always gives the first example's answer
+        answers = examples[0]["answers"]
+        request.getfixturevalue("model").fallback = lambda prompt: answers[0]
+        examples = [e for e in examples if e.get("answers", answers) == answers]
+    first = examples[0]["input"]
+    rows = first if isinstance(first, list) else [first]
+    dirty = [{**rows[0], main_field(reference): value} for value in DIRTY]
+    examples = [{"input": e["input"], "output": e["output"]} for e in examples]
+
+    result = opwright.check(reference.name, [*rows, *dirty, {"other": 1}], examples=examples)
+
+    assert (result.verdict, result.error or "") == ("verified", "")
+    assert not [w for w in result.warnings if "fails on probes" in w or "differ between" in w]
+
+
+@pytest.mark.filterwarnings("ignore:row .* was set aside")
+@pytest.mark.parametrize("name", PLAIN)
+def test_long_repetitive_text_gives_valid_rows(name):
+    units = [" ", "\n", ".", "a", "1", "<a", "<!--", "[1,", "a@", "www.", "\\boxed{", "市", "&#1"]
+    rows = [{main_field(PLAIN[name]): unit * 2500 + "\ud800"} for unit in units]
+
+    for row in opwright.load(name)(rows):
+        assert json.loads(json.dumps(row, allow_nan=False)) == row
+
+
+class Unasked(Serving):
+    def ask(self, prompts, system_prompt):
+        raise AssertionError(f"asked {prompts}")
+
+
+@pytest.mark.parametrize("name", sorted(references().keys() - PLAIN.keys()))
+def test_a_model_is_not_asked_about_nothing(name):
+    reference = references()[name]
+    rows = [{main_field(reference): empty} for empty in (None, "", " \n", [])] + [{}]
+
+    made = list(build(reference.source, "op.py", {}, Unasked())(rows))
+
+    assert len(made) == (len(rows) if reference.base == "MapOperator" else 0)
+
+
+@pytest.mark.parametrize(
+    "name, argument, items, row, made",
+    [
+        ("drop_listed_words", "words", ["c++", "坏"], {"text": "I use C++."}, []),
+        ("strip_stopwords", "words", ["um", "呃"], {"text": "Um 呃好"}, [{"text": "好"}]),
+        ("keep_with_stopwords", "words", ["le"], {"text": "the cat and the dog"}, []),
+        ("drop_boilerplate", "phrases", ["Sign In"], {"text": "please sign in"}, []),
+        ("strip_junk_lines", "phrases", ["Menu"], {"text": "MENU\nhi"}, [{"text": "hi"}]),
+        ("keep_by_value", "values", ["fr"], {"language": "fr"}, [{"language": "fr"}]),
+        ("drop_by_domain", "domains", ["A.test"], {"url": "http://b.a.test:80/"}, []),
+        ("drop_test_overlap", "references", ["b c d e"], {"text": "a b c d e f"}, []),
+    ],
+)
+def test_a_list_and_a_file_give_the_same(tmp_path, name, argument, items, row, made):
+    path = tmp_path / "list.txt"
+    path.write_bytes(("\r\n".join(items) + "\r\n\r\n").encode("utf-8-sig"))
+
+    for value in (items, str(path)):
+        assert list(opwright.load(name, **{argument: value})([row])) == made
+    with pytest.raises(ValueError, match=f"{argument} must be a list or a file"):
+        opwright.load(name, **{argument: items[0]})
+
+
+@pytest.mark.parametrize(
+    "name, argument, file, content, example",
+    [
+        ("map_values", "table", "t.csv", 'a,"b, c"\n', ({"label": "a"}, {"label": "b, c"})),
+        (
+            "drop_test_overlap",
+            "references",
+            "t.jsonl",
+            '{"q": "a b c d"}\n',
+            ({"text": "a b c d"}, False),
+        ),
+    ],
+)
+def test_the_sandbox_reads_a_given_file(tmp_path, name, argument, file, content, example):
+    (tmp_path / file).write_text(content, encoding="utf-8")
+    examples = [{"input": example[0], "output": example[1]}]
+
+    assert opwright.check(name, examples=examples, files={argument: file}).verdict == "verified"
+
+
+def articles(count):
+    """Different texts with one footer, which makes their sketches collide."""
+    chance = random.Random(0)
+    footer = " Subscribe to our newsletter for more stories like this one, every week."
+    words = (" ".join(f"{chance.getrandbits(24):x}" for _ in range(20)) for _ in range(count))
+    return [{"text": text + footer} for text in words]
+
+
+def test_near_duplicates_go_and_different_texts_stay():
+    originals = articles(300)
+    copies = [{"text": "Re: " + row["text"].upper().replace("WEEK", "day")} for row in originals]
+
+    kept = list(opwright.load("dedup_similar")(originals + copies))
+
+    assert kept[:300] == originals
+    assert len(kept) <= 303
+
+
+def test_the_work_of_finding_near_duplicates_grows_with_the_rows_not_their_square():
+    def calls(rows):
+        operator, count = opwright.load("dedup_similar"), 0
+
+        def tally(frame, event, argument):
+            nonlocal count
+            count += 1
+
+        sys.setprofile(tally)
+        try:
+            list(operator(rows))
+        finally:
+            sys.setprofile(None)
+        return count
+
+    assert calls(articles(800)) < 5 * calls(articles(200))
