@@ -21,7 +21,7 @@ def similarity(ours: Sequence[int], theirs: Sequence[int]) -> float:
 
 
 class DedupSimilar(StreamOperator):
-    """Drop the rows whose text nearly repeats an earlier one."""
+    """Drop near-duplicate rows, keeping the first of each set of similar texts."""
 
     def __init__(self, input_key: str = "text", threshold: float = 0.7) -> None:
         if not 0 < threshold <= 1:
@@ -48,7 +48,7 @@ ABOUT = {
     "description_zh": "删除与前面的文本几乎相同的行。",
     "categories": ["filter", "knowledge_cleaning", "agentic_rag"],
     "requests": [
-        'Drop the rows whose "text" is nearly the same as an earlier one.',
+        'Drop the rows whose "text" is nearly the same as another.',
         "fuzzy or near-duplicate removal with MinHash: almost identical, slightly changed copies",
         "reposted or plagiarized articles with minor edits",
     ],

@@ -21,7 +21,7 @@ ABOUT = {
     "description_zh": "保留数值在上下限之间的行，并删除不是数字的行。",
     "categories": ["filter"],
     "requests": [
-        'Keep the rows whose "value" is from 0 to 100.',
+        'Keep the rows whose "value" is a number between 0 and 100.',
         "filter by a numeric threshold: score, price or age over, above, below, under, at least",
         "keep rows greater than or less than a limit",
     ],

@@ -24,7 +24,9 @@ class LlmPrompt(MapOperator):
     def map(self, row: Row) -> Row:
         template = self.template
         values = {key: row.get(key) for key in re.findall(r"\{(\w+)\}", template)}
-        fields = {key: "" if value is None else str(value) for key, value in values.items()}
+        fields = {
+            key: "" if value in (None, [], {}) else str(value) for key, value in values.items()
+        }
         if not any(text.strip() for text in fields.values()):
             return {self.output_key: None}
         prompt = re.sub(r"\{(\w+)\}", lambda found: fields[found[1]], template)

@@ -33,7 +33,10 @@ ABOUT = {
         "how long a text is",
         "the length of a title or a message",
     ],
-    "requests_zh": ["统计 text 的字符数、词数、行数和句子数。", "计算字数、单词数量、文本长度"],
+    "requests_zh": [
+        "统计 text 的字符数、词数、行数和句子数。",
+        "计算字数、单词数量、文本长度、词长",
+    ],
     "examples": [
         {
             "input": {"text": "It works. Good!"},

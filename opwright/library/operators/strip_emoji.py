@@ -14,8 +14,9 @@ class StripEmoji(MapOperator):
         text = row.get(self.input_key)
         if not isinstance(text, str):
             return {}
-        # \X is a whole character, with the skin tones and joiners that belong to it
-        emoji = r"(?=\p{Emoji_Presentation}|\p{Emoji}[\ufe0f\u200d]|[☺☹♥❤])\X"
+        # digits and © count as emoji too, but only before a mark that makes them pictures
+        emoji = r"(?:\p{Emoji_Presentation}|\p{Emoji}[\ufe0f\p{Emoji_Modifier}]|[☺☹♥❤])"
+        emoji += r"(?:\p{Grapheme_Extend}|\u200d\p{Emoji})*"
         emoticon = r"(?<!\S)(?:[:;]-?[()DPp]+|<3|\^_\^)(?!\S)"
         return {self.output_key: regex.sub(f" ?(?:{emoji}|{emoticon})", "", text).strip()}
 
@@ -30,7 +31,7 @@ ABOUT = {
     "requests_zh": ["去掉 text 中的表情符号。", "删除 emoji、颜文字、笑脸"],
     "examples": [
         {"input": {"text": "Great job 👍🏽 :)"}, "output": {"text": "Great job"}},
-        {"input": {"text": "好🇨🇳❤️ #1 © नमस्ते"}, "output": {"text": "好 #1 © नमस्ते"}},
+        {"input": {"text": "好🇨🇳🤷🏽\u200d♀️1️⃣❤️ #1 © नमस्ते"}, "output": {"text": "好 #1 © नमस्ते"}},
         {"input": {"text": None}, "output": {"text": None}},
     ],
 }
