@@ -65,7 +65,8 @@ def signature(reference: Reference) -> str:
     for name, parameter in parameters(reference.source).items():
         default = _default(parameter)
         text = "..." if default is ... else literal(default)
-        shown.append(f"{name}={text if len(text) <= _LONGEST_DEFAULT else '...'}")
+        fits = len(text) <= _LONGEST_DEFAULT and "```" not in text
+        shown.append(f"{name}={text if fits else '...'}")
     return ", ".join(shown)
 
 

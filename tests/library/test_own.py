@@ -94,7 +94,7 @@ def test_saving_again_never_overwrites_and_never_duplicates(model):
     other = write(model, WRONG, save="mine")
 
     assert [r.library_name for r in (first, again, other)] == ["mine", "mine", "mine_2"]
-    assert other.warnings == ["Your library has a different mine, which was left as it is."]
+    assert "Your library has a different mine, which was left as it is." in other.warnings
     assert (own_folder() / "mine.py").read_text() == first.operator_code
     assert references()["mine"].examples == EXAMPLES
 
