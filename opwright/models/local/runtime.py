@@ -13,7 +13,7 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from opwright.errors import ModelError
+from opwright.errors import RefusedError
 from opwright.models.activity import listener
 from opwright.models.local.precision import four_bit_store
 from opwright.models.local.weights import SMALLER_MODEL, find_weights
@@ -52,18 +52,21 @@ class Runtime:
             )
             self._name = name
             self._read(self._process)
-            self._loaded_bytes = self._resident_bytes(self._process)
+            self._settled_bytes = 0
 
     def complete(self, name: str, request: dict[str, Any], abandoned: threading.Event) -> Any:
         with self._lock:
             if abandoned.is_set():
-                raise ModelError("The call was cancelled.")
+                raise RefusedError("The call was cancelled.")
             self.start(name, may_download=False)
             process = self._process
             assert process and process.stdin
             print(json.dumps(request), file=process.stdin, flush=True)
             reply = self._read(process)
-            if self._resident_bytes(process) > self._loaded_bytes + _MAX_GROWTH_BYTES:
+            resident = self._resident_bytes(process)
+            # measured after the first reply, which repacks the weights
+            self._settled_bytes = self._settled_bytes or resident
+            if resident > self._settled_bytes + _MAX_GROWTH_BYTES:
                 self.stop()
             return reply
 
@@ -79,7 +82,7 @@ class Runtime:
             return json.loads(line)
         self._log.seek(0)
         last_words = self._log.read().decode(errors="replace").strip()[-400:]
-        raise ModelError(
+        raise RefusedError(
             f"The embedded model stopped with status {process.wait()}: {last_words}\n"
             f"If memory ran out, try --model {SMALLER_MODEL}."
         )
