@@ -11,9 +11,9 @@ from opwright.code.calls import CallError
 from opwright.code.copying import literal, parameters
 from opwright.code.replies import parse_reply
 from opwright.code.syntax import defaults, operator_class
-from opwright.jobs import Setup, _context
 from opwright.library.catalog import built_in
 from opwright.library.reuse import Wanted, offer, reused
+from opwright.setup import Setup, context_for
 from opwright.stages.prompting import write_messages
 from opwright.state import State
 from tests.helpers import RIGHT
@@ -186,7 +186,7 @@ def test_a_cut_off_call_never_passes(model):
 @pytest.mark.parametrize("language", ["en", "zh"])
 async def test_the_prompt_is_within_6000_characters_whatever_is_matched(language):
     rows = [{"text": f"{number:03} words ".ljust(300, "x")} for number in range(20)]
-    context = _context(Setup(rows), [], may_download=False)
+    context = context_for(Setup(rows), [], may_download=False)
     names = sorted(built_in(), key=lambda name: -len(built_in()[name].source))
     for start in range(len(names)):
         matched = names[start : start + 4]
