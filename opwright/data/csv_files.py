@@ -66,8 +66,11 @@ def _delimiter(sample: str, usual: str, file: DataFile) -> str:
         )
     if usual in even or not present:
         return usual
-    if len(even) == 1 or len(present) == 1:
-        return (even or present)[0]
+    if len(even) == 1:
+        return even[0]
+    if present == [usual]:
+        return usual
+    # imported late, since it takes longer than reading most files
     from clevercsv import Detector
 
     found = Detector().detect("".join(sample[:16384].splitlines(True)[:100]), delimiters=present)

@@ -10,12 +10,14 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, ConfigDict
 
-from opwright.data.readers import Data, open_text, read_rows
+from opwright.data.readers import Data, open_text, read_objects, read_rows
+from opwright.data.records import strictly
 from opwright.errors import InputError
 from opwright.operators.contract import Row
 from opwright.text import show
 
 MAX_EXAMPLES = 1000
+_MAX_YAML = 4 << 20
 
 
 class Example(BaseModel):
@@ -42,9 +44,11 @@ def read_examples(source: Data | None) -> list[Example]:
         return []
     path = Path(source) if isinstance(source, str | os.PathLike) else None
     if path and path.suffix.lower() in (".yaml", ".yml"):
-        source = _read_yaml(path)
+        records = strictly(read_objects(_read_yaml(path)), f"{path}, item")
+    else:
+        records = read_rows(source)
     examples: list[Example] = []
-    for _, item in read_rows(source):
+    for _, item in records:
         if len(examples) == MAX_EXAMPLES:
             raise InputError(f"There are over {MAX_EXAMPLES} examples. Keep the telling ones.")
         examples.append(
@@ -81,6 +85,20 @@ class _JsonLikeLoader(yaml.SafeLoader):
 
     yaml_implicit_resolvers: dict[Any, Any] = {}
 
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        # a forgotten dash would otherwise let one example replace the one before it
+        node = super().compose_mapping_node(anchor)
+        names = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in names:
+                    raise ValueError(
+                        f"line {key.start_mark.line + 1} repeats the key {show(key.value, 60)}. "
+                        "Start each example with a dash, and give each field once."
+                    )
+                names.add(key.value)
+        return node
+
 
 for _tag, _pattern in (
     ("null", r"~|null|Null|NULL|"),
@@ -95,16 +113,21 @@ for _tag, _pattern in (
 
 
 def _read_yaml(path: Path) -> Iterable[Row]:
+    too_large = InputError(f"{path} holds over 4 MB of examples. Use JSON Lines.")
     with open_text(path) as file:
         try:
-            document = yaml.load(file.read(), _JsonLikeLoader)
+            text = file.read(_MAX_YAML + 1)
+            if len(text) > _MAX_YAML:
+                raise too_large
+            documents = list(yaml.load_all(text, _JsonLikeLoader))
             size = 0
             # aliases can make a few lines stand for gigabytes
-            for piece in json.JSONEncoder(default=str).iterencode(document):
-                if (size := size + len(piece)) > 4 << 20:
-                    raise InputError(f"{path} holds over 4 MB of examples. Use JSON Lines.")
+            for piece in json.JSONEncoder(default=str).iterencode(documents):
+                if (size := size + len(piece)) > _MAX_YAML:
+                    raise too_large
         except UnicodeError:
             raise
         except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
             raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
-    return document if isinstance(document, list) else [document] if document else []
+    lists = (part if isinstance(part, list) else [part] for part in documents if part)
+    return [item for items in lists for item in items]

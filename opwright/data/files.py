@@ -85,7 +85,9 @@ def expand(given: DataFile, extensions: Collection[str]) -> list[DataFile]:
             f"There is no data file at {path}. Check the path: data files end in "
             f"{', '.join(extensions)}, or one of these and .gz."
         )
-    return [replace(given, path=file) for file in sorted(found)]
+    # links can lead to one file under several names
+    once = {os.path.realpath(file): file for file in sorted(found, reverse=True)}
+    return [replace(given, path=file) for file in sorted(once.values())]
 
 
 def _is_hidden(name: str) -> bool:

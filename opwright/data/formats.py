@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from opwright.data import csv_files, json_files
+from opwright.data import csv_files, json_files, parquet_files, xlsx_files
 from opwright.data.files import extension
 from opwright.data.records import Record, Unreadable
 from opwright.data.streams import Source
@@ -43,6 +43,14 @@ FORMATS = (
     Format((".json",), json_files.read_json, json_files.write_array),
     CSV,
     _delimited((".tsv",), "\t"),
+    Format(
+        (".parquet",),
+        parquet_files.read_parquet,
+        parquet_files.write_parquet,
+        magic=b"PAR1\x15",
+        extra=("parquet", "pyarrow"),
+    ),
+    Format((".xlsx", ".xlsm"), xlsx_files.read_xlsx, magic=b"PK\3\4", extra=("xlsx", "openpyxl")),
 )
 BY_EXTENSION = {name: format for format in FORMATS for name in format.extensions}
 
@@ -55,9 +63,10 @@ def format_of(source: Source) -> Format:
         format = next(binary, format)
     if format and format.magic:
         format.require(file)
-        if source.pipe:
+        if source.pipe or source.zipped:
             raise InputError(
-                f"{file} is {format.extensions[0]}, which cannot be piped. Give a file."
+                f"{file} is {format.extensions[0]}, which cannot be piped or gzipped. "
+                "Give the plain file."
             )
         return format
     if "\0" in source.start.partition("\n")[0]:

@@ -12,7 +12,7 @@ from opwright.data.files import DataFile, expand
 from opwright.data.formats import BY_EXTENSION, format_of
 from opwright.data.json_files import is_lines, parse_line, read_json
 from opwright.data.objects import read_objects
-from opwright.data.records import MAX_ROW_CHARACTERS, Record, Unreadable
+from opwright.data.records import MAX_ROW_CHARACTERS, Record, Unreadable, strictly
 from opwright.data.streams import NAME_THE_ENCODING, Source, cannot_read, open_source
 from opwright.errors import InputError
 
@@ -42,7 +42,7 @@ def read_rows(data: Data) -> Iterator[Record]:
     """Every row, or an InputError at the first that cannot be read."""
     if isinstance(data, str | os.PathLike):
         return _read_files(data)
-    return _strictly(read_objects(data), "The data, row")
+    return strictly(read_objects(data), "The data, row")
 
 
 def read_file(file: DataFile) -> Iterator[Record | Unreadable]:
@@ -89,11 +89,4 @@ def _read_files(data: str | os.PathLike[str]) -> Iterator[Record]:
             format = format_of(source)
             is_array = format.read is read_json and not is_lines(source)
             unit = "row" if format.magic else "item" if is_array else "line"
-            yield from _strictly(_read_source(source), f"{file}, {unit}")
-
-
-def _strictly(items: Iterator[Record | Unreadable], where: str) -> Iterator[Record]:
-    for item in items:
-        if isinstance(item, Unreadable):
-            raise InputError(f"{where} {item.number}, {item.reason}")
-        yield item
+            yield from strictly(_read_source(source), f"{file}, {unit}")

@@ -1,8 +1,10 @@
 """What a reader gives, and the limits on one row."""
 
+from collections.abc import Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
+from opwright.errors import InputError
 from opwright.operators.contract import Row
 from opwright.text import show
 
@@ -26,6 +28,13 @@ class Unreadable(NamedTuple):
     content: str
     # reads on from "line 7", as in "is not valid JSON: ..."
     reason: str
+
+
+def strictly(items: Iterator[Record | Unreadable], where: str) -> Iterator[Record]:
+    for item in items:
+        if isinstance(item, Unreadable):
+            raise InputError(f"{where} {item.number}, {item.reason}")
+        yield item
 
 
 def too_long(number: int, text: str) -> Unreadable:

@@ -79,6 +79,7 @@ class Source:
     head: bytes
     encoding: str
     pipe: _Pipe | None
+    zipped: bool
 
     @property
     def start(self) -> str:
@@ -116,9 +117,9 @@ def open_source(file: DataFile) -> Iterator[Source]:
         except OSError as error:
             raise cannot_read(file, error) from None
         head = _head(file, read)
-        if head.startswith(b"\x1f\x8b"):
-            zipped = io.BufferedReader(_Bytes(file, read, head), HEAD_BYTES)
-            read = stack.enter_context(gzip.GzipFile(fileobj=zipped)).read1
+        if zipped := head.startswith(b"\x1f\x8b"):
+            packed = io.BufferedReader(_Bytes(file, read, head), HEAD_BYTES)
+            read = stack.enter_context(gzip.GzipFile(fileobj=packed)).read1
             head = _head(file, read)
         encoding = json.detect_encoding(head)
         # a byte-order mark is surer than a flag that was given for a whole folder
@@ -128,7 +129,7 @@ def open_source(file: DataFile) -> Iterator[Source]:
         if encoding == "utf-8-sig":
             encoding, head = "utf-8", head.removeprefix(codecs.BOM_UTF8)
         stream = io.BufferedReader(_Bytes(file, read, head), HEAD_BYTES)
-        yield Source(file, stream, head, encoding, pipe)
+        yield Source(file, stream, head, encoding, pipe, zipped)
 
 
 def _head(file: DataFile, read: Callable[[int], bytes]) -> bytes:

@@ -34,6 +34,10 @@ def read_table(
 ) -> Iterator[Record | Unreadable]:
     """`sure` says that the user has vouched for how the cells are divided."""
     start = _look_ahead(grid)
+    if is_sheet:
+        # a sheet does not store the empty cells at the end of a row
+        width = max((len(item.values) for item in start if isinstance(item, Cells)), default=0)
+        start = [_padded(item, width) if isinstance(item, Cells) else item for item in start]
     rows = [item for item in start if isinstance(item, Cells) and item.filled]
     unit = f"{where}, {'row' if is_sheet else 'line'}"
     header = rows[_count_titles(rows, unit, is_sheet or sure)] if rows else None
@@ -59,7 +63,7 @@ def read_table(
         if all(map(is_empty, values)) and not (needed == len(values) == 1 and content == '""'):
             continue
         if is_sheet:
-            values = [*values, *[None] * (needed - len(values))]
+            values = _padded(item, len(header.values)).values
         if len(values) < needed or (not is_sheet and len(values) not in widths):
             yield Unreadable(number, content, _ragged(len(values), needed))
         elif (unnamed or len(values) > needed) and (stray := _stray(values, unnamed, needed)):
@@ -84,6 +88,10 @@ def _look_ahead(grid: Iterator[Cells | Unreadable]) -> list[Cells | Unreadable]:
         if len(start) == _LOOKAHEAD or (size := size + len(item.content)) > MAX_ROW_CHARACTERS // 4:
             break
     return start
+
+
+def _padded(row: Cells, width: int) -> Cells:
+    return row._replace(values=[*row.values, *[None] * (width - len(row.values))])
 
 
 def _stray(values: Sequence[Any], unnamed: list[int], needed: int) -> int | None:
@@ -120,7 +128,7 @@ def _count_titles(rows: list[Cells], unit: str, sure: bool) -> int:
             continue
         one_word = len(str(rows[0].values[first]).split()) == 1
         padded = len(rows[0].values) > 2
-        if set_apart or sure or padded or not (one_word or index > 1 and _is_prose(row)):
+        if set_apart or sure or padded or not (one_word or _is_prose(row)):
             return index
         raise InputError(
             f"{unit} {rows[0].number}, {show(rows[0].values[first], 60)}, is either a title or "
@@ -140,6 +148,7 @@ def _could_be_header(row: Cells, below: list[Cells]) -> bool:
         isinstance(first, str)
         and not re.fullmatch(r"[-+\d\s.,:/]+", first)
         and 2 * sum(len(other.values) > row.filled[-1] for other in below) > len(below)
+        and 2 * sum(len(other.filled) > 1 for other in below) >= len(below)
         and 2 * sum(other.filled[-1] > row.filled[-1] for other in below) <= len(below)
     )
 

@@ -48,3 +48,25 @@ def test_bad_yaml_is_refused(tmp_path, text, message):
 
     with pytest.raises(InputError, match=message):
         read_examples("e.yml")
+
+
+def test_yaml_may_hold_several_documents_and_merge_keys(tmp_path):
+    (tmp_path / "e.yaml").write_text(
+        "input: {a: 1}\noutput: true\n---\n"
+        "- {input: &row {a: 2, b: 3}, output: false}\n- {input: {<<: *row, a: 4}, output: true}\n"
+    )
+
+    assert [e.input for e in read_examples("e.yaml")] == [
+        {"a": 1},
+        {"a": 2, "b": 3},
+        {"a": 4, "b": 3},
+    ]
+
+
+def test_a_forgotten_dash_does_not_lose_an_example(tmp_path):
+    (tmp_path / "e.yaml").write_text(
+        "- input: {a: 1}\n  output: true\n  input: {a: 2}\n  output: false\n"
+    )
+
+    with pytest.raises(InputError, match='line 3 repeats the key "input"'):
+        read_examples("e.yaml")

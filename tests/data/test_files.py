@@ -1,0 +1,70 @@
+import os
+import threading
+from pathlib import Path
+
+import pytest
+
+from opwright import InputError
+from opwright.data.readers import DataFile, list_files, open_raw_lines, read_file, read_rows
+
+
+def create(*names):
+    for name in names:
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text('{"a": 1}\n')
+
+
+def listed(data):
+    return [file.path.as_posix() for file in list_files(data)]
+
+
+def test_folders_and_globs_give_the_data_files_in_order():
+    wanted = ["d/a.JSONL", "d/b.csv.gz", "d/sub/c.json"]
+    create(*reversed(wanted), "d/README.md", "d/.h.jsonl", "d/.git/x.json", "d/~$b.xlsx")
+    create("d/out.rejects.jsonl", "d/op.opwright.json", "d/x.log")
+    Path("d/latest.jsonl").symlink_to("a.JSONL")
+
+    assert listed("d") == listed("d/*") == listed("d/**/*") == wanted
+    assert listed("d/*.log") == ["d/x.log"]
+    assert listed("d/out.rejects.jsonl") == ["d/out.rejects.jsonl"]
+    assert list_files(DataFile("d", "cp1252", ";"))[1] == DataFile(wanted[1], "cp1252", ";")
+
+
+def test_a_real_name_beats_a_glob():
+    create("a[1].jsonl", "a1.jsonl")
+
+    assert listed("a[1].jsonl") == ["a[1].jsonl"]
+
+
+@pytest.mark.parametrize(
+    "data, message",
+    [
+        ("x.csv", "No such file"),
+        ("*.csv", "no data file"),
+        ("d", "no data file"),
+        ("", "not a path"),
+    ],
+)
+def test_no_files_is_an_error(data, message):
+    create("d/README.md")
+
+    with pytest.raises(InputError, match=message):
+        list_files(data)
+
+
+def test_a_fault_names_its_own_file():
+    create("d/a.jsonl")
+    Path("d/b.csv").write_text("a,b\n1,2\n3\n")
+
+    with pytest.raises(InputError, match="b.csv, line 3, has 1 cell where"):
+        list(read_rows("d"))
+
+
+def test_a_named_pipe_survives_a_look_at_its_start():
+    os.mkfifo("pipe")
+    threading.Thread(target=Path("pipe").write_text, args=("a,b\n1,2\n",), daemon=True).start()
+    (file,) = list_files("pipe")
+    with open_raw_lines(file) as stream:
+        assert stream is None
+
+    assert list(read_file(file)) == [(2, {"a": "1", "b": "2"})]

@@ -1,0 +1,96 @@
+import zipfile
+from datetime import date, datetime, time
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+from opwright import InputError
+from opwright.data.readers import DataFile, read_file, read_rows
+
+TABLE = [["city", "n"], ["Łódź", 1], ["Oslo", None], ["Köln", 2.5]]
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save("rows.xlsx")
+    return book
+
+
+def edit_sheet(old, new):
+    with zipfile.ZipFile("rows.xlsx") as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    assert old in parts["xl/worksheets/sheet2.xml"]
+    with zipfile.ZipFile("rows.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content.replace(old, new))
+
+
+def test_titles_blank_rows_and_margins_are_passed_over():
+    workbook(data=[["Cities"], [], *([None, *row] for row in TABLE[:2]), [], [None, "Oslo"]])
+
+    assert list(read_rows("rows.xlsx")) == [
+        (4, {"city": "Łódź", "n": 1}),
+        (6, {"city": "Oslo", "n": None}),
+    ]
+
+
+def test_a_note_beside_one_column_is_no_header():
+    workbook(data=[["text"], ["a"], ["b", "check this"], ["c"], ["d"]])
+    items = list(read_file(DataFile("rows.xlsx")))
+
+    assert items[0] == (2, {"text": "a"})
+    assert "column 2, which has no name" in items[1].reason
+
+
+def test_cells_keep_their_types():
+    values = [date(2024, 1, 2), datetime(2024, 1, 2), time(3, 4), True, "007", 420]
+    book = workbook(data=[["day", "at", "time", "ok", "text", 2024], values])
+    book["data"]["F2"].number_format = "00000"
+    book.save("rows.xlsx")
+    expected = {"day": "2024-01-02", "at": "2024-01-02T00:00:00", "time": "03:04:00"}
+
+    assert next(read_rows("rows.xlsx")).row == expected | {
+        "ok": True,
+        "text": "007",
+        "2024": "00420",
+    }
+
+
+def test_several_sheets_need_a_choice():
+    workbook(one=TABLE, two=[["a"], [1]])
+
+    assert list(read_rows(DataFile("rows.xlsx", sheet="two"))) == [(2, {"a": 1})]
+    for sheet in (None, "three"):
+        with pytest.raises(InputError, match='(?=.*--sheet).*"one", "two"'):
+            list(read_rows(DataFile("rows.xlsx", sheet=sheet)))
+
+
+def test_a_formula_gives_its_result_and_is_refused_without_one():
+    workbook(data=[["a", "b"], [1, "=A2*2"], [2, "=A3*2"]])
+    edit_sheet(b"<f>A2*2</f>", b"<f>A2*2</f><v>2</v>")
+    first, second = read_file(DataFile("rows.xlsx"))
+
+    assert first == (2, {"a": 1, "b": 2})
+    assert "formula in B3 with no stored result" in second.reason
+
+
+def test_a_wrong_stated_size_loses_no_rows():
+    workbook(data=TABLE)
+    edit_sheet(b'ref="A1:B4"', b'ref="A1:A2"')
+
+    assert [row["n"] for _, row in read_rows("rows.xlsx")] == [1, None, 2.5]
+
+
+def test_bad_workbooks_are_refused():
+    workbook(data=TABLE)
+    Path("cut.xlsx").write_bytes(Path("rows.xlsx").read_bytes()[:-50])
+    edit_sheet(b"<sheetData>", b"<sheetData>" + b" " * (17 << 20))
+
+    for name, message in (("cut", "not a whole xlsx"), ("rows", "unpacks to 17 MB")):
+        with pytest.raises(InputError, match=message):
+            list(read_rows(f"{name}.xlsx"))
