@@ -74,7 +74,14 @@ def _delimiter(sample: str, usual: str, file: DataFile) -> str:
     from clevercsv import Detector
 
     found = Detector().detect("".join(sample[:16384].splitlines(True)[:100]), delimiters=present)
-    return found.delimiter if found and found.delimiter else usual
+    if not (found and found.delimiter):
+        return usual
+    # in a single column of text, it takes a stray semicolon for a delimiter
+    lines = [line for line in sample.splitlines()[:100] if line.strip()]
+    splits = found.delimiter in lines[0] or 3 * sum(found.delimiter in x for x in lines) > len(
+        lines
+    )
+    return found.delimiter if splits else usual
 
 
 def _dialect(sample: str, delimiter: str) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The user's examples: inputs with the outputs expected of them."""
 
-import json
 import os
 import re
 from collections.abc import Iterable
@@ -14,7 +13,7 @@ from opwright.data.readers import Data, open_text, read_objects, read_rows
 from opwright.data.records import strictly
 from opwright.errors import InputError
 from opwright.operators.contract import Row
-from opwright.text import show
+from opwright.text import printable, show
 
 MAX_EXAMPLES = 1000
 _MAX_YAML = 4 << 20
@@ -113,21 +112,26 @@ for _tag, _pattern in (
 
 
 def _read_yaml(path: Path) -> Iterable[Row]:
-    too_large = InputError(f"{path} holds over 4 MB of examples. Use JSON Lines.")
     with open_text(path) as file:
-        try:
-            text = file.read(_MAX_YAML + 1)
-            if len(text) > _MAX_YAML:
-                raise too_large
-            documents = list(yaml.load_all(text, _JsonLikeLoader))
-            size = 0
-            # aliases can make a few lines stand for gigabytes
-            for piece in json.JSONEncoder(default=str).iterencode(documents):
-                if (size := size + len(piece)) > _MAX_YAML:
-                    raise too_large
-        except UnicodeError:
-            raise
-        except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
-            raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+        text = file.read(_MAX_YAML + 1)
+    try:
+        documents = list(yaml.load_all(text, _JsonLikeLoader)) if len(text) <= _MAX_YAML else None
+        if documents is None or _size(documents, {}) > _MAX_YAML:
+            raise InputError(f"{path} holds over 4 MB of examples. Use JSON Lines.")
+    except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
+        problem = " ".join(str(error).replace('in "<unicode string>",', "at").split())
+        if "\xa0" in text:
+            problem += " It has no-break spaces, which YAML does not take for spaces."
+        raise InputError(f"{path} is not valid YAML: {printable(problem)}") from None
     lists = (part if isinstance(part, list) else [part] for part in documents if part)
     return [item for items in lists for item in items]
+
+
+def _size(value: Any, known: dict[int, int]) -> int:
+    """About the length of its JSON: aliases can make a few lines stand for gigabytes."""
+    if not isinstance(value, dict | list | tuple):
+        return len(str(value)) + 1
+    if id(value) not in known:
+        parts = [*value, *value.values()] if isinstance(value, dict) else value
+        known[id(value)] = 2 + sum(_size(part, known) for part in parts)
+    return known[id(value)]

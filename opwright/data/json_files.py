@@ -37,6 +37,9 @@ def is_lines(source: Source) -> bool:
     start = source.start.lstrip()
     if re.match(r"\[\s*([]{\n]|$)|\{\s*\n|\{\s*\"[^\n]*[\[{]\s*\n\s+", start):
         return False
+    # with CR alone for line ends, the objects simply follow one another
+    if "\n" not in start and "}\r{" in start:
+        return False
     try:
         return "\n" not in start[: _DECODER.raw_decode(start)[1]]
     except (ValueError, RecursionError):

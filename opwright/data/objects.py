@@ -12,7 +12,8 @@ from opwright.data.records import MAX_NESTING, TOO_DEEP, Record, Unreadable, che
 from opwright.errors import InputError
 from opwright.text import cut, show
 
-_JSON_TYPES = (str, int, float, bool, type(None))
+_JSON_TYPES = frozenset((str, int, float, bool, type(None)))
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 def read_objects(data: Any) -> Iterator[Record | Unreadable]:
@@ -53,7 +54,7 @@ def _pandas_values(column: Any) -> list[Any]:
 def from_object(number: int, row: Any) -> Record | Unreadable:
     try:
         value = _plain(row, 0)
-        return checked(number, value, json.dumps(value, ensure_ascii=False))
+        return checked(number, value, _encode(value))
     except RecursionError:
         return Unreadable(number, "", TOO_DEEP)
     except (TypeError, ValueError) as error:
@@ -66,6 +67,13 @@ def _plain(value: Any, depth: int, field: str | None = None) -> Any:
         return value
     if depth > MAX_NESTING:
         raise RecursionError
+    # the usual row needs nothing but a copy
+    if (
+        type(value) is dict
+        and _JSON_TYPES.issuperset(map(type, value.values()))
+        and {str}.issuperset(map(type, value))
+    ):
+        return value.copy()
     if isinstance(value, Mapping):
         names = [_name(key) for key in value]
         if len(set(names)) < len(names):

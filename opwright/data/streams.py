@@ -17,7 +17,7 @@ from opwright.data.files import DataFile
 from opwright.errors import InputError
 
 HEAD_BYTES = 64 << 10
-NAME_THE_ENCODING = "Save it as UTF-8, or name its encoding, like --encoding cp1252."
+NAME_THE_ENCODING = "Save it as UTF-8 or, for --data, name its encoding, like --encoding cp1252."
 
 
 class _Pipe:
@@ -121,7 +121,7 @@ def open_source(file: DataFile) -> Iterator[Source]:
             packed = io.BufferedReader(_Bytes(file, read, head), HEAD_BYTES)
             read = stack.enter_context(gzip.GzipFile(fileobj=packed)).read1
             head = _head(file, read)
-        encoding = json.detect_encoding(head)
+        encoding: str = json.detect_encoding(head)
         # a byte-order mark is surer than a flag that was given for a whole folder
         if file.encoding and encoding not in ("utf-8-sig", "utf-16", "utf-32"):
             encoding = file.encoding

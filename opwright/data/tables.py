@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import Any, NamedTuple
 
 from opwright.data.records import MAX_ROW_CHARACTERS, Record, Unreadable
@@ -32,7 +32,7 @@ def is_empty(value: Any) -> bool:
 def read_table(
     grid: Iterator[Cells | Unreadable], where: str, is_sheet: bool = False, sure: bool = False
 ) -> Iterator[Record | Unreadable]:
-    """`sure` says that the user has vouched for how the cells are divided."""
+    """`sure` says that the user has vouched for the table with a flag."""
     start = _look_ahead(grid)
     if is_sheet:
         # a sheet does not store the empty cells at the end of a row
@@ -40,6 +40,8 @@ def read_table(
         start = [_padded(item, width) if isinstance(item, Cells) else item for item in start]
     rows = [item for item in start if isinstance(item, Cells) and item.filled]
     unit = f"{where}, {'row' if is_sheet else 'line'}"
+    if not sure:
+        _require_plain_start(rows, unit)
     header = rows[_count_titles(rows, unit, is_sheet or sure)] if rows else None
     for item in start:
         # with a bad line at the top, the header is unknown
@@ -80,7 +82,8 @@ def read_table(
 
 
 def _look_ahead(grid: Iterator[Cells | Unreadable]) -> list[Cells | Unreadable]:
-    start, size = [], 0
+    start: list[Cells | Unreadable] = []
+    size = 0
     for item in grid:
         if not start and isinstance(item, Cells) and not item.filled:
             continue
@@ -110,6 +113,25 @@ def _usual_width(rows: list[Cells]) -> int:
     return Counter(len(row.values) for row in rows).most_common(1)[0][0]
 
 
+def _has_gap(row: Cells, following: Cells) -> bool:
+    return following.number > row.number + row.content.count("\n") + 1
+
+
+def _require_plain_start(rows: list[Cells], unit: str) -> None:
+    if rows and rows[0].content.startswith("```"):
+        raise InputError(f"{unit} {rows[0].number}, is a Markdown fence. Remove both fences.")
+    # above a single column, a title is no narrower than the table
+    if len(rows) > 2 and all(len(row.filled) == 1 for row in rows):
+        gaps = [index for index, pair in enumerate(pairwise(rows)) if _has_gap(*pair)]
+        name = str(rows[0].values[rows[0].filled[0]])
+        if name.startswith("# ") or (" " in name.strip() and len(gaps) == 1 and gaps[0] < 3):
+            raise InputError(
+                f"{unit} {rows[0].number}, {show(name, 60)}, is either a title or the name of "
+                "the only column. Remove the lines above the header or, if this is the header, "
+                "say so by giving --delimiter (for a workbook, --sheet)."
+            )
+
+
 def _count_titles(rows: list[Cells], unit: str, sure: bool) -> int:
     """How many rows stand above the header. They are narrower than the table under them."""
     for index, row in islice(enumerate(rows[:-1]), 1, _MAX_TITLE_ROWS + 1):
@@ -117,7 +139,7 @@ def _count_titles(rows: list[Cells], unit: str, sure: bool) -> int:
         widest = max(len(title.filled) for title in above)
         if len(row.filled) <= widest or not _could_be_header(row, rows[index + 1 :]):
             continue
-        set_apart = row.number > last.number + last.content.count("\n") + 1
+        set_apart = _has_gap(last, row)
         if widest > 1:
             shorter = all(len(title.values) < len(row.values) for title in above)
             if set_apart and (shorter or 2 * widest <= len(row.filled)):

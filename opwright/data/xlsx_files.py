@@ -31,7 +31,7 @@ def read_xlsx(source: Source) -> Iterator[Record | Unreadable]:
             sheet = _choose_sheet(_open(file, stack, data_only=True), file)
             grid = _grid(sheet, _formulas(file, sheet.title, stack))
             where = f"{file}, sheet {show(sheet.title, 60)}"
-            for item in read_table(grid, where, is_sheet=True):
+            for item in read_table(grid, where, is_sheet=True, sure=file.sheet is not None):
                 yield from_object(*item) if isinstance(item, Record) else item
     except (InputError, MemoryError):
         raise
@@ -54,7 +54,7 @@ def _open(file: DataFile, stack: ExitStack, data_only: bool) -> Any:
         book = openpyxl.load_workbook(raw, read_only=True, data_only=data_only, keep_links=False)
     for sheet in book.worksheets:
         # some programs state a wrong size, at which the sheet would be cut off
-        sheet.reset_dimensions()  # type: ignore[attr-defined]
+        sheet.reset_dimensions()
     return stack.enter_context(closing(book))
 
 

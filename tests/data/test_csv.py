@@ -105,8 +105,11 @@ def test_unusual_tables(tmp_path, content, options, rows):
         ("full name\nDoe, J\nRoe, R\n", "either a title or the name of the only column"),
         ("unit price\n1,5\n2,5\n", "line 2, has 2 cells where the header has 1.*--delimiter"),
         (gzip.compress(b"a,b\n1," + b"x" * 2 * MAX_ROW_CHARACTERS, 1), "line 2, is over 16 MB"),
+        ("Our report\n\ntext\na\nb\n", "either a title or the name of the only column"),
+        ("# Exported today\ntext\na\n", "either a title or the name of the only column"),
+        ("```csv\ntext\na\n```\n", "Markdown fence"),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_what_cannot_be_known_is_refused(tmp_path, content, message):
     with pytest.raises(InputError, match=message):

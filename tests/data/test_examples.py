@@ -39,12 +39,14 @@ def test_an_example_that_cannot_be_used_is_named(example, message):
         ("", "holds no examples"),
         ("- input: {a: 1\n", "not valid YAML"),
         ("- !!python/object/apply:os.getcwd []", "not valid YAML"),
+        ("- &a [*a]", "not valid YAML"),
+        ("- input:\n    a:\xa01\n    b: 2\n", "line 3.*no-break spaces"),
         ("- &a0 [x]\n" + "".join(f"- &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)), "over 4 MB"),
     ],
-    ids=range(4),
+    ids=range(6),
 )
 def test_bad_yaml_is_refused(tmp_path, text, message):
-    (tmp_path / "e.yml").write_text(text)
+    (tmp_path / "e.yml").write_text(text, encoding="utf-8")
 
     with pytest.raises(InputError, match=message):
         read_examples("e.yml")

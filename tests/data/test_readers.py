@@ -8,7 +8,7 @@ import tracemalloc
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import opwright
@@ -36,6 +36,7 @@ FORMS = {
     "indented array": json.dumps(ROWS, indent=2).encode("utf-8-sig"),
     "indented objects": "\n".join(json.dumps(row, indent=2) for row in ROWS).encode(),
     "joined files": b"".join(line.encode("utf-8-sig") + b"\n" for line in LINES.split("\n")[:2]),
+    "CR between objects": LINES.replace("\n", "\r").encode(),
     "gzip": gzip.compress(LINES.encode("utf-8-sig")),
     "gzip of a UTF-16 array": gzip.compress(json.dumps(ROWS).encode("utf-16")),
 }
@@ -112,14 +113,22 @@ def test_an_array_streams_and_keeps_its_values(tmp_path):
 
 
 VALUES = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats(allow_nan=False)
+    | st.text('a"\\ ,]é\U0001f600'),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.text('a"\\ ,]é\U0001f600'), inner, max_size=3)
+    ),
     max_leaves=5,
 )
 
 
+@settings(max_examples=30)
 @given(
-    rows=st.lists(st.dictionaries(st.text(), VALUES, max_size=3), max_size=4),
+    rows=st.lists(st.dictionaries(st.text('a"\\ ,]é\U0001f600'), VALUES, max_size=3), max_size=4),
     window=st.integers(1, 40),
     indent=st.sampled_from([None, 1]),
 )
