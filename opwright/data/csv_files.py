@@ -66,12 +66,22 @@ def _delimiter(sample: str, usual: str, file: DataFile) -> str:
         )
     if usual in even or not present:
         return usual
-    if len(even) == 1 or len(present) == 1:
-        return (even or present)[0]
+    if len(even) == 1:
+        return even[0]
+    if present == [usual]:
+        return usual
+    # imported late, since it takes longer than reading most files
     from clevercsv import Detector
 
     found = Detector().detect("".join(sample[:16384].splitlines(True)[:100]), delimiters=present)
-    return found.delimiter if found and found.delimiter else usual
+    if not (found and found.delimiter):
+        return usual
+    # in a single column of text, it takes a stray semicolon for a delimiter
+    lines = [line for line in sample.splitlines()[:100] if line.strip()]
+    splits = found.delimiter in lines[0] or 3 * sum(found.delimiter in x for x in lines) > len(
+        lines
+    )
+    return found.delimiter if splits else usual
 
 
 def _dialect(sample: str, delimiter: str) -> dict[str, Any]:

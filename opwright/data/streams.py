@@ -17,7 +17,7 @@ from opwright.data.files import DataFile
 from opwright.errors import InputError
 
 HEAD_BYTES = 64 << 10
-NAME_THE_ENCODING = "Save it as UTF-8, or name its encoding, like --encoding cp1252."
+NAME_THE_ENCODING = "Save it as UTF-8 or, for --data, name its encoding, like --encoding cp1252."
 
 
 class _Pipe:
@@ -79,6 +79,7 @@ class Source:
     head: bytes
     encoding: str
     pipe: _Pipe | None
+    zipped: bool
 
     @property
     def start(self) -> str:
@@ -116,11 +117,11 @@ def open_source(file: DataFile) -> Iterator[Source]:
         except OSError as error:
             raise cannot_read(file, error) from None
         head = _head(file, read)
-        if head.startswith(b"\x1f\x8b"):
-            zipped = io.BufferedReader(_Bytes(file, read, head), HEAD_BYTES)
-            read = stack.enter_context(gzip.GzipFile(fileobj=zipped)).read1
+        if zipped := head.startswith(b"\x1f\x8b"):
+            packed = io.BufferedReader(_Bytes(file, read, head), HEAD_BYTES)
+            read = stack.enter_context(gzip.GzipFile(fileobj=packed)).read1
             head = _head(file, read)
-        encoding = json.detect_encoding(head)
+        encoding: str = json.detect_encoding(head)
         # a byte-order mark is surer than a flag that was given for a whole folder
         if file.encoding and encoding not in ("utf-8-sig", "utf-16", "utf-32"):
             encoding = file.encoding
@@ -128,7 +129,7 @@ def open_source(file: DataFile) -> Iterator[Source]:
         if encoding == "utf-8-sig":
             encoding, head = "utf-8", head.removeprefix(codecs.BOM_UTF8)
         stream = io.BufferedReader(_Bytes(file, read, head), HEAD_BYTES)
-        yield Source(file, stream, head, encoding, pipe)
+        yield Source(file, stream, head, encoding, pipe, zipped)
 
 
 def _head(file: DataFile, read: Callable[[int], bytes]) -> bytes:
