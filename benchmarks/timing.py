@@ -1,9 +1,13 @@
 """Times whole processes side by side, in turns, since single timings vary by half."""
 
+import compileall
 import statistics
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import opwright
 
 
 def seconds_for(command: Sequence[str]) -> float:
@@ -18,6 +22,8 @@ def compare(
     rounds: int,
 ) -> bool:
     """Print each command's median ratio to the baseline. True when all meet their targets."""
+    # as in an installed package; a checkout lacks them where PYTHONDONTWRITEBYTECODE is set
+    compileall.compile_dir(Path(opwright.__file__).parent, quiet=1)
     name, command = baseline
     base: list[float] = []
     times: dict[str, list[float]] = {other: [] for other in others}

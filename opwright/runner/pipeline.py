@@ -14,7 +14,7 @@ from opwright.runner.plan import Link
 from opwright.runner.sources import FIRST_CHUNK_ROWS, in_pieces
 from opwright.runner.station import Crew, Station
 from opwright.runner.summary import ApplyError
-from opwright.sandbox.channel import Fault
+from opwright.sandbox.channel import Fault, count_lines
 from opwright.sandbox.worker import FaultError, Program
 from opwright.text import cut
 
@@ -120,7 +120,7 @@ def _stream(
     with crew.start(link) as worker:
         try:
             for body in worker.stream(bodies(), crew.serve(link, lambda row: "stream")):
-                rows = body.count(b"\n")
+                rows = count_lines(body)
                 account(Chunk("", b"", (), counts=[Counted(link.position, 0, rows, 0, 0)]))
                 yield Chunk(
                     f"the output of {link.name}", body, range(written + 1, written + rows + 1)

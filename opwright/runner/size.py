@@ -6,6 +6,7 @@ from pathlib import Path
 from opwright.data.readers import DataFile, open_raw_lines, read_file
 from opwright.errors import InputError
 from opwright.runner.checkpoint import is_rereadable
+from opwright.sandbox.channel import count_lines
 
 
 def rough_rows(files: list[DataFile]) -> int | None:
@@ -21,4 +22,4 @@ def _rows(file: DataFile) -> int:
         if lines is None and Path(file).suffix.lower() not in (".csv", ".tsv"):
             return sum(1 for _ in read_file(file))
         with lines or Path(file).open("rb") as stream:
-            return sum(block.count(b"\n") for block in iter(lambda: stream.read(1 << 20), b""))
+            return sum(map(count_lines, iter(lambda: stream.read(1 << 20), b"")))

@@ -18,6 +18,7 @@ from opwright.data.readers import (
 )
 from opwright.runner.chunks import Aside, Chunk
 from opwright.runner.rejects import is_rejects_file, read_rejects
+from opwright.sandbox.channel import count_lines
 
 CHUNK_BYTES = 256 << 10
 # the first chunk is small, so that an operator that fails on everything is stopped early
@@ -112,7 +113,7 @@ def _from_bytes(stream: IO[bytes], source: str, index: int, done: int) -> Iterat
                 body += rest if rest.endswith(b"\n") else rest + b"\n"
         if b"\r" in body:
             body = body.replace(b"\r\n", b"\n")
-        first, rows = line + 1, body.count(b"\n")
+        first, rows = line + 1, count_lines(body)
         line += rows + bool(too_long)
         if line <= done:
             continue

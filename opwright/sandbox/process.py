@@ -50,6 +50,7 @@ class Process:
         self.stdout, self.stderr = Printed(), Printed()
         self.hung_up = False
         self._frames = channel.FrameReader()
+        self._incoming = memoryview(bytearray(_PIPE_BYTES))
         with ExitStack() as cleanup, ExitStack() as theirs:
             self._scratch = tempfile.TemporaryDirectory(prefix="opwright-")
             cleanup.callback(self._remove_scratch)
@@ -75,7 +76,7 @@ class Process:
             passed = (commands, answers, replies, self._progress.fileno())
             boot = Path(__file__).parent / "child" / "boot.py"
             self._popen = subprocess.Popen(
-                [sys.executable, "-sBu", "-Xutf8", str(boot), ",".join(map(str, passed))]
+                [sys.executable, "-su", "-Xutf8", str(boot), ",".join(map(str, passed))]
                 + [str(os.getpid()), *_import_path()],
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
@@ -112,9 +113,9 @@ class Process:
             elif descriptor in self._printing:
                 self._read_printed(descriptor)
             else:
-                data = os.read(descriptor, _PIPE_BYTES)
-                self.hung_up = not data
-                frames = self._frames.feed(data)
+                size = os.readv(descriptor, [self._incoming])
+                self.hung_up = not size
+                frames = self._frames.feed(self._incoming[:size])
         return frames
 
     def slots(self, threads: int) -> tuple[int, ...]:
@@ -194,5 +195,7 @@ def _start_up_environment(hash_seed: int) -> dict[str, str]:
     """Read while Python starts; the worker empties it before an operator loads."""
     # a fixed seed makes runs repeat; fewer malloc arenas keep threads within the address space
     environment = {"PYTHONHASHSEED": str(hash_seed), "MALLOC_ARENA_MAX": "2"}
+    # otherwise each chunk's memory goes back to the kernel, and is faulted in again for the next
+    environment |= {"MALLOC_TRIM_THRESHOLD_": str(32 << 20), "MALLOC_MMAP_THRESHOLD_": str(8 << 20)}
     needed = ("LD_LIBRARY_PATH", "PYTHONHOME")
     return environment | {name: os.environ[name] for name in needed if name in os.environ}

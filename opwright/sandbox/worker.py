@@ -98,7 +98,7 @@ class Worker:
         self, chunk: bytes, server: Server, threads: int = 1, max_bytes: int = 512 << 20
     ) -> ChunkResult:
         """Run a row-wise operator on lines that each end in a newline."""
-        rows = chunk.count(b"\n")
+        rows = channel.count_lines(chunk)
         threads = min(threads, channel.MAX_THREADS)
         self._begin(server, channel.Rows(threads), chunk, threads, rows)
         bodies: list[bytes] = []
@@ -133,7 +133,7 @@ class Worker:
                 self._stop(_nonsense("half a row"))
             if message.then == "wants_rows":
                 chunk = next(remaining, b"")
-                self._rows += chunk.count(b"\n")
+                self._rows += channel.count_lines(chunk)
                 self._process.send(channel.Rows(), chunk)
                 if chunk:
                     self._printed_before = self._printed()
@@ -153,7 +153,7 @@ class Worker:
             return False
         if self.base == "MapOperator" and lines + len(faulty) != len(span):
             return False
-        return body.count(b"\n") == lines and (not body or body.endswith(b"\n"))
+        return channel.count_lines(body) == lines and (not body or body.endswith(b"\n"))
 
     def _confine(self) -> str:
         limits = self._limits

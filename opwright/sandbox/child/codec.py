@@ -15,7 +15,7 @@ import orjson
 
 from opwright.operators.contract import ContractError, Row
 
-_decode = msgspec.json.Decoder(dict).decode
+quick_decode = msgspec.json.Decoder(dict).decode
 _OPTIONS = (
     orjson.OPT_APPEND_NEWLINE | orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_PASSTHROUGH_DATACLASS
 )
@@ -38,8 +38,8 @@ def _number(spelling: str) -> float:
 
 def decode(line: bytes) -> Row:
     try:
-        return _decode(line)
-    except (msgspec.DecodeError, UnicodeDecodeError):
+        return quick_decode(line)
+    except ValueError:
         row = json.loads(line.decode(), parse_constant=_number, parse_float=_number)
     if not isinstance(row, dict):
         raise ValueError("the line is not a JSON object")
@@ -51,7 +51,7 @@ def encode(row: Row) -> bytes:
     try:
         line = orjson.dumps(row, None, _OPTIONS)
         # orjson writes NaN as null without a word, so a line that holds a null is read back
-        if b"null" not in line or orjson.loads(line) == row:
+        if line.find(b"null") < 0 or orjson.loads(line) == row:
             return line
     except TypeError:
         pass

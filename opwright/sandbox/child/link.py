@@ -17,7 +17,8 @@ class NoAnswer(BaseException):
 class Link:
     def __init__(self, commands: int, replies: int) -> None:
         self._commands = os.fdopen(commands, "rb")
-        self._replies = os.fdopen(replies, "wb")
+        # a buffer that holds a whole frame, so that the parent is woken once for it
+        self._replies = os.fdopen(replies, "wb", buffering=1 << 20)
         self._lock = threading.Lock()
 
     def receive(self) -> tuple[channel.Message, bytes]:
@@ -33,8 +34,8 @@ class Link:
 class ParentServing(Serving):
     """Answers arrive on a pipe of their own, by id, so that many rows can wait at once."""
 
-    def __init__(self, link: Link, answers: int) -> None:
-        self._link = link
+    def __init__(self, link: Link, answers: int, slots: memoryview) -> None:
+        self._link, self._slots = link, slots
         self._answers = os.fdopen(answers, "rb")
         self._waiting: dict[int, SimpleQueue[channel.Answer]] = {}
         self._ids = itertools.count()
@@ -49,7 +50,8 @@ class ParentServing(Serving):
         if number == 0:
             threading.Thread(target=self._deliver, daemon=True).start()
         system, *users = (text.decode() for text in texts)
-        self._link.send(channel.Ask(number, getattr(self.thread, "row", -1), users, system))
+        row = self._slots[self.thread.slot] - 1 if hasattr(self.thread, "slot") else -1
+        self._link.send(channel.Ask(number, row, users, system))
         answer = inbox.get()
         if answer.refusal:
             raise NoAnswer(answer.refusal)

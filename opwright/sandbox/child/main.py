@@ -14,13 +14,13 @@ from opwright.sandbox.child.codec import decode
 from opwright.sandbox.child.confine import confine
 from opwright.sandbox.child.faults import FILENAME, fault_from
 from opwright.sandbox.child.link import Link, ParentServing
-from opwright.sandbox.child.rows import row_step, run_rows, run_stream
+from opwright.sandbox.child.rows import row_step, run_rows, run_stream, send_results
 
 
 def serve(parent: int, commands: int, answers: int, replies: int, progress: int) -> None:
     link = Link(commands, replies)
-    serving = ParentServing(link, answers)
     slots = memoryview(mmap.mmap(progress, channel.SLOTS.size)).cast("q")
+    serving = ParentServing(link, answers, slots)
     os.close(progress)
     # stacks count against the address space, and the default is 8 MB each
     threading.stack_size(2 << 20)
@@ -47,7 +47,7 @@ def serve(parent: int, commands: int, answers: int, replies: int, progress: int)
     while True:
         command, body = link.receive()
         if isinstance(command, channel.Rows):
-            run_rows(link, step, body, command.threads, slots, serving.thread)
+            send_results(link, base, *run_rows(step, body, command.threads, slots, serving.thread))
             continue
         try:
             # a stream may keep state anywhere, its module included, so each run gets a new one

@@ -2,11 +2,12 @@
 
 import threading
 from collections.abc import Callable, Iterator
+from io import BytesIO
 from typing import Any
 
 from opwright.operators.contract import ContractError, Row, kept, mapped, whole_rows
 from opwright.sandbox import channel
-from opwright.sandbox.child.codec import decode, encode
+from opwright.sandbox.child.codec import decode, encode, quick_decode
 from opwright.sandbox.child.faults import fault_from
 from opwright.sandbox.child.link import Link
 
@@ -17,15 +18,31 @@ Step = Callable[[bytes], bytes]
 
 
 def row_step(method: Callable[[Any], Any], base: str) -> Step:
-    """A function from one input line to its output lines."""
+    """A function from one input line to its output lines.
+
+    The usual case of a map and of a filter is written out, since at a million rows each call
+    that is saved is a twentieth of the run.
+    """
 
     def map_line(line: bytes) -> bytes:
-        row = decode(line)
-        return encode(mapped(row, method(row)))
+        try:
+            row = quick_decode(line)
+        except ValueError:
+            row = decode(line)
+        fields = method(row)
+        if type(fields) is dict:
+            row |= fields
+        else:
+            mapped(row, fields)
+        return encode(row)
 
     def filter_line(line: bytes) -> bytes:
-        answer = method(decode(line))
-        return line + b"\n" if answer is True or (answer is not False and kept(answer)) else b""
+        try:
+            row = quick_decode(line)
+        except ValueError:
+            row = decode(line)
+        answer = method(row)
+        return line if answer is True or (answer is not False and kept(answer)) else b""
 
     def expand_line(line: bytes) -> bytes:
         lines = bytearray()
@@ -39,21 +56,21 @@ def row_step(method: Callable[[Any], Any], base: str) -> Step:
 
 
 def run_rows(
-    link: Link, step: Step, chunk: bytes, threads: int, slots: memoryview, thread: threading.local
-) -> None:
-    lines = chunk.split(b"\n")[:-1]
-    outputs: list[bytes] = [b""] * len(lines)
+    step: Step, chunk: bytes, threads: int, slots: memoryview, thread: threading.local
+) -> tuple[list[bytes], list[channel.Fault]]:
+    lines = BytesIO(chunk).readlines()
+    outputs: list[bytes] = [b""] * (len(lines) + 1)
     faults: list[channel.Fault] = []
-    todo = enumerate(lines)
+    todo = enumerate(lines, 1)
 
     def work(slot: int) -> None:
-        for index, line in todo:
-            slots[slot] = index + 1
-            thread.row = index
+        thread.slot = slot
+        for number, line in todo:
+            slots[slot] = number
             try:
-                outputs[index] = step(line)
+                outputs[number] = step(line)
             except BaseException as error:
-                faults.append(fault_from(error, index))
+                faults.append(fault_from(error, number - 1))
         slots[slot] = 0
 
     helpers = [
@@ -65,19 +82,21 @@ def run_rows(
     work(0)
     for helper in helpers:
         helper.join()
-    _send_results(link, outputs, faults)
+    return outputs[1:], faults
 
 
-def _send_results(link: Link, outputs: list[bytes], faults: list[channel.Fault]) -> None:
+def send_results(link: Link, base: str, outputs: list[bytes], faults: list[channel.Fault]) -> None:
     if sum(map(len, outputs)) <= _MAX_BYTES_FROM_A_ROW and len(faults) < 2000:
-        link.send(channel.Results([o.count(b"\n") for o in outputs], faults), b"".join(outputs))
+        many = base == "ExpandOperator"
+        counts = list(map(channel.count_lines, outputs) if many else bytes(map(bool, outputs)))
+        link.send(channel.Results(counts, faults), b"".join(outputs))
         return
     by_row = {fault.row: [fault] for fault in faults}
     for index, output in enumerate(outputs):
         if len(output) > _MAX_BYTES_FROM_A_ROW:
             flood = ContractError("One row gave over 64 MB of output. Look for an endless loop.")
             output, by_row[index] = b"", [fault_from(flood, index)]
-        link.send(channel.Results([output.count(b"\n")], by_row.get(index, [])), output)
+        link.send(channel.Results([channel.count_lines(output)], by_row.get(index, [])), output)
 
 
 def run_stream(link: Link, method: Callable[[Any], Any], slots: memoryview) -> None:
@@ -94,7 +113,7 @@ def run_stream(link: Link, method: Callable[[Any], Any], slots: memoryview) -> N
             chunk = link.receive()[1]
             if not chunk:
                 return
-            for line in chunk.split(b"\n")[:-1]:
+            for line in BytesIO(chunk):
                 read += 1
                 slots[0] = read
                 yield decode(line)
