@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import sys
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -20,6 +21,7 @@ from opwright.text import encodable, show
 
 _DELIMITERS = ",;\t|"
 _SEP_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*(\r\n?|\n)', re.IGNORECASE)
+_encode = json.JSONEncoder(ensure_ascii=False).encode
 _QUOTING = 'Put quotes around the whole cell, and write each " inside it as "".'
 
 
@@ -147,7 +149,7 @@ def write_csv(spool: Path, target: IO[bytes], input_rows: Iterator[Record], deli
     try:
         with formula_guard(input_rows) as guard:
             writer = csv.writer(text, delimiter=delimiter)
-            writer.writerow([guard(None, name) for name in columns])
+            writer.writerow([_writable(guard(None, name)) for name in columns])
             for row in spooled_rows(spool):
                 writer.writerow([_cell(name, row.get(name), guard) for name in columns])
     finally:
@@ -157,5 +159,10 @@ def write_csv(spool: Path, target: IO[bytes], input_rows: Iterator[Record], deli
 
 def _cell(name: str, value: Any, guard: Callable[[str | None, str], str]) -> str:
     if isinstance(value, str):
-        return guard(name, value)
-    return "" if value is None else json.dumps(value, ensure_ascii=False)
+        return _writable(guard(name, value))
+    return "" if value is None else _encode(value)
+
+
+def _writable(text: str) -> str:
+    # the csv module of Python 3.10 refuses NUL
+    return text if sys.version_info >= (3, 11) else text.replace("\0", "\\u0000")

@@ -48,6 +48,12 @@ def test_csv_holds_ragged_rows_and_json_values():
     ]
 
 
+def test_awkward_characters_do_not_fail_a_csv():
+    nul = b"\0" if sys.version_info >= (3, 11) else b"\\u0000"
+
+    assert written([{"a": "x\0\ud800"}], "o.csv") == b"a\r\nx" + nul + b"\\ud800\r\n"
+
+
 def test_text_does_not_open_as_a_formula():
     risky, safe = ["=1+1", "+a", "-2+3", "@a", " =a", "\tx"], ["-5", "+1.5e3", "a=b", "'=a"]
     rows = read_back([{"=h": text, "n": -5} for text in risky + safe], "o.csv")
