@@ -6,6 +6,7 @@ import json
 import os
 import random
 import statistics
+import string
 import subprocess
 import sys
 import tempfile
@@ -30,7 +31,7 @@ def make_rows(path: Path, rows: int) -> Path:
     """About 300 bytes a row."""
     chance = random.Random(0)
     words = [
-        "".join(chance.choices("etaoinshrdlucmfw", k=chance.randint(2, 9))) for _ in range(5000)
+        "".join(chance.choices(string.ascii_lowercase, k=chance.randint(2, 9))) for _ in range(5000)
     ]
     texts = [" ".join(chance.choices(words, k=chance.randint(15, 50))) for _ in range(10_000)]
     with path.open("w") as file:

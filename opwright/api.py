@@ -7,8 +7,9 @@ from typing import Any, ParamSpec, TypeVar
 
 from opwright.blocking import wait_for
 from opwright.data.readers import Data
-from opwright.jobs import check_job, write_job
-from opwright.setup import Setup
+from opwright.jobs.check import check_job
+from opwright.jobs.setup import Setup
+from opwright.jobs.write import write_job
 from opwright.state import Result
 from opwright.storage import StrPath
 

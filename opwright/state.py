@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 from opwright.data.examples import Example
 from opwright.errors import InputError
 from opwright.library.catalog import category_named
-from opwright.models.activity import Usage
+from opwright.models.usage import Usage
 from opwright.sandbox.channel import Isolation
 from opwright.target import bounded_target
 from opwright.text import encodable, show

@@ -53,6 +53,6 @@ def load(name_or_file: str | os.PathLike[str], **options: Any) -> Operator:
     files = {name: str(path) for name, path in saved.files(options).items()}
     filename = str(saved.path or f"<{name_or_file}>")
     try:
-        return build(saved.source, filename, saved.notes.options | files | options, serving)
+        return build(saved.source, filename, saved.options | files | options, serving)
     except ContractError as error:
         raise InputError(f"{name_or_file}: {error}") from None

@@ -8,7 +8,7 @@ from opwright.cli.display import print_result
 from opwright.cli.output import print_json
 from opwright.cli.progress import showing_progress
 from opwright.cli.setup import setup_from
-from opwright.jobs import check_job
+from opwright.jobs.check import check_job
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from opwright.cli.display import print_code, print_result
 from opwright.cli.output import print_json
 from opwright.cli.progress import showing_progress
 from opwright.cli.setup import setup_from
-from opwright.fixing import fix_job
+from opwright.jobs.fix import fix_job
 from opwright.text import printable
 
 

@@ -3,7 +3,7 @@
 import argparse
 
 from opwright.cli.arguments import data_from
-from opwright.setup import Setup
+from opwright.jobs.setup import Setup
 from opwright.workflows.steps import Watcher
 
 

@@ -9,7 +9,7 @@ from opwright.cli.match import add_embedding_model
 from opwright.cli.output import print_json
 from opwright.cli.progress import showing_progress
 from opwright.cli.setup import setup_from
-from opwright.jobs import write_job
+from opwright.jobs.write import write_job
 from opwright.library.catalog import CATEGORIES
 
 

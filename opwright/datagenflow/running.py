@@ -9,8 +9,9 @@ from opwright.datagenflow.pack import activate_stand_in
 from opwright.datagenflow.paths import own_seeds
 from opwright.datagenflow.templates import Seed, Template
 from opwright.errors import InputError, OpwrightError
-from opwright.models.activity import Usage, listener
+from opwright.models.activity import listener
 from opwright.models.config import ModelConfig, describe_model
+from opwright.models.usage import Usage
 from opwright.state import Result, State, Step, Update
 from opwright.workflows.drafts import keep_draft
 from opwright.workflows.steps import Watcher, result_of, step_of

@@ -18,8 +18,9 @@ from opwright.library.catalog import (
     suggest_names,
 )
 from opwright.models.activity import listener
+from opwright.notes import Notes, notes_of, save_operator
 from opwright.operators.contract import METHODS
-from opwright.saved import Notes, SavedOperator, notes_path, open_operator, save_operator
+from opwright.saved import SavedOperator, notes_path, open_operator
 from opwright.storage import require_writable
 from opwright.text import cut, encodable, show
 
@@ -49,7 +50,7 @@ def require_room(name: str | None, target: str) -> None:
     if name in built_in():
         raise InputError(f"{name} is the name of a built-in operator. Choose another.")
     # the same request again is most likely the same command again
-    if path.exists() and not ((there := _opened(path)) and there.notes.target == target):
+    if path.exists() and not ((there := _opened(path)) and notes_of(there).target == target):
         raise InputError(
             f"Your library already has a different {name}. Choose another name, "
             f"or first run: opwright library remove {name}"
@@ -72,9 +73,11 @@ def add(name: str | None, code: str, notes: Notes) -> str:
                 raise
             break
         if (there := _opened(path)) and _is_same(there, code, notes):
-            new = [example for example in notes.examples if example not in there.notes.examples]
+            new = [example for example in notes.examples if example not in notes_of(there).examples]
             if new:
-                merged = there.notes.model_copy(update={"examples": there.notes.examples + new})
+                merged = notes_of(there).model_copy(
+                    update={"examples": notes_of(there).examples + new}
+                )
                 save_operator(path, there.source, merged)
             break
     return candidate
@@ -102,7 +105,7 @@ def _read(file: Path) -> Reference:
     if not own_path(file.stem):
         raise InputError(f"Give {file} a name of {_NAME_RULE}.")
     saved = open_operator(file)
-    notes, tree = saved.notes, syntax.parse(saved.source)
+    notes, tree = notes_of(saved), syntax.parse(saved.source)
     cls = syntax.operator_class(tree)
     if not tree or not cls:
         raise InputError(f"{file} is not Python, or has no operator class. Mend it, or delete it.")
@@ -137,7 +140,7 @@ def _opened(path: Path) -> SavedOperator | None:
 def _is_same(there: SavedOperator, code: str, notes: Notes) -> bool:
     files = {name: file.resolve() for name, file in notes.files.items()}
     same_code = syntax.fingerprint(there.source) == syntax.fingerprint(code)
-    return same_code and (there.notes.options, there.notes.files) == (notes.options, files)
+    return same_code and (there.options, there.file_paths) == (notes.options, files)
 
 
 def _claim(path: Path) -> bool:

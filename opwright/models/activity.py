@@ -5,26 +5,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-
-from pydantic import BaseModel
+from typing import TYPE_CHECKING
 
 from opwright.text import printable
 
+if TYPE_CHECKING:
+    from opwright.models.usage import Usage
+
 Message = dict[str, str]
-
-
-class Usage(BaseModel):
-    calls: int = 0
-    # cached tokens are not part of input_tokens, so the three add up to the total
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cached_tokens: int = 0
-
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(**{name: value + getattr(other, name) for name, value in self})
-
-    def __sub__(self, other: "Usage") -> "Usage":
-        return Usage(**{name: value - getattr(other, name) for name, value in self})
 
 
 @dataclass(frozen=True)
@@ -32,7 +20,7 @@ class Exchange:
     model: str
     messages: list[Message]
     reply: str
-    usage: Usage
+    usage: "Usage"
     seconds: float
 
 

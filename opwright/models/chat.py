@@ -8,8 +8,9 @@ from typing import Any
 from opwright.code.replies import without_reasoning
 from opwright.errors import UnusableReplyError
 from opwright.models import transport
-from opwright.models.activity import Exchange, Message, Usage, listener
+from opwright.models.activity import Exchange, Message, listener
 from opwright.models.config import LOCAL_PREFIX, describe_model, resolve_model
+from opwright.models.usage import Usage
 from opwright.text import encodable
 
 REMEDY = (

@@ -7,8 +7,9 @@ from typing import Any
 
 from opwright.errors import InputError, UnusableReplyError
 from opwright.models import transport
-from opwright.models.activity import Usage, listener
+from opwright.models.activity import listener
 from opwright.models.config import LOCAL_PREFIX, ModelConfig, describe_model, resolve_model
+from opwright.models.usage import Usage
 
 REMEDY = (
     "Check --embedding-model (or OPWRIGHT_EMBEDDING_MODEL), "

@@ -1,51 +1,26 @@
 """Serves a run's model calls: from the journal, else from the model, so many at a time."""
 
 import asyncio
-import contextvars
-from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 
 from opwright.blocking import background_loop, wait_for
 from opwright.errors import ModelError, RefusedError, UnusableReplyError
-from opwright.models.activity import Usage
 from opwright.models.chat import Chat
+from opwright.models.usage import Usage
 from opwright.runner.job import Job
 from opwright.runner.journal import Journal
-from opwright.runner.plan import Link
-from opwright.runner.station import Serve
-from opwright.runner.summary import ApplyError, Summary
-from opwright.sandbox.calls import DeclinedError, Question, Server
+from opwright.runner.summary import ApplyError
+from opwright.sandbox.calls import DeclinedError, Question
 from opwright.text import digest
 
 _FAILURES_IN_A_ROW = 20
 
 
-@contextmanager
-def serving_calls(job: Job, journal: Path, summary: Summary) -> Iterator[Serve]:
-    """Puts the usage in the summary, however the run ends."""
-    answers, interrupted = _Answers(job, journal), False
-    try:
-        yield answers.server
-        answers.require_service()
-    except KeyboardInterrupt:
-        interrupted = True
-        raise
-    finally:
-        answers.close(wait=not interrupted and not job.cancel.is_set())
-        for position, tally in enumerate(summary.operators):
-            vars(tally).update(answers.usage(position).model_dump())
-        summary.usage = sum(map(answers.usage, range(len(summary.operators))), Usage()).model_dump()
-
-
-class _Answers:
-    """Opens no journal and no model until the first call, which most runs never make."""
-
+class Answers:
     def __init__(self, job: Job, journal: Path) -> None:
-        self._job, self._journal_path = job, journal
-        self._context = contextvars.copy_context()
+        self._job, self._journal = job, Journal(journal)
+        self._turns = asyncio.Semaphore(job.concurrency())
         self._chats: dict[int, Chat] = {}
         self._asking: dict[str, asyncio.Task[str]] = {}
         # rows that are run again after a worker's death must fail as they did, and not pay again
@@ -53,30 +28,15 @@ class _Answers:
         self._stop: BaseException | None = None
         self._outage: ModelError | None = None
         self._started = self._failures = 0
-        self._any_question = self._any_answer = False
-
-    @cached_property
-    def _journal(self) -> Journal:
-        return Journal(self._journal_path)
-
-    @cached_property
-    def _turns(self) -> asyncio.Semaphore:
-        return asyncio.Semaphore(self._job.concurrency())
+        self._any_answer = False
 
     def usage(self, position: int) -> Usage:
         return self._chats[position].usage if position in self._chats else Usage()
 
-    def server(self, link: Link, identity: Callable[[int], str]) -> Server:
-        def serve(question: Question) -> Future[str]:
-            self._any_question = True
-            asked = (question.prompt, question.system_prompt, question.repeat)
-            key = digest(link.position, identity(question.row), *asked)
-            answer = self._answer(link.position, key, question)
-            return self._context.copy().run(
-                asyncio.run_coroutine_threadsafe, answer, background_loop()
-            )
-
-        return serve
+    def ask(self, position: int, row: str, question: Question) -> Future[str]:
+        key = digest(position, row, question.prompt, question.system_prompt, question.repeat)
+        answer = self._answer(position, key, question)
+        return asyncio.run_coroutine_threadsafe(answer, background_loop())
 
     def require_service(self) -> None:
         """A short run ends before many calls have failed, though its model was never reached."""
@@ -93,11 +53,9 @@ class _Answers:
             try:
                 await asyncio.gather(*self._asking.values(), return_exceptions=True)
             finally:
-                if "_journal" in vars(self):
-                    self._journal.close()
+                self._journal.close()
 
-        if self._any_question:
-            wait_for(end())
+        wait_for(end())
 
     async def _answer(self, position: int, key: str, question: Question) -> str:
         if key in self._failed:

@@ -10,13 +10,13 @@ from typing import IO
 from opwright.errors import InputError, OpwrightError
 from opwright.models.activity import listener
 from opwright.models.log import logging_to
-from opwright.runner.answers import serving_calls
 from opwright.runner.checkpoint import Checkpoint, identify, is_rereadable
 from opwright.runner.chunks import Chunk
 from opwright.runner.job import Job
 from opwright.runner.ledger import Ledger
 from opwright.runner.outputs import Outputs
 from opwright.runner.pipeline import flow
+from opwright.runner.serving import serving_calls
 from opwright.runner.sources import read_chunks
 from opwright.runner.station import Crew
 from opwright.runner.summary import ApplyError, Summary, Tally
@@ -122,6 +122,8 @@ def _pump(
     keep_dropped: bool,
 ) -> None:
     summary, settings = ledger.summary, job.settings
+    # once glibc has freed a large block it keeps freed chunks, instead of faulting each in anew
+    bytes(16 << 20)
     with serving_calls(job, workspace.journal_path, summary) as serve, ExitStack() as cleanup:
         uses_model = any(link.uses_model for link in job.links)
         # more rows wait than calls run, so that the next call is ready when one ends

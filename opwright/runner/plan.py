@@ -49,7 +49,7 @@ def plan_chain(
         operator, name = saved[position], names[position]
         program = Program(
             operator.source,
-            operator.notes.options | own_options,
+            operator.options | own_options,
             operator.files([*own_options, *own_files]) | own_files,
         )
         if names.count(name) > 1:

@@ -69,7 +69,7 @@ class Station:
             return chunk
         self._worker = self._worker or self._crew.start(self._link)
         started = time.monotonic()
-        result = self._run(chunk.body, partial(_identity, chunk))
+        result = self._run(chunk.body, len(chunk.lines), partial(_identity, chunk))
         rejects, dropped, unread = self._sort_out(chunk, result)
         counted = Counted(
             self._link.position,
@@ -93,13 +93,14 @@ class Station:
             counts=[*chunk.counts, counted],
         )
 
-    def _run(self, body: bytes, identity: Callable[[int, int], str]) -> ChunkResult:
+    def _run(self, body: bytes, rows: int, identity: Callable[[int, int], str]) -> ChunkResult:
         """A worker's death loses its results, so the rows around the suspects are run again."""
         crew, results = self._crew, []
-        todo = [(body, 0)]
+        threads = crew.threads if self._link.uses_model else 1
+        todo = [(body, 0, rows)]
         hung: dict[int, Fault] = {}
         while todo:
-            body, offset = todo.pop()
+            body, offset, rows = todo.pop()
             if offset in hung:
                 results.append((offset, ChunkResult(b"", [0], {0: hung[offset]})))
                 self._count_death(hung[offset])
@@ -107,9 +108,7 @@ class Station:
             self._worker = self._worker or crew.start(self._link)
             server = crew.serve(self._link, partial(identity, offset))
             try:
-                result = self._worker.run(
-                    body, server, crew.threads if self._link.uses_model else 1
-                )
+                result = self._worker.run(body, server, threads, rows=rows)
             except FaultError as error:
                 self.close()
                 if crew.cancelled():
@@ -119,7 +118,7 @@ class Station:
                     hung[offset + error.suspects[0]] = error.fault
                 if len(lines) > 1:
                     todo += [
-                        (b"".join(lines[a:b]), offset + a)
+                        (b"".join(lines[a:b]), offset + a, b - a)
                         for a, b in _parts(len(lines), error)[::-1]
                     ]
                     continue

@@ -117,7 +117,7 @@ def count_lines(body: bytes) -> int:
     return len(body) - len(body.replace(b"\n", b""))
 
 
-def frame(message: Message, body: bytes = b"") -> tuple[bytes, bytes]:
+def frame(message: Message, body: bytes | bytearray = b"") -> tuple[bytes, bytes | bytearray]:
     """The two parts of a frame, apart so that a large body is never copied."""
     encoded = msgspec.json.encode(message)
     return _HEADER.pack(len(encoded), len(body)) + encoded, body

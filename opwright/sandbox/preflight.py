@@ -1,6 +1,5 @@
 """Finds out what the sandbox can do here, before anything is downloaded or paid for."""
 
-import asyncio
 from functools import cache
 
 from opwright.sandbox.channel import Isolation
@@ -16,4 +15,7 @@ def confinement_problem() -> str:
 
 
 async def require_sandbox() -> Isolation:
+    # imported here for the sake of `apply`, which needs no event loop
+    import asyncio
+
     return isolation_for(await asyncio.to_thread(confinement_problem))

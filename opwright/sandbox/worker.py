@@ -95,10 +95,15 @@ class Worker:
         return message.base
 
     def run(
-        self, chunk: bytes, server: Server, threads: int = 1, max_bytes: int = 512 << 20
+        self,
+        chunk: bytes,
+        server: Server,
+        threads: int = 1,
+        max_bytes: int = 512 << 20,
+        rows: int = 0,
     ) -> ChunkResult:
-        """Run a row-wise operator on lines that each end in a newline."""
-        rows = channel.count_lines(chunk)
+        """Run a row-wise operator on lines that each end in a newline: `rows` of them."""
+        rows = rows or channel.count_lines(chunk)
         threads = min(threads, channel.MAX_THREADS)
         self._begin(server, channel.Rows(threads), chunk, threads, rows)
         bodies: list[bytes] = []

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from opwright.data.sampling import Sample
-from opwright.models.activity import Usage
 from opwright.models.chat import Chat
 from opwright.models.embedding import Embedder
+from opwright.models.usage import Usage
 from opwright.sandbox.limits import Limits
 from opwright.state import State, Update
 

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from opwright.code import fields
+from opwright.notes import Notes, save_operator
 from opwright.sandbox.preflight import require_sandbox
 from opwright.sandbox.worker import Program
-from opwright.saved import Notes, save_operator
 from opwright.stages.context import Context
 from opwright.stages.rounds import repair_is_due
 from opwright.state import Draft, State, Update
@@ -37,7 +37,7 @@ async def execute(state: State, context: Context) -> Update:
         error=ruling.error and encodable(ruling.error),
         stdout=report.stdout,
         stderr=report.stderr,
-        warnings=list(map(encodable, ruling.warnings)),
+        warnings=[*map(encodable, ruling.warnings), *state.write_state.warnings],
         preview=report.preview,
         isolation=report.isolation,
     )

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from opwright.models.activity import Usage
+from opwright.models.usage import Usage
 from opwright.stages.context import Context, Stage
 from opwright.state import Outcome, Result, State, Step, Update
 

@@ -24,7 +24,7 @@ class Link:
     def receive(self) -> tuple[channel.Message, bytes]:
         return channel.read_frame(self._commands) or os._exit(0)
 
-    def send(self, message: channel.Message, body: bytes = b"") -> None:
+    def send(self, message: channel.Message, body: bytes | bytearray = b"") -> None:
         parts = channel.frame(message, body)
         with self._lock:
             self._replies.writelines(parts)

@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable
+from io import BytesIO
 from typing import Any
 
 from opwright.operators.contract import bound_method
@@ -14,7 +15,7 @@ from opwright.sandbox.child.codec import decode
 from opwright.sandbox.child.confine import confine
 from opwright.sandbox.child.faults import FILENAME, fault_from
 from opwright.sandbox.child.link import Link, ParentServing
-from opwright.sandbox.child.rows import row_step, run_rows, run_stream, send_results
+from opwright.sandbox.child.rows import row_step, run_ahead, run_rows, run_stream
 
 
 def serve(parent: int, commands: int, answers: int, replies: int, progress: int) -> None:
@@ -43,11 +44,17 @@ def serve(parent: int, commands: int, answers: int, replies: int, progress: int)
         sys.exit(1)
     link.send(channel.Loaded(base))
 
+    # a stream's calls belong to no one row
+    if base != "StreamOperator":
+        serving.thread.slot = 0
     step, used = row_step(method, base), False
     while True:
         command, body = link.receive()
         if isinstance(command, channel.Rows):
-            send_results(link, base, *run_rows(step, body, command.threads, slots, serving.thread))
+            lines = BytesIO(body).readlines()
+            threads = min(command.threads, len(lines))
+            ready = run_ahead(step, lines, threads, slots, serving.thread) if threads > 1 else step
+            run_rows(link, ready, base == "ExpandOperator", lines, slots)
             continue
         try:
             # a stream may keep state anywhere, its module included, so each run gets a new one

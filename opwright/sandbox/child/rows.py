@@ -11,7 +11,7 @@ from opwright.sandbox.child.codec import decode, encode, quick_decode
 from opwright.sandbox.child.faults import fault_from
 from opwright.sandbox.child.link import Link
 
-_SEND_AT_BYTES = 1 << 20
+_SEND_AT_BYTES, _SEND_AT_FAULTS = 1 << 20, 1000
 _MAX_BYTES_FROM_A_ROW = 64 << 20
 
 Step = Callable[[bytes], bytes]
@@ -49,54 +49,66 @@ def row_step(method: Callable[[Any], Any], base: str) -> Step:
         for row in whole_rows(method(decode(line)), "expand"):
             lines += encode(row)
             if len(lines) > _MAX_BYTES_FROM_A_ROW:
-                break
+                raise ContractError("One row gave over 64 MB of output. Look for an endless loop.")
         return bytes(lines)
 
     return {"MapOperator": map_line, "FilterOperator": filter_line}.get(base, expand_line)
 
 
-def run_rows(
-    step: Step, chunk: bytes, threads: int, slots: memoryview, thread: threading.local
-) -> tuple[list[bytes], list[channel.Fault]]:
-    lines = BytesIO(chunk).readlines()
-    outputs: list[bytes] = [b""] * (len(lines) + 1)
-    faults: list[channel.Fault] = []
-    todo = enumerate(lines, 1)
+def run_rows(link: Link, step: Step, many: bool, lines: list[bytes], slots: memoryview) -> None:
+    """`many` says that a row may give several lines."""
+    body, counts, faults = bytearray(), list[int](), list[channel.Fault]()
+    for number, line in enumerate(lines, 1):
+        slots[0] = number
+        try:
+            output = step(line)
+            body += output
+            counts.append(channel.count_lines(output) if many else 1 if output else 0)
+            if len(body) < _SEND_AT_BYTES:
+                continue
+        except BaseException as error:
+            counts.append(0)
+            faults.append(fault_from(error, number - 1))
+            if len(faults) < _SEND_AT_FAULTS:
+                continue
+        if number < len(lines):
+            link.send(channel.Results(counts, faults), body)
+            body, counts, faults = bytearray(), [], []
+    slots[0] = 0
+    link.send(channel.Results(counts, faults), body)
+
+
+def run_ahead(
+    step: Step, lines: list[bytes], threads: int, slots: memoryview, thread: threading.local
+) -> Step:
+    """Run all the lines on threads. Returns a step that hands out their outcomes in order."""
+    outcomes: list[bytes | BaseException] = [b""] * len(lines)
+    todo = enumerate(lines)
 
     def work(slot: int) -> None:
         thread.slot = slot
-        for number, line in todo:
-            slots[slot] = number
+        for index, line in todo:
+            slots[slot] = index + 1
             try:
-                outputs[number] = step(line)
+                outcomes[index] = step(line)
             except BaseException as error:
-                faults.append(fault_from(error, number - 1))
+                outcomes[index] = error
         slots[slot] = 0
 
-    helpers = [
-        threading.Thread(target=work, args=(slot,), daemon=True)
-        for slot in range(1, min(threads, len(lines)))
-    ]
+    helpers = [threading.Thread(target=work, args=(n,), daemon=True) for n in range(1, threads)]
     for helper in helpers:
         helper.start()
     work(0)
     for helper in helpers:
         helper.join()
-    return outputs[1:], faults
+    outcomes.reverse()
 
+    def replay(_: bytes) -> bytes:
+        if isinstance(outcome := outcomes.pop(), BaseException):
+            raise outcome
+        return outcome
 
-def send_results(link: Link, base: str, outputs: list[bytes], faults: list[channel.Fault]) -> None:
-    if sum(map(len, outputs)) <= _MAX_BYTES_FROM_A_ROW and len(faults) < 2000:
-        many = base == "ExpandOperator"
-        counts = list(map(channel.count_lines, outputs) if many else bytes(map(bool, outputs)))
-        link.send(channel.Results(counts, faults), b"".join(outputs))
-        return
-    by_row = {fault.row: [fault] for fault in faults}
-    for index, output in enumerate(outputs):
-        if len(output) > _MAX_BYTES_FROM_A_ROW:
-            flood = ContractError("One row gave over 64 MB of output. Look for an endless loop.")
-            output, by_row[index] = b"", [fault_from(flood, index)]
-        link.send(channel.Results([channel.count_lines(output)], by_row.get(index, [])), output)
+    return replay
 
 
 def run_stream(link: Link, method: Callable[[Any], Any], slots: memoryview) -> None:

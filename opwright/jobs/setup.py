@@ -9,7 +9,7 @@ from typing import Any
 from opwright.blocking import in_daemon_thread
 from opwright.code.arguments import require_arguments
 from opwright.data.examples import Example
-from opwright.data.readers import Data, read_rows
+from opwright.data.readers import Data, list_files, read_rows
 from opwright.data.sampling import Sample, with_regressions
 from opwright.data.sources import load_sample
 from opwright.errors import InputError
@@ -41,7 +41,7 @@ def recall(saved: SavedOperator, setup: Setup) -> Setup:
     """Add the options and files that an operator was saved with."""
     given = [*setup.options, *setup.files]
     require_arguments(saved.source, given)
-    options = saved.notes.options | setup.options
+    options = saved.options | setup.options
     return replace(setup, options=options, files={**saved.files(given), **setup.files})
 
 
@@ -60,11 +60,12 @@ def context_for(
     for name in (*setup.options, *files):
         if not name.isidentifier() or name == "llm_serving":
             raise InputError(f"{name!r} cannot name a constructor argument. Use a Python name.")
+    data_path = path_of(setup.data)
     return Context(
         sample,
         configured_chat(setup.model, setup.api_base, setup.model_options, may_download),
         resolve_limits(setup.timeout, setup.memory),
-        data_path=path_of(setup.data),
+        data_path=data_path if data_path and data_path.is_file() else None,
         options=next(read_rows([setup.options])).row,
         files=files,
     )
@@ -75,7 +76,13 @@ def path_of(value: object) -> Path | None:
 
 
 def require_distinct(setup: Setup, outputs: list[Path], operator: Path | None = None) -> None:
-    inputs = map(path_of, (setup.data, setup.examples, operator, *setup.files.values()))
+    listed = [
+        file
+        for given in (setup.data, setup.examples)
+        if isinstance(given, str | os.PathLike)
+        for file in list_files(given)
+    ]
+    inputs = map(path_of, (*listed, operator, *setup.files.values()))
     taken = {path.resolve() for path in inputs if path}
     for path in filter(None, (*outputs, path_of(setup.log))):
         if path.resolve() in taken:

@@ -1,4 +1,4 @@
-"""`write` and `check`, set up from a user's arguments. The command line and Python share this."""
+"""`write`: a request becomes an operator, saved or kept as a draft."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,16 +6,15 @@ from typing import Any
 
 from opwright.data.examples import read_examples
 from opwright.errors import InputError
+from opwright.jobs.setup import Setup, context_for, path_of, require_distinct
 from opwright.library import own
 from opwright.models.config import resolve_model
 from opwright.models.embedding import configured_embedder
 from opwright.models.log import logging_to
-from opwright.saved import Notes, notes_path, open_operator
-from opwright.setup import Setup, context_for, path_of, recall, require_distinct
-from opwright.stages.execute import execute
-from opwright.state import Result, State, parse_state
-from opwright.storage import StrPath, require_operator_path
-from opwright.text import cut
+from opwright.notes import Notes
+from opwright.saved import notes_path
+from opwright.state import Result, parse_state
+from opwright.storage import require_operator_path
 from opwright.workflows.auto import write_and_repair
 from opwright.workflows.cache import WriteCache
 from opwright.workflows.drafts import draft_path, keep_draft
@@ -52,7 +51,6 @@ async def write_job(
             raise
     kept = keep_draft(run.state) if drafts else None
     result = result_of(run.state, run.steps).model_copy(update={"draft_path": kept and str(kept)})
-    result.warnings = list(dict.fromkeys([*result.warnings, *run.state.write_state.warnings]))
     if saving and result.success:
         _save(name, run, result)
     return result
@@ -69,24 +67,3 @@ def _save(name: str | None, run: Stepper, result: Result) -> None:
         result.warnings.append(f"It was not added to your library. {error}")
     if name and result.library_name not in (name, None):
         result.warnings.append(f"Your library has a different {name}, which was left as it is.")
-
-
-async def check_job(operator: StrPath, setup: Setup) -> Result:
-    saved = open_operator(operator)
-    notes = saved.notes
-    examples = notes.examples if setup.examples is None else read_examples(setup.examples)
-    recalled = saved.data() if setup.data is None and not examples else None
-    setup = recall(saved, replace(setup, data=recalled or setup.data))
-    require_distinct(setup, [], saved.path)
-    context = context_for(setup, examples, may_download=False, regressions=notes.regressions)
-    keys = [cut(key, 200) for key in (await context.sample()).keys]
-    state = State(
-        examples=examples, operator_code=saved.source, available_keys=keys, need_debug=False
-    )
-    run = Stepper(state, context, setup.watcher)
-    with logging_to(path_of(setup.log)):
-        await run.run(execute)
-    result = result_of(run.state, run.steps)
-    if recalled:
-        result.warnings.insert(0, f"No data was given, so it ran on {recalled}, as when written.")
-    return result

@@ -14,12 +14,13 @@ from opwright.data.readers import DataFile, Record, list_files, read_file
 from opwright.data.sampling import Sample, choose_sample, with_regressions
 from opwright.data.sources import load_sample
 from opwright.errors import InputError
+from opwright.jobs.setup import Setup, context_for, path_of, recall, require_distinct
 from opwright.models.log import logging_to
+from opwright.notes import notes_of, save_operator
 from opwright.runner.failures import Failures, find_failures
 from opwright.runner.job import Settings, prepare
 from opwright.runner.rejects import is_rejects_file
-from opwright.saved import SavedOperator, notes_path, open_operator, save_operator
-from opwright.setup import Setup, context_for, path_of, recall, require_distinct
+from opwright.saved import SavedOperator, notes_path, open_operator
 from opwright.state import Result, parse_state
 from opwright.storage import StrPath, home, require_operator_path, write_atomically
 from opwright.text import canonical, digest
@@ -44,6 +45,7 @@ async def fix_job(
     operator: StrPath, setup: Setup, feedback: str, out: StrPath | None, max_debug_rounds: int
 ) -> Fixed:
     saved = open_operator(operator)
+    earlier = notes_of(saved)
     if not (destination := Path(out) if out else saved.path):
         raise InputError(f"{operator} is a library operator. Give --out FILE.py for the new one.")
     require_operator_path(destination)
@@ -53,16 +55,16 @@ async def fix_job(
     require_distinct(setup, [destination, notes_path(destination), draft_path(destination)])
     if isinstance(setup.data, os.PathLike) and os.fspath(setup.data) == "-":
         raise InputError("fix reads its data twice, so give a file, not standard input.")
-    examples = saved.notes.examples + [
-        example for example in read_examples(setup.examples) if example not in saved.notes.examples
+    examples = earlier.examples + [
+        example for example in read_examples(setup.examples) if example not in earlier.examples
     ]
     target = "\n".join(filter(None, [_request_of(saved), feedback and f"Also: {feedback}"]))
-    request = {"target": target, "language": saved.notes.language, "examples": examples}
+    request = {"target": target, "language": earlier.language, "examples": examples}
     state = parse_state(request | {"max_debug_rounds": max_debug_rounds})
     context = context_for(setup, examples, may_download=True)
 
     failures = await in_daemon_thread(_failures, operator, setup)
-    known = {canonical(row): row for row in (*saved.notes.regressions, *failures.rows)}
+    known = {canonical(row): row for row in (*earlier.regressions, *failures.rows)}
     regressions = list(known.values())[-MAX_REGRESSIONS:]
     ordinary = await in_daemon_thread(_ordinary_rows, saved, setup, failures, examples)
 
@@ -78,9 +80,7 @@ async def fix_job(
         draft = run.state.model_copy(update={"output_path": str(destination)})
         kept = keep_draft(draft) if changed else None
     result = result_of(run.state, run.steps).model_copy(update={"draft_path": kept and str(kept)})
-    if not result.success or not (
-        changed or out or examples != saved.notes.examples or failures.rows
-    ):
+    if not result.success or not (changed or out or examples != earlier.examples or failures.rows):
         return Fixed(result, saved.source, None, None)
     if feedback:
         result.warnings.append(
@@ -90,7 +90,7 @@ async def fix_job(
     write_atomically(backup, saved.source)
     notes: dict[str, object] = {"target": target, "examples": examples, "regressions": regressions}
     notes |= {"options": context.options, "files": context.files}
-    save_operator(destination, result.operator_code, saved.notes.model_copy(update=notes))
+    save_operator(destination, result.operator_code, earlier.model_copy(update=notes))
     return Fixed(result, saved.source, destination, backup)
 
 
@@ -99,7 +99,7 @@ def _request_of(saved: SavedOperator) -> str:
     cls = syntax.operator_class(syntax.parse(saved.source))
     described = ast.get_docstring(cls) if cls else None
     return (
-        saved.notes.target
+        notes_of(saved).target
         or (described or "")[:1000]
         or "Do what this operator's code sets out to do."
     )

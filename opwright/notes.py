@@ -1,0 +1,51 @@
+"""The notes that are saved beside an operator: its request, examples and arguments."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from opwright.data.examples import Example
+from opwright.saved import FORMAT_VERSION, SavedOperator, damaged, notes_path
+from opwright.storage import write_atomically
+
+
+class Notes(BaseModel):
+    """Paths are stored relative to the operator, so that a project can move."""
+
+    version: int = FORMAT_VERSION
+    target: str = ""
+    language: Literal["en", "zh"] = "en"
+    examples: list[Example] = []
+    options: dict[str, Any] = {}
+    data: Path | None = None
+    files: dict[str, Path] = {}
+    # rows that it once failed on; every check runs them again
+    regressions: list[dict[str, Any]] = []
+    # where the user's library lists it, beside the category that its base implies
+    category: str = "Default"
+
+
+def notes_of(saved: SavedOperator) -> Notes:
+    try:
+        notes = Notes.model_validate(saved.stored)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise damaged(saved.path, f"{problem['loc']}: {problem['msg']}") from None
+    return notes.model_copy(update={"data": saved.data_path, "files": saved.file_paths})
+
+
+def save_operator(path: Path, code: str, notes: Notes) -> None:
+    def relative(file: Path) -> str:
+        return Path(os.path.relpath(file.resolve(), path.resolve().parent)).as_posix()
+
+    stored = notes.model_dump() | {
+        "data": notes.data and relative(notes.data),
+        "files": {name: relative(file) for name, file in notes.files.items()},
+    }
+    text = json.dumps(stored, indent=2, ensure_ascii=False) + "\n"
+    # the notes go first, so that an operator never appears without its examples
+    write_atomically(notes_path(path), text.encode(errors="backslashreplace").decode())
+    write_atomically(path, code)

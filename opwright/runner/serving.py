@@ -1,0 +1,55 @@
+"""A run's model calls. The journal and the model's code wait for the first, if one comes."""
+
+import contextvars
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from opwright.runner.job import Job
+from opwright.runner.plan import Link
+from opwright.runner.station import Serve
+from opwright.runner.summary import Summary
+from opwright.sandbox.calls import Question, Server
+
+if TYPE_CHECKING:
+    from opwright.runner.answers import Answers
+
+_USAGE = ("calls", "input_tokens", "output_tokens", "cached_tokens")
+
+
+@contextmanager
+def serving_calls(job: Job, journal: Path, summary: Summary) -> Iterator[Serve]:
+    """Puts the usage in the summary, however the run ends."""
+    answers: Answers | None = None
+    lock, context, interrupted = threading.Lock(), contextvars.copy_context(), False
+
+    def ask(link: Link, row: str, question: Question) -> Future[str]:
+        nonlocal answers
+        with lock:
+            if answers is None:
+                from opwright.runner.answers import Answers
+
+                answers = Answers(job, journal)
+        # the context carries the progress display and the log into the call
+        return context.copy().run(answers.ask, link.position, row, question)
+
+    def serve(link: Link, identity: Callable[[int], str]) -> Server:
+        return lambda question: ask(link, identity(question.row), question)
+
+    try:
+        yield serve
+        if answers:
+            answers.require_service()
+    except KeyboardInterrupt:
+        interrupted = True
+        raise
+    finally:
+        if answers:
+            answers.close(wait=not interrupted and not job.cancel.is_set())
+        for position, tally in enumerate(summary.operators):
+            for name in _USAGE:
+                setattr(tally, name, getattr(answers.usage(position), name) if answers else 0)
+        summary.usage = {n: sum(getattr(t, n) for t in summary.operators) for n in _USAGE}
