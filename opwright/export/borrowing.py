@@ -1,0 +1,174 @@
+"""Follows imports from opwright to their source, and takes only the statements that are used."""
+
+import ast
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from opwright.errors import InputError
+from opwright.operators.contract import METHODS
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+@dataclass(frozen=True)
+class Import:
+    module: str
+    # None for `import module`
+    name: str | None = None
+    alias: str | None = None
+
+    @property
+    def binds(self) -> str:
+        return self.alias or self.name or self.package
+
+    @property
+    def package(self) -> str:
+        return self.module.partition(".")[0]
+
+
+@dataclass(frozen=True)
+class Statement:
+    binds: str
+    # with the comments above it
+    text: str
+    uses: frozenset[str]
+    # empty for a template's own
+    module: str
+    line: int
+
+
+Scope = dict[str, Import | Statement]
+
+
+def imports_in(node: ast.AST) -> list[Import]:
+    if isinstance(node, ast.Import):
+        return [Import(alias.name, None, alias.asname) for alias in node.names]
+    if isinstance(node, ast.ImportFrom):
+        module = "." * node.level + (node.module or "")
+        return [Import(module, alias.name, alias.asname) for alias in node.names]
+    return []
+
+
+def import_lines(imports: Iterable[Import]) -> str:
+    """Sorted, with the standard library first."""
+    groups: dict[bool, dict[tuple[bool, str], list[str]]] = {False: {}, True: {}}
+    for item in sorted(set(imports), key=lambda i: (bool(i.name), i.module, i.name, i.binds)):
+        spelled = (item.name or item.module) + (f" as {item.alias}" if item.alias else "")
+        group = groups[item.package not in sys.stdlib_module_names]
+        head = f"from {item.module} import " if item.name else f"import {spelled}"
+        group.setdefault((bool(item.name), head), []).extend([spelled] if item.name else [])
+    return "\n\n".join(
+        "\n".join(head + ", ".join(names) for (_, head), names in group.items())
+        for group in groups.values()
+        if group
+    )
+
+
+def global_names(node: ast.AST, local: frozenset[str] = frozenset()) -> Iterator[ast.Name]:
+    """The names in our own code that mean something at the top of its module, or a builtin."""
+    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id not in local:
+        yield node
+    body: list[ast.stmt] | list[ast.expr] = []
+    inner = local
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
+        body = [node.body] if isinstance(node, ast.Lambda) else node.body
+        inner |= {name for part in (node.args, *body) for name in _bound_in(part)}
+    elif isinstance(node, ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
+        local |= set(_bound_in(node))
+    for child in ast.iter_child_nodes(node):
+        yield from global_names(child, inner if child in body else local)
+
+
+def _bound_in(tree: ast.AST) -> Iterator[str]:
+    for node in ast.walk(tree):
+        yield from (item.binds for item in imports_in(node))
+        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+            yield node.id
+        elif isinstance(node, ast.arg):
+            yield node.arg
+        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ExceptHandler):
+            yield node.name or ""
+
+
+def name_in_use(name: str) -> InputError:
+    return InputError(f"The exported file already uses the name {name}. Give another --name.")
+
+
+def scope_of(text: str, module: str = "") -> Scope:
+    lines, scope, end = text.split("\n"), Scope(), 0
+    for node in ast.parse(text).body:
+        start, end = end, node.end_lineno or end
+        scope |= {item.binds: item for item in imports_in(node)}
+        target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", None)
+        if name := getattr(node, "name", None) or getattr(target, "id", None):
+            if name in scope and not module:
+                raise name_in_use(name)
+            uses = frozenset(use.id for use in global_names(node))
+            scope[name] = Statement(name, "\n".join(lines[start:end]).strip(), uses, module, start)
+    return scope
+
+
+@cache
+def module_scope(
+    module: str, bases: frozenset[str] = frozenset(METHODS), dropped: frozenset[str] = frozenset()
+) -> Scope:
+    """A module of ours, without its parts for other bases and without the `dropped` methods."""
+    path = _PACKAGE.joinpath(*module.split(".")[1:])
+    path = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+    text = path.read_text(encoding="utf-8") if path.is_file() else ""
+    while unwanted := set(_unwanted_lines(text, bases, dropped)):
+        text = "\n".join(s for n, s in enumerate(text.split("\n"), 1) if n not in unwanted)
+        text = re.sub(r"\n{3,}(?= )", "\n\n", text)
+    return scope_of(text, module)
+
+
+def _unwanted_lines(text: str, bases: frozenset[str], dropped: frozenset[str]) -> Iterator[int]:
+    for node in ast.walk(ast.parse(text)):
+        spans: list[tuple[ast.expr | ast.stmt, ast.expr | ast.stmt]] = []
+        if isinstance(node, ast.ClassDef):
+            spans = [(f, f) for f in node.body if getattr(f, "name", "") in dropped]
+        elif isinstance(node, ast.FunctionDef):
+            used = {name.id for name in ast.walk(node) if isinstance(name, ast.Name)}
+            inner = [f for f in node.body if isinstance(f, ast.FunctionDef)]
+            spans = [(f, f) for f in inner if f.name not in used]
+        elif isinstance(node, ast.Dict) and node.lineno != node.end_lineno:
+            spans = [
+                (key, value)
+                for key, value in zip(node.keys, node.values, strict=True)
+                if isinstance(key, ast.Constant) and key.value in METHODS.keys() - bases
+            ]
+        for first, last in spans:
+            yield from range(first.lineno, (last.end_lineno or 0) + 1)
+
+
+def gather(
+    scope: Scope, roots: Iterable[str | Import], bases: frozenset[str], dropped: frozenset[str]
+) -> list[Import | Statement]:
+    """All that the roots stand on, each statement after those that it uses."""
+    found: Scope = {}
+    visited = set()
+
+    def visit(item: Import | Statement | None) -> None:
+        if item is None or item in visited:
+            return
+        visited.add(item)
+        if isinstance(item, Import) and item.package == "opwright":
+            visit(module_scope(item.module, bases, dropped)[item.name or ""])
+            return
+        if isinstance(item, Statement):
+            home = module_scope(item.module, bases, dropped) if item.module else scope
+            for name in sorted(item.uses):
+                visit(home.get(name))
+        earlier = found.setdefault(item.binds, item)
+        if isinstance(earlier, Statement) and isinstance(item, Statement):
+            earlier = replace(earlier, module=item.module, line=item.line)
+        if earlier != item:
+            raise name_in_use(item.binds)
+
+    for root in roots:
+        visit(scope[root] if isinstance(root, str) else root)
+    return list(found.values())

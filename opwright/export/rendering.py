@@ -1,0 +1,142 @@
+"""Fills a target's template for an operator, and writes the file."""
+
+import builtins
+import keyword
+import os
+import re
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import packages_distributions
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+import opwright
+from opwright.code import syntax
+from opwright.errors import InputError
+from opwright.export import literals
+from opwright.export.columns import columns_of
+from opwright.export.linking import OPERATOR_CLASS, link
+from opwright.export.reading import shape_of
+from opwright.library import catalog
+from opwright.saved import SavedOperator, notes_path, open_operator
+from opwright.storage import require_operator_path, write_atomically
+from opwright.text import encodable
+
+_TEMPLATES = Path(__file__).parent / "templates"
+TARGETS = sorted(path.stem for path in _TEMPLATES.glob("[a-z]*.j2"))
+UNCONFINED = "Exported code runs unconfined, with the rights of the program that imports it."
+
+
+@dataclass(frozen=True)
+class Exported:
+    name: str
+    packages: list[str]
+    # read at run time, so they must be there wherever the export runs
+    files: list[Path]
+
+
+def export(
+    operator: str | os.PathLike[str],
+    target: str,
+    out: Path,
+    options: dict[str, Any],
+    files: dict[str, str],
+    name: str | None = None,
+) -> Exported:
+    saved = open_operator(operator)
+    paths = saved.files([*options, *files]) | {k: Path(v).resolve() for k, v in files.items()}
+    for key, path in paths.items():
+        if not path.is_file():
+            raise InputError(f"{path}, given as {key}, is not a file. Check the path.")
+    original = saved.path or Path(catalog.__file__).parent / "operators" / f"{operator}.py"
+    _require_new(require_operator_path(out), [original, notes_path(original), *paths.values()])
+    given = saved.notes.options | options | {key: str(path) for key, path in paths.items()}
+
+    shape = shape_of(saved.source, given)
+    name = name or f"Exported{shape.name}"
+    if not name.isidentifier() or keyword.iskeyword(name) or hasattr(builtins, name):
+        raise InputError(f"{name!r} cannot name a class. Give a --name such as CleanText.")
+    english, chinese = _descriptions(saved, os.fspath(operator), shape.docstring or shape.name)
+    context = {
+        "name": name,
+        "shape": shape,
+        "source": saved.source,
+        "columns": columns_of(saved.source, shape),
+        "model": syntax.calls_model(saved.source),
+        "files": paths,
+        "description": english,
+        "description_zh": chinese,
+        "module": out.stem if out.stem.isidentifier() else "this_file",
+        "operator_class": OPERATOR_CLASS,
+    }
+    adapter: Any = _environment().get_template(f"{target}.j2").make_module(context)
+    linked = link(saved.source, shape.name, shape.base, str(adapter), adapter.public)
+    if out.stem in linked.modules:
+        raise InputError(f"{out} would hide the module {out.stem}, which it imports. Rename it.")
+    if problem := getattr(adapter, "refusal", None):
+        raise InputError(problem)
+    packages = _packages(linked.modules, adapter.distributions)
+    text = (
+        _environment()
+        .get_template("_file.j2")
+        .render(
+            context,
+            linked=linked,
+            target=adapter,
+            packages=packages,
+            version=opwright.__version__,
+            unconfined=UNCONFINED,
+        )
+    )
+    write_atomically(out, text)
+    return Exported(name, packages, list(paths.values()))
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(
+        literal=literals.literal, prose=literals.prose, as_json=literals.as_json, words=_words
+    )
+    environment.tests.update(json=literals.fits_json)
+    return environment
+
+
+def _words(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|_", " ", name).strip()
+
+
+def _require_new(out: Path, inputs: Iterable[Path]) -> None:
+    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
+        raise InputError(f"{out} is already used by this command. Write to another file.")
+
+
+def _descriptions(saved: SavedOperator, name: str, docstring: str) -> tuple[str, str]:
+    """In English and in Chinese, where the operator has both; no model translates."""
+    own = " ".join(docstring.partition("\n\n")[0].split())
+    reference = None if saved.path else catalog.references().get(name)
+    request = saved.notes.target if saved.notes.language == "zh" else ""
+    return encodable(own), encodable(reference.description_zh if reference else request or own)
+
+
+def _packages(modules: set[str], distributions: dict[str, str | None]) -> list[str]:
+    """What to install for these modules. A target's None marks a module of its host."""
+    outside = modules - sys.stdlib_module_names
+    known = _installed() if outside - distributions.keys() else {}
+    names = {distributions.get(module, known.get(module, module)) for module in outside}
+    return sorted(filter(None, names))
+
+
+@cache
+def _installed() -> dict[str, str]:
+    return {module: names[0] for module, names in packages_distributions().items()}
