@@ -7,8 +7,10 @@ from typing import Any, ParamSpec, TypeVar
 
 from opwright.blocking import wait_for
 from opwright.data.readers import Data
-from opwright.jobs import Setup, StrPath, check_job, write_job
+from opwright.jobs import check_job, write_job
+from opwright.setup import Setup
 from opwright.state import Result
+from opwright.storage import StrPath
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -33,9 +35,12 @@ async def awrite(
     timeout: float | None = None,
     memory: str | int | None = None,
     log: StrPath | None = None,
+    save: bool | str = False,
+    embedding_model: str | None = None,
 ) -> Result:
     """Have a model write an operator for `target`, and repair it until it passes on `data`.
 
+    `save` adds one that passes to your library: True, or the name to give it.
     An operator that fails is a result, not an exception. Raises InputError for what cannot be
     used, and ModelError when the model is unreachable or refuses.
     """
@@ -51,7 +56,9 @@ async def awrite(
         data, examples, options or {}, files or {}, model, api_base, model_options or {},
         timeout, memory, log,
     )  # fmt: skip
-    return await write_job(request, setup, cache, drafts=False)
+    return await write_job(
+        request, setup, cache, drafts=False, save=save, embedding_model=embedding_model
+    )
 
 
 async def acheck(

@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
 
-from opwright.errors import ModelError, UnusableReplyError
+from opwright.errors import ModelError, RefusedError, UnusableReplyError
 from opwright.models.activity import listener
 from opwright.models.config import LOCAL_PREFIX, describe_model
 from opwright.text import cut
@@ -46,14 +46,15 @@ def addressed(parameters: dict[str, Any]) -> dict[str, Any]:
     return result
 
 
-async def request(parameters: dict[str, Any], remedy: str) -> Any:
+async def request(parameters: dict[str, Any], remedy: str, function: str = "acompletion") -> Any:
     litellm = load_litellm()
     local = str(parameters.get("model", "")).startswith(LOCAL_PREFIX)
     left = 0 if local else RETRIES
     while True:
         try:
             # litellm's own loop would retry a refused key and ignore Retry-After
-            return await litellm.acompletion(**{**parameters, "max_retries": 0, "num_retries": 0})
+            call = getattr(litellm, function)
+            return await call(**{**parameters, "max_retries": 0, "num_retries": 0})
         except Exception as error:
             status = getattr(error, "status_code", None)
             headers = getattr(error, "litellm_response_headers", None) or {}
@@ -95,7 +96,9 @@ def _explained(error: Exception, parameters: dict[str, Any], remedy: str) -> Mod
     ):
         return UnusableReplyError(f"{model} refused this prompt: {said}")
     if status in (401, 403):
-        return ModelError(f"{model} refused the key (HTTP {status}): {said}\n{remedy}")
+        return RefusedError(f"{model} refused the key (HTTP {status}): {said}\n{remedy}")
+    if status in (402, 404):
+        return RefusedError(f"{model} refused the request (HTTP {status}): {said}\n{remedy}")
     if status == 429:
         return ModelError(f"{model} is limiting requests (HTTP 429): {said}\nTry again later.")
     if isinstance(status, int) and 400 <= status < 500 and status != 408:

@@ -14,12 +14,12 @@ class MeasureText(MapOperator):
         text = "" if value is None else str(value)
         # each chinese character counts as a word
         spaced = re.sub(r"[\u4e00-\u9fff][，。！？]*", r" \g<0> ", text)
-        sentences = re.split(r"[.!?]+(?:\s|$)|[。！？]+", text)
+        sentences = re.split(r"[.!?।؟]\s|[。！？]", text)
         return {
             "char_count": len(text),
             "word_count": len(spaced.split()),
             "line_count": len(text.splitlines()),
-            "sentence_count": sum(1 for sentence in sentences if sentence.strip()),
+            "sentence_count": sum(any(c.isalnum() for c in part) for part in sentences),
         }
 
 
@@ -30,8 +30,13 @@ ABOUT = {
         'Count the characters, words, lines and sentences in "text".',
         "add a word count to each row",
         "compute the number of words; calculate the text length, how many characters",
+        "how long a text is",
+        "the length of a title or a message",
     ],
-    "requests_zh": ["统计 text 的字符数、词数、行数和句子数。", "计算字数、单词数量、文本长度"],
+    "requests_zh": [
+        "统计 text 的字符数、词数、行数和句子数。",
+        "计算字数、单词数量、文本长度、词长",
+    ],
     "examples": [
         {
             "input": {"text": "It works. Good!"},
