@@ -122,6 +122,8 @@ def _keys_written(method: ast.FunctionDef) -> Iterator[ast.expr | None]:
             case ast.Call(func=ast.Name(id="dict"), args=items, keywords=named):
                 yield from (key for item in items for key in keys(item))
                 yield from (ast.Constant(keyword.arg) for keyword in named)
+            case ast.Call(func=ast.Attribute(attr="fromkeys"), args=[ast.List(elts=items), *_]):
+                yield from items
             case ast.expr():
                 yield None
 

@@ -15,6 +15,7 @@ _KINDS = {
     **{name: name for name in ("str", "int", "float", "bool")},
     **dict.fromkeys(("list", "tuple", "sequence", "iterable", "collection"), "list"),
     **dict.fromkeys(("dict", "mapping"), "dict"),
+    **dict.fromkeys(("path", "pathlike"), "path"),
 }
 
 
@@ -22,7 +23,7 @@ _KINDS = {
 class Option:
     name: str
     default: Any
-    # str, int, float, bool, list, dict, or object when the source does not say
+    # str, int, float, bool, list, dict, path, or object when the source does not say
     kind: str
     # the default is an expression, so an adapter shows None and leaves it to the operator
     computed: bool
@@ -146,4 +147,9 @@ def _kind(annotation: ast.expr | None, default: Any) -> str:
     text = re.sub(r"^(?:\w+\.)?Optional\[(.*)\]$", r"\1", text.strip("'"))
     parts = [part.strip() for part in re.sub(r"\[.*\]", "", text).lower().split("|")]
     kinds = {_KINDS.get(part.rpartition(".")[2], "object") for part in parts if part != "none"}
+    # "a list, or the name of a file that holds one" is a list
+    if kinds & {"list", "dict"}:
+        kinds -= {"str", "path"}
+    if "path" in kinds:
+        return "path"
     return kinds.pop() if len(kinds) == 1 else "float" if kinds == {"int", "float"} else "object"

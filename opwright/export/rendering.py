@@ -124,7 +124,7 @@ def _require_new(out: Path, inputs: Iterable[Path]) -> None:
 def _descriptions(saved: SavedOperator, name: str, docstring: str) -> tuple[str, str]:
     """In English and in Chinese, where the operator has both; no model translates."""
     own = " ".join(docstring.partition("\n\n")[0].split())
-    reference = None if saved.path else catalog.references().get(name)
+    reference = None if saved.path else catalog.built_in()[name]
     request = saved.notes.target if saved.notes.language == "zh" else ""
     return encodable(own), encodable(reference.description_zh if reference else request or own)
 

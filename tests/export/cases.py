@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from opwright.export.rendering import export
-from opwright.library.catalog import references
+from opwright.library.catalog import built_in
 from tests.helpers import operator
 
 ROWS = [{"id": 1, "text": "One two"}, {"id": 2, "text": "Three"}]
@@ -22,7 +22,7 @@ class Case:
     answers: list = field(default_factory=list)
 
     def source_in(self, folder):
-        if self.operator in references():
+        if self.operator in built_in():
             return self.operator
         path = folder / "original.py"
         path.write_text(self.operator, encoding="utf-8")
@@ -35,7 +35,7 @@ class Case:
 
 def library_cases():
     cases = {}
-    for name, reference in references().items():
+    for name, reference in built_in().items():
         together = []
         for number, example in enumerate(reference.examples):
             rows = example["input"] if isinstance(example["input"], list) else [example["input"]]

@@ -125,6 +125,18 @@ async def test_the_form_is_typed_and_offers_no_path_on_the_server(block):
         await execute(cls(size=2.5), {})
 
 
+async def test_a_list_that_may_be_a_file_is_only_a_list_in_the_form(block, tmp_path):
+    (words := tmp_path / "words.txt").write_text("three")
+    offered = block(Case("drop_listed_words", []))
+    fixed = block(Case("drop_listed_words", [], options={"words": str(words)}))
+
+    assert (await execute(offered(words='["one"]'), ROWS[0]))["drop_listed_words_kept"] is False
+    with pytest.raises(BlockExecutionError, match="words takes a value of type list"):
+        await execute(offered(words=str(words)), ROWS[0])
+    assert "words" not in fixed.get_config_schema()["properties"]
+    assert (await execute(fixed(), ROWS[1]))["drop_listed_words_kept"] is False
+
+
 @pytest.mark.parametrize(
     ("body", "message"),
     [

@@ -16,9 +16,10 @@ from opwright.export.reading import shape_of
 from opwright.export.rendering import TARGETS
 from opwright.saved import Notes, save_operator
 from tests.export.cases import COUNT, WRITTEN, Case
-from tests.helpers import command, operator
+from tests.helpers import operator
 
 COUNTS = operator("map", COUNT)
+TEXTS = st.lists(st.sampled_from([*"\"\\' \nN{é\x00\u2028", '"""'])).map("".join)
 
 
 @pytest.fixture
@@ -32,12 +33,12 @@ def exported(cli):
     return export_source
 
 
-def test_the_command_and_the_header_name_the_packages_and_the_risk():
-    done = command("export", "llm_label", "--to", "dataflow", "--out", "flows/label.py")
+def test_the_command_and_the_header_name_the_packages_and_the_risk(cli):
+    done = cli("export", "llm_label", "--to", "dataflow", "--out", "flows/label.py")
     header = ast.get_docstring(ast.parse(Path("flows/label.py").read_text(encoding="utf-8")))
 
-    assert done.returncode == 0
-    for text in (header, done.stdout + done.stderr):
+    assert done.status == 0
+    for text in (header, done.out + done.err):
         assert "jsonschema, open-dataflow, pandas" in text
         assert "runs unconfined" in text
 
@@ -55,6 +56,7 @@ def test_no_name_is_undefined_unused_or_from_opwright(target, tmp_path):
     for number, case in enumerate([*map(WRITTEN.get, tidy), *(Case(n, []) for n in library)]):
         text = case.export(target, tmp_path)[0].read_text(encoding="utf-8")
         (tmp_path / f"export_{number}.py").write_text(text, encoding="utf-8")
+        assert text.endswith("\n")
         assert "import opwright" not in text and "from opwright" not in text
 
     files = sorted(tmp_path.glob("export_*.py"))
@@ -100,8 +102,8 @@ def test_descriptions_requests_and_values_stay_text(target, cli):
 
 @given(
     st.recursive(
-        st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(),
-        lambda inner: st.lists(inner) | st.tuples(inner) | st.dictionaries(st.text(), inner),
+        st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | TEXTS,
+        lambda inner: st.lists(inner) | st.tuples(inner) | st.dictionaries(TEXTS, inner),
         max_leaves=6,
     )
 )
@@ -109,7 +111,7 @@ def test_a_literal_reads_back_as_its_value(value):
     assert ast.literal_eval(literal(value)) == value
 
 
-@given(st.text("\"\\' \nN{x\x00"))
+@given(TEXTS)
 def test_prose_cannot_end_its_docstring(text):
     assert isinstance(ast.literal_eval(f'"""{prose(text)}\n"""'), str)
 

@@ -10,7 +10,7 @@ import pytest
 
 import opwright
 from opwright.code.syntax import calls_model
-from opwright.library.catalog import references
+from opwright.library.catalog import built_in
 from opwright.saved import open_operator
 from opwright.text import canonical
 from tests.export.cases import COUNT, ROWS, SWALLOWS, WRITTEN, Case, library_cases
@@ -102,7 +102,7 @@ def test_both_give_the_rows_that_opwright_gives(case, run, model, tmp_path):
         expected, _ = applied(case, dataflow["delivered"], tmp_path, model)
     assert as_dataflow_writes(dataflow["rows"]) == as_dataflow_writes(expected)
 
-    if reference := references().get(case.operator):
+    if reference := built_in().get(case.operator):
         assert dataflow["descriptions"] == [[reference.description, reference.description_zh]]
         is_map = reference.base == "MapOperator"
         assert awel["kinds"] == ["MapOperator" if is_map else "TransformStreamAbsOperator"]
@@ -135,6 +135,13 @@ def test_compiling_finds_a_column_that_nobody_supplies(run):
     result = run("dataflow", CHAIN[3:4], [{"body": "x"}], compile=True, fails=True)
 
     assert "Input key 'text'" in result["error"]
+
+
+def test_columns_that_the_code_does_not_show_can_be_declared(run):
+    steps = [Case("split_field", [], options={"output_keys": ["a", "text"]}), CHAIN[1]]
+    rows, calls = [{"place": "X,Y"}], [{"run": {"output_text": "text"}}]
+
+    assert run("dataflow", steps, rows, calls=calls, compile=True)["rows"][0]["text"] == "y"
 
 
 def test_a_path_compiles(run):
