@@ -69,7 +69,8 @@ def run(frameworks, tmp_path):
 def applied(case, rows, folder, model):
     """Opwright's rows, and each prompt that it sent with its answer."""
     model.replies, model.requests = list(case.answers), []
-    rows = json.loads(json.dumps(list(opwright.load(case.source_in(folder), **case.options)(rows))))
+    # one at a time, so that the answers meet their prompts in order
+    rows = opwright.apply(case.source_in(folder), rows, options=case.options, concurrency=1)
     prompts = [model.prompt(index).strip() for index in range(len(model.requests))]
     return rows, dict(zip(prompts, case.answers, strict=False))
 
@@ -88,6 +89,7 @@ def as_dataflow_writes(rows):
     return canonical([{key: rounded(row.get(key)) for key in columns} for row in rows])
 
 
+@pytest.mark.filterwarnings("ignore:.*of the rows were rejected")
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 def test_both_give_the_rows_that_opwright_gives(case, run, model, tmp_path):
     expected, answers = applied(case, case.rows, tmp_path, model)
