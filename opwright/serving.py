@@ -80,7 +80,13 @@ def _values_in(answer: str, schema: dict[str, Any]) -> Iterator[Any]:
     yield from (c for c in schema.get("enum", ()) if isinstance(c, str) and c.casefold() == word)
     end = 0
     for start in list(re.finditer(r"[{\[]", answer))[:_JSON_STARTS_TRIED]:
-        if start.start() >= end:
-            with suppress(ValueError, RecursionError):
-                value, end = decoder.raw_decode(answer, start.start())
-                yield value
+        if start.start() < end:
+            continue
+        try:
+            value, end = decoder.raw_decode(answer, start.start())
+        except (ValueError, RecursionError):
+            # what lies inside broken JSON is only a part of the answer
+            if re.match(r'.\s*["{\[\d]', answer[start.start() :]):
+                return
+        else:
+            yield value

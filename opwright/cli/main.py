@@ -17,6 +17,7 @@ COMMANDS = {
     "fix": "repair a saved operator on the rows that it fails, or change it",
     "match": "find the library operators closest to a request",
     "library": "list, show or remove library operators",
+    "export": "write an operator as one file for DataFlow, AWEL or DataGenFlow",
     "run": "run a DataGenFlow template on seeds, without DataGenFlow",
 }
 

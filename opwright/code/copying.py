@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from opwright.code import syntax
+from opwright.code.imports import bound_by
 from opwright.code.wrapping import docstring
 from opwright.text import printable
 
@@ -84,18 +85,17 @@ def with_members_of(earlier: str, code: str, supplied: list[str]) -> str:
         for node in cls.body
         if isinstance(node, ast.FunctionDef) and node.name not in {*given, *syntax.BASE_OF_METHOD}
     ]
-    defined = {member.name for member in members}.union(*map(_attributes, members))
-    if not (_attributes(tree) & defined) - {*supplied, "llm_serving"}:
+    constants = [
+        node
+        for node in cls.body
+        if isinstance(node, ast.Assign | ast.AnnAssign)
+        and bound_by(node) & syntax.self_attributes(tree) - bound_by(tree)
+    ]
+    code = "\n\n".join([*map(ast.unparse, constants), code])
+    defined = {member.name for member in members}.union(*map(syntax.self_attributes, members))
+    if not (syntax.self_attributes(tree) & defined) - {*supplied, "llm_serving"}:
         return code
     return "\n\n".join([*map(ast.unparse, members), code])
-
-
-def _attributes(tree: ast.AST) -> set[str]:
-    return {
-        node.attr
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == "self"
-    }
 
 
 def _replaced(source: str, node: ast.expr | ast.stmt, text: str) -> str:

@@ -1,6 +1,7 @@
 """Which fields of a row an operator reads."""
 
 import ast
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,11 +17,13 @@ class Reads:
 
 
 def fields_read(source: str, options: dict[str, Any]) -> Reads:
-    cls = syntax.operator_class(syntax.parse(source))
+    tree = syntax.parse(source)
+    cls = syntax.operator_class(tree)
     method = cls and syntax.function(cls.body, *syntax.BASE_OF_METHOD)
-    if not cls or not method or len(method.args.args) < 2:
+    if not tree or not cls or not method or len(method.args.args) < 2:
         return Reads([], complete=False)
-    settings = syntax.defaults(cls) | options
+    constants = _assigned_once(tree)
+    settings = constants | syntax.defaults(cls) | options
     argument = method.args.args[1].arg
     rows = _loop_variables(method, argument) if method.name == "transform" else {argument}
     parents = {child: node for node in ast.walk(method) for child in ast.iter_child_nodes(node)}
@@ -31,7 +34,7 @@ def fields_read(source: str, options: dict[str, Any]) -> Reads:
         if use.id not in rows:
             complete &= use.id != argument or isinstance(parent, ast.For | ast.comprehension)
         elif (key := _key_read(parent, parents)) is not None:
-            name = _text(key, settings)
+            name = _text(key, settings, constants)
             names += [name] if name else []
             complete &= name is not None
         else:
@@ -40,14 +43,37 @@ def fields_read(source: str, options: dict[str, Any]) -> Reads:
     return Reads(list(dict.fromkeys(names)), complete)
 
 
+def declared_key(source: str, options: dict[str, Any]) -> str | None:
+    tree = syntax.parse(source)
+    cls = syntax.operator_class(tree)
+    settings = _assigned_once(tree) | syntax.defaults(cls) if tree and cls else {}
+    declared = (settings | options).get("input_key")
+    return declared if isinstance(declared, str) else None
+
+
 def input_key(source: str, options: dict[str, Any], available: list[str]) -> str | None:
     """The field that the operator works on: its own `input_key`, else the first it names."""
-    cls = syntax.operator_class(syntax.parse(source))
-    declared = ((syntax.defaults(cls) if cls else {}) | options).get("input_key")
-    if isinstance(declared, str):
+    if declared := declared_key(source, options):
         return declared
     named = [*fields_read(source, options).names, *syntax.literals(source)]
     return next((name for name in named if name in available), None)
+
+
+def _assigned_once(tree: ast.Module) -> dict[str, Any]:
+    """Names and attributes that are set in one place only, to a constant."""
+
+    def name(node: ast.AST) -> str:
+        return getattr(node, "attr", None) or getattr(node, "id", "")
+
+    nodes = list(ast.walk(tree))
+    stores = Counter(name(n) for n in nodes if isinstance(getattr(n, "ctx", None), ast.Store))
+    return {
+        name(node.targets[0]): node.value.value
+        for node in nodes
+        if isinstance(node, ast.Assign)
+        and isinstance(node.value, ast.Constant)
+        and stores[name(node.targets[0])] == 1
+    }
 
 
 def _loop_variables(method: ast.FunctionDef, rows: str) -> set[str]:
@@ -69,10 +95,12 @@ def _key_read(parent: ast.AST, parents: dict[ast.AST, ast.AST]) -> ast.expr | No
     return None
 
 
-def _text(key: ast.expr, settings: dict[str, Any]) -> str | None:
+def _text(key: ast.expr, settings: dict[str, Any], constants: dict[str, Any]) -> str | None:
     value = None
     if isinstance(key, ast.Constant):
         value = key.value
     elif isinstance(key, ast.Attribute) and getattr(key.value, "id", "") == "self":
         value = settings.get(key.attr)
+    elif isinstance(key, ast.Name):
+        value = constants.get(key.id)
     return value if isinstance(value, str) else None

@@ -3,18 +3,28 @@
 import re
 import textwrap
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from opwright.code import syntax
 
+# a fence opens a line, follows the end of a sentence or a tag, or names Python
 _OPENING = re.compile(
-    r"(?:^[ \t]*|(?<=[:.>：。])[ \t]*)(`{3,}|~{3,})[ \t]*[\w+#.-]*[^`\n]*\n", re.M
-)
-_REASONING_STARTS = re.compile(r"^\s*<(?:think|thinking|reasoning)>", re.I)
-_REASONING_ENDS = re.compile(r"""(?<!["'`])</(?:think|thinking|reasoning)>(?!["'`])""", re.I)
-_OPERATOR = re.compile(
-    r"^\s*(?:class\s+\w+\s*\([^)]*Operator|(?:async\s+)?def\s+(?:map|keep|expand|transform)\s*\()",
+    r"(?:^[ \t]{0,40}|(?<=[:.!>：。])[ \t]{0,4}|(?<![`~])(?=[`~]{3,9}(?:py|python)\n))"
+    r"(`{3,9}|~{3,9})[^`\n]{0,80}\n",
     re.M,
+)
+_TAG = r"(?:think|thinking|thought|reasoning)"
+_REASONING_STARTS = re.compile(rf"\s*[<\[]{_TAG}[>\]]", re.I)
+_REASONING_ENDS = re.compile(rf"""(?<!["'`])[<\[]/{_TAG}[>\]](?!["'`])""", re.I)
+# both tags within one line of prose are talk about the tags
+_MENTION = re.compile(rf"[<\[]{_TAG}[>\]][^\n]{{0,80}}?[<\[]/{_TAG}[>\]]", re.I)
+_OPERATOR = re.compile(
+    r"^[ \t]{0,40}(?:class \w+ ?\([^)]{0,200}Operator"
+    r"|(?:async )?def (?:map|keep|expand|transform) ?\()",
+    re.M,
+)
+_ASIDE = re.compile(
+    r"alternativ|you could|you can also|if you (?:want|prefer)|for comparison|或者|也可以", re.I
 )
 _CLOSINGS_TRIED = 20
 
@@ -25,25 +35,32 @@ class ParsedReply:
     code: str
     prose: str
     cut_off: bool = False
+    # the blocks before the code, which may hold its imports and constants
+    support: str = ""
 
 
 @dataclass(frozen=True)
 class _Block:
     code: str
     closed: bool
+    # the prose since the block before
+    lead_in: str = ""
 
 
-def parse_reply(reply: str, hit_token_limit: bool = False) -> ParsedReply:
+def parse_reply(reply: str, hit_token_limit: bool = False, earlier: str = "") -> ParsedReply:
+    """`earlier` is the code under repair, which a reply may quote beside its own."""
     reply = reply[-2 * syntax.MAX_SOURCE_CHARACTERS :].replace("\r\n", "\n").replace("\r", "\n")
     if _is_bare_code(reply):
         return ParsedReply(_dedent(reply), "", hit_token_limit)
     blocks: list[_Block] = []
-    prose = ""
+    prose = lead_in = ""
     thinking = bool(_REASONING_STARTS.match(reply))
     for part in _parts(reply + "\n"):
         if isinstance(part, _Block):
-            blocks.append(part)
-        elif len(pieces := _REASONING_ENDS.split(part)) > 1:
+            blocks.append(replace(part, lead_in=lead_in))
+            continue
+        lead_in = _MENTION.sub("", part) if blocks and not thinking else part
+        if len(pieces := _REASONING_ENDS.split(lead_in)) > 1:
             # all that came before was reasoning, drafts included
             blocks, prose, thinking = [], pieces[-1], False
         else:
@@ -53,20 +70,34 @@ def parse_reply(reply: str, hit_token_limit: bool = False) -> ParsedReply:
         return ParsedReply("", "", cut_off=True)
     if not blocks and _OPERATOR.search(prose):
         return _unfenced(prose, hit_token_limit)
-    # a repair may quote the old code first, so the last operator is the answer
+    left_open = bool(blocks) and not blocks[-1].closed
+    if (chosen := _answer_among(blocks, earlier)) is None:
+        return ParsedReply("", prose.strip(), hit_token_limit or left_open)
+    # a reply that ran out of tokens inside a later block may have been withdrawing this one
+    cut_off = not chosen.closed or (hit_token_limit and left_open)
+    before = [block.code for block in blocks[: blocks.index(chosen)] if syntax.parse(block.code)]
+    return ParsedReply(chosen.code, prose.strip(), cut_off, "".join(before))
+
+
+def _answer_among(blocks: list[_Block], earlier: str) -> _Block | None:
+    """The last operator, unless it is broken, a quotation of the old code, or an aside."""
     candidates = [block for block in blocks if _OPERATOR.search(block.code)] or [
-        block for block in blocks if re.search(r"^\s*(def|class) ", block.code, re.M)
+        block for block in blocks if re.search(r"^[ \t]{0,40}(def|class) ", block.code, re.M)
     ]
-    if not candidates:
-        cut_off = hit_token_limit or not all(block.closed for block in blocks)
-        return ParsedReply("", prose.strip(), cut_off)
-    whole = [b for b in candidates if not b.closed or syntax.parse(b.code)] or candidates
-    return ParsedReply(whole[-1].code, prose.strip(), not whole[-1].closed)
+    old = "".join(earlier.split())
+    first = candidates[0] if candidates else None
+    for fit in (
+        lambda block: not block.closed or syntax.parse(block.code),
+        lambda block: "".join(block.code.split()) not in old,
+        lambda block: block is first or not _ASIDE.search(block.lead_in),
+    ):
+        candidates = list(filter(fit, candidates)) or candidates
+    return candidates[-1] if candidates else None
 
 
 def without_reasoning(answer: str) -> str | None:
     """A per-row answer with any reasoning taken off; None when it ends inside the reasoning."""
-    *reasoning, rest = re.split(r"</(?:think|thinking|reasoning)>", answer, maxsplit=1, flags=re.I)
+    *reasoning, rest = re.split(rf"[<\[]/{_TAG}[>\]]", answer, maxsplit=1, flags=re.I)
     if not reasoning and _REASONING_STARTS.match(rest):
         return None
     tagged = re.fullmatch(r"\s*<answer>(.*)</answer>\s*", rest, re.S)
@@ -106,7 +137,7 @@ def _is_bare_code(text: str) -> bool:
 def _unfenced(text: str, hit_token_limit: bool) -> ParsedReply:
     """Code with no fence runs from its first statement to the prose that follows it."""
     first = re.search(
-        r"^[ \t]*(?:import \w|from \S+ import |class \w|def \w|async def \w)", text, re.M
+        r"^[ \t]{0,40}(?:import \w|from \S+ import |class \w|def \w|async def \w)", text, re.M
     )
     start = first.start() if first else 0
     code = text[start:]
@@ -119,4 +150,10 @@ def _unfenced(text: str, hit_token_limit: bool) -> ParsedReply:
 
 def _dedent(code: str) -> str:
     code = code.lstrip("\n").rstrip()
-    return (textwrap.dedent(code) if code[:1].isspace() else code).lstrip("\n") + "\n"
+    code = (textwrap.dedent(code) if code[:1].isspace() else code).lstrip("\n") + "\n"
+    # imports at the margin, and then a method indented as if its class were there
+    method = re.search(r"^[ \t]{1,40}def \w+\(self", code, re.M)
+    if method and not re.search(r"^class ", code, re.M):
+        moved = code[: method.start()] + textwrap.dedent(code[method.start() :])
+        return moved if syntax.parse(moved) and not syntax.parse(code) else code
+    return code

@@ -60,14 +60,28 @@ def defaults(cls: ast.ClassDef) -> dict[str, Any]:
     return values
 
 
+def self_attributes(tree: ast.AST) -> set[str]:
+    return {
+        node.attr
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == "self"
+    }
+
+
 def calls_model(source: str) -> bool:
     """True when code reads `llm_serving`; a comment, or merely storing it, does not count."""
     tree = parse(source)
     return tree is not None and any(
         (isinstance(node, ast.Attribute) and _reads_serving(node))
         or (isinstance(node, ast.Constant) and node.value == "llm_serving")
+        or (isinstance(node, ast.Assign) and _renames_serving(node))
         for node in ast.walk(tree)
     )
+
+
+def _renames_serving(node: ast.Assign) -> bool:
+    given = getattr(node.value, "id", "") == "llm_serving"
+    return given and getattr(node.targets[0], "attr", "") != "llm_serving"
 
 
 def _reads_serving(node: ast.Attribute) -> bool:

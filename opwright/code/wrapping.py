@@ -2,41 +2,41 @@
 
 import ast
 import builtins
-import datetime
 import keyword
 import re
-import sys
-from collections.abc import Iterable
 from typing import Any
 
 from opwright.code import syntax
-from opwright.operators.contract import METHODS
+from opwright.code.imports import FROM_OPWRIGHT, bound_by, with_missing_names
 
-_FROM_OPWRIGHT = (*METHODS, "RejectRow", "Row")
 _FILLER = frozenset(
     "a an the of on in to for and or from with that each every all by as is are it its into at "  # noqa: SIM905
     "create write make build operator please performing perform".split()
 )
 
 
-def complete(code: str, request: str, arguments: dict[str, Any], earlier: str = "") -> str:
+def complete(code: str, request: str, arguments: dict[str, Any], *at_hand: str) -> str:
     """Wrap a bare method in its class, describe the class, and add the imports it forgot.
 
-    `arguments` are the constructor's, with their defaults. `earlier` is the draft under repair,
-    whose imports and helpers a reply may take for granted.
+    `arguments` are the constructor's, with their defaults. `at_hand` is other code whose imports
+    and helpers this may take for granted, like the draft under repair.
     """
     tree = syntax.parse(code)
     if tree is None:
         return code
-    if not syntax.operator_class(tree) and syntax.function(tree.body, *syntax.BASE_OF_METHOD):
+    if cls := syntax.operator_class(tree):
+        code = _without_usage(code, tree, cls)
+    elif syntax.function(tree.body, *syntax.BASE_OF_METHOD):
         code = _wrap(code, tree, request, arguments)
-    return _with_missing_names(_described(code, request), earlier)
+    else:
+        code = _with_base(code, tree)
+    return with_missing_names(_described(code, request), *at_hand)
 
 
 def class_name(request: str) -> str:
     words = [w for w in re.findall(r"[a-z][a-z0-9]*", request.lower()) if w not in _FILLER]
     name = "".join(word.title() for word in words[:3])[:40]
-    taken = keyword.iskeyword(name) or name in _FROM_OPWRIGHT or hasattr(builtins, name)
+    taken = keyword.iskeyword(name) or name in FROM_OPWRIGHT or hasattr(builtins, name)
     return name if len(words) > 1 and not taken else f"{name}Rows" if name else "GeneratedOperator"
 
 
@@ -50,16 +50,17 @@ def _wrap(code: str, tree: ast.Module, request: str, arguments: dict[str, Any]) 
     lines = code.split("\n")
     main = syntax.function(tree.body, *syntax.BASE_OF_METHOD)
     assert main
-    needed = {
-        n.id for f in tree.body if _is_definition(f) for n in ast.walk(f) if isinstance(n, ast.Name)
-    }
+    needed, on_self = _needed(tree), syntax.self_attributes(tree)
     head, methods, start = [], [], 0
     for node in tree.body:
         first, start = start, node.end_lineno or start
-        if node is main or (isinstance(node, ast.FunctionDef) and _takes_self(node)):
+        if isinstance(node, ast.FunctionDef) and (
+            node is main or _takes_self(node) or node.name in on_self
+        ):
             methods.append(_as_method(lines, first, node, keep_docstring=node is not main))
-        # what follows the method and is not used by it is the model trying its code out
-        elif node.lineno < main.lineno or _is_definition(node) or _bound_by(node) & needed:
+        elif isinstance(node, ast.Assign | ast.AnnAssign) and bound_by(node) & on_self - needed:
+            methods.append(f"    {ast.unparse(node)}")
+        elif node.lineno < main.lineno or not _is_usage(node, needed):
             head += lines[first:start]
     if arguments and not syntax.function(tree.body, "__init__"):
         signature = "".join(f", {name}={value!r}" for name, value in arguments.items())
@@ -89,7 +90,7 @@ def _as_method(lines: list[str], first: int, node: ast.FunctionDef, keep_docstri
     result = []
     for number in range(first + 1, (node.end_lineno or 0) + 1):
         line = lines[number - 1]
-        if number == node.lineno and not _takes_self(node):
+        if number == node.lineno and not _takes_self(node) and not node.decorator_list:
             line = line.replace("(", "(self, ", 1)
         if number not in dropped:
             result.append(line if number in in_strings or not line.strip() else f"    {line}")
@@ -104,6 +105,38 @@ def _is_definition(node: ast.stmt) -> bool:
     return isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom)
 
 
+def _needed(tree: ast.Module) -> set[str]:
+    definitions = filter(_is_definition, tree.body)
+    return {n.id for node in definitions for n in ast.walk(node) if isinstance(n, ast.Name)}
+
+
+def _is_usage(node: ast.stmt, needed: set[str]) -> bool:
+    """What follows an operator and is not used by it is the model trying its code out."""
+    return not _is_definition(node) and not bound_by(node) & needed
+
+
+def _without_usage(code: str, tree: ast.Module, cls: ast.ClassDef) -> str:
+    """Cuts off from the first line that builds the operator, if no definition comes later."""
+    after = tree.body[tree.body.index(cls) + 1 :]
+    for index, node in enumerate(after):
+        if any(getattr(getattr(n, "func", 0), "id", "") == cls.name for n in ast.walk(node)):
+            if any(map(_is_definition, after[index:])):
+                break
+            return "\n".join(code.split("\n")[: [cls, *after][index].end_lineno]) + "\n"
+    return code
+
+
+def _with_base(code: str, tree: ast.Module) -> str:
+    """A class that has an operator's method but names no base gets the one that fits."""
+    for cls in reversed(tree.body):
+        if not isinstance(cls, ast.ClassDef) or cls.bases:
+            continue
+        if method := syntax.function(cls.body, *syntax.BASE_OF_METHOD):
+            header = f"class {cls.name}({syntax.BASE_OF_METHOD[method.name]}):"
+            return re.sub(rf"^class {cls.name} ?(\(\))?:", header, code, count=1, flags=re.M)
+    return code
+
+
 def _described(code: str, request: str) -> str:
     cls = syntax.operator_class(syntax.parse(code))
     if not cls or ast.get_docstring(cls) is not None:
@@ -116,69 +149,3 @@ def _described(code: str, request: str) -> str:
         return code
     lines.insert(number - 1, f"{indent}{docstring(request)}\n")
     return "\n".join(lines)
-
-
-def _bound_by(tree: ast.AST) -> set[str]:
-    names: set[str] = set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
-            names.add(node.id)
-        elif isinstance(node, ast.alias):
-            names.add(node.asname or node.name.partition(".")[0])
-        elif isinstance(node, ast.arg):
-            names.add(node.arg)
-        elif isinstance(node, ast.FunctionDef | ast.ClassDef | ast.ExceptHandler) and node.name:
-            names.add(node.name)
-    return names
-
-
-def _unbound(trees: Iterable[ast.AST]) -> set[str]:
-    trees = list(trees)
-    used = {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)}
-    return used.difference(dir(builtins), *map(_bound_by, trees))
-
-
-def _with_missing_names(code: str, earlier: str) -> str:
-    tree = syntax.parse(code)
-    if tree is None:
-        return code
-    borrowed: list[ast.stmt] = []
-    before = syntax.parse(earlier) or ast.Module([], [])
-    for node in reversed(before.body):
-        defines = (
-            {node.name} if isinstance(node, ast.FunctionDef | ast.ClassDef) else _bound_by(node)
-        )
-        ours = getattr(node, "module", "") == "opwright" or node is syntax.operator_class(before)
-        if not ours and defines & _unbound([tree, *borrowed]):
-            borrowed.insert(0, node)
-    missing = _unbound([tree, *borrowed])
-    imports = [f"import {name}" for name in sorted(missing & _modules_used(tree))]
-    imports += [ast.unparse(n) for n in borrowed if isinstance(n, ast.Import | ast.ImportFrom)]
-    own = ", ".join(sorted(missing.intersection(_FROM_OPWRIGHT)))
-    helpers = [ast.unparse(n) for n in borrowed if not isinstance(n, ast.Import | ast.ImportFrom)]
-    if not (imports or own or helpers):
-        return code
-    # new lines go below the leading imports, where `from __future__` still comes first
-    split = 0
-    for node in tree.body:
-        if not isinstance(node, ast.Import | ast.ImportFrom) and (
-            split or not isinstance(node, ast.Expr)
-        ):
-            break
-        split = node.end_lineno or split
-    lines = code.split("\n")
-    top = ["\n".join(lines[:split] + imports), own and f"from opwright import {own}"]
-    parts = ["\n\n".join(filter(None, top)), *helpers, "\n".join(lines[split:]).lstrip("\n")]
-    return "\n\n\n".join(filter(None, parts))
-
-
-def _modules_used(tree: ast.Module) -> set[str]:
-    """Standard modules used as in `re.sub`. `datetime.strptime` means the class, so not that."""
-    return {
-        node.value.id
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Attribute)
-        and isinstance(node.value, ast.Name)
-        and node.value.id in sys.stdlib_module_names
-        and (node.value.id != "datetime" or hasattr(datetime, node.attr))
-    }

@@ -13,6 +13,7 @@ from opwright.text import canonical
 
 SAMPLE_ROWS = 20
 MAX_SAMPLE_ROWS = 100
+_MAX_WHOLE_CHARACTERS = 2 << 20
 # objects keyed by ids have no end of paths, and must not crowd out the fields
 _MAX_FIELDS, _MAX_NESTED_PATHS, _MAX_LAYOUTS = 1000, 300, 4
 
@@ -50,6 +51,8 @@ class Sample:
     total: int
     # says so when the rows are not the user's data, or cannot cover it
     note: str = ""
+    # all the rows, when they are more than the sample and still few
+    whole: list[Row] = field(default_factory=list)
 
     @property
     def rows(self) -> list[Row]:
@@ -69,10 +72,14 @@ def choose_sample(records: Iterable[Record], note: str = "") -> Sample:
     survey = _Survey()
     chance = random.Random(0)
     ordinary: list[_Placed] = []
-    total = 0
+    whole: list[Row] = []
+    total = size = 0
     for total, (number, row) in enumerate(records, 1):
         record = _Placed(total, Record(number, row))
         survey.add(record)
+        if size <= _MAX_WHOLE_CHARACTERS:
+            whole.append(row)
+            size += len(repr(row))
         if total <= SAMPLE_ROWS:
             ordinary.append(record)
         elif (place := int(chance.random() * total)) < SAMPLE_ROWS:
@@ -86,7 +93,8 @@ def choose_sample(records: Iterable[Record], note: str = "") -> Sample:
             chosen.setdefault(*record)
     in_order = [chosen[position] for position in sorted(chosen)]
     telling = [record.row for record in chosen.values()]
-    return Sample(in_order, telling, list(survey.fields.values()), total, note)
+    whole = whole if len(in_order) < total and size <= _MAX_WHOLE_CHARACTERS else []
+    return Sample(in_order, telling, list(survey.fields.values()), total, note, whole)
 
 
 def with_regressions(sample: Sample, regressions: Sequence[Row]) -> Sample:
@@ -98,6 +106,7 @@ def with_regressions(sample: Sample, regressions: Sequence[Row]) -> Sample:
         records=sample.records + [Record(0, row) for row in new],
         telling=new[:2] + sample.telling,
         total=sample.total + len(new),
+        whole=sample.whole and sample.whole + [row for row in new if row not in sample.whole],
     )
 
 

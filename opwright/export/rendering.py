@@ -22,6 +22,7 @@ from opwright.export.columns import columns_of
 from opwright.export.linking import OPERATOR_CLASS, link
 from opwright.export.reading import shape_of
 from opwright.library import catalog
+from opwright.notes import notes_of
 from opwright.saved import SavedOperator, notes_path, open_operator
 from opwright.storage import require_operator_path, write_atomically
 from opwright.text import encodable
@@ -54,7 +55,7 @@ def export(
             raise InputError(f"{path}, given as {key}, is not a file. Check the path.")
     original = saved.path or Path(catalog.__file__).parent / "operators" / f"{operator}.py"
     _require_new(require_operator_path(out), [original, notes_path(original), *paths.values()])
-    given = saved.notes.options | options | {key: str(path) for key, path in paths.items()}
+    given = saved.options | options | {key: str(path) for key, path in paths.items()}
 
     shape = shape_of(saved.source, given)
     name = name or f"Exported{shape.name}"
@@ -125,7 +126,7 @@ def _descriptions(saved: SavedOperator, name: str, docstring: str) -> tuple[str,
     """In English and in Chinese, where the operator has both; no model translates."""
     own = " ".join(docstring.partition("\n\n")[0].split())
     reference = None if saved.path else catalog.built_in()[name]
-    request = saved.notes.target if saved.notes.language == "zh" else ""
+    request = notes_of(saved).target if notes_of(saved).language == "zh" else ""
     return encodable(own), encodable(reference.description_zh if reference else request or own)
 
 

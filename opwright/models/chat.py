@@ -18,6 +18,8 @@ REMEDY = (
     "and the key in OPWRIGHT_API_KEY."
 )
 _RAISE_LIMIT = "Raise the token limit (max_tokens), or use a model that reasons less."
+# a shorter key is a stand-in like EMPTY or ollama, which an honest reply may well contain
+_SHORTEST_REAL_KEY = 20
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,9 @@ class Chat:
             choice = response.choices[0] if response.choices else None
             content = choice and choice.message.content
             text = (
-                encodable(transport.redact(content, parameters)) if isinstance(content, str) else ""
+                encodable(transport.redact(content, parameters, _SHORTEST_REAL_KEY))
+                if isinstance(content, str)
+                else ""
             )
             usage = _usage(response)
             self.usage += usage
@@ -59,8 +63,13 @@ class Chat:
             listener.get().exchange(
                 Exchange(describe_model(parameters), messages, text, usage, seconds)
             )
+            reason = getattr(choice, "finish_reason", None)
+            if reason == "content_filter":
+                raise UnusableReplyError(
+                    f"{describe_model(parameters)} withheld its answer (content filter)."
+                )
             if text.strip():
-                return Reply(text, getattr(choice, "finish_reason", None) == "length")
+                return Reply(text, reason == "length")
         raise UnusableReplyError(
             f"{describe_model(parameters)} sent an empty reply twice; "
             f"it may have reached its token limit before answering. {_RAISE_LIMIT}"

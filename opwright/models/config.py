@@ -47,7 +47,7 @@ def resolve_model(
         )
     if not name or name.startswith(LOCAL_PREFIX):
         return ModelConfig(name or DEFAULT_MODEL, options=options or {})
-    if base and not re.match(r"https?://[^/\s]", base):
+    if base and not re.match(r"https?://([^/\s\[\]]+|\[[0-9a-fA-F:.]+\](:\d+)?)(/|$)", base):
         raise InputError("The API base must start with http:// or https://, like http://HOST/v1.")
     return ModelConfig(name, _root(base), key, options or {})
 

@@ -73,11 +73,11 @@ async def request(parameters: dict[str, Any], remedy: str, function: str = "acom
         await asyncio.sleep(wait)
 
 
-def redact(text: str, parameters: dict[str, Any]) -> str:
+def redact(text: str, parameters: dict[str, Any], shortest: int = 5) -> str:
     """Servers echo keys in their errors."""
     address = urlsplit(str(parameters.get("api_base") or ""))
     for secret in (parameters.get("api_key"), address.password, address.query):
-        if isinstance(secret, str) and len(secret) > 4:
+        if isinstance(secret, str) and len(secret) >= shortest:
             text = text.replace(secret, "[hidden]")
     return text
 

@@ -1,6 +1,5 @@
 """What a worker may use."""
 
-import math
 import os
 import re
 from dataclasses import dataclass
@@ -31,13 +30,13 @@ def resolve_limits(
     seconds = _setting(timeout, "OPWRIGHT_TIMEOUT", Limits.timeout)
     size = _setting(memory, "OPWRIGHT_MEMORY", Limits.memory_bytes)
     calls = _setting(max_calls, "OPWRIGHT_MAX_CALLS", Limits.max_calls)
-    if not re.fullmatch(r"\d*\.?\d+", seconds) or not 0 < float(seconds) < math.inf:
+    if not re.fullmatch(r"\d*\.?\d+", seconds) or not 0 < float(seconds) < 1e7:
         raise InputError(f"The timeout must be a number of seconds above 0, not {seconds!r}.")
     if not calls.isdecimal():
         raise InputError(f"The limit on model calls must be a whole number, not {calls!r}.")
-    found = re.fullmatch(r"(\d*\.?\d+)\s*([kmg]?)(?:i?b)?", size.lower())
+    found = re.fullmatch(r"(\d{0,20}\.?\d{1,20})\s*([kmg]?)(?:i?b)?", size.lower())
     memory_bytes = int(float(found[1]) * _UNITS[found[2]]) if found else 0
-    if memory_bytes < 128 << 20:
+    if not 128 << 20 <= memory_bytes <= 1 << 46:
         raise InputError(f"The memory limit must be a size from 128MB up, like 4GB, not {size!r}.")
     return Limits(float(seconds), memory_bytes, int(calls))
 

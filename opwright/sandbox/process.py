@@ -125,6 +125,11 @@ class Process:
 
     def scratch_exceeds(self, limit: int) -> bool:
         used = 0
+        # a file that is open but has no name is seen only here, and only on Linux
+        with suppress(OSError):
+            for descriptor in Path(f"/proc/{self._popen.pid}/fd").iterdir():
+                status = descriptor.stat()
+                used += status.st_size * (status.st_nlink == 0)
         try:
             for folder, folders, files in os.walk(self._scratch.name):
                 for name in folders + files:
@@ -135,7 +140,7 @@ class Process:
                         return True
         except RecursionError:
             return True
-        return False
+        return used > limit
 
     def kill(self) -> int:
         """End the worker and whatever it started. Returns its exit status."""

@@ -36,7 +36,7 @@ async def attempt(
     reply = await context.memo(
         digest(messages, state.debug_rounds), lambda: context.chat.complete(messages, variety)
     )
-    parsed = parse_reply(reply.text, reply.hit_token_limit)
+    parsed = parse_reply(reply.text, reply.hit_token_limit, earlier)
     wanted = Wanted(
         state.target, state.language, state.matched_operators, context.options, context.files
     )
@@ -56,7 +56,8 @@ async def attempt(
     else:
         arguments = context.options | {name: path.name for name, path in context.files.items()}
         code = with_members_of(earlier, parsed.code, list(arguments))
-        return Attempt(complete(code, state.target, arguments, earlier), parsed.prose, "")
+        whole = complete(code, state.target, arguments, earlier, parsed.support)
+        return Attempt(whole, parsed.prose, "")
     return Attempt(cut(parsed.code, 4000), parsed.prose, fault)
 
 

@@ -13,7 +13,7 @@ from opwright.sandbox.worker import FaultError, Program, Worker
 from opwright.verdicts.budget import Budget
 from opwright.verdicts.evidence import Run
 
-_OUTPUT_BYTES, _OUTPUT_TIMES_INPUT = 8 << 20, 20
+_OUTPUT_BYTES, _OUTPUT_TIMES_INPUT = 128 << 20, 20
 
 
 @dataclass(frozen=True)

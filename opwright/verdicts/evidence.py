@@ -43,6 +43,11 @@ class Evidence:
         return [run for run in self.sample if run.fault is None]
 
 
+def is_blank(value: Any) -> bool:
+    # "None" is what str() makes of a null
+    return value in (None, "", [], {}, "None", "none", "NONE")
+
+
 def produced(runs: list[Run]) -> dict[str, list[Any]]:
     """For each field that the operator added or changed in any row, all its output values."""
     touched: set[str] = set()

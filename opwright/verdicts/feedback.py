@@ -7,12 +7,13 @@ from opwright.text import cut, show
 from opwright.verdicts.evidence import Run
 
 
-def explain(run: Run, keys: list[str], limits: Limits) -> str:
+def explain(run: Run, keys: list[str], limits: Limits, names: list[str]) -> str:
+    """`keys` are the data's fields, and `names` those that the code reads."""
     fault = run.fault
     assert fault
     where = f"On {run.label}: " if run.label else ""
     message = f"RejectRow: {fault.message}" if fault.kind == "rejected" else fault.message
-    lines = [where + cut(message, 600), _hint(run, keys, limits)]
+    lines = [where + cut(message, 600), _hint(run, keys, limits, names)]
     if len(run.before) == 1:
         lines.append(f"The failing row: {show(run.before[0], 600)}")
     elif 0 <= fault.row < len(run.before):
@@ -20,25 +21,29 @@ def explain(run: Run, keys: list[str], limits: Limits) -> str:
     return "\n".join(filter(None, [*lines, cut(fault.traceback.strip(), 1500)]))
 
 
+def near_field(name: str, keys: list[str]) -> str | None:
+    """The field that `name` looks like a slip for."""
+    lowered, name = {key.casefold(): key for key in keys}, name.casefold()
+    containing = [key for key in lowered if len(key) > 2 and (name in key or key in name)]
+    near = difflib.get_close_matches(name, lowered, 1) or containing
+    return lowered[near[0]] if near else None
+
+
 def no_such_field(name: str, keys: list[str]) -> str:
-    lowered = {key.casefold(): key for key in keys}
-    containing = [key for key in lowered if name.casefold() in key or key in name.casefold()]
-    nearest = difflib.get_close_matches(name.casefold(), lowered, 1) or containing
-    nearest = nearest or difflib.get_close_matches(name.casefold(), lowered, 1, cutoff=0)
-    guess = f" The nearest is {show(lowered[nearest[0]], 80)}." if nearest else ""
+    nearest = near_field(name, keys) or next(iter(difflib.get_close_matches(name, keys, 1, 0)), "")
+    guess = f" The nearest is {show(nearest, 80)}." * bool(nearest)
     return f"The data has no field {show(name, 80)}.{guess} Its fields are {show(keys, 400)}."
 
 
-def _hint(run: Run, keys: list[str], limits: Limits) -> str:
+def _hint(run: Run, keys: list[str], limits: Limits, names: list[str]) -> str:
     assert run.fault
     exception, subject = run.fault.exception, run.fault.subject
-    if exception == "KeyError" and subject:
-        if subject in keys:
-            lacking = any(subject not in row for row in run.before)
-            return f"Some rows lack {show(subject, 80)}: read it with row.get." * lacking
-        # a key that is one of the row's values was looked up in a table, not in the row
-        if not any(subject in row.values() for row in run.before):
-            return no_such_field(subject, keys)
+    if exception == "KeyError" and subject in keys:
+        lacking = any(subject not in row for row in run.before)
+        return f"Some rows lack {show(subject, 80)}: read it with row.get." * lacking
+    # any other key may have been looked up in a table, or deeper in the row
+    if exception == "KeyError" and subject and (subject in names or near_field(subject, keys)):
+        return no_such_field(subject, keys)
     if exception == "ModuleNotFoundError":
         return f"The package {show(subject, 80)} is not installed. Do without it, or install it."
     if exception == "PermissionError":

@@ -24,9 +24,9 @@ def agree(first: list[Run], second: list[Run]) -> bool:
     )
 
 
-def find_hidden_state(bench: Bench, cases: list[Case]) -> tuple[Run, Run] | None:
+def find_hidden_state(bench: Bench, cases: list[Case], laps: int) -> tuple[Run, Run] | None:
     """Two results for one row that differ, in a part that fresh workers reproduce exactly."""
-    forward = cases * max(2, -(-_ROWS_TO_CONFIRM // len(cases)))
+    forward = cases * max(laps + 1, -(-_ROWS_TO_CONFIRM // len(cases)))
     passes = []
     for order in (forward, forward[::-1], forward, forward[::-1]):
         with bench.loaded() as worker:

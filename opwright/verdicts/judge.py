@@ -1,21 +1,23 @@
 """The verdict. The first rule that applies decides, and none claims more than the evidence."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from opwright.code.fields import fields_read
 from opwright.data.examples import Example
 from opwright.data.sampling import Sample
 from opwright.errors import UnusableReplyError
-from opwright.operators.paths import slots
 from opwright.sandbox.limits import Limits
 from opwright.sandbox.worker import Program
 from opwright.text import count, show
-from opwright.verdicts.evidence import Evidence, produced
+from opwright.verdicts.absent_fields import absent_fields
+from opwright.verdicts.evidence import Evidence, Run, is_blank, produced
 from opwright.verdicts.feedback import explain, no_such_field
 from opwright.verdicts.lookup import looks_up_answers
 from opwright.verdicts.matching import miss
-from opwright.verdicts.suspicions import suspicions
+from opwright.verdicts.suspicions import suspicions, unused_methods
 
 Verdict = Literal["untested", "failed", "inconclusive", "verified", "ran"]
 
@@ -37,21 +39,30 @@ def judge(
     misses = [miss(*pair) for pair in zip(examples, evidence.examples, strict=False)]
     met = misses.count("")
     warnings = [sample.note] * bool(sample.note)
-    if error := _failure(evidence, examples, misses, sample.keys, limits):
+    names = fields_read(program.source, program.options).names
+    if error := _failure(
+        evidence,
+        examples,
+        misses,
+        sample,
+        partial(explain, keys=sample.keys, limits=limits, names=names),
+    ):
         tally = f" It matched {met} of {count(len(examples), 'example')}." * bool(examples)
         return Ruling(
             "failed", f"It failed its check, so do not use it.{tally}", error, warnings, met
         )
 
-    absent, only_absent = _absent_fields(program, sample, examples, evidence)
-    hints = [no_such_field(name, sample.keys) for name in absent[:3]]
-    warnings += suspicions(evidence)
+    absent = absent_fields(program, sample, examples, evidence)
+    hints = [no_such_field(name, sample.keys) for name in absent.names[:3]]
+    warnings += [*suspicions(evidence), *unused_methods(program.source, evidence.base)]
     lookup = looks_up_answers(program.source, examples, evidence)
-    if doubt := _doubt(evidence, bool(examples), lookup == "yes"):
+    doubt = _doubt(evidence, bool(examples), lookup == "yes")
+    if not examples and (absent.declared or (absent.only and absent.misspelt and not doubt)):
+        return Ruling("failed", "It reads a field that the data lacks.", hints[0], warnings, met)
+    if doubt or (absent.only and not examples):
         proof = "It ran clean, but that shows nothing. Add an example of what it should do."
-        return Ruling("inconclusive", proof, " ".join([doubt, *hints]), warnings, met)
-    if only_absent and not examples:
-        return Ruling("failed", "It reads nothing that is in the data.", hints[0], warnings, met)
+        error = " ".join([doubt or "It reads nothing that is in the data.", *hints])
+        return Ruling("inconclusive", proof, error, warnings, met)
 
     warnings += hints
     if lookup == "cannot tell":
@@ -86,10 +97,18 @@ def _require_answers(evidence: Evidence) -> None:
 
 
 def _failure(
-    evidence: Evidence, examples: list[Example], misses: list[str], keys: list[str], limits: Limits
+    evidence: Evidence,
+    examples: list[Example],
+    misses: list[str],
+    sample: Sample,
+    worded: Callable[[Run], str],
 ) -> str:
     if evidence.fatal:
-        return explain(evidence.fatal, keys, limits)
+        partial_stream = (
+            evidence.base == "StreamOperator" and len(evidence.fatal.before) < sample.total
+        )
+        note = f"\nIt was given a sample, not all {sample.total:,} rows." * partial_stream
+        return worded(evidence.fatal) + note * (evidence.fatal.label == "the sample")
     if evidence.hidden_state:
         first, later = evidence.hidden_state
         return (
@@ -100,9 +119,9 @@ def _failure(
         )
     broken = [r for r in evidence.sample if r.fault and r.fault.kind not in ("rejected", "model")]
     broken += [run for run in evidence.examples if run.fault]
-    problems = [explain(run, keys, limits) for run in broken[:1]]
+    problems = [worded(run) for run in broken[:1]]
     if not broken and not evidence.finished:
-        problems.append("It set every row aside. " + explain(evidence.sample[0], keys, limits))
+        problems.append("It set every row aside. " + worded(evidence.sample[0]))
     wrong = [
         f"On {run.label}: {difference}\nIts input: {show(example.input)}"
         for example, run, difference in zip(examples, evidence.examples, misses, strict=True)
@@ -112,11 +131,11 @@ def _failure(
 
 
 def _doubt(evidence: Evidence, has_examples: bool, looks_up: bool) -> str:
-    runs = evidence.finished + [run for run in evidence.probes if not run.fault]
     if not has_examples:
-        if not any(run.after for run in runs):
-            return "No row came out, of the sample or of the probes."
-        if not any(run.changed for run in runs):
+        if not any(run.after for run in evidence.finished):
+            return "No row came out of the sample."
+        probes = [run for run in evidence.probes if not _only_swaps_blanks(run)]
+        if not any(run.changed for run in evidence.finished + probes):
             return "It had no effect: every row of the sample and every probe came out unchanged."
     made = produced(evidence.finished)
     if made and all(value is None for values in made.values() for value in values):
@@ -129,17 +148,10 @@ def _doubt(evidence: Evidence, has_examples: bool, looks_up: bool) -> str:
     return ""
 
 
-def _absent_fields(
-    program: Program, sample: Sample, examples: list[Example], evidence: Evidence
-) -> tuple[list[str], bool]:
-    """The fields read with `get` that no row has, and whether the code reads nothing else."""
-    reads = fields_read(program.source, program.options)
-    rows = sample.rows + [row for example in examples for row in example.rows]
-    # a field that it also writes is one that it gives a default to
-    known = {*sample.keys, *produced(evidence.finished)}
-    absent = [
-        name
-        for name in reads.names
-        if name not in known and not any(name in row or slots(row, name) for row in rows)
-    ]
-    return absent, reads.complete and bool(absent) and absent == reads.names
+def _only_swaps_blanks(run: Run) -> bool:
+    """`row.get("text") or ""` turns a probe's null into "", whether or not the rest works."""
+    return len(run.before) == len(run.after) and all(
+        old.keys() == new.keys()
+        and all(v == old[k] or is_blank(v) and is_blank(old[k]) for k, v in new.items())
+        for old, new in zip(run.before, run.after, strict=True)
+    )

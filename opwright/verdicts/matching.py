@@ -48,7 +48,9 @@ def same(expected: Any, got: Any) -> bool:
         return expected.keys() == got.keys() and all(same(v, got[k]) for k, v in expected.items())
     if isinstance(expected, list):
         return len(expected) == len(got) and all(map(same, expected, got))
-    if isinstance(expected, float) or isinstance(got, float):
+    # a count or an id is exact, even if the operator has made a float of it
+    whole = isinstance(expected, int) and isinstance(got, float) and got.is_integer()
+    if (isinstance(expected, float) or isinstance(got, float)) and not whole:
         try:
             both_nan = math.isnan(expected) and math.isnan(got)
             return both_nan or math.isclose(expected, got, rel_tol=1e-9)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from opwright.code import syntax
+from opwright.operators.contract import METHODS
 from opwright.text import canonical, count, cut, show
 from opwright.verdicts.evidence import Evidence, produced
 from opwright.verdicts.probes import EXTRA_FIELD
@@ -12,6 +14,19 @@ _NEARLY_ALL = 0.9
 
 def suspicions(evidence: Evidence) -> list[str]:
     return [*_about_values(evidence), *_about_rows(evidence), *_about_probes(evidence)]
+
+
+def unused_methods(source: str, base: str) -> list[str]:
+    tree = syntax.parse(source)
+    cls = syntax.operator_class(tree)
+    if not tree or not cls:
+        return []
+    idle = set(METHODS.values()) - {METHODS[base]} - syntax.self_attributes(tree)
+    return [
+        f"Its {name} method is never called: a {base} runs only {METHODS[base]}."
+        for name in sorted(idle)
+        if syntax.function(cls.body, name)
+    ]
 
 
 def _about_values(evidence: Evidence) -> Iterator[str]:

@@ -1,11 +1,13 @@
 """Runs an operator on the sample, the examples and the probes, and writes down what happened."""
 
+import time
 from dataclasses import replace
 
 from opwright.code import syntax
 from opwright.code.fields import fields_read
 from opwright.data.examples import Example
 from opwright.data.sampling import Sample
+from opwright.operators.contract import Row
 from opwright.sandbox.channel import Fault
 from opwright.sandbox.worker import FaultError, Worker
 from opwright.text import canonical
@@ -16,6 +18,7 @@ from opwright.verdicts.matching import miss
 from opwright.verdicts.probes import make_probes
 
 MODEL_THREADS = 4
+_ROWS_REPEATED, _REPEAT_SECONDS, _REPEAT_CHARACTERS = 500, 2.0, 1 << 20
 
 
 def gather_evidence(bench: Bench, sample: Sample, examples: list[Example]) -> Evidence:
@@ -28,7 +31,9 @@ def gather_evidence(bench: Bench, sample: Sample, examples: list[Example]) -> Ev
             if streams:
                 _first_streams(bench, worker, evidence, sample, examples)
             else:
+                started = time.monotonic()
                 first = _first_rows(bench, worker, evidence, cases, sample, examples)
+                seconds = time.monotonic() - started
         except FaultError as error:
             evidence.fatal = _blame(error.fault, cases)
         evidence.isolation = worker.isolation
@@ -43,10 +48,9 @@ def gather_evidence(bench: Bench, sample: Sample, examples: list[Example]) -> Ev
         return evidence
     bench.budget.start_probes()
     if streams:
-        _probe_stream(bench, evidence, sample)
+        _probe_stream(bench, evidence)
     else:
-        _repeat_rows(bench, evidence, cases, first)
-        _probe_rows(bench, evidence, sample)
+        _repeat_rows(bench, evidence, cases, first, seconds)
     return evidence
 
 
@@ -101,15 +105,18 @@ def _first_rows(
     return runs
 
 
-def _repeat_rows(bench: Bench, evidence: Evidence, cases: list[Case], first: list[Run]) -> None:
+def _repeat_rows(
+    bench: Bench, evidence: Evidence, cases: list[Case], first: list[Run], seconds: float
+) -> None:
     """Every row again in a fresh worker, backwards and then forwards: nothing should change."""
-    backwards = cases[::-1]
+    backwards, laps = cases[::-1], _laps(bench, first, seconds)
     try:
         with bench.loaded(hash_seed=1) as worker:
-            again = bench.run_each(worker, backwards + cases)
-        if agree(first[::-1] + first, again):
+            again = bench.run_each(worker, backwards + cases * laps)
+            _probe_rows(bench, worker, evidence)
+        if agree(first[::-1] + first * laps, again):
             return
-        evidence.hidden_state = find_hidden_state(bench, cases)
+        evidence.hidden_state = find_hidden_state(bench, cases, laps)
     except FaultError as error:
         evidence.fatal = Run("a repeat of the same rows", [], fault=error.fault)
         return
@@ -119,24 +126,33 @@ def _repeat_rows(bench: Bench, evidence: Evidence, cases: list[Case], first: lis
     evidence.fatal = None if evidence.hidden_state else next(faulty, None)
 
 
-def _probe_rows(bench: Bench, evidence: Evidence, sample: Sample) -> None:
-    if evidence.fatal or evidence.hidden_state:
-        return
+def _laps(bench: Bench, first: list[Run], seconds: float) -> int:
+    """State like "at most 100 a team" shows late, so a cheap operator sees its rows many times."""
+    if syntax.calls_model(bench.program.source):
+        return 1
+    size = sum(len(canonical(run.before + run.after)) for run in first)
+    most = (
+        _ROWS_REPEATED / len(first),
+        _REPEAT_SECONDS / (seconds or 1e-9),
+        _REPEAT_CHARACTERS / size,
+    )
+    return max(int(min(most)), 1)
+
+
+def _probe_rows(bench: Bench, worker: Worker, evidence: Evidence) -> None:
     # made from a row that came through, so that a filter has something to change its mind about
     origin = next((i for i, run in enumerate(evidence.sample) if run.after), 0)
-    probes = _probes(bench, sample, origin)
-    try:
-        with bench.loaded() as worker:
-            for probe in probes:
-                evidence.probes += bench.run_each(worker, [probe])
-    except FaultError as error:
-        probe = probes[len(evidence.probes)]
-        evidence.probes.append(Run(probe.label, [probe.row], fault=error.fault))
+    for probe in _probes(bench, [run.before[0] for run in evidence.sample], origin):
+        try:
+            evidence.probes += bench.run_each(worker, [probe])
+        except FaultError as error:
+            evidence.probes.append(Run(probe.label, [probe.row], fault=error.fault))
+            return
 
 
-def _probes(bench: Bench, sample: Sample, origin: int) -> list[Case]:
+def _probes(bench: Bench, rows: list[Row], origin: int) -> list[Case]:
     reads = fields_read(bench.program.source, bench.program.options)
-    return make_probes(sample.rows, origin, reads.names)
+    return make_probes(rows, origin, reads.names)
 
 
 def _first_streams(
@@ -146,6 +162,9 @@ def _first_streams(
     inputs += [(f"example {number}", e.rows) for number, e in enumerate(examples, 1)]
     for label, rows in inputs:
         run = bench.run_stream(worker, label, rows)
+        # a join, or a draw of 100 rows, may need rows that the sample left out
+        if run.fault and run.fault.kind == "raised" and not evidence.sample and sample.whole:
+            run = bench.run_stream(worker, "the data", sample.whole)
         (evidence.examples if evidence.sample else evidence.sample).append(run)
         # a stream has no rows to set aside: whatever stops it, stops all of it
         if run.fault:
@@ -153,8 +172,8 @@ def _first_streams(
             return
 
 
-def _probe_stream(bench: Bench, evidence: Evidence, sample: Sample) -> None:
-    rows = sample.rows
+def _probe_stream(bench: Bench, evidence: Evidence) -> None:
+    rows = evidence.sample[0].before
     try:
         with bench.loaded(hash_seed=1) as worker:
             again = bench.run_stream(worker, "a second run on the sample", rows)
@@ -165,7 +184,7 @@ def _probe_stream(bench: Bench, evidence: Evidence, sample: Sample) -> None:
                 outcome(again) != outcome(evidence.sample[0])
             )
             variants = [("the sample with its first row repeated", [rows[0], *rows])]
-            for probe in _probes(bench, sample, 0):
+            for probe in _probes(bench, rows, 0):
                 changed = [*rows[: probe.origin], probe.row, *rows[probe.origin + 1 :]]
                 variants.append((probe.label, changed))
             for label, variant in variants:

@@ -18,6 +18,8 @@ SOURCES = {
     "stars": f"class Op(MapOperator):\n    def __init__(self, *args, key=1, **more):\n        pass\n{MAP}",
     "no default": f"class Op(MapOperator):\n    def __init__(self, llm_serving, key=1):\n        self.llm_serving = llm_serving\n{MAP}",
     "set to None": f"class Op(MapOperator):\n    uses_llm = False\n    def __init__(self):\n        self.llm_serving = None\n{MAP}",
+    "renamed": "class Op(MapOperator):\n    def __init__(self, llm_serving):\n        self.llm = llm_serving\n"
+    + MAP.replace("llm_serving", "llm"),
     "one line": f"class Op(MapOperator):\n    def __init__(self): self.key = 1\n{MAP}",
     "tabs": f"class Op(MapOperator):\n{MAP}".replace("    ", "\t"),
     "dataclass": f"@dataclass\nclass Op(MapOperator):\n    key: str = 'a'\n{MAP}",

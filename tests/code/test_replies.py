@@ -37,6 +37,11 @@ REPLIES = {
     "fence left open in reasoning": f"<think>{F}python\ndef map(\n</think>\n{fenced(RIGHT)}",
     "reasoning, then no fence": f"{fenced(WRONG)}\n</think>\n<answer>\n{RIGHT}\n</answer>",
     "tag named in prose afterwards": f"{fenced(RIGHT)}\nIt ignores `</think>` tags.",
+    "tags in prose afterwards": f"{fenced(RIGHT)}\nIt strips <think>...</think> blocks.",
+    "fence in mid-sentence": f"Here you go {F}python\n{RIGHT}\n{F}",
+    "alternative afterwards": fenced(RIGHT) + fenced(WRONG, "\nAlternatively, with NLTK:"),
+    "bracketed reasoning": f"[THINK]{fenced(WRONG)}\n[/THINK]{fenced(RIGHT)}",
+    "many blank lines": "Sure" + "\n" * 100_000 + " " * 100_000 + fenced(RIGHT),
     "no fence": RIGHT,
     "no fence, in prose": f"Sure.\n\n{RIGHT}\n\nIt counts the words, I think.",
 }
@@ -55,12 +60,19 @@ def test_only_the_operator_is_taken(reply):
         (f"{F}python\ndef map(self, row):\n    n = 1\n", False),
         (f"{fenced(WRONG)}\nBetter:\n{F}python\n{RIGHT}", False),
         (f"<think>Perhaps {fenced(WRONG)}", False),
+        (f"{fenced(WRONG)}\nNo, that is wrong:\n{F}python\nimport", True),
         (RIGHT, True),
         ("Let me think about", True),
     ],
 )
 def test_a_reply_that_stops_early_is_cut_off(reply, hit_limit):
     assert parse_reply(reply, hit_limit).cut_off
+
+
+def test_the_old_code_quoted_after_the_fix_is_not_the_answer():
+    assert (
+        parse_reply(fenced(RIGHT) + fenced(WRONG, "\nIt was:"), earlier=WRONG).code == RIGHT + "\n"
+    )
 
 
 def test_broken_code_is_handed_on_so_that_its_error_can_be_shown():
@@ -113,6 +125,7 @@ def test_code_is_only_ever_taken_from_the_reply(parts):
     [
         ("maybe sad</think>happy", "happy"),
         ("<think>hm</think>\n<answer>happy</answer>", "happy"),
+        ("[THINK]hm[/THINK]happy", "happy"),
         (" happy\n", "happy"),
         ("<think>it could be", None),
     ],

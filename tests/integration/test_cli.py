@@ -83,6 +83,8 @@ def test_a_failed_draft_is_shown_and_kept(model, cli, tmp_path, out):
         (("x", "--max-debug-rounds", "-1"), "max_debug_rounds cannot be -1"),
         (("x", "--timeout", "soon"), "timeout must be"),
         (("x", "--memory", "2"), "memory limit"),
+        (("x", "--memory", "99999999999999GB"), "memory limit"),
+        (("x", "--api-base", "http://[::1"), "API base must"),
         (("x", "--file", "words=nowhere.txt"), "not a readable file"),
         (("x", "--out", "."), "is a folder"),
         (("x", "--out", "rows.jsonl"), "must end in .py"),

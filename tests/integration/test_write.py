@@ -1,6 +1,7 @@
 """The loop, against a scripted model over HTTP."""
 
 import json
+import textwrap
 
 import pytest
 
@@ -60,6 +61,38 @@ def test_a_repair_costs_one_more_call_and_sees_the_fault(model):
     assert (result.debug_reason, result.error) == ("The field is text.", None)
     for part in ("count the words", 'row["txt"]', "Traceback", "KeyError", 'failing row: {"id": 1'):
         assert part in model.prompt(1)
+
+
+V = 'def map(self, row):\n    return {"v": %s}'
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        fenced("from math import floor\nK = 2.5") + fenced(V % "floor(K)", "\nThen:"),
+        fenced(V.replace("row)", "row: Dict[str, Any])") % 'Counter("aa")["a"]'),
+        fenced(V % 'datetime.strptime("02", "%d").day'),
+        fenced("import re\n\n" + textwrap.indent(V % 'len(re.split(" ", "a b"))', "    ")),
+        fenced("@staticmethod\ndef two():\n    return 2\n" + V % "self.two()"),
+        fenced("TWO = 2\n" + V % "self.TWO"),
+        fenced("class Op:\n" + textwrap.indent(V % 2, "    ")),
+        fenced("class Op(MapOperator):\n" + textwrap.indent(V % 2, "    ") + "\nOp().map()"),
+    ],
+)
+def test_small_slips_in_a_reply_cost_no_round(model, reply):
+    assert write(model, reply, need_debug=False).preview[0].after[0]["v"] == 2
+
+
+def test_a_repair_of_the_method_keeps_the_classs_constants(model):
+    first = "class Op(MapOperator):\n    TWO = 2\n" + textwrap.indent(V % "self.TWO / 0", "    ")
+
+    assert write(model, fenced(first), V % "self.TWO").preview[0].after[0]["v"] == 2
+
+
+def test_a_stand_in_key_is_not_hidden_in_replies(model, monkeypatch):
+    monkeypatch.setenv("OPWRIGHT_API_KEY", "EMPTY")
+
+    assert '"EMPTY"' in write(model, V % '"EMPTY"').operator_code
 
 
 def test_a_missed_example_is_shown_as_expected_and_got(model):

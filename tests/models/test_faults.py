@@ -148,6 +148,13 @@ def test_an_operator_cannot_make_a_value_of_a_refused_key(model, check):
         check(operator("map", SWALLOWS))
 
 
+def test_a_filtered_answer_is_no_value(model, check):
+    model.fallback = lambda _: completion("The mood is", "content_filter")
+
+    with pytest.raises(opwright.ModelError, match="content filter"):
+        check(operator("map", SWALLOWS))
+
+
 @pytest.mark.parametrize("reply", [completion(None, "length"), completion("half an ans", "length")])
 def test_a_row_with_no_whole_answer_gets_no_value(model, check, reply):
     model.fallback = lambda prompt: reply if prompt == "Three" else "maybe sad</think>happy"

@@ -76,6 +76,14 @@ def test_it_fails_with_the_cause(check, method, body, cause):
 
 
 @linux
+def test_files_with_no_name_count_too(check):
+    body = "files = [tempfile.TemporaryFile() for _ in range(3)]\n"
+    body += "[file.truncate(100 << 20) for file in files]\ntime.sleep(60)"
+
+    assert "MB of files" in check(operator("map", body, "import tempfile, time")).error
+
+
+@linux
 def test_memory_is_limited(check):
     source = operator("map", "return {'n': len(bytearray(600 << 20))}")
 

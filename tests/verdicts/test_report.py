@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from opwright.verdicts.budget import PROBE_CALLS
 from tests.helpers import ROWS, operator
 
@@ -13,6 +15,31 @@ def test_output_and_the_real_traceback_are_captured(check):
     assert "in halve\n    return row['text'] / 2" in result.error
     assert "opwright/" not in result.error
     assert 'The failing row: {"id": 1, "text": "One two"}' in result.error
+
+
+def test_a_key_missing_deeper_down_is_not_called_a_missing_field(check):
+    result = check(operator("map", 'return {"k": row["meta"]["title"]}'), [{"meta": {}}])
+
+    assert "KeyError" in result.error
+    assert "no field" not in result.error
+
+
+@pytest.mark.parametrize(
+    "answer, value",
+    [
+        ('Here: ["a", "b"]. Done [sic].', ["a", "b"]),
+        ('See [below]: ["a"]', ["a"]),
+        ('["a"]\n\nBecause ["b"] is wrong.', ["a"]),
+        ('[["a", "b"], ["c"', None),
+    ],
+)
+def test_generate_json_finds_a_whole_value_or_none(check, model, answer, value):
+    model.fallback = lambda prompt: answer
+    body = 'return {"v": self.llm_serving.generate_json("list", {"type": "array"})}'
+
+    assert [c.after[0]["v"] for c in check(operator("map", body), [{}]).preview] == [value] * bool(
+        value
+    )
 
 
 def test_ran_says_that_values_are_not_proved(check):

@@ -1,0 +1,90 @@
+"""Supplies the imports and helpers that a model's code uses and forgot to bring."""
+
+import ast
+import builtins
+import datetime
+import sys
+from collections.abc import Iterable
+
+from opwright.code import syntax
+from opwright.operators.contract import METHODS
+
+FROM_OPWRIGHT = (*METHODS, "RejectRow", "Row")
+_WELL_KNOWN = {
+    "collections": "Counter OrderedDict defaultdict deque",
+    "datetime": "datetime timedelta timezone",
+    "decimal": "Decimal",
+    "typing": "Any Dict Generator Iterable Iterator List Optional Sequence Set Tuple Union",
+}
+
+
+def bound_by(tree: ast.AST) -> set[str]:
+    names: set[str] = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+            names.add(node.id)
+        elif isinstance(node, ast.alias):
+            names.add(node.asname or node.name.partition(".")[0])
+        elif isinstance(node, ast.arg):
+            names.add(node.arg)
+        elif isinstance(node, ast.FunctionDef | ast.ClassDef | ast.ExceptHandler) and node.name:
+            names.add(node.name)
+    return names
+
+
+def _unbound(trees: Iterable[ast.AST]) -> set[str]:
+    trees = list(trees)
+    used = {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    return used.difference(dir(builtins), *map(bound_by, trees))
+
+
+def with_missing_names(code: str, *at_hand: str) -> str:
+    tree = syntax.parse(code)
+    if tree is None:
+        return code
+    borrowed: list[ast.stmt] = []
+    before = ast.Module(
+        [n for other in map(syntax.parse, at_hand) if other for n in other.body], []
+    )
+    for node in reversed(before.body):
+        defines = (
+            {node.name} if isinstance(node, ast.FunctionDef | ast.ClassDef) else bound_by(node)
+        )
+        ours = getattr(node, "module", "") == "opwright" or node is syntax.operator_class(before)
+        if not ours and defines & _unbound([tree, *borrowed]):
+            borrowed.insert(0, node)
+    missing = _unbound([tree, *borrowed])
+    modules = missing & _modules_used(tree)
+    imports = [f"import {name}" for name in sorted(modules)]
+    for module, names in _WELL_KNOWN.items():
+        if wanted := sorted(missing.intersection(names.split()) - modules):
+            imports.append(f"from {module} import {', '.join(wanted)}")
+    imports += [ast.unparse(n) for n in borrowed if isinstance(n, ast.Import | ast.ImportFrom)]
+    own = ", ".join(sorted(missing.intersection(FROM_OPWRIGHT)))
+    helpers = [ast.unparse(n) for n in borrowed if not isinstance(n, ast.Import | ast.ImportFrom)]
+    if not (imports or own or helpers):
+        return code
+    # new lines go below the leading imports, where `from __future__` still comes first
+    split = 0
+    for node in tree.body:
+        if not isinstance(node, ast.Import | ast.ImportFrom) and (
+            split or not isinstance(node, ast.Expr)
+        ):
+            break
+        split = node.end_lineno or split
+    lines = code.split("\n")
+    top = ["\n".join(lines[:split] + imports), own and f"from opwright import {own}"]
+    parts = ["\n\n".join(filter(None, top)), *helpers, "\n".join(lines[split:]).lstrip("\n")]
+    return "\n\n\n".join(filter(None, parts))
+
+
+def _modules_used(tree: ast.Module) -> set[str]:
+    """Standard modules used as in `re.sub`. In `datetime.strptime` it is the class."""
+    return {
+        node.value.id
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Attribute)
+        and isinstance(node.value, ast.Name)
+        and node.value.id in sys.stdlib_module_names
+        and (node.value.id != "datetime" or hasattr(datetime, node.attr))
+    }
