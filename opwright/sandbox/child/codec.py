@@ -16,7 +16,7 @@ import orjson
 from opwright.operators.contract import ContractError, Row
 
 quick_decode = msgspec.json.Decoder(dict).decode
-_OPTIONS = (
+OPTIONS = (
     orjson.OPT_APPEND_NEWLINE | orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_PASSTHROUGH_DATACLASS
 )
 
@@ -49,14 +49,20 @@ def decode(line: bytes) -> Row:
 def encode(row: Row) -> bytes:
     """One line, with its newline."""
     try:
-        line = orjson.dumps(row, None, _OPTIONS)
-        # orjson writes NaN as null without a word, so a line that holds a null is read back
-        if line.find(b"null") < 0 or orjson.loads(line) == row:
-            return line
+        line = orjson.dumps(row, None, OPTIONS)
     except TypeError:
-        pass
+        return _encode_slowly(row)
+    return line if line.rfind(b"null") < 0 else confirmed(line, row)
+
+
+def confirmed(line: bytes, row: Row) -> bytes:
+    """orjson writes NaN as null without a word, so a line that holds a null is read back."""
+    return line if orjson.loads(line) == row else _encode_slowly(row)
+
+
+def _encode_slowly(row: Row) -> bytes:
     try:
-        return orjson.dumps(_strict(row, ""), None, _OPTIONS)
+        return orjson.dumps(_strict(row, ""), None, OPTIONS)
     except (RecursionError, orjson.JSONEncodeError) as error:
         raise ContractError(f"The row cannot be written as JSON: {error}.") from None
 

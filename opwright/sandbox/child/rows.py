@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterator
 from io import BytesIO
 from typing import Any
 
+from orjson import dumps
+
 from opwright.operators.contract import ContractError, Row, kept, mapped, whole_rows
 from opwright.sandbox import channel
-from opwright.sandbox.child.codec import decode, encode, quick_decode
+from opwright.sandbox.child.codec import OPTIONS, confirmed, decode, encode, quick_decode
 from opwright.sandbox.child.faults import fault_from
 from opwright.sandbox.child.link import Link
 
-_SEND_AT_BYTES, _SEND_AT_FAULTS = 1 << 20, 1000
+_SEND_AT_BYTES, _SEND_AT_FAULTS = 900 << 10, 1000
 _MAX_BYTES_FROM_A_ROW = 64 << 20
 
 Step = Callable[[bytes], bytes]
@@ -34,7 +36,11 @@ def row_step(method: Callable[[Any], Any], base: str) -> Step:
             row |= fields
         else:
             mapped(row, fields)
-        return encode(row)
+        try:
+            output = dumps(row, None, OPTIONS)
+        except TypeError:
+            return encode(row)
+        return output if output.rfind(b"null") < 0 else confirmed(output, row)
 
     def filter_line(line: bytes) -> bytes:
         try:
