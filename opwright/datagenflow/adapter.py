@@ -1,33 +1,35 @@
 """Runs a stage as a block: the host's state in, the stage's update and `_usage` out."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
-from opwright.data.examples import read_examples
-from opwright.data.readers import Data
-from opwright.data.sampling import Sample
-from opwright.data.sources import load_sample
-from opwright.datagenflow import options
+from opwright.blocking import background_loop
+from opwright.datagenflow import options, review, seeds
 from opwright.datagenflow.cache import TraceCache
-from opwright.datagenflow.paths import seed_path
-from opwright.errors import InputError
+from opwright.datagenflow.paths import own_seeds
+from opwright.errors import InputError, OpwrightError
 from opwright.models.chat import Chat
 from opwright.sandbox.limits import resolve_limits
 from opwright.stages.context import Context, Stage
-from opwright.state import Request, State, Update, parse_state
-from opwright.storage import require_operator_path
-from opwright.text import digest
+from opwright.stages.execute import ROUNDS_LEFT, execute
+from opwright.state import Request, State, Update
+from opwright.text import cut, digest, encodable
 
-OUTPUTS = list(Update.model_fields)
-# read by the matcher and used by every later block; few, because a sample can be large
-SAMPLES = TraceCache(max_entries=8)
+OUTPUTS = [review.FIELD, *Update.model_fields]
+# starts the warning after which the remaining blocks do nothing
+STOPPED = "The work stopped early. "
 
 
 class HostContext(Protocol):
     trace_id: str
+    job_id: int
     accumulated_state: dict[str, Any]
+
+    @property
+    def trace(self) -> Sequence[Any]: ...
 
 
 async def run_stage(
@@ -42,66 +44,86 @@ async def run_stage(
     timeout: Any = None,
 ) -> dict[str, Any]:
     """`settings` is whatever else sets this block's results apart in its cache, like its model."""
-    seed = {k: v for k, v in host.accumulated_state.items() if v is not None and v != ""}
-    if stage.__name__ == "match":
-        # the matcher starts a run, so results that came in the seed mean nothing
-        seed = {key: value for key, value in seed.items() if key not in OUTPUTS}
-    data = _data(seed)
-    state = _state(seed)
-    _require_order(stage.__name__, state)
-    content = digest(_identity(data), state.model_dump(include=set(Request.model_fields)), settings)
-
-    async def sample() -> Sample:
-        remember = SAMPLES.memo(host.trace_id, digest(_identity(data), state.examples))
-        return await remember("", lambda: asyncio.to_thread(load_sample, data, state.examples))
-
-    # the server's environment sets the limits; an option can only tighten one
-    limits = resolve_limits()
-    seconds = min(options.number("timeout", timeout) or limits.timeout, limits.timeout)
     chat = chat or Chat(_no_model)
-    context = Context(
-        sample,
-        chat,
-        replace(limits, timeout=seconds),
-        data_path=data if isinstance(data, Path) else None,
-        system_prompt=system_prompt,
-        user_prompt=user_prompt,
-        memo=cache.memo(host.trace_id, content),
-    )
-    update = await stage(state, context)
-    return update.changes() | {"_usage": chat.usage.model_dump()}
+
+    async def work() -> dict[str, Any]:
+        seed = _seed(stage, host)
+        data, state = seeds.data_in(seed), seeds.state_in(seed)
+        if _has_stopped(state):
+            return {}
+        _require_order(stage.__name__, state)
+        request = state.model_dump(include=set(Request.model_fields))
+        # the server's environment sets the limits; an option can only tighten one
+        limits = resolve_limits()
+        seconds = min(options.number("timeout", timeout) or limits.timeout, limits.timeout)
+        context = Context(
+            lambda: seeds.sample_of(data, state.examples, host.trace_id),
+            chat,
+            replace(limits, timeout=seconds),
+            data_path=data if isinstance(data, Path) else None,
+            system_prompt=system_prompt,
+            user_prompt=user_prompt,
+            memo=cache.memo(host.trace_id, digest(seeds.identity(data), request, settings)),
+        )
+        try:
+            update = await stage(state, context)
+        except OpwrightError as error:
+            # the host keeps neither the record nor the tokens of a block that raises
+            if own_seeds.get() or not (chat.usage.calls or state.write_state.tried):
+                raise
+            update = await _stop(stage, state, context, error)
+        return _outputs(host, state, update)
+
+    try:
+        if asyncio.get_running_loop() is background_loop():
+            outputs = await work()
+        else:
+            # the host's loop either serves its pages, or waits at a job's end for stray tasks
+            running = asyncio.run_coroutine_threadsafe(work(), background_loop())
+            outputs = await asyncio.wrap_future(running)
+    except OpwrightError as error:
+        error.args = (encodable(str(error)),)
+        raise
+    return outputs | {"_usage": chat.usage.model_dump()}
 
 
 async def _no_model() -> dict[str, Any]:
     raise AssertionError("this stage calls no model")
 
 
-def _data(seed: dict[str, Any]) -> Data | None:
-    if "samples" in seed and "json_file" in seed:
-        raise InputError("The seed has both samples and json_file. Give one of them.")
-    if "json_file" in seed:
-        return seed_path("json_file", seed["json_file"])
-    if not isinstance(seed.get("samples", []), list):
-        raise InputError("samples must be a list of rows. To name a file, use json_file.")
-    return seed.get("samples")
+def _seed(stage: Stage, host: HostContext) -> dict[str, Any]:
+    if host.job_id and not host.trace:
+        seeds.require_storable(host.accumulated_state)
+    seed = {k: v for k, v in host.accumulated_state.items() if v is not None and v != ""}
+    if stage.__name__ == "match":
+        # the matcher starts a run, so results that came in the seed mean nothing
+        return {key: value for key, value in seed.items() if key not in OUTPUTS}
+    return seed
 
 
-def _identity(data: Data | None) -> Any:
-    if isinstance(data, Path) and data.is_file():
-        status = data.stat()
-        return str(data.resolve()), status.st_mtime_ns, status.st_size
-    return data
+def _outputs(host: HostContext, state: State, update: Update) -> dict[str, Any]:
+    if not (changes := update.changes()):
+        return {}
+    first = host.trace[0].input if host.trace else host.accumulated_state
+    # a pipeline that only checks code has to be given it
+    in_seed = [name for name in OUTPUTS if name in first and name != "operator_code"]
+    now = state.updated(update)
+    return changes | {review.FIELD: review.summary(now, in_seed, _has_stopped(now))}
 
 
-def _state(seed: dict[str, Any]) -> State:
-    examples = seed.get("examples")
-    if examples is not None and not isinstance(examples, list):
-        examples = seed_path("examples", examples)
-    fields = seed | {"examples": read_examples(examples)}
-    if "output_path" in seed:
-        path = require_operator_path(seed_path("output_path", seed["output_path"]))
-        fields["output_path"] = str(path)
-    return parse_state(fields)
+def _has_stopped(state: State) -> bool:
+    return any(warning.startswith(STOPPED) for warning in state.warnings)
+
+
+async def _stop(stage: Stage, state: State, context: Context, error: OpwrightError) -> Update:
+    """Ends on the best draft so far, and says why."""
+    update = Update()
+    if stage.__name__ == "rewrite" and state.write_state.checked == digest(state.operator_code):
+        # this runs nothing: with no repair due, it goes back to the best draft
+        update = await execute(state.model_copy(update={"need_debug": False}), context)
+    kept = [warning for warning in state.updated(update).warnings if warning != ROUNDS_LEFT]
+    update.warnings = [*kept, STOPPED + cut(" ".join(str(error).split()), 1000)]
+    return update
 
 
 def _require_order(stage: str, state: State) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 from opwright.datagenflow.paths import own_seeds
 from opwright.errors import ModelError, OpwrightError
 from opwright.models.chat import REMEDY, Chat
+from opwright.models.config import LOCAL_PREFIX
 
 _HOST_REMEDY = "Check the model's name, endpoint and API key under Settings in DataGenFlow."
 
@@ -28,6 +29,10 @@ def host_chat(
         if isinstance(base := prepared.get("api_base"), str):
             # the host's example endpoint ends like this, and litellm adds it again
             prepared["api_base"] = base.rstrip("/").removesuffix("/chat/completions")
+            local = str(prepared.get("model")).startswith(LOCAL_PREFIX)
+            if getattr(config, "provider", None) == "openai" and not local:
+                # behind a gateway, a name like anthropic/claude must not choose the protocol
+                prepared["custom_llm_provider"] = "openai"
         return prepared | {"metadata": {"trace_id": trace_id, "tags": ["datagenflow"]}}
 
     remedy = REMEDY if own_seeds.get() else _HOST_REMEDY

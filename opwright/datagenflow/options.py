@@ -1,4 +1,7 @@
-"""Block options as the host's form sends them: unchecked, and null or "" once cleared."""
+"""Block options as the host's form sends them: unchecked, and null or "" once cleared.
+
+A block reads them in its constructor, so that a bad one stops a job before any token is spent.
+"""
 
 import math
 from typing import Any
@@ -22,18 +25,16 @@ def number(name: str, value: Any) -> float | None:
         return None
     try:
         result = float(value)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         result = math.nan
     if not 0 <= result < math.inf:
         raise InputError(f"The option {name} must be a number from 0 up. Correct it, or clear it.")
     return result
 
 
-def sampling(temperature: Any, max_tokens: Any) -> dict[str, Any]:
+def sampling(temperature: float | None, max_tokens: float | None) -> dict[str, Any]:
     """Only what the user set, since some servers reject these altogether."""
-    tokens = number("max_tokens", max_tokens)
-    given = {
-        "temperature": number("temperature", temperature),
-        "max_tokens": int(tokens or 0) or None,
-    }
-    return {name: value for name, value in given.items() if value is not None}
+    given = {"temperature": temperature, "max_tokens": int(max_tokens or 0) or None}
+    chosen = {name: value for name, value in given.items() if value is not None}
+    # litellm then leaves out what it knows a model to refuse, as gpt-5 does a temperature
+    return chosen | {"drop_params": True} if chosen else {}

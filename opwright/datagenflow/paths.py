@@ -19,7 +19,11 @@ def seed_path(field: str, value: object) -> Path:
     if own_seeds.get():
         return Path(value)
     root = _data_dir(field)
-    path = (root / value).resolve()
+    try:
+        path = (root / value).resolve()
+        path.exists()
+    except (OSError, RuntimeError, UnicodeError):
+        raise InputError(f"{field} is too long, unreadable or a loop of links. Mend it.") from None
     if not path.is_relative_to(root):
         raise InputError(f"{field} must lie under {DATA_DIR}. Give a path inside that folder.")
     return path

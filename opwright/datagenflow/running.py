@@ -43,7 +43,12 @@ async def run_template(
     async def watched(block: Any, context: Any) -> dict[str, Any]:
         stage, started = _STAGES[type(block).__name__], time.monotonic()
         watcher.started(stage)
-        output: dict[str, Any] = await block.execute(context)
+        try:
+            output: dict[str, Any] = await block.execute(context)
+        except OpwrightError as error:
+            if steps and (path := keep_draft(_state(context.accumulated_state))):
+                error.args = (f"{error}\nThe draft so far is in {path}.",)
+            raise
         steps.append(step_of(stage, Update(**output), started, Usage(**output["_usage"])))
         watcher.finished(steps[-1])
         return output
@@ -52,11 +57,14 @@ async def run_template(
     for seed in seeds:
         for _ in range(seed.repetitions):
             steps.clear()
-            final = await _execute(pipeline, seed)
-            names = (*Update.model_fields, "target", "output_path")
-            state = State.model_validate({name: final[name] for name in names if final.get(name)})
+            state = _state(await _execute(pipeline, seed))
             kept = keep_draft(state)
             yield result_of(state, steps).model_copy(update={"draft_path": kept and str(kept)})
+
+
+def _state(fields: dict[str, Any]) -> State:
+    names = (*Update.model_fields, "target", "output_path")
+    return State.model_validate({name: fields[name] for name in names if fields.get(name)})
 
 
 def _pipeline(blocks: list[dict[str, Any]]) -> Any:

@@ -3,6 +3,7 @@ import pytest
 from lib.blocks.builtin.operator_matcher import OperatorMatcher
 from opwright import InputError
 from opwright.library.catalog import references
+from tests.helpers import jsonl
 
 
 async def test_it_matches_four_operators_with_no_model(context, llm):
@@ -54,3 +55,22 @@ async def test_the_cache_is_bounded(context):
 async def test_a_bad_seed_is_explained(context, seed, message):
     with pytest.raises(InputError, match=message):
         await OperatorMatcher().execute(context(**seed))
+
+
+async def test_a_large_file_is_read_in_another_process(context, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPWRIGHT_DATA_DIR", str(tmp_path))
+    monkeypatch.setattr("opwright.data.sources.read_rows", None)
+    path = jsonl(tmp_path / "large.jsonl", [{"text": "word " * 1000}] * 300)
+    seed = context(samples=None, json_file=path.name)
+
+    assert (await OperatorMatcher().execute(seed))["available_keys"] == ["text"]
+    path.write_text(path.read_text() + "{")
+    with pytest.raises(InputError, match="line 301, is not valid JSON"):
+        await OperatorMatcher().execute(seed)
+
+
+async def test_a_job_refuses_a_seed_that_its_record_cannot_hold(context):
+    job = context(samples=[{"text": "\ud800"}]).model_copy(update={"job_id": 1})
+
+    with pytest.raises(InputError, match="samples holds NaN, Infinity or half"):
+        await OperatorMatcher().execute(job)

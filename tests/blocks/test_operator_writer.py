@@ -60,3 +60,17 @@ async def test_a_bad_prompt_is_explained(matched, llm, prompt):
     with pytest.raises(InputError, match="cannot be rendered"):
         await OperatorWriter(user_prompt=prompt).execute(matched)
     llm.acompletion.assert_not_called()
+
+
+@pytest.mark.parametrize(
+    "prompt, problem",
+    [
+        ("{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}", "time"),
+        ("{{ 'a'.ljust(2 ** 40) }}", "memory"),
+        ("{{ target * 10000 }}", "over 100,000 characters"),
+        ("{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}", "recursion"),
+    ],
+)
+async def test_a_costly_prompt_is_refused(matched, llm, prompt, problem):
+    with pytest.raises(InputError, match=f"cannot be rendered: [^.]*{problem}"):
+        await OperatorWriter(user_prompt=prompt).execute(matched)

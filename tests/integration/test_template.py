@@ -10,7 +10,7 @@ from lib.errors import BlockExecutionError
 from lib.workflow import Pipeline, block_types
 from opwright.datagenflow.templates import read_template
 from opwright.state import Outcome
-from tests.helpers import ASKS, CRASHES, EXAMPLES, NO_EFFECT, RIGHT, ROWS, WRONG, jsonl
+from tests.helpers import ASKS, CRASHES, EXAMPLES, NO_EFFECT, RIGHT, ROWS, WRONG, command, jsonl
 from tests.scripted import fenced
 
 BLOCKS = [block.model_dump() for block in read_template("operator_write").blocks]
@@ -123,3 +123,12 @@ def test_the_hosts_conventions(block):
         for n, p in schema["properties"].items()
         if n in ("timeout", "max_tokens")
     )
+
+
+def test_run_keeps_the_draft_when_the_model_fails_in_a_repair(model, tmp_path):
+    model.replies = [fenced(CRASHES)]
+    jsonl(tmp_path / "seeds.jsonl", [{"metadata": SEED | {"output_path": "op.py"}}])
+    done = command("run", "operator_write", "--seeds", "seeds.jsonl")
+
+    assert (done.returncode, "op.draft.py" in done.stderr) == (3, True)
+    assert 'row["txt"]' in (tmp_path / "op.draft.py").read_text()

@@ -20,6 +20,7 @@ class DebugRewriter(BaseBlock):
 
     _config_descriptions = {
         **options.MODEL_HELP,
+        "model": "The model that repairs the code; empty uses the default, not the writer's",
         "user_prompt": (
             "Jinja2 template for the task; empty uses the built-in one. It can use target, "
             "fields, rows, examples, method, language, code, fault, verdict"
@@ -33,14 +34,19 @@ class DebugRewriter(BaseBlock):
         model: str | None = None,
         temperature: Optional[float] = None,
         max_tokens: Optional[int] = None,
-        system_prompt: str = "",
-        user_prompt: str = "",
+        system_prompt: str | None = None,
+        user_prompt: str | None = None,
     ) -> None:
         self.model_name = model or None
-        self.temperature = temperature
-        self.max_tokens = max_tokens
+        self.temperature = options.number("temperature", temperature)
+        self.max_tokens = options.number("max_tokens", max_tokens)
         self.system_prompt = options.text(system_prompt)
         self.user_prompt = options.text(user_prompt)
+
+    @classmethod
+    def get_required_fields(cls, config: dict[str, Any]) -> list[str]:
+        # the code and its verdict come from blocks, so the host must not ask the seed for them
+        return ["target"]
 
     async def execute(self, context: BlockExecutionContext) -> dict[str, Any]:
         from app import llm_config_manager

@@ -2,6 +2,7 @@ from typing import Any, Optional
 
 from lib.blocks.base import BaseBlock
 from lib.entities.block_execution_context import BlockExecutionContext
+from opwright.datagenflow import options
 from opwright.datagenflow.adapter import OUTPUTS, run_stage
 from opwright.datagenflow.cache import TraceCache
 from opwright.datagenflow.host_model import host_chat
@@ -23,7 +24,7 @@ class OperatorExecutor(BaseBlock):
 
     def __init__(self, model: str | None = None, timeout: Optional[float] = None) -> None:
         self.model_name = model or None
-        self.timeout = timeout
+        self.timeout = options.number("timeout", timeout)
 
     async def execute(self, context: BlockExecutionContext) -> dict[str, Any]:
         from app import llm_config_manager

@@ -31,14 +31,19 @@ class OperatorWriter(BaseBlock):
         model: str | None = None,
         temperature: Optional[float] = None,
         max_tokens: Optional[int] = None,
-        system_prompt: str = "",
-        user_prompt: str = "",
+        system_prompt: str | None = None,
+        user_prompt: str | None = None,
     ) -> None:
         self.model_name = model or None
-        self.temperature = temperature
-        self.max_tokens = max_tokens
+        self.temperature = options.number("temperature", temperature)
+        self.max_tokens = options.number("max_tokens", max_tokens)
         self.system_prompt = options.text(system_prompt)
         self.user_prompt = options.text(user_prompt)
+
+    @classmethod
+    def get_required_fields(cls, config: dict[str, Any]) -> list[str]:
+        # the matches come from a block, so the host must not ask the seed for them
+        return ["target"]
 
     async def execute(self, context: BlockExecutionContext) -> dict[str, Any]:
         from app import llm_config_manager

@@ -1,0 +1,190 @@
+"""Puts the pack's files into a DataGenFlow checkout, and takes them out again."""
+
+import hashlib
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Literal
+
+import yaml
+from pydantic import BaseModel, Field, field_validator
+
+from opwright.datagenflow.pack import pack_folder
+from opwright.errors import InputError
+from opwright.state import MAX_DEBUG_ROUNDS, Request
+from opwright.storage import require_writable, write_atomically
+
+MANIFEST = ".opwright-install.json"
+FORMAT_VERSION = 1
+DEFAULT_ROUNDS = Request().max_debug_rounds
+
+_TEMPLATE = "lib/templates/operator_write.yaml"
+_SEED = "lib/templates/seeds/seed_operator_write.json"
+
+
+class Manifest(BaseModel):
+    version: int = FORMAT_VERSION
+    rounds: int = Field(default=DEFAULT_ROUNDS, ge=0, le=MAX_DEBUG_ROUNDS)
+    # each file's SHA-256 as it was installed, by its path in the checkout
+    files: dict[str, str] = {}
+    # those that had to be created
+    folders: list[str] = []
+
+    @field_validator("files", "folders")
+    @classmethod
+    def _inside(cls, names: dict[str, str] | list[str]) -> dict[str, str] | list[str]:
+        for name in names:
+            if not name.startswith("lib/") or ".." in PurePosixPath(name).parts or "\0" in name:
+                raise ValueError(name)
+        return names
+
+
+@dataclass(frozen=True)
+class Action:
+    path: str
+    # `edited` was left as the user has it; so was `outdated`, though the pack's file has changed
+    kind: Literal["added", "updated", "unchanged", "removed", "edited", "outdated"]
+
+
+@dataclass(frozen=True)
+class Installed:
+    rounds: int
+    actions: list[Action]
+
+
+def install(host: Path, rounds: int | None = None) -> Installed:
+    """Without `rounds`, an earlier install's number stays."""
+    old = _read_manifest(host)
+    rounds = old.rounds if rounds is None else rounds
+    wanted = pack_files(rounds)
+    hashes = {name: _hash(text.encode()) for name, text in wanted.items()}
+    found = {name: _hash_of(host / name) for name in wanted}
+    if foreign := [n for n in wanted if n not in old.files and found[n] not in (None, hashes[n])]:
+        raise InputError(
+            f"{host} already has {', '.join(foreign)}, which Opwright did not put there. "
+            "Move that aside and install again. Nothing was changed."
+        )
+    actions = [_plan(name, found[name], old.files.get(name), hashes[name]) for name in wanted]
+    to_write = [action.path for action in actions if action.kind in ("added", "updated")]
+    for name in (MANIFEST, *to_write):
+        require_writable(host / name)
+
+    missing = {p.as_posix() for n in to_write for p in Path(n).parents if not (host / p).exists()}
+    # new files are listed before they exist, so that an interrupted install can still be undone
+    manifest = Manifest(
+        rounds=rounds,
+        files={name: hashes[name] for name in to_write} | old.files,
+        folders=sorted({*old.folders, *missing}),
+    )
+    _save(host, manifest)
+    for name in to_write:
+        write_atomically(host / name, wanted[name])
+    for action in actions:
+        if action.kind not in ("edited", "outdated") and action.path in manifest.files:
+            manifest.files[action.path] = hashes[action.path]
+    actions += _remove(host, manifest, [name for name in old.files if name not in wanted])
+    _save(host, manifest)
+    return Installed(rounds, actions)
+
+
+def uninstall(host: Path) -> list[Action]:
+    manifest = _read_manifest(host)
+    actions = _remove(host, manifest, list(manifest.files))
+    for folder in sorted(manifest.folders, reverse=True):
+        with suppress(OSError):
+            (host / folder).rmdir()
+    if manifest.files:
+        _save(host, manifest)
+    else:
+        _delete(host / MANIFEST)
+    return actions
+
+
+def pack_files(rounds: int) -> dict[str, str]:
+    lib = pack_folder()
+    files = {
+        f"lib/{file.relative_to(lib).as_posix()}": file.read_text(encoding="utf-8")
+        for file in sorted(lib.rglob("*"))
+        if file.suffix in (".py", ".yaml", ".json")
+    }
+    if rounds != DEFAULT_ROUNDS:
+        template = yaml.safe_load(files[_TEMPLATE])
+        first, pair = template["blocks"][: -2 * DEFAULT_ROUNDS], template["blocks"][-2:]
+        # copies, or the YAML would be written with aliases
+        template["blocks"] = json.loads(json.dumps(first + pair * rounds))
+        for seed in template["example_seed"]:
+            seed["metadata"]["max_debug_rounds"] = rounds
+        files[_TEMPLATE] = yaml.safe_dump(template, sort_keys=False)
+        files[_SEED] = json.dumps(template["example_seed"], indent=2) + "\n"
+    return files
+
+
+def _plan(name: str, found: str | None, installed: str | None, wanted: str) -> Action:
+    if found is None:
+        return Action(name, "added")
+    if found == wanted:
+        return Action(name, "unchanged")
+    if found == installed:
+        return Action(name, "updated")
+    return Action(name, "edited" if installed == wanted else "outdated")
+
+
+def _remove(host: Path, manifest: Manifest, names: list[str]) -> list[Action]:
+    """Drops from the manifest whatever is gone afterwards."""
+    actions = []
+    for name in names:
+        path = host / name
+        found = _hash_of(path)
+        if found not in (None, manifest.files[name]):
+            actions.append(Action(name, "edited"))
+            continue
+        for file in (path, *path.parent.glob(f"__pycache__/{path.stem}.*.pyc")):
+            _delete(file)
+        del manifest.files[name]
+        actions += [Action(name, "removed")] * bool(found)
+    return actions
+
+
+def _delete(path: Path) -> None:
+    try:
+        path.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot remove {path}: {error.strerror}. Mend that first.") from None
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _hash_of(path: Path) -> str | None:
+    """None when nothing is there. A link or a folder is never ours, so it matches no hash."""
+    if path.is_symlink() or path.is_dir():
+        return "not a file"
+    try:
+        return _hash(path.read_bytes()) if path.exists() else None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Mend that first.") from None
+
+
+def _read_manifest(host: Path) -> Manifest:
+    if not ((host / "app.py").is_file() and (host / "lib/blocks").is_dir()):
+        raise InputError(
+            f"{host} is not a DataGenFlow checkout. Give the folder with app.py and lib/blocks."
+        )
+    path = host / MANIFEST
+    if not path.exists():
+        return Manifest()
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["version"] > FORMAT_VERSION:
+            raise InputError(f"{path} is from a newer Opwright. Upgrade to read it.")
+        return Manifest.model_validate(stored)
+    except (OSError, ValueError, TypeError, KeyError):
+        raise InputError(
+            f"{path} is damaged or unreadable. Delete it and the pack's files, and install again."
+        ) from None
+
+
+def _save(host: Path, manifest: Manifest) -> None:
+    write_atomically(host / MANIFEST, manifest.model_dump_json(indent=2) + "\n")

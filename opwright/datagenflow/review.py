@@ -1,0 +1,34 @@
+"""The one field that DataGenFlow's Review shows before a layout is set up."""
+
+from collections.abc import Iterable
+
+from opwright.state import State
+from opwright.text import count, cut, printable
+
+# the host looks for this very name
+FIELD = "assistant"
+
+_NOT_RUN = (
+    "Unless the job was cancelled, add an OperatorExecutor block after the last one that writes."
+)
+_NOT_WRITTEN = "Unless the job was cancelled, add an OperatorWriter block after the matcher."
+
+
+def summary(state: State, in_seed: Iterable[str], stopped: bool) -> str:
+    """The verdict comes first, because the table shows 100 characters."""
+    lines = [f"{state.verdict.upper()}. {state.proof}"]
+    if state.verdict == "untested" and not stopped:
+        lines.append(_NOT_RUN if state.write_state.tried or state.operator_code else _NOT_WRITTEN)
+    if state.error:
+        lines.append(cut(state.error, 600))
+    if state.debug_rounds:
+        lines.append(f"After {count(state.debug_rounds, 'repair round')}: {state.debug_reason}")
+    warnings = list(state.warnings)
+    if state.isolation == "process":
+        warnings.append("It ran in a process of its own, but unconfined.")
+    if names := ", ".join(in_seed):
+        warnings.append(f"An export leaves out results that are also in the seed. Remove {names}.")
+    lines += [f"Warning: {warning}" for warning in warnings]
+    # the host stores this about twenty times a record, and operator_code has the whole
+    code = cut(state.operator_code, 6000)
+    return f"{printable(chr(10).join(lines))}\n\n{code}".rstrip()

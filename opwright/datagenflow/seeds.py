@@ -1,0 +1,84 @@
+"""From the host's state, which starts as an untrusted seed, to the stages' state and data."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from opwright.apart import ExhaustedError, call_apart
+from opwright.blocking import in_daemon_thread
+from opwright.data.examples import Example, read_examples
+from opwright.data.readers import Data
+from opwright.data.sampling import Sample
+from opwright.data.sources import load_sample
+from opwright.datagenflow.cache import TraceCache
+from opwright.datagenflow.paths import own_seeds, seed_path
+from opwright.errors import InputError
+from opwright.state import State, parse_state
+from opwright.storage import require_operator_path
+from opwright.text import digest
+
+# read by the matcher and used by every later block; few, because a sample can be large
+SAMPLES = TraceCache(max_entries=8)
+_LARGE_FILE_BYTES = 1 << 20
+
+
+def data_in(seed: dict[str, Any]) -> Data | None:
+    if "samples" in seed and "json_file" in seed:
+        raise InputError("The seed has both samples and json_file. Give one of them.")
+    if "json_file" in seed:
+        return seed_path("json_file", seed["json_file"])
+    if not isinstance(seed.get("samples", []), list):
+        raise InputError("samples must be a list of rows. To name a file, use json_file.")
+    return seed.get("samples")
+
+
+def state_in(seed: dict[str, Any]) -> State:
+    examples = seed.get("examples")
+    if examples is not None and not isinstance(examples, list):
+        examples = seed_path("examples", examples)
+    fields = seed | {"examples": read_examples(examples)}
+    if "output_path" in seed:
+        path = require_operator_path(seed_path("output_path", seed["output_path"]))
+        fields["output_path"] = str(path)
+    return parse_state(fields)
+
+
+def require_storable(seed: dict[str, Any]) -> None:
+    """A job's record holds its seed, and one bad record breaks Review for the whole pipeline."""
+    for name, value in seed.items():
+        try:
+            json.dumps({name: value}, allow_nan=False, ensure_ascii=False).encode()
+        except ValueError:
+            raise InputError(
+                f"The seed's {name} holds NaN, Infinity or half of a surrogate pair, which "
+                "DataGenFlow cannot keep in a record. Remove it, or give such rows in a json_file."
+            ) from None
+        except TypeError:
+            # not from a seed file, so another block's affair
+            continue
+
+
+def identity(data: Data | None) -> Any:
+    if isinstance(data, Path) and data.is_file():
+        status = data.stat()
+        return str(data.resolve()), status.st_mtime_ns, status.st_size
+    return data
+
+
+async def sample_of(data: Data | None, examples: list[Example], trace_id: str) -> Sample:
+    if isinstance(data, Path) and data.is_file() and data.stat().st_size > _LARGE_FILE_BYTES:
+        # the sample depends on the file alone, so executions that name the same one share it
+        remember = SAMPLES.memo("", digest(identity(data)))
+        return await remember("", lambda: in_daemon_thread(_load_large, data))
+    remember = SAMPLES.memo(trace_id, digest(identity(data), examples))
+    return await remember("", lambda: in_daemon_thread(load_sample, data, examples))
+
+
+def _load_large(path: Path) -> Sample:
+    if own_seeds.get():
+        return load_sample(path, [])
+    # in a thread, parsing would hold the interpreter's lock, and with it the whole server
+    try:
+        return call_apart(load_sample, path, [])
+    except ExhaustedError as error:
+        raise InputError(f"Reading {path} failed: {error}. Give a smaller file.") from None
