@@ -139,9 +139,12 @@ class RealHost:
             raise RefusedError(reply.json()["error"])
         return reply.json()
 
-    def start_job(self, *seeds, blocks=BLOCKS):
+    def start_job(self, *seeds, blocks=BLOCKS, pipeline=None):
         file = json.dumps([{"repetitions": 1, "metadata": seed} for seed in seeds])
-        form = {"files": {"file": ("s.json", file)}, "data": {"pipeline_id": self.pipeline(blocks)}}
+        form = {
+            "files": {"file": ("s.json", file)},
+            "data": {"pipeline_id": pipeline or self.pipeline(blocks)},
+        }
         return self.api("POST", "/generate", **form)["job_id"]
 
     def job(self, *seeds, blocks=BLOCKS, seconds=120):

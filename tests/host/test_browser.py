@@ -33,7 +33,7 @@ DOMAIN = '''def map(self, row):
 
 
 @pytest.fixture
-def page(real):
+def page(real, request):
     playwright = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("needs chromium on PATH")
@@ -46,9 +46,11 @@ def page(real):
         page.route(lambda url: not url.startswith((real.url, "blob:")), lambda route: route.abort())
         for pipeline in real.api("GET", "/pipelines"):
             real.api("DELETE", f"/pipelines/{pipeline['id']}")
+        page.set_default_timeout(20_000)
         page.goto(real.url)
         go(page, "Pipelines")
         yield page
+        shot(page, f"end-of-{request.node.name}")
         browser.close()
 
 
@@ -75,7 +77,7 @@ def configure(page, name):
 
 
 def option(page, name):
-    """The smallest box that holds both an option's name and a control."""
+    """The box that holds an option's name, its help and its control."""
     label = page.get_by_text(name, exact=True)
     return label.locator("xpath=ancestor::div[3]")
 
@@ -142,7 +144,8 @@ def test_from_the_template_to_an_operator_file(page, real, model, tmp_path):
             numeric = key in ("temperature", "max_tokens", "timeout")
             assert option(page, key).locator("input[type=number]").count() == numeric
     option(page, "temperature").locator("input").fill("0.1")
-    option(page, "max_tokens").locator("input").fill("5")
+    option(page, "max_tokens").locator("input").fill("1500")
+    page.mouse.move(0, 0)
     shot(page, "editor")
     option(page, "max_tokens").locator("input").clear()
     press(page, "Apply Config")
@@ -158,15 +161,12 @@ def test_from_the_template_to_an_operator_file(page, real, model, tmp_path):
 
     go(page, "Review")
     page.get_by_label("Filter by Pipeline").select_option(index=1)
-    # the host offers to set up a layout
-    press(page, "Cancel")
-    shot(page, "table")
     page.get_by_role("cell", name="VERIFIED").wait_for()
     press(page, "Single View")
     shown = page.get_by_text(re.compile("^VERIFIED")).inner_text()
     assert "(MapOperator):\n" in shown
-    if len(shown) > 500:
-        press(page, "Show more")
+    page.get_by_role("button", name="Show more").first.click()
+    page.mouse.wheel(0, -1000)
     shot(page, "review")
 
     press(page, "More options")

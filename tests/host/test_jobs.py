@@ -100,7 +100,7 @@ def test_a_record_holds_no_key_nan_or_lone_surrogate(real, model):
     model.fallback = lambda _: failure(401, f"{KEY} is wrong \ud800")
     job = real.job({"target": "count", "json_file": "odd.jsonl"})
 
-    assert (job["records_generated"], job["error"]) == (1, None)
+    assert (job["records_generated"], job["records_failed"]) == (1, 0)
     for path in ("/api/records", "/api/export"):
         reply = real.http.get(path, params={"job_id": job["id"]}).raise_for_status()
         value = json.loads(reply.text, parse_constant=pytest.fail)
@@ -141,3 +141,17 @@ def test_over_500_executions_caches_are_bounded_and_nothing_leaks(real, model):
         assert json.dumps(record).count("only") == json.dumps(record).count(row["text"])
     assert all(model.prompt(n).count(f"only{n}x") for n in range(500))
     assert max(inside(real)["cached"]) == 64
+
+
+def test_a_job_lays_out_review_unless_the_user_has(real, model):
+    model.fallback = lambda _: fenced(RIGHT)
+    pipeline = real.job(SEED)["pipeline_id"]
+    order = real.api("GET", f"/pipelines/{pipeline}")["validation_config"]["field_order"]
+    assert order["primary"] == ["assistant"]
+    assert sorted(sum(order.values(), [])) == sorted(real.schemas()["OperatorMatcher"]["outputs"])
+
+    own = {"field_order": {"primary": ["verdict"], "secondary": [], "hidden": []}}
+    real.api("PUT", f"/pipelines/{pipeline}/validation_config", json=own)
+    job = real.start_job(SEED, pipeline=pipeline)
+    until(lambda: real.api("GET", f"/jobs/{job}")["status"] == "completed")
+    assert real.api("GET", f"/pipelines/{pipeline}")["validation_config"] == own

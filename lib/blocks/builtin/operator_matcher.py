@@ -4,6 +4,7 @@ from lib.blocks.base import BaseBlock
 from lib.entities.block_execution_context import BlockExecutionContext
 from opwright.datagenflow.adapter import OUTPUTS, run_stage
 from opwright.datagenflow.cache import TraceCache
+from opwright.datagenflow.review import lay_out
 from opwright.stages.match import match
 
 
@@ -22,4 +23,9 @@ class OperatorMatcher(BaseBlock):
         pass
 
     async def execute(self, context: BlockExecutionContext) -> dict[str, Any]:
+        from app import llm_config_manager
+
+        # only a job makes records
+        if context.job_id:
+            await lay_out(llm_config_manager, context.pipeline_id)
         return await run_stage(match, context, self._cache)
