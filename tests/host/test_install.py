@@ -1,11 +1,12 @@
 import json
+import shlex
 import shutil
 import venv
 
 import pytest
 import yaml
 
-from opwright.datagenflow import host_python, installing
+from opwright.datagenflow import installing
 from opwright.datagenflow.installing import MANIFEST
 from tests.helpers import ROOT
 
@@ -157,5 +158,7 @@ def test_a_python_without_the_engine_gets_the_command_that_fixes_it(cli, checkou
     done = cli("install", checkout)
 
     assert (done.status, "No module named 'opwright'" in done.out) == (1, True)
-    assert f"uv pip install --python '{checkout}/.venv/bin/python' " in done.out
-    assert host_python.source() in (str(ROOT), str(ROOT.resolve()))
+    assert (
+        f"uv pip install --python '{checkout}/.venv/bin/python' {shlex.quote(str(ROOT))}"
+        in done.out
+    )

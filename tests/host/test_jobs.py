@@ -1,6 +1,7 @@
 """What only the real host can show: jobs, records, exports, and a server that others are using."""
 
 import json
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -155,3 +156,10 @@ def test_a_job_lays_out_review_unless_the_user_has(real, model):
     job = real.start_job(SEED, pipeline=pipeline)
     until(lambda: real.api("GET", f"/jobs/{job}")["status"] == "completed")
     assert real.api("GET", f"/pipelines/{pipeline}")["validation_config"] == own
+
+
+def test_a_local_name_goes_to_the_embedded_model_whatever_the_form_was_given(real, model):
+    real.use_model("local//no/such/folder", model.url)
+
+    assert re.search("is neither a folder|needs the `local` extra", real.job(SEED)["error"])
+    assert model.requests == []
