@@ -18,6 +18,8 @@ lint: .venv/dev.installed
 
 bench: .venv/dev.installed
 	$(BIN)/python -m benchmarks.startup
+	$(BIN)/python -m benchmarks.matching
+	for what in speed scale model; do $(BIN)/python -m benchmarks.apply $$what || exit; done
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10) and "Opwright needs Python 3.10 or later: make PYTHON=python3.12")'

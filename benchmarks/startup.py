@@ -31,6 +31,7 @@ def main() -> int:
             {
                 "write": ([*write, "--no-cache"], 1.3),
                 "check": ([*opwright, "check", out, "--data", str(data)], 0.25),
+                "match": ([*opwright, "match", "too short to be useful"], 0.25),
             },
             rounds=5,
         )

@@ -19,6 +19,7 @@ COMMANDS = {
     "library": "list, show or remove library operators",
     "export": "write an operator as one file for DataFlow, AWEL or DataGenFlow",
     "run": "run a DataGenFlow template on seeds, without DataGenFlow",
+    "install": "put the blocks and the template into a DataGenFlow checkout",
 }
 
 

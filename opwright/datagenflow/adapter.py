@@ -12,6 +12,7 @@ from opwright.datagenflow.cache import TraceCache
 from opwright.datagenflow.paths import own_seeds
 from opwright.errors import InputError, OpwrightError
 from opwright.models.chat import Chat
+from opwright.models.embedding import Embedder
 from opwright.sandbox.limits import resolve_limits
 from opwright.stages.context import Context, Stage
 from opwright.stages.execute import ROUNDS_LEFT, execute
@@ -42,6 +43,7 @@ async def run_stage(
     system_prompt: str = "",
     user_prompt: str = "",
     timeout: Any = None,
+    embedder: Embedder | None = None,
 ) -> dict[str, Any]:
     """`settings` is whatever else sets this block's results apart in its cache, like its model."""
     chat = chat or Chat(_no_model)
@@ -63,6 +65,7 @@ async def run_stage(
             data_path=data if isinstance(data, Path) else None,
             system_prompt=system_prompt,
             user_prompt=user_prompt,
+            embedder=embedder,
             memo=cache.memo(host.trace_id, digest(seeds.identity(data), request, settings)),
         )
         try:
@@ -84,7 +87,8 @@ async def run_stage(
     except OpwrightError as error:
         error.args = (encodable(str(error)),)
         raise
-    return outputs | {"_usage": chat.usage.model_dump()}
+    usage = chat.usage + embedder.usage if embedder else chat.usage
+    return outputs | {"_usage": usage.model_dump()}
 
 
 async def _no_model() -> dict[str, Any]:

@@ -1,11 +1,13 @@
-"""The host's configured model, as a Chat."""
+"""The host's configured models, as a Chat and an Embedder."""
 
+import re
 from typing import Any
 
 from opwright.datagenflow.paths import own_seeds
 from opwright.errors import ModelError, OpwrightError
 from opwright.models.chat import REMEDY, Chat
 from opwright.models.config import LOCAL_PREFIX
+from opwright.models.embedding import Embedder
 
 _HOST_REMEDY = "Check the model's name, endpoint and API key under Settings in DataGenFlow."
 
@@ -25,15 +27,36 @@ def host_chat(
         # the host's error classes live in `lib`, which the engine may not import
         except Exception as error:
             raise ModelError(f"DataGenFlow has no such model: {error}. {_HOST_REMEDY}") from error
-        prepared = {**manager.prepare_llm_call(config, **(sampling or {}))}
-        if isinstance(base := prepared.get("api_base"), str):
-            # the host's example endpoint ends like this, and litellm adds it again
-            prepared["api_base"] = base.rstrip("/").removesuffix("/chat/completions")
-            local = str(prepared.get("model")).startswith(LOCAL_PREFIX)
-            if getattr(config, "provider", None) == "openai" and not local:
-                # behind a gateway, a name like anthropic/claude must not choose the protocol
-                prepared["custom_llm_provider"] = "openai"
-        return prepared | {"metadata": {"trace_id": trace_id, "tags": ["datagenflow"]}}
+        return _for_litellm(manager.prepare_llm_call(config, **(sampling or {})), config, trace_id)
 
     remedy = REMEDY if own_seeds.get() else _HOST_REMEDY
     return Chat(parameters, remedy, may_download, announce=False)
+
+
+async def host_embedder(manager: Any, model_name: str | None, trace_id: str) -> Embedder | None:
+    """None when none is named and the host has no default, which is how a host starts out."""
+    try:
+        config, problem = await manager.get_embedding_model(model_name), ""
+    except Exception as error:
+        if not model_name:
+            return None
+        config, problem = None, f"DataGenFlow has no such model: {error}. {_HOST_REMEDY}"
+
+    async def parameters() -> dict[str, Any]:
+        if problem:
+            raise ModelError(problem)
+        return _for_litellm(manager._prepare_embedding_call(config, ""), config, trace_id)
+
+    return Embedder(parameters, _HOST_REMEDY, announce=False)
+
+
+def _for_litellm(from_host: Any, config: Any, trace_id: str) -> dict[str, Any]:
+    prepared = {**from_host}
+    if isinstance(base := prepared.get("api_base"), str):
+        # the host's example endpoints end like this, and litellm adds it again
+        prepared["api_base"] = re.sub(r"(/chat/completions|/embeddings)?/*$", "", base)
+        local = str(prepared.get("model")).startswith(LOCAL_PREFIX)
+        if getattr(config, "provider", None) == "openai" and not local:
+            # behind a gateway, a name like anthropic/claude must not choose the protocol
+            prepared["custom_llm_provider"] = "openai"
+    return prepared | {"metadata": {"trace_id": trace_id, "tags": ["datagenflow"]}}

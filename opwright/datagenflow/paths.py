@@ -5,6 +5,7 @@ import sys
 from contextvars import ContextVar
 from pathlib import Path
 
+from opwright.data.readers import list_files
 from opwright.errors import InputError
 
 DATA_DIR = "OPWRIGHT_DATA_DIR"
@@ -25,8 +26,24 @@ def seed_path(field: str, value: object) -> Path:
     except (OSError, RuntimeError, UnicodeError):
         raise InputError(f"{field} is too long, unreadable or a loop of links. Mend it.") from None
     if not path.is_relative_to(root):
-        raise InputError(f"{field} must lie under {DATA_DIR}. Give a path inside that folder.")
+        raise _outside(field)
     return path
+
+
+def seed_input(field: str, value: object) -> Path:
+    """A path to read. In a folder or behind a pattern, each file may be a link of its own."""
+    path = seed_path(field, value)
+    if not own_seeds.get() and not path.is_file():
+        root = _data_dir(field)
+        if not path.exists() and any(mark in str(path.relative_to(root)) for mark in "*?["):
+            raise InputError(f"{field} cannot be a pattern on a server. Give a file or a folder.")
+        if not all(file.path.resolve().is_relative_to(root) for file in list_files(path)):
+            raise _outside(field)
+    return path
+
+
+def _outside(field: str) -> InputError:
+    return InputError(f"{field} must lie under {DATA_DIR}. Give a path inside that folder.")
 
 
 def _data_dir(field: str) -> Path:

@@ -1,17 +1,18 @@
 """From the host's state, which starts as an untrusted seed, to the stages' state and data."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from opwright.apart import ExhaustedError, call_apart
 from opwright.blocking import in_daemon_thread
 from opwright.data.examples import Example, read_examples
-from opwright.data.readers import Data
+from opwright.data.readers import Data, list_files
 from opwright.data.sampling import Sample
 from opwright.data.sources import load_sample
 from opwright.datagenflow.cache import TraceCache
-from opwright.datagenflow.paths import own_seeds, seed_path
+from opwright.datagenflow.paths import own_seeds, seed_input, seed_path
 from opwright.errors import InputError
 from opwright.state import State, parse_state
 from opwright.storage import require_operator_path
@@ -26,7 +27,7 @@ def data_in(seed: dict[str, Any]) -> Data | None:
     if "samples" in seed and "json_file" in seed:
         raise InputError("The seed has both samples and json_file. Give one of them.")
     if "json_file" in seed:
-        return seed_path("json_file", seed["json_file"])
+        return seed_input("json_file", seed["json_file"])
     if not isinstance(seed.get("samples", []), list):
         raise InputError("samples must be a list of rows. To name a file, use json_file.")
     return seed.get("samples")
@@ -35,7 +36,7 @@ def data_in(seed: dict[str, Any]) -> Data | None:
 def state_in(seed: dict[str, Any]) -> State:
     examples = seed.get("examples")
     if examples is not None and not isinstance(examples, list):
-        examples = seed_path("examples", examples)
+        examples = seed_input("examples", examples)
     fields = seed | {"examples": read_examples(examples)}
     if "output_path" in seed:
         path = require_operator_path(seed_path("output_path", seed["output_path"]))
@@ -59,14 +60,19 @@ def require_storable(seed: dict[str, Any]) -> None:
 
 
 def identity(data: Data | None) -> Any:
-    if isinstance(data, Path) and data.is_file():
-        status = data.stat()
-        return str(data.resolve()), status.st_mtime_ns, status.st_size
-    return data
+    return (str(data), _stamps(data)) if isinstance(data, Path) else data
+
+
+def _stamps(path: Path) -> list[tuple[str, int, int]]:
+    """A file that has gone since it was sampled has none, and reading it will say so."""
+    with suppress(OSError, InputError):
+        found = [(file.path.resolve(), file.path.stat()) for file in list_files(path)]
+        return [(str(name), status.st_mtime_ns, status.st_size) for name, status in found]
+    return []
 
 
 async def sample_of(data: Data | None, examples: list[Example], trace_id: str) -> Sample:
-    if isinstance(data, Path) and data.is_file() and data.stat().st_size > _LARGE_FILE_BYTES:
+    if isinstance(data, Path) and sum(size for *_, size in _stamps(data)) > _LARGE_FILE_BYTES:
         # the sample depends on the file alone, so executions that name the same one share it
         remember = SAMPLES.memo("", digest(identity(data)))
         return await remember("", lambda: in_daemon_thread(_load_large, data))

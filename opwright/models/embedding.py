@@ -68,10 +68,9 @@ def configured_embedder(
     name: str | None, model: str | None = None, api_base: str | None = None
 ) -> Embedder | None:
     """None when no embedding model is named. `model` and `api_base` are the chat model's."""
-    name = (os.environ.get("OPWRIGHT_EMBEDDING_MODEL", "") if name is None else name).strip()
-    if not name:
+    config = resolve_embedding_model(name, model, api_base)
+    if config is None:
         return None
-    config = _resolve(name, model, api_base)
 
     async def parameters() -> dict[str, Any]:
         return config.parameters()
@@ -87,7 +86,12 @@ def is_vector(value: object) -> bool:
     )
 
 
-def _resolve(name: str, model: str | None, api_base: str | None) -> ModelConfig:
+def resolve_embedding_model(
+    name: str | None, model: str | None = None, api_base: str | None = None
+) -> ModelConfig | None:
+    name = (os.environ.get("OPWRIGHT_EMBEDDING_MODEL", "") if name is None else name).strip()
+    if not name:
+        return None
     if name.startswith(LOCAL_PREFIX):
         raise InputError("The embedded runtime serves no embeddings. Name a server's model.")
     base, key = (os.environ.get(f"OPWRIGHT_EMBEDDING_API_{n}", "").strip() for n in ("BASE", "KEY"))

@@ -1,3 +1,6 @@
+from types import SimpleNamespace
+from unittest.mock import AsyncMock, patch
+
 import pytest
 
 from lib.blocks.builtin.operator_matcher import OperatorMatcher
@@ -74,3 +77,37 @@ async def test_a_job_refuses_a_seed_that_its_record_cannot_hold(context):
 
     with pytest.raises(InputError, match="samples holds NaN, Infinity or half"):
         await OperatorMatcher().execute(job)
+
+
+async def test_the_hosts_embedding_model_is_used_and_counted(context, llm):
+    async def embed(input, **_):
+        vectors = [
+            {"embedding": [float("xyzzy" in t or "a row of its own" in t), 0.1]} for t in input
+        ]
+        return SimpleNamespace(data=vectors, usage=SimpleNamespace(prompt_tokens=len(input)))
+
+    llm.manager.get_embedding_model = AsyncMock()
+    llm.manager._prepare_embedding_call.return_value = {"model": "vectors", "input": ""}
+    with patch("litellm.aembedding", embed):
+        output = await OperatorMatcher(embedding_model="mine").execute(context(target="xyzzy"))
+
+    assert "a row of its own" in references()[output["matched_operators"][0]].description
+    assert output["_usage"]["input_tokens"] == len(references()) + 1
+    llm.manager.get_embedding_model.assert_awaited_with("mine")
+
+
+async def test_an_unknown_embedding_model_costs_only_a_warning(context):
+    output = await OperatorMatcher(embedding_model="gone").execute(context())
+
+    assert output["matched_operators"][0] == "measure_text"
+    assert "no such model" in output["warnings"][0]
+
+
+@pytest.mark.parametrize("name, message", [("in", "must lie under"), ("in/*", "a pattern")])
+async def test_a_link_in_a_folder_does_not_lead_out(context, tmp_path, monkeypatch, name, message):
+    (tmp_path / "data/in").mkdir(parents=True)
+    (tmp_path / "data/in/a.jsonl").symlink_to(jsonl(tmp_path / "outside.jsonl", [{"a": 1}]))
+    monkeypatch.setenv("OPWRIGHT_DATA_DIR", str(tmp_path / "data"))
+
+    with pytest.raises(InputError, match=message):
+        await OperatorMatcher().execute(context(samples=None, json_file=name))

@@ -4,6 +4,7 @@ from lib.blocks.base import BaseBlock
 from lib.entities.block_execution_context import BlockExecutionContext
 from opwright.datagenflow.adapter import OUTPUTS, run_stage
 from opwright.datagenflow.cache import TraceCache
+from opwright.datagenflow.host_model import host_embedder
 from opwright.datagenflow.review import lay_out
 from opwright.stages.match import match
 
@@ -15,12 +16,16 @@ class OperatorMatcher(BaseBlock):
     inputs = ["target"]
     outputs = OUTPUTS
 
-    _config_descriptions: dict[str, str] = {}
+    _config_descriptions = {
+        "embedding_model": (
+            "Also match by meaning with this model; empty uses the default, "
+            "or words alone if there is none"
+        ),
+    }
     _cache = TraceCache()
 
-    # without a constructor of its own, the host would demand `args` and `kwargs`
-    def __init__(self) -> None:
-        pass
+    def __init__(self, embedding_model: str | None = None) -> None:
+        self.embedding_model_name = embedding_model or None
 
     async def execute(self, context: BlockExecutionContext) -> dict[str, Any]:
         from app import llm_config_manager
@@ -28,4 +33,7 @@ class OperatorMatcher(BaseBlock):
         # only a job makes records
         if context.job_id:
             await lay_out(llm_config_manager, context.pipeline_id)
-        return await run_stage(match, context, self._cache)
+        embedder = await host_embedder(
+            llm_config_manager, self.embedding_model_name, context.trace_id
+        )
+        return await run_stage(match, context, self._cache, settings=vars(self), embedder=embedder)

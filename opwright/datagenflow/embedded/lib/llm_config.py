@@ -1,6 +1,7 @@
 from typing import Any
 
 from opwright.models.config import ModelConfig, resolve_model
+from opwright.models.embedding import resolve_embedding_model
 
 
 class LLMConfigNotFoundError(Exception):
@@ -21,3 +22,13 @@ class LLMConfigManager:
 
     def prepare_llm_call(self, config: ModelConfig, **litellm_params: Any) -> dict[str, Any]:
         return config.parameters() | litellm_params
+
+    async def get_embedding_model(self, name: str | None = None) -> ModelConfig:
+        chat = self.default or ModelConfig("")
+        config = resolve_embedding_model(None, chat.name, chat.api_base)
+        if config is None or (name and name not in ("default", config.name)):
+            raise LLMConfigNotFoundError("only OPWRIGHT_EMBEDDING_MODEL is known here")
+        return config
+
+    def _prepare_embedding_call(self, config: ModelConfig, input_text: str) -> dict[str, Any]:
+        return config.parameters() | {"input": input_text}
