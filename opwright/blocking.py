@@ -9,11 +9,18 @@ from functools import cache
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+_starting = threading.Lock()
+
+
+def background_loop() -> asyncio.AbstractEventLoop:
+    """One loop for the process: a notebook's own is busy, and litellm's clients outlive a call."""
+    # `cache` alone would let two threads that ask at once each make a loop
+    with _starting:
+        return _started_loop()
 
 
 @cache
-def background_loop() -> asyncio.AbstractEventLoop:
-    """One loop for the process: a notebook's own is busy, and litellm's clients outlive a call."""
+def _started_loop() -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="opwright", daemon=True).start()
     return loop

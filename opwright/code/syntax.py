@@ -1,6 +1,7 @@
 """What can be told about an operator from its syntax."""
 
 import ast
+import re
 import warnings
 from contextlib import suppress
 from typing import Any
@@ -77,6 +78,13 @@ def calls_model(source: str) -> bool:
         or (isinstance(node, ast.Assign) and _renames_serving(node))
         for node in ast.walk(tree)
     )
+
+
+def wants_threads(source: str) -> bool:
+    """Rows that wait for a model run side by side, unless the operator has threads of its own:
+    a call from one of those can be put down to its row only while one row runs at a time."""
+    own = re.search(r"^[ \t]*(?:import|from) .*\b(?:threading|concurrent|asyncio)\b", source, re.M)
+    return calls_model(source) and not own
 
 
 def _renames_serving(node: ast.Assign) -> bool:

@@ -105,7 +105,7 @@ def with_regressions(sample: Sample, regressions: Sequence[Row]) -> Sample:
         sample,
         records=sample.records + [Record(0, row) for row in new],
         telling=new[:2] + sample.telling,
-        total=sample.total + len(new),
+        total=max(sample.total, len(sample.records) + len(new)),
         whole=sample.whole and sample.whole + [row for row in new if row not in sample.whole],
     )
 

@@ -17,9 +17,9 @@ from opwright.errors import InputError
 from opwright.jobs.setup import Setup, context_for, path_of, recall, require_distinct
 from opwright.models.log import logging_to
 from opwright.notes import notes_of, save_operator
-from opwright.runner.failures import Failures, find_failures
-from opwright.runner.job import Settings, prepare
-from opwright.runner.rejects import is_rejects_file
+from opwright.operators.contract import Row
+from opwright.runner.failures import find_failures, holds_rejects, own_entries, source_of_rejects
+from opwright.runner.job import Job, Settings, prepare
 from opwright.saved import SavedOperator, notes_path, open_operator
 from opwright.state import Result, parse_state
 from opwright.storage import StrPath, home, require_operator_path, write_atomically
@@ -36,7 +36,7 @@ _EARLIER_ROWS_READ = 10_000
 class Fixed:
     result: Result
     before: str
-    # None when nothing was written; `backup` then holds no earlier version either
+    # None when nothing was written, and when nothing was replaced
     saved_as: Path | None
     backup: Path | None
 
@@ -63,32 +63,51 @@ async def fix_job(
     state = parse_state(request | {"max_debug_rounds": max_debug_rounds})
     context = context_for(setup, examples, may_download=True)
 
-    failures = await in_daemon_thread(_failures, operator, setup)
-    known = {canonical(row): row for row in (*earlier.regressions, *failures.rows)}
-    regressions = list(known.values())[-MAX_REGRESSIONS:]
-    ordinary = await in_daemon_thread(_ordinary_rows, saved, setup, failures, examples)
+    settings = Settings(setup.options, setup.files, timeout=setup.timeout, memory=setup.memory)
+    job = None if setup.data is None else prepare(operator, setup.data, settings)
+    known = {canonical(row): row for row in earlier.regressions}
+    faults: dict[str, str] = {}
+
+    async def fault_in_data(code: str) -> str:
+        """Whatever it fails on joins the regression cases, and so every later check."""
+        if job and code not in faults:
+            failures = await in_daemon_thread(find_failures, job.with_source(code))
+            known.update((canonical(row), row) for row in failures.rows)
+            faults[code] = failures.fault
+        return faults.get(code, "")
+
+    def regressions() -> list[Row]:
+        return list(known.values())[-MAX_REGRESSIONS:]
+
+    await fault_in_data(saved.source)
+    ordinary = await in_daemon_thread(_ordinary_rows, saved, job, regressions(), examples)
 
     async def sample() -> Sample:
-        return with_regressions(ordinary, regressions)
+        return with_regressions(ordinary, regressions())
 
     run = Stepper(state, replace(context, sample=sample), setup.watcher)
     try:
         with logging_to(path_of(setup.log)):
-            await check_and_repair(run, saved.source, feedback)
+            await check_and_repair(run, saved.source, feedback, fault_in_data)
     finally:
         changed = run.state.operator_code not in ("", saved.source)
         draft = run.state.model_copy(update={"output_path": str(destination)})
         kept = keep_draft(draft) if changed else None
     result = result_of(run.state, run.steps).model_copy(update={"draft_path": kept and str(kept)})
-    if not result.success or not (changed or out or examples != earlier.examples or failures.rows):
+    if not result.success or not (
+        changed or out or examples != earlier.examples or regressions() != earlier.regressions
+    ):
         return Fixed(result, saved.source, None, None)
     if feedback:
         result.warnings.append(
             "Only an example can prove that the change is the one you asked for."
         )
-    backup = home() / "drafts" / f"{destination.stem}-{digest(saved.source)[:8]}.before.py"
-    write_atomically(backup, saved.source)
-    notes: dict[str, object] = {"target": target, "examples": examples, "regressions": regressions}
+    backup = _back_up(destination)
+    notes: dict[str, object] = {
+        "target": target,
+        "examples": examples,
+        "regressions": regressions(),
+    }
     notes |= {"options": context.options, "files": context.files}
     save_operator(destination, result.operator_code, earlier.model_copy(update=notes))
     return Fixed(result, saved.source, destination, backup)
@@ -105,29 +124,30 @@ def _request_of(saved: SavedOperator) -> str:
     )
 
 
-def _failures(operator: StrPath, setup: Setup) -> Failures:
-    if setup.data is None:
-        return Failures([])
-    settings = Settings(setup.options, setup.files, timeout=setup.timeout, memory=setup.memory)
-    return find_failures(prepare(operator, setup.data, settings))
+def _back_up(path: Path) -> Path | None:
+    if not path.exists():
+        return None
+    text = path.read_bytes().decode(errors="replace")
+    backup = home() / "drafts" / f"{path.stem}-{digest(text)[:8]}.before.py"
+    write_atomically(backup, text)
+    return backup
 
 
 def _ordinary_rows(
-    saved: SavedOperator, setup: Setup, failures: Failures, examples: list[Example]
+    saved: SavedOperator, job: Job | None, failing: list[Row], examples: list[Example]
 ) -> Sample:
     """Rows that it does not fail, so that a repair cannot pass by giving up on everything."""
-    given = list_files(setup.data) if isinstance(setup.data, str | os.PathLike) else []
-    own = [file for file in given if not is_rejects_file(file)]
-    if (sample := _sample_of(own, None)).total:
+    if job and not holds_rejects(job) and (sample := _sample_of(job.files, None)).total:
         return sample
-    for earlier in filter(None, (failures.source, saved.data())):
+    for earlier in filter(None, (source_of_rejects(job) if job else None, saved.data())):
         # the flags that it was read with are not known here, and it may be huge
         with suppress(InputError):
             if (sample := _sample_of(list_files(earlier), _EARLIER_ROWS_READ)).total:
                 return sample
-    if examples or not failures.rows:
-        return load_sample(None, examples)
-    return load_sample(failures.rows, [])
+    if job and holds_rejects(job) and not failing:
+        entries = own_entries(job.files, job.links[0].name)
+        failing = [entry["row"] for entry in islice(entries, _EARLIER_ROWS_READ)]
+    return load_sample(None, examples) if examples or not failing else load_sample(failing, [])
 
 
 def _sample_of(files: list[DataFile], limit: int | None) -> Sample:

@@ -90,7 +90,10 @@ class Answers:
     def _fail(self, key: str, error: ModelError) -> Exception:
         """One row's fault, unless the service refuses everything or stays down."""
         if not isinstance(error, UnusableReplyError):
-            self._failures, self._outage = self._failures + 1, error
+            # a resumed run asks only what failed before, which says little about the service
+            self._failures += not self._journal.has(key) or not self._any_answer
+            self._outage = error
+            self._journal.put(key, None)
             if isinstance(error, RefusedError) or self._failures >= _FAILURES_IN_A_ROW:
                 self._stop = error
                 return error

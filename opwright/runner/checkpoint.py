@@ -23,12 +23,9 @@ class Identity(msgspec.Struct):
     settings: str
 
     def differs_from(self, other: "Identity") -> str:
-        words = {
-            "operators": "an operator or one of its options has",
-            "input": "the input has",
-            "settings": "--limit or --dropped has",
-        }
-        return next((w for n, w in words.items() if getattr(self, n) != getattr(other, n)), "")
+        if self.operators != other.operators:
+            return "an operator or one of its options has"
+        return "the input has" * (self.input != other.input)
 
 
 class Checkpoint(msgspec.Struct):

@@ -37,9 +37,8 @@ class Estimate:
 
 
 def estimate(job: Job, log: Path | None = None) -> Estimate:
-    uses_model = any(link.uses_model for link in job.links)
     started = time.monotonic()
-    rows, sample = _count_and_sample(job, ROWS_WITH_A_MODEL if uses_model else ROWS_WITHOUT)
+    rows, sample = _count_and_sample(job, ROWS_WITH_A_MODEL if job.uses_model() else ROWS_WITHOUT)
     reading_seconds = time.monotonic() - started
     if not sample:
         raise InputError(

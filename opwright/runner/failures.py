@@ -1,78 +1,107 @@
-"""The rows that an operator fails: read from a rejects file, or found by running it."""
+"""The rows that an operator fails, found by running it over the data or over a rejects file."""
 
 import json
 import os
-import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
-from opwright.data.readers import DataFile, Record, list_files
+from opwright.data.readers import DataFile, Record
 from opwright.data.sampling import choose_sample
+from opwright.errors import InputError
 from opwright.operators.contract import Row
+from opwright.runner.chunks import Aside
 from opwright.runner.job import Job
 from opwright.runner.local import run_job
 from opwright.runner.outputs import Outputs
 from opwright.runner.rejects import is_rejects_file, read_entries
 from opwright.runner.summary import ApplyError
+from opwright.text import cut, show
 
 MAX_ROWS_KEPT = 40
-_MAX_REASONS = 10
+_MAX_REASONS, _ENOUGH_FAILURES = 10, 5000
 
 
 @dataclass(frozen=True)
 class Failures:
     # a few that cover the reasons and the shapes of them all
     rows: list[Row]
-    # the file that they came from, whose other rows show what the operator must go on doing
-    source: DataFile | None = None
+    # what went wrong first; empty when the whole run was clean
+    fault: str = ""
 
 
 def find_failures(job: Job) -> Failures:
     (link,) = job.links
-    if job.files and all(map(is_rejects_file, job.files)):
-        return _from_rejects(job.files, link.name)
-    # running the whole data through a model is for the user to decide on
-    if link.uses_model:
+    if holds_rejects(job):
+        rejects = (entry["row"] for entry in own_entries(job.files, link.name))
+        # running many rows through a model is for the user to decide on
+        if link.uses_model:
+            return Failures(_telling(list(islice(rejects, _ENOUGH_FAILURES))))
+        job = replace(job, files=[], data=rejects)
+    elif link.uses_model:
         return Failures([])
-    with tempfile.TemporaryDirectory() as folder, Path(os.devnull).open("wb") as nowhere:
-        rejects = Path(folder, "rejects.jsonl")
+    found: list[Aside] = []
+
+    def rejected(aside: Aside) -> None:
+        # a row set aside on purpose, or a broken line, is no fault of the code
+        if aside.kind == "error":
+            found.append(aside)
+        if len(found) == _ENOUGH_FAILURES:
+            raise ApplyError("enough")
+
+    stopped = Failures([])
+    # rows that are all rejects would stop the run early, and with them what it has to show
+    job = replace(job, settings=replace(job.settings, keep_going=not job.files))
+    with Path(os.devnull).open("wb") as nowhere:
         try:
-            run_job(job, Outputs(None, rejects, None), stream=nowhere)
+            run_job(replace(job, rejected=rejected), Outputs(None, None, None), stream=nowhere)
         except ApplyError as error:
-            # it fails on nearly everything, which a sample will show, or it is a stream
-            return Failures([json.loads(error.last_row)] if error.last_row else [])
-        return _from_rejects(list_files(rejects) if rejects.exists() else [], link.name)
+            stopped = Failures(
+                [json.loads(error.last_row)] if error.last_row else [], cut(str(error), 2000)
+            )
+    if not found:
+        return stopped
+    rows = [json.loads(aside.content) for aside in found]
+    by_reason = {aside.reason[:30]: row for aside, row in zip(found[::-1], rows[::-1], strict=True)}
+    first = list(by_reason.values())[:_MAX_REASONS]
+    kept = first + [row for row in _telling(rows) if row not in first]
+    return Failures(
+        kept[:MAX_ROWS_KEPT], f"{found[0].reason}\nThe failing row: {show(rows[0], 600)}"
+    )
 
 
-def _from_rejects(files: list[DataFile], name: str) -> Failures:
-    by_reason: dict[str, Row] = {}
-    sources: list[Path] = []
+def holds_rejects(job: Job) -> bool:
+    return bool(job.files) and all(map(is_rejects_file, job.files))
 
-    def entries() -> Iterator[Row]:
-        found = (
-            item.row for file in files for item in read_entries(file) if isinstance(item, Record)
+
+def own_entries(files: list[DataFile], name: str) -> Iterator[Row]:
+    """This operator's rows: a chain's rejects hold the others' too."""
+    others, any_own = set(), False
+    for file in files:
+        for item in read_entries(file):
+            if isinstance(item, Record) and isinstance(item.row.get("row"), dict):
+                operator = str(item.row.get("operator")).partition(" (")[0]
+                others.add(operator)
+                if operator == name and item.row.get("kind") != "model":
+                    any_own = True
+                    yield item.row
+    if others and not any_own and name not in others:
+        raise InputError(
+            f"These rows failed in {cut(', '.join(sorted(others)), 200)}, not in {name}. "
+            "Fix that operator, or give the data itself."
         )
-        # a row that the model's service failed is no fault of the code
-        return (e for e in found if e.get("kind") != "model" and isinstance(e.get("row"), dict))
 
-    def own(entry: Row) -> bool:
-        return str(entry.get("operator")).partition(" (")[0] == name
 
-    # a chain's rejects hold other operators' rows; but an operator may have been renamed since
-    in_chain = len({entry.get("operator") for entry in entries()}) > 1
+def source_of_rejects(job: Job) -> DataFile | None:
+    """The file that the rejected rows came from, if they came straight from it."""
+    entry = next(own_entries(job.files, job.links[0].name), {}) if holds_rejects(job) else {}
+    if entry.get("step") != 1:
+        return None
+    given = Path(str(entry.get("file")))
+    places = (given, Path(job.files[0]).parent / given.name)
+    return next((DataFile(path) for path in places if path.is_file()), None)
 
-    def rows() -> Iterator[Record]:
-        for entry in filter(own, entries()) if in_chain else entries():
-            reason = str(entry.get("reason"))
-            if len(by_reason) < _MAX_REASONS and not any(r[:30] == reason[:30] for r in by_reason):
-                by_reason[reason] = entry["row"]
-            if not sources and entry.get("step") == 1:
-                name_given = str(entry.get("file"))
-                sources.extend([Path(name_given), Path(files[0]).parent / Path(name_given).name])
-            yield Record(0, entry["row"])
 
-    sample = choose_sample(rows())
-    kept = [*by_reason.values(), *(row for row in sample.telling if row not in by_reason.values())]
-    source = next((DataFile(path) for path in sources if path.is_file()), None)
-    return Failures(kept[:MAX_ROWS_KEPT], source)
+def _telling(rows: list[Row]) -> list[Row]:
+    return choose_sample(Record(0, row) for row in rows).telling[:MAX_ROWS_KEPT]

@@ -3,14 +3,16 @@
 import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from opwright.data.readers import Data, DataFile, list_files, read_rows
 from opwright.errors import InputError
 from opwright.models.config import LOCAL_PREFIX, ModelConfig, resolve_model
-from opwright.runner.plan import Link, plan_chain
+from opwright.runner.checkpoint import is_rereadable
+from opwright.runner.chunks import Aside
+from opwright.runner.plan import Link, link_for, plan_chain
 from opwright.runner.summary import Summary
 from opwright.sandbox.channel import MAX_THREADS
 from opwright.sandbox.limits import Limits, resolve_limits
@@ -45,7 +47,14 @@ class Job:
     limits: Limits
     workers: int
     progress: Callable[[Summary], None] = lambda summary: None
+    rejected: Callable[[Aside], None] = lambda aside: None
     cancel: threading.Event = field(default_factory=threading.Event)
+
+    def uses_model(self) -> bool:
+        return any(link.uses_model for link in self.links)
+
+    def rereadable(self) -> bool:
+        return bool(self.files) and all(map(is_rereadable, self.files))
 
     def model(self) -> ModelConfig:
         """Resolved only when needed, so that a plain operator runs whatever the settings are."""
@@ -58,6 +67,12 @@ class Job:
         if self.model().name.startswith(LOCAL_PREFIX):
             return 1
         return self.settings.concurrency or DEFAULT_CONCURRENCY
+
+    def with_source(self, source: str) -> "Job":
+        """The same job for another version of its one operator."""
+        (old,) = self.links
+        program = replace(old.program, source=source)
+        return replace(self, links=[link_for(0, old.name, program, self.limits, old.path)])
 
     def inputs(self) -> list[Path]:
         own = [

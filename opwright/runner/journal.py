@@ -1,5 +1,6 @@
 """Every answer that a run has paid for, kept as it arrives."""
 
+import errno
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -25,7 +26,12 @@ class Journal:
             found = self._db.execute("select answer from answers where key = ?", (key,)).fetchone()
         return found[0] if found else None
 
-    def put(self, key: str, answer: str) -> None:
+    def has(self, key: str) -> bool:
+        with self._locked():
+            return bool(self._db.execute("select 1 from answers where key = ?", (key,)).fetchone())
+
+    def put(self, key: str, answer: str | None) -> None:
+        """None notes that the question failed."""
         with self._locked():
             self._db.execute("insert or replace into answers values (?, ?)", (key, answer))
 
@@ -40,4 +46,4 @@ class Journal:
                 yield
         except sqlite3.Error as error:
             # so that a full disk is reported the same way wherever it is met
-            raise OSError(0, str(error)) from None
+            raise OSError(errno.EIO, str(error)) from None

@@ -1,5 +1,6 @@
 """The local engine: one run, from the first chunk to the output's final name."""
 
+import errno
 import tempfile
 import time
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from typing import IO
 from opwright.errors import InputError, OpwrightError
 from opwright.models.activity import listener
 from opwright.models.log import logging_to
-from opwright.runner.checkpoint import Checkpoint, identify, is_rereadable
+from opwright.runner.checkpoint import Checkpoint, identify
 from opwright.runner.chunks import Chunk
 from opwright.runner.job import Job
 from opwright.runner.ledger import Ledger
@@ -22,6 +23,11 @@ from opwright.runner.station import Crew
 from opwright.runner.summary import ApplyError, Summary, Tally
 from opwright.runner.workspace import Workspace, finished_run, workspace_folder
 from opwright.sandbox.channel import MAX_THREADS
+from opwright.text import digest
+
+_RESUME = "\nThe output is as it was. Run the same command with --resume to go on."
+# any other OSError is not ours to explain: it may come from the caller's own generator
+_WRITING_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO, errno.EACCES)
 
 
 def run_job(
@@ -30,35 +36,20 @@ def run_job(
     """The rows go to `outputs.rows`, or else to `stream` as they come."""
     started = time.monotonic()
     outputs.require_usable(job.inputs())
-    out, uses_model = outputs.rows, any(link.uses_model for link in job.links)
+    out = outputs.rows
     if resume and not out:
         raise InputError("Only a run that writes to a file can be resumed. Give --out FILE.")
-    identity = identify(job.links, job.files, job.settings.limit, bool(outputs.dropped))
-    summary = Summary(
-        operators=[Tally(link.name) for link in job.links], out=str(out) if out else None
-    )
-    fresh = Checkpoint(identity, summary, job.model().name if uses_model else "")
-    rereadable = bool(job.files) and all(map(is_rereadable, job.files))
-    if out and resume and rereadable and (done := finished_run(out, fresh)):
+    fresh = _beginning(job, outputs)
+    complete = job.rereadable() and not (outputs.dropped and not outputs.dropped.exists())
+    if out and resume and complete and (done := finished_run(out, fresh)):
         listener.get().notice("This run has finished already.")
         return Ledger(job.links, done, {}, keep_going=True)
 
     with logging_to(outputs.log), _workspace(out, fresh, resume) as workspace:
-        ledger = Ledger(
-            job.links, workspace.checkpoint.summary, workspace.spools, job.settings.keep_going
-        )
-        summary = ledger.summary
+        summary = workspace.checkpoint.summary
+        ledger = Ledger(job.links, summary, workspace.spools, job.settings.keep_going)
         try:
-            # a stream's state cannot be saved, so such a run is replayed from its answers instead
-            markable = bool(out) and rereadable and not any(link.is_stream for link in job.links)
-            _pump(
-                job,
-                workspace,
-                ledger,
-                stream or workspace.spools["rows"],
-                markable,
-                bool(outputs.dropped),
-            )
+            _pump(job, outputs, workspace, ledger, stream or workspace.spools["rows"])
             workspace.seal()
             outputs.publish(workspace.folder, job.files)
         except ApplyError as error:
@@ -72,34 +63,43 @@ def run_job(
         )
         if out and not summary.retryable:
             workspace.record_finished(out, summary)
-        workspace.close(remove=not summary.retryable)
+        # a trial of the first rows must not cost a longer run its answers
+        wanted = summary.retryable or (job.settings.limit and workspace.holds_other_answers)
+        workspace.close(remove=not wanted)
     return ledger
+
+
+def _beginning(job: Job, outputs: Outputs) -> Checkpoint:
+    identity = identify(job.links, job.files, job.settings.limit, bool(outputs.dropped))
+    summary = Summary(operators=[Tally(link.name) for link in job.links])
+    summary.out = str(outputs.rows) if outputs.rows else None
+    if not job.uses_model():
+        return Checkpoint(identity, summary)
+    model = job.model()
+    return Checkpoint(identity, summary, digest(model.name, model.api_base, model.options))
 
 
 @contextmanager
 def _workspace(out: Path | None, fresh: Checkpoint, resume: bool) -> Iterator[Workspace]:
     with ExitStack() as cleanup:
-        folder = (
-            workspace_folder(out)
-            if out
-            else Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
-        )
-        advice = "\nThe output is as it was. Run the same command with --resume to go on." * bool(
-            out
-        )
+        if out:
+            folder, where, advice = workspace_folder(out), f"in {out.parent.absolute()}", _RESUME
+        else:
+            folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+            where, advice = f"the rows, or in {folder.parent}", ""
         workspace = None
         try:
             workspace = Workspace(folder, fresh, resume, listener.get().notice)
             yield workspace
-        except BrokenPipeError:
-            raise
         except KeyboardInterrupt:
             if out:
                 listener.get().notice(advice.strip())
             raise
         except OSError as error:
+            if error.errno not in _WRITING_FAULTS and not (out and workspace is None):
+                raise
             raise ApplyError(
-                f"Cannot write in {folder.parent}: {error.strerror}. Mend that.{advice}"
+                f"Cannot write {where}: {error.strerror}. Mend that.{advice}"
             ) from None
         except OpwrightError as error:
             # with nothing to go on from, the folder is only litter
@@ -114,20 +114,16 @@ def _workspace(out: Path | None, fresh: Checkpoint, resume: bool) -> Iterator[Wo
 
 
 def _pump(
-    job: Job,
-    workspace: Workspace,
-    ledger: Ledger,
-    rows: IO[bytes],
-    markable: bool,
-    keep_dropped: bool,
+    job: Job, outputs: Outputs, workspace: Workspace, ledger: Ledger, rows: IO[bytes]
 ) -> None:
-    summary, settings = ledger.summary, job.settings
+    summary, settings, keep_dropped = ledger.summary, job.settings, bool(outputs.dropped)
+    # a stream's state cannot be saved, so such a run is replayed from its answers instead
+    markable = outputs.rows and job.rereadable() and not any(link.is_stream for link in job.links)
     # once glibc has freed a large block it keeps freed chunks, instead of faulting each in anew
     bytes(16 << 20)
     with serving_calls(job, workspace.journal_path, summary) as serve, ExitStack() as cleanup:
-        uses_model = any(link.uses_model for link in job.links)
         # more rows wait than calls run, so that the next call is ready when one ends
-        threads = min(2 * job.concurrency(), MAX_THREADS) if uses_model else 1
+        threads = min(2 * job.concurrency(), MAX_THREADS) if job.uses_model() else 1
         crew = Crew(
             job.limits, serve, threads, keep_dropped, settings.keep_going, job.cancel.is_set
         )
@@ -135,6 +131,8 @@ def _pump(
 
         def account(chunk: Chunk) -> None:
             summary.isolation = max(crew.isolations, default=summary.isolation)
+            for aside in chunk.rejects:
+                job.rejected(aside)
             ledger.account(chunk)
             job.progress(summary)
 

@@ -31,6 +31,11 @@ class Outputs:
             if any(_same(path, other) for other in taken):
                 raise InputError(f"{path} is already used by this command. Write to another file.")
             taken.append(path)
+        for path in filter(None, (self.rejects, self.dropped)):
+            if path.suffix.lower() not in (".jsonl", ".ndjson", ".json", ""):
+                raise InputError(
+                    f"{path} would hold JSON Lines. Give it a name that ends in .jsonl."
+                )
         if self.rows:
             require_writer(self.rows)
 

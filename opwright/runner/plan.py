@@ -28,6 +28,7 @@ class Link:
     program: Program
     is_stream: bool
     uses_model: bool
+    threaded: bool = False
     path: Path | None = None
 
 
@@ -54,10 +55,16 @@ def plan_chain(
         )
         if names.count(name) > 1:
             name = f"{name} ({position + 1})"
-        is_stream = _base(name, program, limits) == "StreamOperator"
-        uses_model = syntax.calls_model(operator.source)
-        links.append(Link(position, name, program, is_stream, uses_model, operator.path))
+        links.append(link_for(position, name, program, limits, operator.path))
     return links
+
+
+def link_for(position: int, name: str, program: Program, limits: Limits, path: Path | None) -> Link:
+    is_stream = _base(name, program, limits) == "StreamOperator"
+    uses_model = syntax.calls_model(program.source)
+    return Link(
+        position, name, program, is_stream, uses_model, syntax.wants_threads(program.source), path
+    )
 
 
 def does_not_load(name: str, error: FaultError) -> ApplyError:
@@ -92,6 +99,9 @@ def _base(name: str, program: Program, limits: Limits) -> str:
     cls = syntax.operator_class(syntax.parse(program.source))
     if cls and (bases := set(syntax.base_names(cls)) & set(METHODS)):
         return bases.pop()
+    if syntax.parse(program.source) is None:
+        # it will not load, and the run will say why
+        return ""
 
     def no_model(question: Question) -> Future[str]:
         raise ApplyError(

@@ -2,6 +2,7 @@
 
 import json
 import os
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import IO
@@ -111,6 +112,9 @@ def _from_bytes(stream: IO[bytes], source: str, index: int, done: int) -> Iterat
                     rest = stream.readline(CHUNK_BYTES)
             else:
                 body += rest if rest.endswith(b"\n") else rest + b"\n"
+        # files that were joined may each have brought a byte-order mark
+        if b"\xef" in body:
+            body = body.removeprefix(BOM_UTF8).replace(b"\n" + BOM_UTF8, b"\n")
         if b"\r" in body:
             body = body.replace(b"\r\n", b"\n")
         first, rows = line + 1, count_lines(body)

@@ -96,7 +96,7 @@ class Station:
     def _run(self, body: bytes, rows: int, identity: Callable[[int, int], str]) -> ChunkResult:
         """A worker's death loses its results, so the rows around the suspects are run again."""
         crew, results = self._crew, []
-        threads = crew.threads if self._link.uses_model else 1
+        threads = crew.threads if self._link.threaded else 1
         todo = [(body, 0, rows)]
         hung: dict[int, Fault] = {}
         while todo:
@@ -186,7 +186,7 @@ def _parts(rows: int, error: FaultError) -> list[tuple[int, int]]:
 def _identity(chunk: Chunk, offset: int, row: int) -> str:
     """Names a row the same in every run, whatever chunk it falls in."""
     if not 0 <= row < len(chunk.lines) - offset:
-        # a thread of the operator's own asked, so only the prompt tells its rows apart
+        # the call names no row, so only its prompt tells it from the chunk's others
         return f"{chunk.reaches}"
     line = chunk.lines[offset + row]
     # an expand gives several rows from one line, and they stay together in one chunk

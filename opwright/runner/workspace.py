@@ -20,7 +20,7 @@ from opwright.storage import home
 from opwright.text import digest
 
 SPOOLS = ("rows", "rejects", "dropped")
-_CHECKPOINT_SECONDS = 0.5
+_STATE, _CHECKPOINT_SECONDS = "checkpoint.json", 0.5
 
 
 def workspace_folder(out: Path) -> Path:
@@ -29,9 +29,12 @@ def workspace_folder(out: Path) -> Path:
 
 def finished_run(out: Path, fresh: Checkpoint) -> Summary | None:
     """The summary of this very run if it has finished, so that resuming it pays for nothing."""
+    if (workspace_folder(out) / _STATE).exists():
+        return None
     with suppress(InputError, OSError):
         record = read_checkpoint(_record_path(out))
         if record and record.identity == fresh.identity and record.output == stamp(out):
+            shutil.rmtree(workspace_folder(out), ignore_errors=True)
             return record.summary
     return None
 
@@ -45,7 +48,9 @@ class Workspace:
         self, folder: Path, fresh: Checkpoint, resume: bool, notice: Callable[[str], None]
     ) -> None:
         self.folder, self.journal_path = folder, folder / "answers.sqlite"
-        self._state_path = folder / "checkpoint.json"
+        self._state_path = folder / _STATE
+        # true when the journal began under another --limit or --dropped
+        self.holds_other_answers = False
         folder.mkdir(parents=True, exist_ok=True)
         self._lock = (folder / "lock").open("w")
         try:
@@ -107,6 +112,8 @@ class Workspace:
             with suppress(OSError):
                 spool.close()
         if remove:
+            # first, so that a kill cannot leave a checkpoint whose journal has gone
+            self._state_path.unlink(missing_ok=True)
             shutil.rmtree(self.folder, ignore_errors=True)
         self._lock.close()
 
@@ -122,14 +129,17 @@ class Workspace:
         change = fresh.identity.differs_from(saved.identity) if saved else ""
         if resume and change:
             raise InputError(f"Cannot resume: {change} changed. Leave out --resume to start again.")
-        if saved and resume:
+        has_answers = self.journal_path.exists()
+        if saved and resume and saved.identity == fresh.identity:
             spools = {self.folder / name: size for name, size in saved.sizes.items()}
             # a spool is gone when the run got as far as giving it its final name
             if all(path.exists() and path.stat().st_size >= size for path, size in spools.items()):
                 return saved if saved.sizes else fresh
-        elif saved and not change and saved.model == fresh.model and self.journal_path.exists():
+        elif saved and has_answers and not change and (resume or saved.model == fresh.model):
             notice("An unfinished run of the same job has paid for some answers; they are reused.")
-        else:
+            self.holds_other_answers = saved.identity != fresh.identity
+        elif has_answers:
+            notice("The job or the model has changed, so an unfinished run's answers are dropped.")
             for file in self.folder.glob(f"{self.journal_path.name}*"):
                 file.unlink()
         return fresh

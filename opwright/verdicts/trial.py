@@ -93,7 +93,7 @@ def _first_rows(
     sample: Sample,
     examples: list[Example],
 ) -> list[Run]:
-    threads = MODEL_THREADS if syntax.calls_model(bench.program.source) else 1
+    threads = MODEL_THREADS if syntax.wants_threads(bench.program.source) else 1
     runs = bench.run_each(worker, cases, threads)
     evidence.sample = runs[: len(sample.records)]
     by_row = {canonical(run.before[0]): run for run in reversed(runs)}

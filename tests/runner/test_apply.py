@@ -104,7 +104,7 @@ def test_a_row_is_not_blamed_for_a_leak_that_came_before_it(cli, op):
 
 @pytest.mark.parametrize("method, body", [("keep", "return True"), ("transform", "return rows")])
 def test_broken_lines_are_rejected_and_blank_ones_are_not_rows(cli, op, tmp_path, method, body):
-    lines = [b'{"n":1}', b"", b'{"n":', b"7", b'{"n":"\xff"}', b"  ", b'{"n":2}']
+    lines = [b'{"n":1}', b"", b'{"n":', b"7", b'{"n":"\xff"}', b"  ", b'\xef\xbb\xbf{"n":2}']
     (tmp_path / "in.jsonl").write_bytes(b"\xef\xbb\xbf" + b"\r\n".join(lines))
     done = apply(cli, op("op", method, body))
 
@@ -170,6 +170,7 @@ def test_options_go_to_all_that_take_them_or_to_one(cli, tmp_path):
         (("lower_text",), "in.jsonl", "already used"),
         (("lower_text",), "link.jsonl", "already used"),
         (("lower_text", "--dropped", "in.jsonl"), "out.jsonl", "already used"),
+        (("lower_text", "--dropped", "d.csv"), "out.jsonl", "ends in .jsonl"),
         (("lower_text",), "out.docx", "docx"),
         (("lower_text",), "-", "both want standard output"),
     ],

@@ -94,3 +94,41 @@ def test_the_old_code_does_not_pass_for_the_change(cli, model, saved):
 
 def test_a_library_operator_needs_somewhere_to_go(cli):
     assert "Give --out" in cli("fix", "lower_text", "--feedback", "x").err
+
+
+@pytest.mark.parametrize(
+    "method, body, numbers",
+    [
+        ("map", "return {'k': 1 // (row['n'] // 100)}", [100, *range(1, 3000)]),
+        ("transform", "return [{'k': 1 / (r['n'] - 250)} for r in list(rows)]", range(100, 400)),
+        ("map", "return {'k': (", [1]),
+    ],
+)
+def test_a_fault_that_a_sample_misses_is_still_a_fault(
+    cli, model, op, tmp_path, method, body, numbers
+):
+    op("op", method, body)
+    model.fallback = lambda _: fenced(Path("op.py").read_text())
+    done = cli("fix", "op.py", "--data", jsonl(tmp_path / "n.jsonl", [{"n": n} for n in numbers]))
+
+    assert done.status == 1
+    assert "Error" in model.prompt(0)
+
+
+def test_a_repair_must_get_through_all_the_data(cli, model, op, tmp_path):
+    op("op", "map", "return {'k': int(row['t'])}")
+    texts = [*map(str, range(300)), *(f"{n}a" for n in range(100, 500)), "150b", "499a"]
+    partial = "def map(self, row):\n    return {'k': int(row['t'].rstrip('a'))}"
+    model.replies = [fenced(partial), fenced(partial.replace("'a'", "'ab'"))]
+    data = jsonl(tmp_path / "t.jsonl", [{"t": t} for t in texts])
+
+    assert cli("fix", "op.py", "--data", data).status == 0
+    assert "'ab'" in Path("op.py").read_text()
+
+
+def test_another_operators_rejects_are_refused(cli, model, saved, op):
+    cli("apply", "op.py", "--data", "all.jsonl", "--out", "out.jsonl")
+    done = cli("fix", op("other", "map", "return {'k': 1}"), "--data", "out.rejects.jsonl")
+
+    assert (done.status, model.requests) == (2, [])
+    assert "failed in op, not in other" in done.err

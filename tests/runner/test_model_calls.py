@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 import time
 from collections import Counter
@@ -155,3 +157,49 @@ def test_an_estimate_projects_from_a_sample_and_writes_nothing(apply, model, tmp
     assert priced["cost"] == pytest.approx(
         20000 * prices["input_cost_per_token"] + 10000 * prices["output_cost_per_token"]
     )
+
+
+def test_many_rows_that_always_fail_do_not_block_a_resume(apply, model):
+    model.fallback = lambda prompt: failure(400) if int(prompt[1:]) % 2 else prompt.upper()
+    apply("--max-calls", 46, "--concurrency", 1, "--workers", 1)
+    done = apply("--resume")
+
+    assert (done.status, done.json["rows_out"], done.json["rejected"]) == (1, 25, 25)
+
+
+def test_a_trial_of_the_first_rows_keeps_a_longer_runs_answers(apply, model):
+    apply("--max-calls", 25)
+    apply("--limit", 2)
+    apply("--resume")
+
+    assert (read_jsonl("out.jsonl"), set(asked(model).values())) == (ANSWERED, {1})
+
+
+def test_a_call_from_the_operators_own_thread_belongs_to_its_row(apply, model, op):
+    body = "return {'a': pool.submit(self.llm_serving.generate, f\"q{row['n']}\").result()}"
+    op(
+        "op",
+        "map",
+        body,
+        "import concurrent.futures\npool = concurrent.futures.ThreadPoolExecutor()",
+    )
+    model.fallback = lambda prompt: failure(400) if prompt == "q2" else prompt.upper()
+    apply()
+    assert len(read_jsonl("out.jsonl")) == 49
+
+    model.fallback, model.requests = str.upper, []
+    apply("--resume", "--concurrency", 3)
+    assert (read_jsonl("out.jsonl"), asked(model)) == (ANSWERED, {"q2": 1})
+
+
+def test_threads_that_ask_at_once_in_a_new_process_get_one_loop():
+    code = """if True:
+        import asyncio, concurrent.futures, time
+        from opwright.blocking import background_loop
+        new = asyncio.new_event_loop
+        asyncio.new_event_loop = lambda: time.sleep(0.1) or new()
+        with concurrent.futures.ThreadPoolExecutor(4) as pool:
+            print(len(set(pool.map(lambda _: background_loop(), range(4)))))
+    """
+
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1\n"

@@ -40,6 +40,7 @@ class ParentServing(Serving):
         self._waiting: dict[int, SimpleQueue[channel.Answer]] = {}
         self._ids = itertools.count()
         self.thread = threading.local()
+        self.one_row_at_a_time = False
 
     def ask(self, prompts: list[str], system_prompt: str) -> list[str]:
         texts = [text.encode(errors="replace") for text in (system_prompt, *prompts)]
@@ -50,7 +51,8 @@ class ParentServing(Serving):
         if number == 0:
             threading.Thread(target=self._deliver, daemon=True).start()
         system, *users = (text.decode() for text in texts)
-        row = self._slots[self.thread.slot] - 1 if hasattr(self.thread, "slot") else -1
+        slot = getattr(self.thread, "slot", 0 if self.one_row_at_a_time else None)
+        row = -1 if slot is None else self._slots[slot] - 1
         self._link.send(channel.Ask(number, row, users, system))
         answer = inbox.get()
         if answer.refusal:

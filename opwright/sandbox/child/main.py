@@ -44,15 +44,13 @@ def serve(parent: int, commands: int, answers: int, replies: int, progress: int)
         sys.exit(1)
     link.send(channel.Loaded(base))
 
-    # a stream's calls belong to no one row
-    if base != "StreamOperator":
-        serving.thread.slot = 0
     step, used = row_step(method, base), False
     while True:
         command, body = link.receive()
         if isinstance(command, channel.Rows):
             lines = BytesIO(body).readlines()
             threads = min(command.threads, len(lines))
+            serving.one_row_at_a_time = threads <= 1
             ready = run_ahead(step, lines, threads, slots, serving.thread) if threads > 1 else step
             run_rows(link, ready, base == "ExpandOperator", lines, slots)
             continue
