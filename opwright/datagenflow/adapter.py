@@ -83,7 +83,8 @@ async def run_stage(
             outputs = await asyncio.wrap_future(running)
     except OpwrightError as error:
         error.args = (encodable(str(error)),)
-        raise
+        # the host logs the variables of every frame in a traceback, and some hold the key
+        raise error.with_traceback(None) from None
     return outputs | {"_usage": chat.usage.model_dump()}
 
 

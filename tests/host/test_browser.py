@@ -11,7 +11,7 @@ import pytest
 
 import opwright
 from tests.helpers import ROOT
-from tests.host.hosts import BLOCKS
+from tests.host.hosts import BLOCKS, until
 from tests.scripted import fenced
 
 # a model's name, such as local/HuggingFaceTB/SmolLM3-3B, in place of the scripted one
@@ -72,8 +72,17 @@ def node(page, name):
 
 
 def configure(page, name):
-    node(page, name).get_by_text(name).first.hover()
-    press(node(page, name), "Configure block")
+    button = node(page, name).get_by_role("button", name="Configure block")
+
+    def hovered():
+        # the button shows only under the pointer, and the canvas may still be moving
+        page.mouse.move(0, 0)
+        node(page, name).get_by_text(name).first.hover()
+        page.wait_for_timeout(500)
+        return button.is_visible()
+
+    until(hovered, 30)
+    button.click()
 
 
 def option(page, name):

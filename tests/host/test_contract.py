@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from tests.helpers import ASKS, CRASHES, EXAMPLES, RIGHT, ROWS, WRONG, jsonl
-from tests.host.hosts import BLOCKS, PACK, RefusedError, configured
+from tests.host.hosts import BLOCKS, KEY, PACK, RefusedError, configured
 from tests.scripted import completion, failure, fenced
 
 SEED = {"target": "count the words", "samples": ROWS}
@@ -98,6 +98,7 @@ def test_an_unreachable_model_says_what_to_set(real):
         real.use_model("scripted-7b", f"http://127.0.0.1:{silent.getsockname()[1]}/v1")
         with pytest.raises(RefusedError, match="(?s)unreachable.*endpoint and API key under Sett"):
             real.execute(SEED)
+    assert KEY not in real.log.read_text()
 
 
 @pytest.mark.parametrize(
