@@ -86,7 +86,8 @@ async def run_stage(
             outputs = await asyncio.wrap_future(running)
     except OpwrightError as error:
         error.args = (encodable(str(error)),)
-        raise
+        # the host logs the variables of every frame in a traceback, and some hold the key
+        raise error.with_traceback(None) from None
     usage = chat.usage + embedder.usage if embedder else chat.usage
     return outputs | {"_usage": usage.model_dump()}
 

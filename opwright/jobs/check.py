@@ -8,9 +8,9 @@ from opwright.models.log import logging_to
 from opwright.notes import notes_of
 from opwright.saved import open_operator
 from opwright.stages.execute import execute
+from opwright.stages.match import listed_keys
 from opwright.state import Result, State
 from opwright.storage import StrPath
-from opwright.text import cut
 from opwright.workflows.steps import Stepper, result_of
 
 
@@ -22,7 +22,7 @@ async def check_job(operator: StrPath, setup: Setup) -> Result:
     setup = recall(saved, replace(setup, data=recalled or setup.data))
     require_distinct(setup, [], saved.path)
     context = context_for(setup, examples, may_download=False, regressions=notes.regressions)
-    keys = [cut(key, 200) for key in (await context.sample()).keys]
+    keys = listed_keys(await context.sample())
     state = State(
         examples=examples, operator_code=saved.source, available_keys=keys, need_debug=False
     )

@@ -1,7 +1,10 @@
 """Match: rank the reference library for the request, and propose a base. No chat model."""
 
+import json
 from collections import Counter
+from itertools import accumulate
 
+from opwright.data.sampling import Sample
 from opwright.library.blending import blend
 from opwright.library.catalog import references
 from opwright.library.ranking import rank
@@ -11,6 +14,7 @@ from opwright.target import require_target
 from opwright.text import cut, digest
 
 TOP = 4
+_KEYS_BYTES = 3000
 
 
 async def match(state: State, context: Context) -> Update:
@@ -34,7 +38,15 @@ async def match(state: State, context: Context) -> Update:
     # every result field starts anew, so that nothing in a seed can pose as a result
     update = Update(**dict(Update()))
     update.matched_operators = list(names)
-    update.available_keys = [cut(key, 200) for key in sample.keys]
+    update.available_keys = listed_keys(sample)
     update.warnings = [sample.note] * bool(sample.note) + warnings
     update.write_state = Loop(base=base or references()[names[0]].base, warnings=warnings)
     return update
+
+
+def listed_keys(sample: Sample) -> list[str]:
+    """As many as fit in a small state, which a host stores twenty times; then how many are left."""
+    keys = [cut(key, 200) for key in sample.keys]
+    sizes = accumulate(len(json.dumps(key)) + 2 for key in keys)
+    listed = [key for key, size in zip(keys, sizes, strict=True) if size <= _KEYS_BYTES]
+    return listed + [f"…[{len(keys) - len(listed)} fields cut]"] * (len(listed) < len(keys))

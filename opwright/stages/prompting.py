@@ -38,11 +38,7 @@ async def write_messages(state: State, context: Context, earlier_fault: str = ""
 
 
 async def repair_messages(state: State, context: Context) -> list[Message]:
-    values = await _values(state, context) | {
-        "code": cut(state.operator_code.strip(), 12_000),
-        "fault": cut(state.error or "", 2500),
-        "verdict": state.verdict,
-    }
+    values = await _values(state, context)
     return [
         _message("system", render(context.system_prompt, "system", values)),
         _message("user", render(context.user_prompt, "repair", values)),
@@ -112,6 +108,10 @@ async def _values(state: State, context: Context) -> dict[str, Any]:
         "rows": _within(list(rows)[:_ROWS_SHOWN], _ROWS_BUDGET),
         "examples": _within(map(_example, state.examples), _EXAMPLES_BUDGET),
         "arguments": arguments,
+        # also when starting afresh, since a custom prompt serves both
+        "code": cut(state.operator_code.strip(), 12_000),
+        "fault": cut(state.error or "", 2500),
+        "verdict": state.verdict,
     }
 
 

@@ -33,3 +33,11 @@ async def test_the_reply_is_cached_per_code_fault_and_round(context, llm):
         await DebugRewriter().execute(context("one trace", **FAILED | change))
 
     assert llm.acompletion.await_count == 3
+
+
+async def test_a_custom_prompt_also_serves_a_fresh_start(context, llm):
+    llm.says(fenced(ASKS))
+    stuck = context(**FAILED, write_state={"start_afresh": True})
+    await DebugRewriter(user_prompt="{{ verdict }}: {{ fault }}").execute(stuck)
+
+    assert llm.acompletion.call_args.kwargs["messages"][-1]["content"] == "failed: Boom in row 2"

@@ -111,3 +111,12 @@ async def test_a_link_in_a_folder_does_not_lead_out(context, tmp_path, monkeypat
 
     with pytest.raises(InputError, match=message):
         await OperatorMatcher().execute(context(samples=None, json_file=name))
+
+
+async def test_a_wide_file_leaves_the_state_small(context):
+    output = await OperatorMatcher().execute(
+        context(samples=[{f"field {n}": n for n in range(900)}])
+    )
+
+    assert len(str(output["available_keys"])) < 3100
+    assert output["available_keys"][-1].endswith("fields cut]")
