@@ -66,6 +66,66 @@ def test_input_key_can_be_a_path():
     ]
 
 
+def through(name, path, rows, **options):
+    return list(opwright.load(name, input_key=path, **options)(rows))
+
+
+def test_a_stream_and_an_expand_edit_through_a_path():
+    rows = [{"meta": {"text": "Same start. " + end}} for end in ("One.", "Two.")] + [{"id": 1}]
+    pieces = through("split_sentences", "meta.text", rows[:1], output_key="meta.text")
+
+    assert through("dedup_passages", "meta.text", rows, min_length=5) == [
+        rows[0],
+        {"meta": {"text": "Two."}},
+        {"id": 1},
+    ]
+    assert pieces == [{"meta": {"text": "Same start."}}, {"meta": {"text": "One."}}]
+
+
+def test_one_result_cannot_replace_several_texts():
+    with pytest.raises(ValueError, match="reaches 2 values .* Set output_key"):
+        through("dedup_passages", "messages[].content", CHAT * 2)
+    assert through("dedup_passages", "messages[].content", CHAT * 2, output_key="new")[1] == {
+        **CHAT[0],
+        "new": "Hi",
+    }
+
+
+def test_a_path_leaves_no_trace_and_takes_no_field_away():
+    rows = [{"a.b": 1, "a": {"b": 1}}, {"a": {"b": 2}}, {"a": {"b": float("nan")}}, {"id": 1}]
+
+    assert through("dedup_exact", "a.b", rows) == rows
+    assert through("count_values", "a.b", rows[3:]) == [{"a.b": None, "count": 1}]
+
+
+def test_a_map_fills_a_path_that_is_missing():
+    rows = [{"meta": {"id": 1}}, {"meta": None}, {}]
+    filled = [{"meta": {"id": 1, "src": "other"}}] + [{"meta": {"src": "other"}}] * 2
+
+    assert through("fill_missing", "meta.src", rows) == filled
+    assert through("map_values", "meta.src", rows) == rows
+    assert through("fill_missing", "all[].x", [{"all": [{"x": 1}, {}]}]) == [
+        {"all": [{"x": 1}, {"x": "other"}]}
+    ]
+
+
+def test_a_map_in_place_sees_each_value_alone(model):
+    model.fallback = lambda prompt: "new"
+    path = "messages[].content"
+
+    assert through("parse_json", "args[]", [{"args": ["1", "[2]"]}]) == [{"args": [1, [2]]}]
+    assert through("lower_text", "args[]", [{"args": ["A", 1]}]) == [{"args": ["a", 1]}]
+    assert through("llm_rewrite", path, CHAT, output_key=path)[0]["messages"][1]["content"] == "new"
+    assert len(model.requests) == 2
+
+
+def test_a_map_on_a_path_can_change_its_row(tmp_path):
+    body = "del row['messages']\nrow[self.input_key] += '!'\nreturn {}"
+    (tmp_path / "op.py").write_text(operator("map", body) + "    input_key = 'meta.src'\n")
+
+    assert list(opwright.load("op.py")(CHAT)) == [{"meta": {"src": "WEB!"}}]
+
+
 def test_importing_the_package_is_light():
     code = (
         "import sys, opwright; print({'pydantic', 'litellm', 'rich', 'asyncio'} & set(sys.modules))"

@@ -4,7 +4,8 @@ The value is lent to the row under the path's own name while the operator runs, 
 read it like any field. A field that really has that name wins.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from copy import deepcopy
 from typing import Any
 
 Row = dict[str, Any]
@@ -33,46 +34,98 @@ def value_at(row: Row, path: str) -> Any:
     return "\n".join(values) if all(isinstance(value, str) for value in values) else values
 
 
-def through_path(method: Callable[[Any], Any], base: str, path: str) -> Callable[[Any], Any]:
-    def lend(row: Row) -> Row:
-        return row if path in row else {**row, path: value_at(row, path)}
+def room_for(row: Row, path: str) -> list[Slot]:
+    """Like `slots`, and also where only the last key is missing."""
+    parent, _, last = path.rpartition(".")
+    if path.endswith("[]"):
+        return slots(row, path)
+    holders = [holder[key] for holder, key in slots(row, parent)]
+    return [(holder, last) for holder in holders if isinstance(holder, dict)]
 
-    def take_back(row: Row, lent: Any) -> Row:
-        # an unchanged loan goes; anything else under that name is the operator's own output
-        if isinstance(row, dict) and path in row and row[path] == lent:
-            return {key: value for key, value in row.items() if key != path}
-        return row
+
+def put_at(row: Row, path: str, value: Any) -> None:
+    """Store one value at a path, making the objects on the way to it."""
+    if "[]" in path:
+        places = [(holder, key) for holder, key in slots(row, path) if holder[key] is not None]
+    else:
+        holder: Any = row
+        for step in path.split(".")[:-1]:
+            if isinstance(holder, dict):
+                if holder.get(step) is None:
+                    holder[step] = {}
+                holder = holder[step]
+        places = room_for(row, path)
+    if len(places) != 1:
+        raise ValueError(
+            f"{path} reaches {len(places)} values in this row, so one result cannot take their "
+            "place. Set output_key to another field."
+        )
+    places[0][0][places[0][1]] = value
+
+
+def through_path(method: Callable[[Any], Any], base: str, path: str) -> Callable[[Any], Any]:
+    # equal to the path but another object, which copies of a row keep as their key. that tells
+    # a loan from a field that the data or the operator gave the same name
+    loan = "".join(list(path))
+
+    def lend(row: Row) -> Row:
+        return row if path in row else {**row, loan: value_at(row, path)}
+
+    def take_back(row: Row) -> Row:
+        if not isinstance(row, dict) or not any(key is loan for key in row):
+            return row
+        rest = {key: value for key, value in row.items() if key is not loan}
+        if repr(row[path]) != repr(value_at(rest, path)):
+            # the pieces of one row share its nested objects
+            rest = deepcopy(rest)
+            put_at(rest, path, row[path])
+        return rest
+
+    def map_with(row: Row, value: Any) -> tuple[Any, Any]:
+        """The other fields that the map gives for this value, and what it makes of the value."""
+        row[path] = value
+        try:
+            fields = method(row)
+            value = row.get(path, value)
+            if not isinstance(fields, dict):
+                return fields, value
+            return {k: v for k, v in fields.items() if k != path}, fields.get(path, value)
+        finally:
+            row.pop(path, None)
 
     def edit(row: Row) -> Any:
         if path in row:
             return method(row)
-        fields = method(lend(row))
-        if not isinstance(fields, dict) or path not in fields:
-            return fields
-        # the operator replaces its input, so each value that the path reaches is edited in place
-        places = slots(row, path)
-        for holder, key in places:
-            own = fields if len(places) == 1 else method({**row, path: holder[key]})
-            holder[key] = own.get(path, holder[key])
-        return {key: value for key, value in fields.items() if key != path}
+        fields, several = {}, "[]" in path
+        in_place = getattr(getattr(method, "__self__", None), "output_key", None) == path
+        if not (several and in_place):
+            lent = value_at(row, path)
+            fields, made = map_with(row, lent)
+            if repr(made) == repr(lent):
+                return fields
+            if not several:
+                put_at(row, path, made)
+                return fields
+        # the operator replaces its input, so each value that the path reaches is edited alone
+        for holder, key in room_for(row, path):
+            lent = holder.get(key) if isinstance(holder, dict) else holder[key]
+            own, made = map_with(row, lent)
+            fields = own | fields if isinstance(own, dict) and isinstance(fields, dict) else own
+            if made is not lent:
+                holder[key] = made
+        return fields
 
-    def expand(row: Row) -> Iterable[Row]:
-        if path in row:
-            return method(row)  # type: ignore[no-any-return]
-        lent = lend(row)
-        return (take_back(piece, lent[path]) for piece in method(lent))
+    def given_back(rows: Any) -> Any:
+        # what is no series of rows goes on as it is, for the contract to refuse
+        if isinstance(rows, dict | str) or not isinstance(rows, Iterable):
+            return rows
+        return (take_back(row) for row in rows)
 
-    def transform(rows: Iterable[Row]) -> Iterator[Row]:
-        literal = False
+    def expand(row: Row) -> Any:
+        return given_back(method(lend(row)))
 
-        def lent_rows() -> Iterator[Row]:
-            nonlocal literal
-            for row in rows:
-                literal = literal or path in row
-                yield lend(row)
-
-        for row in method(lent_rows()):
-            yield row if literal else take_back(row, value_at(row, path))
+    def transform(rows: Iterable[Row]) -> Any:
+        return given_back(method(lend(row) for row in rows))
 
     wrappers: dict[str, Callable[[Any], Any]] = {
         "MapOperator": edit,

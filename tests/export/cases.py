@@ -146,6 +146,12 @@ WRITTEN = {
         [{"meta": {"src": "a"}}, {"meta": {"src": "b"}}],
         {"input_key": "meta.src"},
     ),
+    "a stream edits a path": Case(
+        "dedup_passages",
+        [{"meta": {"text": "Same. One."}}, {"meta": {"text": "Same. Two."}}],
+        [{"meta": {"text": "Same. One."}}, {"meta": {"text": "Two."}}],
+        {"input_key": "meta.text", "min_length": 3},
+    ),
     "model, not declared": Case(
         operator("map", 'return {"mood": self.llm_serving.generate(row["text"], "Be brief.")}'),
         ROWS[:1],

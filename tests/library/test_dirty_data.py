@@ -1,6 +1,7 @@
 """The reference operators on what real files hold: nulls, wrong types, long and odd text."""
 
 import json
+import math
 import random
 import sys
 
@@ -51,6 +52,40 @@ def test_long_repetitive_text_gives_valid_rows(name):
         assert json.loads(json.dumps(row, allow_nan=False)) == row
 
 
+@pytest.mark.parametrize("name", [n for n, r in PLAIN.items() if r.base != "StreamOperator"])
+def test_nan_is_as_missing_as_null(name):
+    first = PLAIN[name].examples[0]["input"]
+    operator = opwright.load(name)
+
+    def made(missing):
+        rows = [{**first, key: missing} for key in first] + [dict.fromkeys(first, missing)]
+        return json.dumps(list(operator(rows))).replace("NaN", "null")
+
+    assert made(math.nan) == made(None)
+
+
+def test_long_numbers_keep_their_order():
+    rows = [{"value": 2**60 + 1}, {"value": str(2**60 + 2)}, {"value": 2**60}]
+
+    assert list(opwright.load("sort_rows")(rows)) == [rows[2], rows[0], rows[1]]
+    assert list(opwright.load("top_rows", input_key="value", count=1)(rows)) == [rows[1]]
+
+
+def test_a_lookup_table_from_python_may_have_numbers_as_keys():
+    assert list(opwright.load("map_values", table={7: "x"})([{"label": 7}])) == [{"label": "x"}]
+
+
+def test_a_prompt_takes_a_column_with_spaces_in_its_name():
+    class Echo(Serving):
+        def ask(self, prompts, system_prompt):
+            return prompts
+
+    options = {"template": 'Is {Mass (g)} much? Say {"much": true}'}
+    operator = build(references()["llm_prompt"].source, "op.py", options, Echo())
+
+    assert next(operator([{"Mass (g)": 0}]))["reply"] == 'Is 0 much? Say {"much": true}'
+
+
 class Unasked(Serving):
     def ask(self, prompts, system_prompt):
         raise AssertionError(f"asked {prompts}")
@@ -59,7 +94,7 @@ class Unasked(Serving):
 @pytest.mark.parametrize("name", sorted(references().keys() - PLAIN.keys()))
 def test_a_model_is_not_asked_about_nothing(name):
     reference = references()[name]
-    rows = [{main_field(reference): empty} for empty in (None, "", " \n", [])] + [{}]
+    rows = [{main_field(reference): empty} for empty in (None, math.nan, "", " \n", [])] + [{}]
 
     made = list(build(reference.source, "op.py", {}, Unasked())(rows))
 

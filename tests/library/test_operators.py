@@ -1,5 +1,6 @@
 """Every reference operator passes its own examples, as a file and as the model is shown it."""
 
+import ast
 from collections import Counter
 
 import pytest
@@ -57,6 +58,10 @@ def test_what_the_model_is_shown_is_right(reference, language):
 
     assert shown.code.count(f"def {METHODS[reference.base]}(self, ") == 1
     assert "class " not in shown.code
+    # a small model copies whatever imports it sees
+    nodes = list(ast.walk(ast.parse(shown.code)))
+    imported = {node.asname or node.name for node in nodes if isinstance(node, ast.alias)}
+    assert imported <= {node.id for node in nodes if isinstance(node, ast.Name)} - {"Any"}
     for example in reference.examples:
         assert "options" in example or not missed(source, example)
     assert (reference.description_zh in shown.code) == (language == "zh")

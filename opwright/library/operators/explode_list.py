@@ -12,7 +12,8 @@ class ExplodeList(ExpandOperator):
 
     def expand(self, row: Row) -> Iterator[Row]:
         value = row.pop(self.input_key, None)
-        if value is None:
+        # only NaN differs from itself
+        if value is None or value != value:
             return
         for item in value if isinstance(value, list) else [value]:
             yield {**row, self.output_key: item}

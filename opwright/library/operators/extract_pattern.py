@@ -15,7 +15,8 @@ class ExtractPattern(MapOperator):
 
     def map(self, row: Row) -> Row:
         value = row.get(self.input_key)
-        text = "" if value is None else str(value)
+        # only NaN differs from itself
+        text = "" if value is None or value != value else str(value)
         return {self.output_key: [found[0] for found in re.finditer(self.pattern, text)]}
 
 

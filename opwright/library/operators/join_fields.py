@@ -20,7 +20,8 @@ class JoinFields(MapOperator):
 
     def map(self, row: Row) -> Row:
         values = [row.get(self.input_key)] + [row.get(key) for key in self.other_keys]
-        parts = [str(value).strip() for value in values if value is not None]
+        # only NaN differs from itself
+        parts = [str(value).strip() for value in values if value is not None and value == value]
         return {self.output_key: self.separator.join(part for part in parts if part)}
 
 

@@ -15,7 +15,9 @@ class KeepByPattern(FilterOperator):
 
     def keep(self, row: Row) -> bool:
         value = row.get(self.input_key)
-        found = value is not None and re.search(self.pattern, str(value)) is not None
+        # only NaN differs from itself
+        present = value is not None and value == value
+        found = present and re.search(self.pattern, str(value)) is not None
         if self.keep_matches:
             return found
         return not found

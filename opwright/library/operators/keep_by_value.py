@@ -1,3 +1,4 @@
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,11 +20,12 @@ class KeepByValue(FilterOperator):
             lines = Path(values).read_text(encoding="utf-8-sig").splitlines()
             values = [line.strip() for line in lines if line.strip()]
         self.input_key = input_key
-        self.values = set(map(str, values))
+        self.values = {v if isinstance(v, str) else json.dumps(v) for v in values}
         self.keep_matches = keep_matches
 
     def keep(self, row: Row) -> bool:
-        found = str(row.get(self.input_key)) in self.values
+        value = row.get(self.input_key)
+        found = (value if isinstance(value, str) else json.dumps(value)) in self.values
         if self.keep_matches:
             return found
         return not found
@@ -51,5 +53,7 @@ ABOUT = {
             "output": False,
         },
         {"input": {"language": None}, "output": False},
+        {"options": {"values": ["true"]}, "input": {"language": True}, "output": True},
+        {"options": {"values": ["None"]}, "input": {"language": None}, "output": False},
     ],
 }

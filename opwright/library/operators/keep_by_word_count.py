@@ -17,8 +17,8 @@ class KeepByWordCount(FilterOperator):
         text = row.get(self.input_key)
         if not isinstance(text, str):
             return False
-        # each chinese character counts as a word
-        spaced = re.sub(r"[\u4e00-\u9fff][，。！？]*", r" \g<0> ", text)
+        # each chinese or japanese character counts as a word
+        spaced = re.sub(r"[“「《（]?[\u3041-\u30ff\u3400-\u9fff][^\w\s“「《（]*", r" \g<0> ", text)
         return self.min_words <= len(spaced.split()) <= self.max_words
 
 
@@ -37,5 +37,7 @@ ABOUT = {
         {"input": {"text": "Only three words"}, "output": False},
         {"input": {"text": "今天天气很好"}, "output": True},
         {"input": {"text": None}, "output": False},
+        {"input": {"text": "これはペンです"}, "output": True},
+        {"input": {"text": "他说：“好、坏”"}, "output": False},
     ],
 }

@@ -5,7 +5,10 @@ from opwright import FilterOperator, Row
 
 
 def plain(value: object) -> str | Fraction:
-    text = "" if value is None else " ".join(str(value).casefold().split()).rstrip(".。")
+    # only NaN differs from itself
+    if value is None or value != value:
+        return ""
+    text = " ".join(str(value).casefold().split()).rstrip(".。")
     digits = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text.strip("$"))
     if re.fullmatch(r"-?\d{1,99}(\.\d{1,99}|/[1-9]\d{0,99})?", digits):
         return Fraction(digits)

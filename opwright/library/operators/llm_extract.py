@@ -21,8 +21,10 @@ class LlmExtract(MapOperator):
 
     def map(self, row: Row) -> Row:
         fields = self.fields
-        text = str(row.get(self.input_key) or "").strip()
-        if not text:
+        value = row.get(self.input_key)
+        text = str(value or "").strip()
+        # only NaN differs from itself
+        if not text or value != value:
             return {field: [] for field in fields}
         strings = {"type": "array", "items": {"type": "string"}}
         schema = {

@@ -19,8 +19,10 @@ class LlmKeep(FilterOperator):
         self.llm_serving = llm_serving
 
     def keep(self, row: Row) -> bool:
-        text = str(row.get(self.input_key) or "").strip()
-        if not text:
+        value = row.get(self.input_key)
+        text = str(value or "").strip()
+        # only NaN differs from itself
+        if not text or value != value:
             return False
         prompt = f"{self.question}\n\nText: {text}"
         return bool(self.llm_serving.generate_json(prompt, {"enum": ["yes", "no"]}) == "yes")

@@ -15,8 +15,10 @@ class LlmMakeQuestions(ExpandOperator):
         self.llm_serving = llm_serving
 
     def expand(self, row: Row) -> Iterator[Row]:
-        text = str(row.get(self.input_key) or "").strip()
-        if not text:
+        value = row.get(self.input_key)
+        text = str(value or "").strip()
+        # only NaN differs from itself
+        if not text or value != value:
             return
         fields = {"question": {"type": "string"}, "answer": {"type": "string"}}
         pair = {"type": "object", "properties": fields, "required": list(fields)}

@@ -3,6 +3,8 @@ from typing import Any
 
 from opwright import MapOperator, Row
 
+FIELD = re.compile(r"\{(\w[\w ()/-]*)\}")
+
 
 class LlmPrompt(MapOperator):
     """Fill a prompt with the row's fields, and store a model's reply."""
@@ -15,7 +17,7 @@ class LlmPrompt(MapOperator):
         template: str = "Answer this question. Reason step by step.\n\n{question}",
         llm_serving: Any = None,
     ) -> None:
-        if not re.search(r"\{\w+\}", template):
+        if not FIELD.search(template):
             raise ValueError("template must name a field in braces, such as {question}")
         self.output_key = output_key
         self.template = template
@@ -23,13 +25,12 @@ class LlmPrompt(MapOperator):
 
     def map(self, row: Row) -> Row:
         template = self.template
-        values = {key: row.get(key) for key in re.findall(r"\{(\w+)\}", template)}
-        fields = {
-            key: "" if value in (None, [], {}) else str(value) for key, value in values.items()
-        }
+        values = {key: row.get(key) for key in FIELD.findall(template)}
+        # only NaN differs from itself
+        fields = {k: "" if v in (None, [], {}) or v != v else str(v) for k, v in values.items()}
         if not any(text.strip() for text in fields.values()):
             return {self.output_key: None}
-        prompt = re.sub(r"\{(\w+)\}", lambda found: fields[found[1]], template)
+        prompt = FIELD.sub(lambda found: fields[found[1]], template)
         return {self.output_key: self.llm_serving.generate(prompt)}
 
 

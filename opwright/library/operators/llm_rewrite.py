@@ -21,8 +21,10 @@ class LlmRewrite(MapOperator):
         self.llm_serving = llm_serving
 
     def map(self, row: Row) -> Row:
-        text = str(row.get(self.input_key) or "").strip()
-        if not text:
+        value = row.get(self.input_key)
+        text = str(value or "").strip()
+        # only NaN differs from itself
+        if not text or value != value:
             return {self.output_key: None}
         prompt = f"{self.instruction} Give only the result.\n\nText: {text}"
         return {self.output_key: self.llm_serving.generate(prompt).strip()}

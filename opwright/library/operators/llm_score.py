@@ -25,8 +25,10 @@ class LlmScore(MapOperator):
         self.llm_serving = llm_serving
 
     def map(self, row: Row) -> Row:
-        text = str(row.get(self.input_key) or "").strip()
-        if not text:
+        value = row.get(self.input_key)
+        text = str(value or "").strip()
+        # only NaN differs from itself
+        if not text or value != value:
             return {self.output_key: None}
         scale = f"from {self.lowest} (least) to {self.highest} (most)"
         prompt = f"Rate {self.criterion}, {scale}.\n\nText: {text}"

@@ -21,8 +21,10 @@ class LlmSummarise(MapOperator):
         self.llm_serving = llm_serving
 
     def map(self, row: Row) -> Row:
-        text = str(row.get(self.input_key) or "").strip()
-        if not text:
+        value = row.get(self.input_key)
+        text = str(value or "").strip()
+        # only NaN differs from itself
+        if not text or value != value:
             return {self.output_key: None}
         instruction = f"Summarise this in its own language, in {self.max_words} words at most."
         prompt = f"{instruction} Give only the summary.\n\nText: {text}"

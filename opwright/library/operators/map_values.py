@@ -1,4 +1,5 @@
 import csv
+import json
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -24,11 +25,12 @@ class MapValues(MapOperator):
             table = dict(pairs)
         self.input_key = input_key
         self.output_key = output_key or input_key
-        self.table = dict(table)
+        self.table = {k if isinstance(k, str) else json.dumps(k): v for k, v in table.items()}
 
     def map(self, row: Row) -> Row:
         value = row.get(self.input_key)
-        return {self.output_key: self.table.get(str(value), value)}
+        key = value if isinstance(value, str) else json.dumps(value)
+        return {self.output_key: self.table.get(key, value)}
 
 
 ABOUT = {
@@ -46,5 +48,15 @@ ABOUT = {
         {"input": {"label": 1}, "output": {"label": "yes"}},
         {"options": {"table": {"是": True}}, "input": {"label": "是"}, "output": {"label": True}},
         {"input": {"label": None}, "output": {"label": None}},
+        {
+            "options": {"table": {"true": "yes"}},
+            "input": {"label": True},
+            "output": {"label": "yes"},
+        },
+        {
+            "options": {"table": {"None": "no pets"}},
+            "input": {"label": None},
+            "output": {"label": None},
+        },
     ],
 }

@@ -1,6 +1,11 @@
-import re
+import regex
 
 from opwright import MapOperator, Row
+
+SENTENCE_END = regex.compile(
+    r"(?<=[.!?।؟][\"”)]?\s|[。！？][”」]?|\n)(?![。！？”」])"
+    r"(?<!\b(?:Mrs?|Ms|Dr|Prof|vs|e\.g|i\.e|[A-Z])\. )"
+)
 
 
 class MeasureText(MapOperator):
@@ -11,10 +16,13 @@ class MeasureText(MapOperator):
 
     def map(self, row: Row) -> Row:
         value = row.get(self.input_key)
-        text = "" if value is None else str(value)
-        # each chinese character counts as a word
-        spaced = re.sub(r"[\u4e00-\u9fff][，。！？]*", r" \g<0> ", text)
-        sentences = re.split(r"[.!?।؟]\s|[。！？]", text)
+        # only NaN differs from itself
+        text = "" if value is None or value != value else str(value)
+        # each chinese or japanese character counts as a word
+        spaced = regex.sub(
+            r"[“「《（]?[\u3041-\u30ff\u3400-\u9fff][^\w\s“「《（]*", r" \g<0> ", text
+        )
+        sentences = SENTENCE_END.split(text)
         return {
             "char_count": len(text),
             "word_count": len(spaced.split()),
@@ -44,5 +52,7 @@ ABOUT = {
         },
         {"input": {"text": "你好。再见！"}, "output": {"word_count": 4, "sentence_count": 2}},
         {"input": {"text": None}, "output": {"char_count": 0, "word_count": 0}},
+        {"input": {"text": "Ask Dr. Li. She knows."}, "output": {"sentence_count": 2}},
+        {"input": {"text": "はい、そうです。"}, "output": {"word_count": 6}},
     ],
 }

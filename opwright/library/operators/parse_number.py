@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from opwright import MapOperator, Row
 
-ZEROS = {"k": 3, "K": 3, "thousand": 3, "M": 6, "million": 6, "B": 9, "bn": 9, "billion": 9}
+ZEROS = {"k": 3, "thousand": 3, "M": 6, "million": 6, "B": 9, "bn": 9, "billion": 9, "trillion": 12}
 ZEROS |= {"百": 2, "千": 3, "万": 4, "百万": 6, "千万": 7, "亿": 8, "万亿": 12}
 
 
@@ -25,14 +25,17 @@ class ParseNumber(MapOperator):
             return {self.output_key: value if abs(value) < math.inf else None}
         text = unicodedata.normalize("NFKC", value).strip() if isinstance(value, str) else ""
         # a mark before three digits groups thousands, unless it is the decimal mark
-        grouping = r"(?<=\d)[,.' ](?=\d{3}(?!\d)|\d\d,\d{3})"
+        grouping = r"(?<=\d)(?<!\b0)[,.' ](?=\d{3}(?!\d)|\d\d,\d{3})"
         text = re.sub(grouping, lambda m: m[0] if m[0] == self.decimal_mark else "", text)
         found = re.findall(r"(\d+(?:[.,]\d+)?|(?<!\w)\.\d+) ?([a-zA-Z]+|[千百万亿]*)", text)
         if len(found) != 1 or len(found[0][0]) > 30:
             return {self.output_key: None}
         digits, scale = found[0]
-        number = Decimal(digits.replace(",", ".")).scaleb(ZEROS.get(scale, 0))
-        negative = re.match(r"\D{0,4}[-−]\W?\d|\(.*\)$", text)
+        # a small m means millions only in money
+        scale = "M" if scale == "m" and re.search("[$£€¥]", text) else scale
+        zeros = ZEROS.get(scale) or ZEROS.get(scale.lower(), 0)
+        number = Decimal(digits.replace(",", ".")).scaleb(zeros)
+        negative = re.search(r"^[-−]\D{0,4}\d|(?<![a-zA-Z])[-−][^\w\s]?\d|^\(.*\)$", text)
         return {self.output_key: float(-number if negative else number)}
 
 
@@ -63,5 +66,12 @@ ABOUT = {
         {"input": {"price": "(40)"}, "output": {"amount": -40}},
         {"input": {"price": "10 to 20"}, "output": {"amount": None}},
         {"input": {"price": None}, "output": {"amount": None}},
+        {"input": {"price": "Balance: -5"}, "output": {"amount": -5}},
+        {"input": {"price": "-R$ 5"}, "output": {"amount": -5}},
+        {"input": {"price": "F-16"}, "output": {"amount": 16}},
+        {"input": {"price": "0,125"}, "output": {"amount": 0.125}},
+        {"input": {"price": "2 Million"}, "output": {"amount": 2000000}},
+        {"input": {"price": "$5m"}, "output": {"amount": 5000000}},
+        {"input": {"price": "5m"}, "output": {"amount": 5}},
     ],
 }

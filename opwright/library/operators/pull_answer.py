@@ -18,8 +18,11 @@ class PullAnswer(MapOperator):
                 depth += (character == "{") - (character == "}")
                 if depth == 0:
                     return {self.output_key: boxed[:end].strip()}
-        stated = re.findall(r"(?:####|answer is:?|answer:|答案[是为：:]+)(.+)", text, re.I)
-        return {self.output_key: stated[-1].strip().rstrip(".。") if stated else None}
+        lead = r"(?i)(?<!\S)####(?=.+\Z)|answer is\b:?|answer\*{0,2}:|答案[是为：:]+"
+        *before, rest = re.split(lead, text.strip())
+        # it ends with its line, or with the sentence that a number closes
+        answer = re.split(r"\n|。|(?<=\d)\. ", rest.lstrip("* \r\n"))[0].rstrip("*. \r")
+        return {self.output_key: answer if before and answer else None}
 
 
 ABOUT = {
@@ -36,5 +39,12 @@ ABOUT = {
         {"input": {"solution": "\\boxed{a^{b_{1}}}"}, "output": {"answer": "a^{b_{1}}"}},
         {"input": {"solution": "所以答案是 3.5。"}, "output": {"answer": "3.5"}},
         {"input": {"solution": None}, "output": {"answer": None}},
+        {"input": {"solution": "**Answer:**\n**42**"}, "output": {"answer": "42"}},
+        {"input": {"solution": "The answer is 7. Hope that helps!"}, "output": {"answer": "7"}},
+        {
+            "input": {"solution": "#### Step one\nThe answer isn't known"},
+            "output": {"answer": None},
+        },
+        {"input": {"solution": "3 + 4\n#### 7\n"}, "output": {"answer": "7"}},
     ],
 }

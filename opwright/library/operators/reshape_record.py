@@ -27,7 +27,8 @@ class ReshapeRecord(MapOperator):
         messages = [
             {"role": role, "content": str(text)}
             for role, text in turns.items()
-            if text not in (None, "")
+            # only NaN differs from itself
+            if text not in (None, "") and text == text
         ]
         if self.as_text:
             return {self.output_key: "\n".join(f"{m['role']}: {m['content']}" for m in messages)}

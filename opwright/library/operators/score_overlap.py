@@ -19,7 +19,8 @@ class ScoreOverlap(MapOperator):
 
     def map(self, row: Row) -> Row:
         answer, reference = row.get(self.input_key), row.get(self.reference_key)
-        if answer is None or reference is None:
+        # only NaN differs from itself
+        if any(value is None or value != value for value in (answer, reference)):
             return {self.output_key: None}
         ours = Counter(WORD.findall(str(answer).casefold()))
         theirs = Counter(WORD.findall(str(reference).casefold()))

@@ -1,15 +1,16 @@
-import math
 from collections.abc import Iterable, Iterator
+from decimal import Decimal, InvalidOperation
 
 from opwright import Row, StreamOperator
 
 
-def number(value: object) -> float | None:
+def number(value: object) -> Decimal | None:
+    # a float would take two long ids or timestamps for the same number
     try:
-        result = float(str(value))
-    except ValueError:
+        result = Decimal(str(value))
+    except InvalidOperation:
         return None
-    return result if math.isfinite(result) else None
+    return result if result.is_finite() else None
 
 
 class SortRows(StreamOperator):
@@ -25,8 +26,8 @@ class SortRows(StreamOperator):
             value = row.get(self.input_key)
             if (n := number(value)) is not None:
                 numbers.append((n, row))
-            elif isinstance(value, str) and value.strip():
-                texts.append((value.casefold(), row))
+            elif isinstance(value, str | bool) and str(value).strip():
+                texts.append((str(value).casefold(), row))
             else:
                 missing.append(row)
         numbers.sort(key=lambda pair: pair[0], reverse=self.descending)
@@ -52,6 +53,10 @@ ABOUT = {
             "options": {"descending": True},
             "input": [{"value": None}, {"value": "a"}, {"value": "猫"}, {"value": "B"}],
             "output": [{"value": "猫"}, {"value": "B"}, {"value": "a"}, {"value": None}],
+        },
+        {
+            "input": [{"value": True}, {"value": False}],
+            "output": [{"value": False}, {"value": True}],
         },
     ],
 }

@@ -17,7 +17,9 @@ class SplitChunks(ExpandOperator):
         self.overlap = overlap
 
     def expand(self, row: Row) -> Iterator[Row]:
-        text = str(row.get(self.input_key) or "")
+        text = row.get(self.input_key)
+        if not isinstance(text, str):
+            return
         for index, start in enumerate(range(0, len(text), self.size - self.overlap)):
             yield {**row, self.output_key: text[start : start + self.size], "chunk_index": index}
             if start + self.size >= len(text):
@@ -43,5 +45,6 @@ ABOUT = {
             "input": {"text": "一二三四五"},
             "output": [{"text": "一二三", "chunk_index": 0}, {"text": "三四五", "chunk_index": 1}],
         },
+        {"input": {"text": {"a": 1}}, "output": []},
     ],
 }

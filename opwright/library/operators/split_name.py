@@ -13,8 +13,10 @@ class SplitName(MapOperator):
         value = row.get(self.input_key)
         name = " ".join(value.split()) if isinstance(value, str) else ""
         name = re.sub(r"^(?:Mrs?|Ms|Dr|Prof)\.? |,? (?:Jr|Sr|II|III|PhD)\.?$", "", name)
-        if chinese := re.fullmatch(r"(欧阳|司马|诸葛|上官|[一-鿿]) ?([一-鿿]{1,2})", name):
-            last, first = chinese.groups()
+        # chinese, japanese and korean names start with the family's
+        family = "[一-鿿가-힣]+(?= )|欧阳|司马|诸葛|上官|[一-鿿가-힣](?=..?$)"
+        if eastern := re.fullmatch(f"({family}) ?([ぁ-ヿ一-鿿가-힣]+)", name):
+            last, first = eastern.groups()
         elif "," in name:
             last, _, first = name.partition(",")
         else:
@@ -45,5 +47,7 @@ ABOUT = {
         {"input": {"name": "欧阳修"}, "output": {"first_name": "修", "last_name": "欧阳"}},
         {"input": {"name": "Cher"}, "output": {"first_name": "Cher", "last_name": None}},
         {"input": {"name": None}, "output": {"first_name": None, "last_name": None}},
+        {"input": {"name": "山田 太郎"}, "output": {"first_name": "太郎", "last_name": "山田"}},
+        {"input": {"name": "김민수"}, "output": {"first_name": "민수", "last_name": "김"}},
     ],
 }

@@ -18,7 +18,10 @@ class SplitSentences(ExpandOperator):
         self.output_key = output_key
 
     def expand(self, row: Row) -> Iterator[Row]:
-        for sentence in SENTENCE_END.split(str(row.get(self.input_key) or "")):
+        text = row.get(self.input_key)
+        if not isinstance(text, str):
+            return
+        for sentence in SENTENCE_END.split(text):
             if sentence.strip():
                 yield {**row, self.output_key: sentence.strip()}
 
@@ -50,5 +53,6 @@ ABOUT = {
             "output": [{"text": "Dr. Li paid 3.50."}],
         },
         {"input": {"text": None}, "output": []},
+        {"input": {"text": {"a": 1}}, "output": []},
     ],
 }

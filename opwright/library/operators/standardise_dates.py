@@ -22,8 +22,10 @@ class StandardiseDates(MapOperator):
         self.day_first = day_first
 
     def map(self, row: Row) -> Row:
-        text = re.sub(r"(?<=\d)[年月](?=\d)", "-", str(row.get(self.input_key) or "").strip())
-        text = re.sub("[日号]", " ", text)[:100]
+        text = re.sub(
+            r"(?<=\d) ?[年月년월] ?(?=\d)", "-", str(row.get(self.input_key) or "").strip()
+        )
+        text = re.sub("[日号일]", " ", text)[:100]
         day_first = False
         if self.day_first:
             # a date that starts with its year always has the month next
@@ -72,5 +74,7 @@ ABOUT = {
         {"input": {"date": "March 2024"}, "output": {"standard_date": None}},
         {"input": {"date": "5 March"}, "output": {"standard_date": None}},
         {"input": {"date": None}, "output": {"standard_date": None}},
+        {"input": {"date": "2024 年 3 月 5 日"}, "output": {"standard_date": "2024-03-05"}},
+        {"input": {"date": "2024년 3월 5일"}, "output": {"standard_date": "2024-03-05"}},
     ],
 }

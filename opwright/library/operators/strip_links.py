@@ -14,8 +14,8 @@ class StripLinks(MapOperator):
         text = row.get(self.input_key)
         if not isinstance(text, str):
             return {}
-        # an address is printable ascii, and the punctuation after it is not part of it
-        link = r"(?i) ?(?:https?://|(?<![a-z])www\.)[!#-;=?-~]*[a-z0-9/=#_-]"
+        # an address ends at a space or a script without spaces, less its closing punctuation
+        link = r"(?i) ?(?:https?://|(?<![a-z])www\.)[!#-;=?-~\u00c0-\u0dff]+(?<![!'-*,.:;?\]}।،؟])"
         return {self.output_key: re.sub(link, "", text).strip()}
 
 
@@ -35,5 +35,9 @@ ABOUT = {
         {"input": {"text": "详见www.example.com。谢谢"}, "output": {"text": "详见。谢谢"}},
         {"input": {"text": "awww.nice"}, "output": {"text": "awww.nice"}},
         {"input": {"text": None}, "output": {"text": None}},
+        {
+            "input": {"text": "См. https://example.org/wiki/Москва, там"},
+            "output": {"text": "См., там"},
+        },
     ],
 }

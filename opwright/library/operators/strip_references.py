@@ -15,9 +15,10 @@ class StripReferences(MapOperator):
         if not isinstance(text, str):
             return {}
         heading = r"(?im)\n[# ]{0,8}(?:references|bibliography|works cited|参考文献)[:： \r]*$"
-        body = re.split(heading, text)[0]
+        # the last one, since a table of contents may name it too
+        end = max((found.start() for found in re.finditer(heading, text)), default=len(text))
         citation = r" ?[\[【](?:\d{1,3}(?:[,–-] ?\d{1,3}){0,20}|citation needed)[\]】]"
-        return {self.output_key: re.sub(citation, "", body).rstrip()}
+        return {self.output_key: re.sub(citation, "", text[:end]).rstrip()}
 
 
 ABOUT = {
@@ -36,5 +37,9 @@ ABOUT = {
         },
         {"input": {"text": "猫会叫【2】，见[3-5]。[注]"}, "output": {"text": "猫会叫，见。[注]"}},
         {"input": {"text": None}, "output": {"text": None}},
+        {
+            "input": {"text": "Contents\nReferences\nCats purr.\nReferences\nA book"},
+            "output": {"text": "Contents\nReferences\nCats purr."},
+        },
     ],
 }

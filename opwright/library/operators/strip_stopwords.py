@@ -8,6 +8,9 @@ from opwright import MapOperator, Row
 # a match may not start or end inside a word, in the scripts that put spaces between words
 LETTER = r"[^\W\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 EDGE = f"(?!(?<={LETTER}){LETTER})"
+# nor at a hyphen or an apostrophe within one
+START = f"{EDGE}(?<!{LETTER}['’-](?={LETTER}))"
+END = f"{EDGE}(?!(?<={LETTER})['’-]{LETTER})"
 
 
 class StripStopwords(MapOperator):
@@ -39,7 +42,7 @@ class StripStopwords(MapOperator):
         self.words = [word.strip() for word in words if word.strip()]
         if not self.words:
             raise ValueError("words is empty: give a list, or a file with one word a line")
-        self.pattern = regex.compile(rf"(?i){EDGE}\L<words>{EDGE} ?", words=self.words)
+        self.pattern = regex.compile(rf"(?i){START}\L<words>{END} ?", words=self.words)
 
     def map(self, row: Row) -> Row:
         text = row.get(self.input_key)
@@ -61,5 +64,9 @@ ABOUT = {
         {"input": {"text": "我的猫睡了"}, "output": {"text": "我猫睡"}},
         {"options": {"words": ["um"]}, "input": {"text": "um, yes"}, "output": {"text": ", yes"}},
         {"input": {"text": None}, "output": {"text": None}},
+        {
+            "input": {"text": "a state-of-the-art in-joke"},
+            "output": {"text": "state-of-the-art in-joke"},
+        },
     ],
 }

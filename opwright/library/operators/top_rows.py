@@ -1,16 +1,17 @@
 import heapq
-import math
 from collections.abc import Iterable, Iterator
+from decimal import Decimal, InvalidOperation
 
 from opwright import Row, StreamOperator
 
 
-def number(value: object) -> float | None:
+def number(value: object) -> Decimal | None:
+    # a float would take two long ids or timestamps for the same number
     try:
-        result = float(str(value))
-    except ValueError:
+        result = Decimal(str(value))
+    except InvalidOperation:
         return None
-    return result if math.isfinite(result) else None
+    return result if result.is_finite() else None
 
 
 class TopRows(StreamOperator):
