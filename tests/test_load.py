@@ -80,6 +80,10 @@ def test_a_stream_and_an_expand_edit_through_a_path():
         {"id": 1},
     ]
     assert pieces == [{"meta": {"text": "Same start."}}, {"meta": {"text": "One."}}]
+    assert through("explode_list", "a.b", [{"a": {"b": [1, 2]}}], output_key="a.b") == [
+        {"a": {"b": 1}},
+        {"a": {"b": 2}},
+    ]
 
 
 def test_one_result_cannot_replace_several_texts():

@@ -4,6 +4,7 @@ import re
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass
+from functools import lru_cache
 
 from opwright.library.catalog import references
 
@@ -46,8 +47,7 @@ def rank(request: str, category: str = "Default", base: str = "") -> list[Match]
         index.execute(f"create virtual table ops using fts5({columns}, tokenize=porter)")
         for r in references().values():
             text = " ".join([r.name, r.description, r.description_zh, *r.requests, *r.requests_zh])
-            values = (r.name, " ".join(_terms(text)), " ".join(_characters(text)))
-            index.execute("insert into ops values (?, ?, ?)", values)
+            index.execute("insert into ops values (?, ?, ?)", (r.name, *_indexed(text)))
         found = f"select name, -bm25(ops, 0, 1, {_CHARACTER_WEIGHT}) from ops where ops match ?"
         scores = dict(index.execute(found, (query,))) if query else {}
     unlikely = _unlikely_base(request)
@@ -70,6 +70,11 @@ def _unlikely_base(request: str) -> str:
         return "FilterOperator"
     selects = _SELECTS.match(request.casefold()) and not _OF_FIELDS.search(request.casefold())
     return "MapOperator" if selects else ""
+
+
+@lru_cache(maxsize=1024)
+def _indexed(text: str) -> tuple[str, str]:
+    return " ".join(_terms(text)), " ".join(_characters(text))
 
 
 def _terms(text: str) -> list[str]:

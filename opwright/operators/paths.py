@@ -67,14 +67,17 @@ def through_path(method: Callable[[Any], Any], base: str, path: str) -> Callable
     # equal to the path but another object, which copies of a row keep as their key. that tells
     # a loan from a field that the data or the operator gave the same name
     loan = "".join(list(path))
+    in_place = getattr(getattr(method, "__self__", None), "output_key", None) == path
 
     def lend(row: Row) -> Row:
         return row if path in row else {**row, loan: value_at(row, path)}
 
-    def take_back(row: Row) -> Row:
-        if not isinstance(row, dict) or not any(key is loan for key in row):
+    def take_back(row: Row, replaces: bool) -> Row:
+        if not isinstance(row, dict) or path not in row:
             return row
-        rest = {key: value for key, value in row.items() if key is not loan}
+        if not replaces and not any(key is loan for key in row):
+            return row
+        rest = {key: value for key, value in row.items() if key != path}
         if repr(row[path]) != repr(value_at(rest, path)):
             # the pieces of one row share its nested objects
             rest = deepcopy(rest)
@@ -96,8 +99,8 @@ def through_path(method: Callable[[Any], Any], base: str, path: str) -> Callable
     def edit(row: Row) -> Any:
         if path in row:
             return method(row)
-        fields, several = {}, "[]" in path
-        in_place = getattr(getattr(method, "__self__", None), "output_key", None) == path
+        fields: Any = {}
+        several = "[]" in path
         if not (several and in_place):
             lent = value_at(row, path)
             fields, made = map_with(row, lent)
@@ -115,14 +118,14 @@ def through_path(method: Callable[[Any], Any], base: str, path: str) -> Callable
                 holder[key] = made
         return fields
 
-    def given_back(rows: Any) -> Any:
+    def given_back(rows: Any, replaces: bool = False) -> Any:
         # what is no series of rows goes on as it is, for the contract to refuse
         if isinstance(rows, dict | str) or not isinstance(rows, Iterable):
             return rows
-        return (take_back(row) for row in rows)
+        return (take_back(row, replaces) for row in rows)
 
     def expand(row: Row) -> Any:
-        return given_back(method(lend(row)))
+        return method(row) if path in row else given_back(method(lend(row)), in_place)
 
     def transform(rows: Iterable[Row]) -> Any:
         return given_back(method(lend(row) for row in rows))

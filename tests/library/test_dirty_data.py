@@ -46,6 +46,7 @@ def test_it_passes_a_sandboxed_check_with_dirty_rows(reference, request):
 @pytest.mark.parametrize("name", PLAIN)
 def test_long_repetitive_text_gives_valid_rows(name):
     units = [" ", "\n", ".", "a", "1", "<a", "<!--", "[1,", "a@", "www.", "\\boxed{", "市", "&#1"]
+    units += [" #### ", '<a b="']
     rows = [{main_field(PLAIN[name]): unit * 2500 + "\ud800"} for unit in units]
 
     for row in opwright.load(name)(rows):

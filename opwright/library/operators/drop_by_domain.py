@@ -19,7 +19,9 @@ class DropByDomain(FilterOperator):
                 raise ValueError(f"domains must be a list or a file, and {domains!r} is neither")
             domains = Path(domains).read_text(encoding="utf-8-sig").splitlines()
         self.input_key = input_key
-        self.domains = {domain.strip().lower() for domain in domains if domain.strip()}
+        # an entry may be a pasted address, or start with a wildcard
+        names = (re.sub(r"^(\w+://|\*?\.)|/$", "", domain.strip().lower()) for domain in domains)
+        self.domains = {name for name in names if name}
 
     def keep(self, row: Row) -> bool:
         url = str(row.get(self.input_key) or "").strip()
@@ -48,5 +50,10 @@ ABOUT = {
         {"input": {"url": "notexample.com"}, "output": True},
         {"options": {"domains": ["例子.中国"]}, "input": {"url": "例子.中国/页"}, "output": False},
         {"input": {"url": None}, "output": True},
+        {
+            "options": {"domains": ["https://a.test/"]},
+            "input": {"url": "http://b.a.test/x"},
+            "output": False,
+        },
     ],
 }

@@ -10,7 +10,7 @@ def plain(value: object) -> str | Fraction:
         return ""
     text = " ".join(str(value).casefold().split()).rstrip(".。")
     digits = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text.strip("$"))
-    if re.fullmatch(r"-?\d{1,99}(\.\d{1,99}|/[1-9]\d{0,99})?", digits):
+    if re.fullmatch(r"-?(\d{0,99}\.\d{1,99}|\d{1,99}(/[1-9]\d{0,99})?)", digits):
         return Fraction(digits)
     return text
 
@@ -46,5 +46,6 @@ ABOUT = {
         {"input": {"answer": "1,000", "reference": 1000}, "output": True},
         {"input": {"answer": "北京", "reference": "上海"}, "output": False},
         {"input": {"answer": None, "reference": None}, "output": False},
+        {"input": {"answer": ".5", "reference": 0.5}, "output": True},
     ],
 }

@@ -2,8 +2,10 @@ import regex
 
 from opwright import MapOperator, Row
 
+LETTERS = r"\p{Latin}\p{Cyrillic}\p{Greek}"
 CONTACTS = {
-    "[EMAIL]": r"[\p{Latin}\d._%+-]{1,64}+@[\p{Latin}\d.-]{1,253}\.[a-zA-Z]{2,24}",
+    "[EMAIL]": rf"[{LETTERS}\d._%+-][{LETTERS}\d._%+'-]{{0,63}}+"
+    rf"@[{LETTERS}\d.-]{{1,253}}\.[{LETTERS}]{{2,24}}",
     "[IP]": r"(?<![\d.])(?:\d{1,3}\.){3}\d{1,3}(?!\d)",
     "[PHONE]": r"(?<!\d)(?:\+\d(?:[ ().-]{0,2}\d){7,14}"
     r"|(?:\(\d{2,4}\)|\d{3,5})[ .-]?\d{3,4}[ .-]?\d{4})(?!\d)",
@@ -52,5 +54,9 @@ ABOUT = {
             "output": {"text": "[PHONE] on 2024-03-05"},
         },
         {"input": {"text": None}, "output": {"text": None}},
+        {
+            "input": {"text": "'o'neil@example.com', иван@пример.рф"},
+            "output": {"text": "'[EMAIL]', [EMAIL]"},
+        },
     ],
 }

@@ -18,7 +18,7 @@ class PullAnswer(MapOperator):
                 depth += (character == "{") - (character == "}")
                 if depth == 0:
                     return {self.output_key: boxed[:end].strip()}
-        lead = r"(?i)(?<!\S)####(?=.+\Z)|answer is\b:?|answer\*{0,2}:|答案[是为：:]+"
+        lead = r"(?i)(?<!\S)####(?=.{1,200}\Z)|answer is\b:?|answer\*{0,2}:|答案[是为：:]+"
         *before, rest = re.split(lead, text.strip())
         # it ends with its line, or with the sentence that a number closes
         answer = re.split(r"\n|。|(?<=\d)\. ", rest.lstrip("* \r\n"))[0].rstrip("*. \r")

@@ -18,7 +18,10 @@ class StripEmoji(MapOperator):
         emoji = r"(?:\p{Emoji_Presentation}|\p{Emoji}[\ufe0f\p{Emoji_Modifier}]|[☺☹♥❤])"
         emoji += r"(?:\p{Grapheme_Extend}|\u200d\p{Emoji})*"
         emoticon = r"(?<!\S)(?:[:;]-?[()DPp]+|<3|\^_\^)(?!\S)"
-        return {self.output_key: regex.sub(f" ?(?:{emoji}|{emoticon})", "", text).strip()}
+        # the space before them stays if a word follows at once
+        run = rf"( ?)(?:{emoji}|{emoticon})+(?=(\w?))"
+        text = regex.sub(run, lambda found: found[1] if found[2] else "", text)
+        return {self.output_key: text.strip()}
 
 
 ABOUT = {
@@ -33,5 +36,6 @@ ABOUT = {
         {"input": {"text": "Great job 👍🏽 :)"}, "output": {"text": "Great job"}},
         {"input": {"text": "好🇨🇳🤷🏽\u200d♀️1️⃣❤️ #1 © नमस्ते"}, "output": {"text": "好 #1 © नमस्ते"}},
         {"input": {"text": None}, "output": {"text": None}},
+        {"input": {"text": "good 👍job"}, "output": {"text": "good job"}},
     ],
 }

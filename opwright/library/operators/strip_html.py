@@ -16,6 +16,8 @@ class StripHtml(MapOperator):
         if not isinstance(text, str):
             return {}
         text = re.sub(r"(?is)<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1\s*>|\Z)", "", text)
+        # a > inside a quoted attribute does not close its tag
+        text = re.sub(r'(<\w[^<>]*\s[\w:@-]+=)"[^"<>]*>[^"<]*"', r"\1", text)
         text = re.sub(r"(?i)</?(?:p|div|br|hr|li|tr|h[1-6]|title)\b[^<>]*>", "\n", text)
         text = re.sub(r"(?i)</t[dh]>", " ", text)
         text = re.sub(r"<[/!?]?[a-zA-Z][^<>]*>", "", text)
@@ -42,5 +44,9 @@ ABOUT = {
             "output": {"text": "标题\n1 < 2 > 0"},
         },
         {"input": {"text": None}, "output": {"text": None}},
+        {
+            "input": {"text": '<a title="a>b" href="x=">hi "you"</a>'},
+            "output": {"text": 'hi "you"'},
+        },
     ],
 }
