@@ -6,6 +6,7 @@ read it like any field. A field that really has that name wins.
 
 from collections.abc import Callable, Iterable
 from copy import deepcopy
+from functools import cache
 from typing import Any
 
 Row = dict[str, Any]
@@ -63,19 +64,27 @@ def put_at(row: Row, path: str, value: Any) -> None:
     places[0][0][places[0][1]] = value
 
 
-def through_path(method: Callable[[Any], Any], base: str, path: str) -> Callable[[Any], Any]:
-    # equal to the path but another object, which copies of a row keep as their key. that tells
-    # a loan from a field that the data or the operator gave the same name
-    loan = "".join(list(path))
-    in_place = getattr(getattr(method, "__self__", None), "output_key", None) == path
+@cache
+def loan_key(path: str) -> str:
+    """Equal to the path but another object, which copies of a row keep as their key.
 
+    That tells a loan from a field that the data or the operator gave the same name.
+    """
+    return "".join(list(path))
+
+
+def writes_to(method: Callable[[Any], Any], path: str) -> bool:
+    return getattr(getattr(method, "__self__", None), "output_key", None) == path
+
+
+def through_path(method: Callable[[Any], Any], base: str, path: str) -> Callable[[Any], Any]:
     def lend(row: Row) -> Row:
-        return row if path in row else {**row, loan: value_at(row, path)}
+        return row if path in row else {**row, loan_key(path): value_at(row, path)}
 
     def take_back(row: Row, replaces: bool) -> Row:
         if not isinstance(row, dict) or path not in row:
             return row
-        if not replaces and not any(key is loan for key in row):
+        if not replaces and not any(key is loan_key(path) for key in row):
             return row
         rest = {key: value for key, value in row.items() if key != path}
         if repr(row[path]) != repr(value_at(rest, path)):
@@ -101,7 +110,7 @@ def through_path(method: Callable[[Any], Any], base: str, path: str) -> Callable
             return method(row)
         fields: Any = {}
         several = "[]" in path
-        if not (several and in_place):
+        if not (several and writes_to(method, path)):
             lent = value_at(row, path)
             fields, made = map_with(row, lent)
             if repr(made) == repr(lent):
@@ -125,7 +134,9 @@ def through_path(method: Callable[[Any], Any], base: str, path: str) -> Callable
         return (take_back(row, replaces) for row in rows)
 
     def expand(row: Row) -> Any:
-        return method(row) if path in row else given_back(method(lend(row)), in_place)
+        if path in row:
+            return method(row)
+        return given_back(method(lend(row)), writes_to(method, path))
 
     def transform(rows: Iterable[Row]) -> Any:
         return given_back(method(lend(row) for row in rows))
