@@ -13,7 +13,8 @@ from opwright.runner.summary import ApplyError
 from opwright.sandbox.calls import Server
 from opwright.sandbox.channel import Fault
 from opwright.sandbox.limits import Limits
-from opwright.sandbox.worker import ChunkResult, FaultError, Worker
+from opwright.sandbox.results import ChunkResult
+from opwright.sandbox.worker import FaultError, Worker
 
 # each death may cost a whole timeout, so waiting for a hundred of them would take too long
 _DEATHS_BEFORE_ANY_RESULT = 10

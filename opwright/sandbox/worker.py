@@ -18,6 +18,7 @@ from opwright.sandbox.channel import ChannelError, Fault
 from opwright.sandbox.isolation import isolation_for
 from opwright.sandbox.limits import Limits
 from opwright.sandbox.process import Process
+from opwright.sandbox.results import ChunkResult, fits, own_fault, without_declined
 
 _START_SECONDS = 60.0
 _TICK_SECONDS = 0.05
@@ -32,14 +33,6 @@ class Program:
     options: dict[str, Any] = field(default_factory=dict)
     # constructor arguments that are paths which the worker may read
     files: dict[str, Path] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class ChunkResult:
-    lines: bytes
-    # how many of the lines each input row gave
-    counts: list[int]
-    faults: dict[int, Fault]
 
 
 class FaultError(Exception):
@@ -115,15 +108,15 @@ class Worker:
             if not isinstance(message, channel.Results):
                 self._fail(message)
             span = range(len(counts), len(counts) + len(message.counts))
-            if span.stop > rows or (rows and not span) or not self._fits(message, body, span):
+            if span.stop > rows or (rows and not span) or not fits(self.base, message, body, span):
                 self._stop(_nonsense("results that do not fit the rows"))
             bodies.append(body)
             if (size := size + len(body)) > max_bytes:
                 self.flooded(max_bytes)
             counts += message.counts
-            faults |= {fault.row: _own(fault) for fault in message.faults}
+            faults |= {fault.row: own_fault(fault) for fault in message.faults}
         result = ChunkResult(b"".join(bodies), counts, faults)
-        return _without_declined(result, self._calls.declined) if self._calls.declined else result
+        return without_declined(result, self._calls.declined) if self._calls.declined else result
 
     def stream(self, chunks: Iterable[bytes], server: Server) -> Iterator[bytes]:
         """Run a stream operator, yielding chunks of its output."""
@@ -149,16 +142,6 @@ class Worker:
 
     def flooded(self, limit: int) -> NoReturn:
         self._stop(f"It gave over {limit >> 20} MB of output rows. Look for an endless loop.")
-
-    def _fits(self, results: channel.Results, body: bytes, span: range) -> bool:
-        lines, faulty = sum(results.counts), {fault.row for fault in results.faults}
-        if any(row not in span or results.counts[row - span.start] for row in faulty):
-            return False
-        if self.base != "ExpandOperator" and max(results.counts, default=0) > 1:
-            return False
-        if self.base == "MapOperator" and lines + len(faulty) != len(span):
-            return False
-        return channel.count_lines(body) == lines and (not body or body.endswith(b"\n"))
 
     def _confine(self) -> str:
         limits = self._limits
@@ -245,7 +228,7 @@ class Worker:
             self._stop(_nonsense("a message out of turn"))
         self._require_answers()
         row = message.fault.row if 0 <= message.fault.row < self._rows else -1
-        raise FaultError(msgspec.structs.replace(_own(message.fault), row=row))
+        raise FaultError(msgspec.structs.replace(own_fault(message.fault), row=row))
 
     def _require_answers(self) -> None:
         if self._calls.declined:
@@ -258,25 +241,6 @@ class Worker:
         suspects = {slot - 1 for slot in slots if 0 < slot <= self._rows}
         row = row if row in suspects else min(suspects, default=-1)
         raise FaultError(Fault("stopped", cause, row=row), suspects)
-
-
-def _own(fault: Fault) -> Fault:
-    """Only the parent can know that the model gave no answer, or that the worker has stopped."""
-    claimed = fault.kind in ("model", "stopped")
-    return msgspec.structs.replace(fault, kind="raised") if claimed else fault
-
-
-def _without_declined(result: ChunkResult, declined: dict[int, str]) -> ChunkResult:
-    lines = iter(result.lines.split(b"\n"))
-    kept, counts, faults = [], [], dict(result.faults)
-    for row, count in enumerate(result.counts):
-        own = [next(lines) + b"\n" for _ in range(count)]
-        # a call from a thread of the operator's own names no row, so it may have been any
-        if reason := declined.get(row) or declined.get(-1):
-            own, faults[row] = [], Fault("model", reason, row=row)
-        kept += own
-        counts.append(len(own))
-    return ChunkResult(b"".join(kept), counts, faults)
 
 
 def _nonsense(what: str) -> str:
