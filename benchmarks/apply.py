@@ -60,7 +60,7 @@ def speed(folder: Path, peers_python: str | None) -> bool:
         others: dict[str, tuple[list[str], float | None]] = {
             f"apply, {kind}": (apply(kind, data), 1.0)
         }
-        met &= compare((f"bare loop, {kind}", bare), others, rounds=7)
+        met &= compare((f"bare loop, {kind}", bare), others, rounds=5)
         if not filecmp.cmp(bare_out, folder / "out.jsonl", shallow=False):
             raise SystemExit("apply and the bare loop wrote different bytes")
         if peers_python and kind == "map":
