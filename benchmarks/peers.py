@@ -31,7 +31,7 @@ def datatrove(source: Path, folder: Path) -> None:
         for name in ("pipeline.readers", "pipeline.writers", "executor")
     )
     steps = [
-        readers.JsonlReader(str(source.parent), glob_pattern=source.name, add_file_path=False),
+        readers.JsonlReader(str(source.parent), glob_pattern=source.name),
         _measure,
         writers.JsonlWriter(str(folder), compression=None),
     ]

@@ -44,6 +44,10 @@ def _hint(run: Run, keys: list[str], limits: Limits, names: list[str]) -> str:
     # any other key may have been looked up in a table, or deeper in the row
     if exception == "KeyError" and subject and (subject in names or near_field(subject, keys)):
         return no_such_field(subject, keys)
+    if exception == "TypeError" and "string indices" in run.fault.message:
+        return (
+            "That value is already a string, not a dict: use it as it is, with no [...] after it."
+        )
     if exception == "ModuleNotFoundError":
         return f"The package {show(subject, 80)} is not installed. Do without it, or install it."
     if exception == "PermissionError":

@@ -158,6 +158,7 @@ WRONG = [
     case("unknown input_key", s("return {json.dumps([r.get(k) for k in [self.input_key]]): r for r in rows}.values()", "import json") + "    input_key = 'body'\n", "failed", 'no field "body"'),
     case("id off by one", m('return {"v": 1700000001.0}'), "failed", "expected 1700000000", examples=expects(v=1700000000)),
     case("state that shows late", f('seen[row["team"]] += 1\nreturn seen[row["team"]] <= 100 and row["n"] > 1', "import collections\nseen = collections.Counter()"), "failed", "Hidden state"),
+    case("text taken for a dict", m('return {"k": row["team"]["name"]}'), "failed", "already a string"),
     case("map returns None", m('row["k"] = 1'), "failed", "map returned None"),
     case("map returns a value", m('return len(row["text"])'), "failed", "must return a dict"),
     case("keep returns None", f('if row["n"] > 3:\n    return True'), "failed", "keep returned None"),

@@ -26,13 +26,12 @@ class LlmLabel(MapOperator):
         self.llm_serving = llm_serving
 
     def map(self, row: Row) -> Row:
-        value = row.get(self.input_key)
-        text = str(value or "").strip()
-        # only NaN differs from itself
-        if not text or value != value:
+        text = row.get(self.input_key)
+        if not isinstance(text, str) or not text.strip():
             return {self.output_key: None}
         prompt = f"{self.question}\n\nText: {text}"
-        return {self.output_key: self.llm_serving.generate_json(prompt, {"enum": self.labels})}
+        answer = self.llm_serving.generate_json(prompt, {"enum": self.labels})
+        return {self.output_key: answer}
 
 
 ABOUT = {
