@@ -40,6 +40,12 @@ class Budget:
 
         return serve
 
+    def prompts_by_row(self) -> dict[int, frozenset[str]]:
+        asked: dict[int, set[str]] = {}
+        for origin, prompt, system_prompt, _ in self._answers:
+            asked.setdefault(origin, set()).add(f"{system_prompt}\n{prompt}".strip())
+        return {origin: frozenset(prompts) for origin, prompts in asked.items() if origin >= 0}
+
     def cancel(self) -> None:
         for answer in self._answers.values():
             answer.cancel()

@@ -35,6 +35,8 @@ class Evidence:
     # two results for one row, which differ only by the rows that came before
     hidden_state: tuple[Run, Run] | None = None
     differs_between_runs: bool = False
+    # the prompt that rows sent alike, though they differ in the fields that the code reads
+    blind_prompt: str = ""
     stdout: str = ""
     stderr: str = ""
 

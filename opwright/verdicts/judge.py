@@ -134,6 +134,11 @@ def _doubt(evidence: Evidence, has_examples: bool, looks_up: bool) -> str:
     if not has_examples:
         if not any(run.after for run in evidence.finished):
             return "No row came out of the sample."
+        if evidence.blind_prompt:
+            return (
+                "The model never sees the row: every row sent the same prompt, "
+                f"{show(evidence.blind_prompt, 200)}. Put the row's text into the prompt."
+            )
         probes = [run for run in evidence.probes if not _only_swaps_blanks(run)]
         if not any(run.changed for run in evidence.finished + probes):
             return "It had no effect: every row of the sample and every probe came out unchanged."

@@ -96,6 +96,7 @@ def _first_rows(
     threads = MODEL_THREADS if syntax.wants_threads(bench.program.source) else 1
     runs = bench.run_each(worker, cases, threads)
     evidence.sample = runs[: len(sample.records)]
+    evidence.blind_prompt = _blind_prompt(bench, cases)
     by_row = {canonical(run.before[0]): run for run in reversed(runs)}
     for number, example in enumerate(examples, 1):
         own = [by_row[canonical(row)] for row in example.rows]
@@ -103,6 +104,15 @@ def _first_rows(
         after = [row for run in own for row in run.after]
         evidence.examples.append(Run(f"example {number}", example.rows, after, fault))
     return runs
+
+
+def _blind_prompt(bench: Bench, cases: list[Case]) -> str:
+    asked = bench.budget.prompts_by_row()
+    if len(set(asked.values())) != 1:
+        return ""
+    names = fields_read(bench.program.source, bench.program.options).names
+    read = {canonical([cases[origin].row.get(name) for name in names]) for origin in asked}
+    return min(next(iter(asked.values()))) if len(read) > 1 else ""
 
 
 def _repeat_rows(

@@ -105,6 +105,16 @@ def test_repeats_are_free_and_probes_keep_to_their_budget(check, model):
     assert not any("differ" in warning for warning in result.warnings)
 
 
+def test_a_prompt_that_leaves_out_the_row_shows_nothing(check, model):
+    model.fallback = lambda prompt: f"answer {len(model.requests)}"
+    ask = 'return {"mood": self.llm_serving.generate("What is the mood of this text?")}'
+    forgetful = check(operator("map", f'text = row["text"]\n{ask}'))
+
+    assert forgetful.verdict == "inconclusive"
+    assert "never sees the row" in forgetful.error
+    assert check(operator("map", ask)).verdict == "ran"
+
+
 def test_one_prompt_asked_five_times_gets_five_answers(check, model):
     model.fallback = lambda prompt: str(len(model.requests))
     body = 'return {"tries": [self.llm_serving.generate("roll") for _ in range(5)]}'
