@@ -29,7 +29,7 @@ class LlmLabel(MapOperator):
         text = row.get(self.input_key)
         if not isinstance(text, str) or not text.strip():
             return {self.output_key: None}
-        prompt = f"{self.question}\n\nText: {text}"
+        prompt = f"Text: {text}\n\n{self.question}"
         answer = self.llm_serving.generate_json(prompt, {"enum": self.labels})
         return {self.output_key: answer}
 
