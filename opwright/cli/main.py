@@ -1,6 +1,8 @@
 """Parses the command, runs it, and turns errors into messages and exit statuses."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -41,6 +43,10 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
 
 
 def main(argv: list[str] | None = None) -> int:
+    if argv is None:
+        # in a process of our own: walking litellm's objects, now and at exit, costs a second
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     argv = sys.argv[1:] if argv is None else argv
     if sys.platform == "win32":
         print("error: Opwright needs Linux or macOS. On Windows, use WSL 2.", file=sys.stderr)

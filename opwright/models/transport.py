@@ -1,6 +1,7 @@
 """One request through litellm: addressing, retries, and errors in words a user can act on."""
 
 import asyncio
+import gc
 import os
 import re
 from functools import cache
@@ -23,8 +24,14 @@ def load_litellm() -> ModuleType:
     """Importing takes seconds, so it waits until a model is really called."""
     # otherwise the import downloads a price list
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
-    import litellm
-
+    # litellm pauses the collector for its import only in a process with one thread
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        import litellm
+    finally:
+        if collecting:
+            gc.enable()
     # otherwise every error prints advice on stdout
     litellm.suppress_debug_info = True
     return litellm

@@ -22,7 +22,7 @@ from opwright.sandbox.results import ChunkResult, fits, own_fault, without_decli
 
 _START_SECONDS = 60.0
 _TICK_SECONDS = 0.05
-_ANSWER_TICK_SECONDS = 0.002
+_ANSWER_TICK_SECONDS = 0.01
 # a stream that sorts or groups does its work after the last row, so it earns time for each row
 _STREAM_SECONDS_A_ROW = 0.0002
 
