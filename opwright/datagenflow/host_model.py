@@ -17,7 +17,6 @@ def host_chat(
     model_name: str | None,
     trace_id: str,
     sampling: dict[str, Any] | None = None,
-    may_download: bool = True,
 ) -> Chat:
     async def parameters() -> dict[str, Any]:
         try:
@@ -30,7 +29,7 @@ def host_chat(
         return _for_litellm(manager.prepare_llm_call(config, **(sampling or {})), config, trace_id)
 
     remedy = REMEDY if own_seeds.get() else _HOST_REMEDY
-    return Chat(parameters, remedy, may_download, announce=False)
+    return Chat(parameters, remedy, announce=False)
 
 
 async def host_embedder(manager: Any, model_name: str | None, trace_id: str) -> Embedder | None:

@@ -77,18 +77,17 @@ def holds_rejects(job: Job) -> bool:
 
 def own_entries(files: list[DataFile], name: str) -> Iterator[Row]:
     """This operator's rows: a chain's rejects hold the others' too."""
-    others, any_own = set(), False
+    operators = set()
     for file in files:
         for item in read_entries(file):
             if isinstance(item, Record) and isinstance(item.row.get("row"), dict):
                 operator = str(item.row.get("operator")).partition(" (")[0]
-                others.add(operator)
+                operators.add(operator)
                 if operator == name and item.row.get("kind") != "model":
-                    any_own = True
                     yield item.row
-    if others and not any_own and name not in others:
+    if operators and name not in operators:
         raise InputError(
-            f"These rows failed in {cut(', '.join(sorted(others)), 200)}, not in {name}. "
+            f"These rows failed in {cut(', '.join(sorted(operators)), 200)}, not in {name}. "
             "Fix that operator, or give the data itself."
         )
 
