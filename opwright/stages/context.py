@@ -40,6 +40,8 @@ class Context:
     memo: Memo = forgetful
     # with one, matching goes by meaning as well as by words
     embedder: Embedder | None = None
+    # how many independent drafts came before this one, which should differ from them
+    candidate: int = 0
 
     @property
     def usage(self) -> Usage:

@@ -10,7 +10,7 @@ from opwright.state import Loop, State, Update
 async def write(state: State, context: Context) -> Update:
     messages = await write_messages(state, context)
     await require_sandbox()
-    draft = await attempt(state, context, messages, variety=0.0)
+    draft = await attempt(state, context, messages, variety=0.8 if context.candidate else 0.0)
     base, warnings = state.write_state.base, state.write_state.warnings
     loop = Loop(base=base, warnings=warnings, tried=[draft.hash], reply_fault=draft.fault)
     return untested(state, context, draft.code, loop)
