@@ -17,25 +17,46 @@ if TYPE_CHECKING:
     from opwright.errors import InputError, ModelError, OpwrightError
     from opwright.runner.api import aapply, apply
     from opwright.runner.summary import ApplyError, Summary
-    from opwright.state import Result
+    from opwright.state import Disagreement, Result, Step
     from opwright.unconfined import ModelServing, load
+    from opwright.workflows.auto import AutoWorkflow
+    from opwright.workflows.config import WorkflowConfig
+    from opwright.workflows.graph import BaseNode, BaseWorkflow
+    from opwright.workflows.hooks import BaseHook
+    from opwright.workflows.nodes import ExecuteNode, InjectNode, MatchNode, RewriteNode, WriteNode
+    from opwright.workflows.oracle import OracleWorkflow
+    from opwright.workflows.run import Run
 
 __version__ = "0.1.0"
 
 __all__ = [
     "ApplyError",
+    "AutoWorkflow",
+    "BaseHook",
+    "BaseNode",
+    "BaseWorkflow",
+    "Disagreement",
+    "ExecuteNode",
     "ExpandOperator",
     "FilterOperator",
+    "InjectNode",
     "InputError",
     "MapOperator",
+    "MatchNode",
     "ModelError",
     "ModelServing",
     "OpwrightError",
+    "OracleWorkflow",
     "RejectRow",
     "Result",
+    "RewriteNode",
     "Row",
+    "Run",
+    "Step",
     "StreamOperator",
     "Summary",
+    "WorkflowConfig",
+    "WriteNode",
     "aapply",
     "acheck",
     "apply",
@@ -51,8 +72,15 @@ _LAZY = {
     "errors": ("InputError", "ModelError", "OpwrightError"),
     "runner.api": ("aapply", "apply"),
     "runner.summary": ("ApplyError", "Summary"),
-    "state": ("Result",),
+    "state": ("Disagreement", "Result", "Step"),
     "unconfined": ("ModelServing", "load"),
+    "workflows.auto": ("AutoWorkflow",),
+    "workflows.config": ("WorkflowConfig",),
+    "workflows.graph": ("BaseNode", "BaseWorkflow"),
+    "workflows.hooks": ("BaseHook",),
+    "workflows.nodes": ("ExecuteNode", "InjectNode", "MatchNode", "RewriteNode", "WriteNode"),
+    "workflows.oracle": ("OracleWorkflow",),
+    "workflows.run": ("Run",),
 }
 
 

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, ParamSpec, TypeVar
 
 from opwright.blocking import wait_for
@@ -12,6 +12,8 @@ from opwright.jobs.setup import Setup
 from opwright.jobs.write import write_job
 from opwright.state import Result
 from opwright.storage import StrPath
+from opwright.workflows.hooks import BaseHook
+from opwright.workflows.names import Workflow, choose_workflow
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -38,10 +40,14 @@ async def awrite(
     log: StrPath | None = None,
     save: bool | str = False,
     embedding_model: str | None = None,
+    workflow: Workflow = "auto",
+    candidates: int | None = None,
+    hooks: Sequence[BaseHook] = (),
 ) -> Result:
     """Have a model write an operator for `target`, and repair it until it passes on `data`.
 
     `save` adds one that passes to your library: True, or the name to give it.
+    `workflow` is a name, or a BaseWorkflow of your own.
     An operator that fails is a result, not an exception. Raises InputError for what cannot be
     used, and ModelError when the model is unreachable or refuses.
     """
@@ -55,11 +61,10 @@ async def awrite(
     }
     setup = Setup(
         data, examples, options or {}, files or {}, model, api_base, model_options or {},
-        timeout, memory, log,
+        timeout, memory, log, hooks,
     )  # fmt: skip
-    return await write_job(
-        request, setup, cache, drafts=False, save=save, embedding_model=embedding_model
-    )
+    chosen = choose_workflow(workflow, candidates=candidates)
+    return await write_job(request, setup, cache, False, save, embedding_model, chosen)
 
 
 async def acheck(
@@ -75,11 +80,12 @@ async def acheck(
     timeout: float | None = None,
     memory: str | int | None = None,
     log: StrPath | None = None,
+    hooks: Sequence[BaseHook] = (),
 ) -> Result:
     """Run an operator file, or a library operator, in the sandbox and give its verdict."""
     setup = Setup(
         data, examples, options or {}, files or {}, model, api_base, model_options or {},
-        timeout, memory, log,
+        timeout, memory, log, hooks,
     )  # fmt: skip
     return await check_job(operator, setup)
 

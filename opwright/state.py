@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from opwright.data.examples import Example
 from opwright.errors import InputError
@@ -99,6 +99,9 @@ class Update(Outcome):
 
 
 class State(Request, Update):
+    # users' nodes and hooks see it
+    model_config = ConfigDict(frozen=True)
+
     def updated(self, update: Update) -> "State":
         return self.model_copy(update={n: getattr(update, n) for n in update.model_fields_set})
 
@@ -111,6 +114,16 @@ class Step(BaseModel):
     usage: Usage
 
 
+class Disagreement(BaseModel):
+    """A row on which two drafts that passed differ. With the right output, it is an example."""
+
+    # for a stream, the sample's rows
+    input: dict[str, Any] | list[dict[str, Any]]
+    # each as an example's output; null where the draft set the row aside
+    chosen: bool | dict[str, Any] | list[dict[str, Any]] | None
+    other: bool | dict[str, Any] | list[dict[str, Any]] | None
+
+
 class Result(Outcome):
     usage: Usage = Usage()
     steps: list[Step] = []
@@ -118,6 +131,8 @@ class Result(Outcome):
     draft_path: str | None = None
     # its name in the user's library, if it was saved there
     library_name: str | None = None
+    # only with more than one candidate
+    disagreement: Disagreement | None = None
 
 
 def parse_state(fields: dict[str, Any]) -> State:

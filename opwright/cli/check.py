@@ -20,8 +20,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with showing_progress() as watcher:
-        result = wait_for(check_job(arguments.operator, setup_from(arguments, watcher)))
+    with showing_progress() as progress:
+        result = wait_for(check_job(arguments.operator, setup_from(arguments, progress)))
     if arguments.json:
         print_json(result.model_dump(mode="json"))
     else:

@@ -1,5 +1,6 @@
 """A result for a person to read. Rows, code and errors are shown as text, never as markup."""
 
+from itertools import takewhile
 from typing import Any
 
 from rich.console import Console
@@ -8,11 +9,12 @@ from rich.table import Table
 from rich.text import Text
 
 from opwright.cli.output import describe_usage
-from opwright.state import Result
+from opwright.state import Disagreement, Result
 from opwright.text import count, printable, show
 from opwright.verdicts.preview import Change
 
 _COLOURS = {"verified": "green", "ran": "cyan", "inconclusive": "yellow"}
+_ADD_IT = "Add this input to your examples, with the right output:"
 
 
 def print_code(code: str, language: str = "python") -> None:
@@ -49,11 +51,30 @@ def print_result(result: Result, saved_as: str | None = None, with_code: bool = 
             line(f"Its {name}:\n", printed.rstrip())
     if result.preview:
         console.print(_table(result.preview))
+    if result.disagreement:
+        line("Two drafts that passed differ. ", _ADD_IT, "yellow")
+        for label, value in _sides(result.disagreement):
+            line(f"  {label:<13}", value)
     line("Tokens: ", describe_usage(result.usage.model_dump()))
     if result.success and saved_as:
         line("Saved: ", saved_as)
     if result.draft_path:
         line("Draft kept: ", result.draft_path)
+
+
+def _sides(found: Disagreement) -> list[tuple[str, str]]:
+    chosen, other, rest = found.chosen, found.other, ""
+    if isinstance(chosen, list) and isinstance(other, list):
+        # long outputs get cut, and the difference must not be
+        alike = sum(1 for _ in takewhile(lambda p: p[0] == p[1], zip(chosen, other, strict=False)))
+        chosen, other = chosen[alike:], other[alike:]
+        rest = f"after {count(alike, 'row')} alike, " * bool(alike)
+    outputs = [
+        "it set the row aside" if value is None else rest + show(value, 1000)
+        for value in (chosen, other)
+    ]
+    labels = ("input", "this draft", "the other")
+    return list(zip(labels, [show(found.input, 1000), *outputs], strict=True))
 
 
 def _table(preview: list[Change]) -> Table:

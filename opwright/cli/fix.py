@@ -30,8 +30,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with showing_progress() as watcher:
-        setup = setup_from(arguments, watcher)
+    with showing_progress() as progress:
+        setup = setup_from(arguments, progress)
         wishes = (arguments.feedback, arguments.out, arguments.max_debug_rounds)
         fixed = wait_for(fix_job(arguments.operator, setup, *wishes))
     result = fixed.result

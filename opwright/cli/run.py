@@ -36,14 +36,14 @@ def run(arguments: argparse.Namespace) -> int:
     stdout = sys.stdout
 
     async def run_all() -> None:
-        async for result in run_template(template, seeds, model, watcher):
+        async for result in run_template(template, seeds, model, progress.start, progress.finish):
             if not arguments.json:
                 with redirect_stdout(stdout):
                     print_result(result, outputs[len(results)])
             results.append(result)
 
     try:
-        with showing_progress() as watcher, logging_to(log):
+        with showing_progress() as progress, logging_to(log):
             wait_for(run_all())
     finally:
         # what was finished is printed even when a later execution stops the run

@@ -4,10 +4,10 @@ import argparse
 
 from opwright.cli.arguments import data_from
 from opwright.jobs.setup import Setup
-from opwright.workflows.steps import Watcher
+from opwright.workflows.hooks import BaseHook
 
 
-def setup_from(arguments: argparse.Namespace, watcher: Watcher) -> Setup:
+def setup_from(arguments: argparse.Namespace, *hooks: BaseHook) -> Setup:
     return Setup(
         data=data_from(arguments),
         examples=arguments.examples,
@@ -19,5 +19,5 @@ def setup_from(arguments: argparse.Namespace, watcher: Watcher) -> Setup:
         timeout=arguments.timeout,
         memory=arguments.memory,
         log=arguments.log,
-        watcher=watcher,
+        hooks=hooks,
     )

@@ -11,6 +11,8 @@ from opwright.cli.progress import showing_progress
 from opwright.cli.setup import setup_from
 from opwright.jobs.write import write_job
 from opwright.library.catalog import CATEGORIES
+from opwright.saved import open_operator
+from opwright.workflows.names import WORKFLOWS, choose_workflow
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +33,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-debug", action="store_true", help="make no repairs")
     parser.add_argument("--no-cache", action="store_true", help="neither use nor fill the cache")
     add_embedding_model(parser)
+    group = parser.add_argument_group("the workflow")
+    group.add_argument("--workflow", choices=WORKFLOWS, default="auto", help="(default: auto)")
+    group.add_argument(
+        "--candidates", type=int, metavar="N", help="independent drafts to compare (default: 1)"
+    )
+    group.add_argument("--solution", metavar="OPERATOR", help="for oracle: the operator to check")
     shared.add_json(parser)
     shared.add_model(parser)
     shared.add_sandbox(parser)
@@ -45,8 +53,13 @@ def run(arguments: argparse.Namespace) -> int:
         "max_debug_rounds": arguments.max_debug_rounds,
         "output_path": arguments.out,
     }
-    with showing_progress() as watcher:
-        setup = setup_from(arguments, watcher)
+    workflow = choose_workflow(
+        arguments.workflow,
+        candidates=arguments.candidates,
+        solution=arguments.solution and open_operator(arguments.solution).source,
+    )
+    with showing_progress() as progress:
+        setup = setup_from(arguments, progress)
         job = write_job(
             request,
             setup,
@@ -54,6 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
             drafts=True,
             save=arguments.save,
             embedding_model=arguments.embedding_model,
+            workflow=workflow,
         )
         result = wait_for(job)
     if arguments.json:

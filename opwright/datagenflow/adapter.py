@@ -15,7 +15,7 @@ from opwright.models.chat import Chat
 from opwright.models.embedding import Embedder
 from opwright.sandbox.limits import resolve_limits
 from opwright.stages.context import Context, Stage
-from opwright.stages.execute import ROUNDS_LEFT, execute
+from opwright.stages.execute import ROUNDS_LEFT, settle
 from opwright.state import Request, State, Update
 from opwright.text import cut, digest, encodable
 
@@ -74,7 +74,7 @@ async def run_stage(
             # the host keeps neither the record nor the tokens of a block that raises
             if own_seeds.get() or not (chat.usage.calls or state.write_state.tried):
                 raise
-            update = await _stop(stage, state, context, error)
+            update = _stop(state, error)
         return _outputs(host, state, update)
 
     try:
@@ -120,12 +120,9 @@ def _has_stopped(state: State) -> bool:
     return any(warning.startswith(STOPPED) for warning in state.warnings)
 
 
-async def _stop(stage: Stage, state: State, context: Context, error: OpwrightError) -> Update:
+def _stop(state: State, error: OpwrightError) -> Update:
     """Ends on the best draft so far, and says why."""
-    update = Update()
-    if stage.__name__ == "rewrite" and state.write_state.checked == digest(state.operator_code):
-        # this runs nothing: with no repair due, it goes back to the best draft
-        update = await execute(state.model_copy(update={"need_debug": False}), context)
+    update = settle(state)
     kept = [warning for warning in state.updated(update).warnings if warning != ROUNDS_LEFT]
     update.warnings = [*kept, STOPPED + cut(" ".join(str(error).split()), 1000)]
     return update

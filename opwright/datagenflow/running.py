@@ -2,7 +2,7 @@
 
 import importlib
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 from opwright.datagenflow.pack import activate_stand_in
@@ -13,8 +13,8 @@ from opwright.models.activity import listener
 from opwright.models.config import ModelConfig, describe_model
 from opwright.models.usage import Usage
 from opwright.state import Result, State, Step, Update
-from opwright.workflows.drafts import keep_draft
-from opwright.workflows.steps import Watcher, result_of, step_of
+from opwright.workflows.drafts import keep_after, keep_draft
+from opwright.workflows.steps import result_of, step_of, summary
 
 _STAGES = {
     "OperatorMatcher": "match",
@@ -26,7 +26,11 @@ _STAGES = {
 
 
 async def run_template(
-    template: Template, seeds: list[Seed], model: ModelConfig, watcher: Watcher
+    template: Template,
+    seeds: list[Seed],
+    model: ModelConfig,
+    starting: Callable[[str], None],
+    finished: Callable[[Step], None],
 ) -> AsyncIterator[Result]:
     """One result for each execution."""
     activate_stand_in()
@@ -43,15 +47,16 @@ async def run_template(
 
     async def watched(block: Any, context: Any) -> dict[str, Any]:
         stage, started = _STAGES[type(block).__name__], time.monotonic()
-        watcher.started(stage)
+        starting(stage)
         try:
             output: dict[str, Any] = await block.execute(context)
         except OpwrightError as error:
-            if steps and (path := keep_draft(_state(context.accumulated_state))):
-                error.args = (f"{error}\nThe draft so far is in {path}.",)
+            if steps:
+                keep_after(error, _state(context.accumulated_state))
             raise
-        steps.append(step_of(stage, Update(**output), started, Usage(**output["_usage"])))
-        watcher.finished(steps[-1])
+        said = summary(stage, Update(**output))
+        steps.append(step_of(stage, said, started, Usage(**output["_usage"])))
+        finished(steps[-1])
         return output
 
     pipeline.call = watched

@@ -3,15 +3,21 @@
 from dataclasses import replace
 
 from opwright.data.examples import read_examples
-from opwright.jobs.setup import Setup, context_for, path_of, recall, require_distinct
-from opwright.models.log import logging_to
+from opwright.jobs.setup import Setup, context_for, hooks_for, recall, require_distinct
 from opwright.notes import notes_of
 from opwright.saved import open_operator
-from opwright.stages.execute import execute
 from opwright.stages.match import listed_keys
 from opwright.state import Result, State
 from opwright.storage import StrPath
-from opwright.workflows.steps import Stepper, result_of
+from opwright.workflows.graph import BaseWorkflow
+from opwright.workflows.nodes import ExecuteNode
+from opwright.workflows.run import Work
+from opwright.workflows.walking import walk
+
+
+class _CheckWorkflow(BaseWorkflow):
+    def define_graph(self) -> None:
+        self.start_node = ExecuteNode()
 
 
 async def check_job(operator: StrPath, setup: Setup) -> Result:
@@ -26,10 +32,9 @@ async def check_job(operator: StrPath, setup: Setup) -> Result:
     state = State(
         examples=examples, operator_code=saved.source, available_keys=keys, need_debug=False
     )
-    run = Stepper(state, context, setup.watcher)
-    with logging_to(path_of(setup.log)):
-        await run.run(execute)
-    result = result_of(run.state, run.steps)
+    work = Work(state, context)
+    await walk(_CheckWorkflow(), work, hooks_for(setup))
+    result = work.result()
     if recalled:
         result.warnings.insert(0, f"No data was given, so it ran on {recalled}, as when written.")
     return result

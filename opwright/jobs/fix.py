@@ -14,8 +14,7 @@ from opwright.data.readers import DataFile, Record, list_files, read_file
 from opwright.data.sampling import Sample, choose_sample, with_regressions
 from opwright.data.sources import load_sample
 from opwright.errors import InputError
-from opwright.jobs.setup import Setup, context_for, path_of, recall, require_distinct
-from opwright.models.log import logging_to
+from opwright.jobs.setup import Setup, context_for, hooks_for, recall, require_distinct
 from opwright.notes import notes_of, save_operator
 from opwright.operators.contract import Row
 from opwright.runner.failures import find_failures, holds_rejects, own_entries, source_of_rejects
@@ -25,8 +24,9 @@ from opwright.state import Result, parse_state
 from opwright.storage import StrPath, home, require_operator_path, write_atomically
 from opwright.text import canonical, digest
 from opwright.workflows.drafts import draft_path, keep_draft
-from opwright.workflows.fixing import check_and_repair
-from opwright.workflows.steps import Stepper, result_of
+from opwright.workflows.fixing import FixWorkflow
+from opwright.workflows.run import Work
+from opwright.workflows.walking import walk
 
 MAX_REGRESSIONS = 200
 _EARLIER_ROWS_READ = 10_000
@@ -85,15 +85,14 @@ async def fix_job(
     async def sample() -> Sample:
         return with_regressions(ordinary, regressions())
 
-    run = Stepper(state, replace(context, sample=sample), setup.watcher)
+    work = Work(state, replace(context, sample=sample))
     try:
-        with logging_to(path_of(setup.log)):
-            await check_and_repair(run, saved.source, feedback, fault_in_data)
+        await walk(FixWorkflow(saved.source, feedback, fault_in_data), work, hooks_for(setup))
     finally:
-        changed = run.state.operator_code not in ("", saved.source)
-        draft = run.state.model_copy(update={"output_path": str(destination)})
+        changed = work.state.operator_code not in ("", saved.source)
+        draft = work.state.model_copy(update={"output_path": str(destination)})
         kept = keep_draft(draft) if changed else None
-    result = result_of(run.state, run.steps).model_copy(update={"draft_path": kept and str(kept)})
+    result = work.result().model_copy(update={"draft_path": kept and str(kept)})
     if not result.success or not (
         changed or out or examples != earlier.examples or regressions() != earlier.regressions
     ):

@@ -19,7 +19,7 @@ from opwright.sandbox.limits import resolve_limits
 from opwright.saved import SavedOperator
 from opwright.stages.context import Context
 from opwright.storage import StrPath, require_readable
-from opwright.workflows.steps import Watcher
+from opwright.workflows.hooks import BaseHook, LogHook
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,15 @@ class Setup:
     timeout: float | None = None
     memory: str | int | None = None
     log: StrPath | None = None
-    watcher: Watcher = Watcher()
+    hooks: Sequence[BaseHook] = ()
+
+
+def hooks_for(setup: Setup) -> list[BaseHook]:
+    given = setup.hooks
+    if not isinstance(given, Sequence) or not all(isinstance(hook, BaseHook) for hook in given):
+        raise InputError(f"hooks cannot be {given!r}. Give a list of instances of BaseHook.")
+    log = path_of(setup.log)
+    return [LogHook(log), *given] if log else list(given)
 
 
 def recall(saved: SavedOperator, setup: Setup) -> Setup:
@@ -68,6 +76,7 @@ def context_for(
         data_path=data_path if data_path and data_path.is_file() else None,
         options=next(read_rows([setup.options])).row,
         files=files,
+        saves=False,
     )
 
 

@@ -6,19 +6,21 @@ from typing import Any
 
 from opwright.data.examples import read_examples
 from opwright.errors import InputError
-from opwright.jobs.setup import Setup, context_for, path_of, require_distinct
+from opwright.jobs.setup import Setup, context_for, hooks_for, require_distinct
 from opwright.library import own
 from opwright.models.config import resolve_model
 from opwright.models.embedding import configured_embedder
-from opwright.models.log import logging_to
 from opwright.notes import Notes
 from opwright.saved import notes_path
+from opwright.stages import execute
 from opwright.state import Result, parse_state
 from opwright.storage import require_operator_path
-from opwright.workflows.auto import write_and_repair
+from opwright.workflows.auto import AutoWorkflow
 from opwright.workflows.cache import WriteCache
-from opwright.workflows.drafts import draft_path, keep_draft
-from opwright.workflows.steps import Stepper, result_of
+from opwright.workflows.drafts import draft_path, keep_after, keep_draft
+from opwright.workflows.graph import BaseWorkflow
+from opwright.workflows.run import Work
+from opwright.workflows.walking import walk
 
 
 async def write_job(
@@ -28,7 +30,10 @@ async def write_job(
     drafts: bool,
     save: bool | str = False,
     embedding_model: str | None = None,
+    workflow: BaseWorkflow | None = None,
 ) -> Result:
+    """`drafts` keeps an operator that did not pass. A run that stops short always keeps one."""
+    workflow = workflow or AutoWorkflow()
     state = parse_state(request | {"examples": read_examples(setup.examples)})
     model = resolve_model(setup.model, setup.api_base, setup.model_options)
     outputs = []
@@ -41,24 +46,26 @@ async def write_job(
         own.require_room(name, state.target)
     embedder = configured_embedder(embedding_model, setup.model, setup.api_base)
     context = replace(context_for(setup, state.examples, may_download=True), embedder=embedder)
-    run = Stepper(state, context, setup.watcher)
-    with logging_to(path_of(setup.log)):
-        try:
-            await write_and_repair(run, WriteCache(model) if cache else None)
-        except BaseException as error:
-            if drafts and (path := keep_draft(run.state)) and isinstance(error, Exception):
-                error.args = (f"{error}\nThe draft so far is in {path}.",)
-            raise
-    kept = keep_draft(run.state) if drafts else None
-    result = result_of(run.state, run.steps).model_copy(update={"draft_path": kept and str(kept)})
+    work = Work(state, context, WriteCache(model) if cache else None)
+    try:
+        await walk(workflow, work, hooks_for(setup))
+        if work.state.success:
+            execute.save(work.state, work.context)
+    except BaseException as error:
+        keep_after(error, work.state)
+        raise
+    if work.cache:
+        work.cache.store(work.state)
+    kept = keep_draft(work.state) if drafts else None
+    result = work.result().model_copy(update={"draft_path": kept and str(kept)})
     if saving and result.success:
-        _save(name, run, result)
+        _save(name, work, result)
     return result
 
 
-def _save(name: str | None, run: Stepper, result: Result) -> None:
-    asked = run.state.model_dump(include={"target", "language", "examples", "category"})
-    context = run.context
+def _save(name: str | None, work: Work, result: Result) -> None:
+    asked = work.state.model_dump(include={"target", "language", "examples", "category"})
+    context = work.context
     notes = Notes(**asked, options=context.options, data=context.data_path, files=context.files)
     try:
         result.library_name = own.add(name, result.operator_code, notes)

@@ -11,6 +11,7 @@ from opwright.models.embedding import Embedder
 from opwright.models.usage import Usage
 from opwright.sandbox.limits import Limits
 from opwright.state import State, Update
+from opwright.verdicts.report import Report
 
 T = TypeVar("T")
 
@@ -42,6 +43,10 @@ class Context:
     embedder: Embedder | None = None
     # how many independent drafts came before this one, which should differ from them
     candidate: int = 0
+    # false where a later step has the last word on which draft goes to `output_path`
+    saves: bool = True
+    # each check's report, by the hash of its code: too large for the state
+    reports: dict[str, Report] = field(default_factory=dict)
 
     @property
     def usage(self) -> Usage:

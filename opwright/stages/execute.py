@@ -18,6 +18,12 @@ ROUNDS_LEFT = (
     "Repair rounds were left unused: the pipeline ran out of DebugRewriter and OperatorExecutor "
     "pairs before max_debug_rounds, or was stopped. Add pairs to go on."
 )
+SENT_BACK = (
+    "It passed its check, but was sent back, which proves neither that it is right nor that it is "
+    "wrong. Read the reason and the rows."
+)
+_OF_A_DRAFT = {"success", "verdict", "proof", "operator_code", "input_key", "error"}
+_OF_A_DRAFT |= {"stdout", "stderr", "warnings", "preview", "isolation"}
 _RANKS = {"failed": 0, "inconclusive": 1, "ran": 2, "verified": 2}
 
 
@@ -25,6 +31,7 @@ async def execute(state: State, context: Context) -> Update:
     if state.write_state.checked == digest(state.operator_code):
         return Update() if state.success else _conclude(state, Update())
     report = await _report(state, context)
+    context.reports[digest(state.operator_code)] = report
     ruling = report.ruling
     update = Update(
         success=ruling.verdict in ("verified", "ran"),
@@ -51,6 +58,12 @@ async def execute(state: State, context: Context) -> Update:
     )
     if not update.success:
         return _conclude(state, update)
+    if context.saves:
+        save(state, context)
+    return update
+
+
+def save(state: State, context: Context) -> None:
     if state.output_path:
         notes = Notes(
             target=state.target,
@@ -61,7 +74,33 @@ async def execute(state: State, context: Context) -> Update:
             files=context.files,
         )
         save_operator(Path(state.output_path), state.operator_code, notes)
-    return update
+
+
+def send_back(state: State, reason: str) -> Update:
+    """An opinion proves no fault: a draft that passed goes to repair, but ends `inconclusive`."""
+    update = Update(
+        success=False,
+        verdict="failed",
+        proof="It was sent back, so do not use it.",
+        error="\n".join(filter(None, [state.error, reason])),
+    )
+    best = state.write_state.best
+    if state.success:
+        update.proof = SENT_BACK
+        outcome = state.updated(update).model_dump(mode="json", include=_OF_A_DRAFT)
+        rank = (_RANKS["inconclusive"], len(state.examples))
+        best = Draft(rank=rank, outcome=outcome | {"verdict": "inconclusive"})
+    notes = {"checked": digest(state.operator_code), "best": best}
+    update.write_state = state.write_state.model_copy(update=notes)
+    return _conclude(state, update)
+
+
+def settle(state: State) -> Update:
+    """No repair will follow, so it ends on the best draft. One that has yet to run stays."""
+    if state.success or state.write_state.checked != digest(state.operator_code):
+        return Update()
+    kept = [warning for warning in state.warnings if warning != ROUNDS_LEFT]
+    return _conclude(state.model_copy(update={"need_debug": False}), Update(warnings=kept))
 
 
 async def _report(state: State, context: Context) -> Report:

@@ -46,6 +46,13 @@ class Budget:
             asked.setdefault(origin, set()).add(f"{system_prompt}\n{prompt}".strip())
         return {origin: frozenset(prompts) for origin, prompts in asked.items() if origin >= 0}
 
+    def answers_by_row(self) -> dict[int, list[str]]:
+        answers: dict[int, list[str]] = {}
+        for (origin, *_), answer in self._answers.items():
+            given = answer.done() and not answer.cancelled() and not answer.exception()
+            answers.setdefault(origin, []).append(answer.result() if given else "")
+        return answers
+
     def cancel(self) -> None:
         for answer in self._answers.values():
             answer.cancel()

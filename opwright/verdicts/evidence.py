@@ -37,6 +37,8 @@ class Evidence:
     differs_between_runs: bool = False
     # the prompt that rows sent alike, though they differ in the fields that the code reads
     blind_prompt: str = ""
+    # what its model answered, by the row's place in the sample; -1 in a stream or a constructor
+    answers: dict[int, list[str]] = field(default_factory=dict)
     stdout: str = ""
     stderr: str = ""
 

@@ -4,7 +4,7 @@ import asyncio
 import math
 import threading
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from opwright.data.examples import Example
 from opwright.data.sampling import Sample
@@ -16,6 +16,7 @@ from opwright.sandbox.limits import Limits
 from opwright.sandbox.worker import Program
 from opwright.verdicts.bench import Bench
 from opwright.verdicts.budget import Budget
+from opwright.verdicts.evidence import Evidence
 from opwright.verdicts.judge import Ruling, judge
 from opwright.verdicts.preview import Change, make_preview
 from opwright.verdicts.trial import MODEL_THREADS, gather_evidence
@@ -28,6 +29,7 @@ class Report:
     stdout: str
     stderr: str
     preview: list[Change]
+    evidence: Evidence = field(default_factory=Evidence)
 
 
 async def examine(
@@ -58,7 +60,8 @@ async def examine(
             bench.budget.cancel()
         ruling = judge(program, limits, sample, examples, evidence)
         preview = make_preview(evidence)
-        return Report(ruling, evidence.isolation, evidence.stdout, evidence.stderr, preview)
+        printed = (evidence.stdout, evidence.stderr)
+        return Report(ruling, evidence.isolation, *printed, preview, evidence)
 
     working = asyncio.ensure_future(asyncio.to_thread(work))
     try:

@@ -1,1 +1,1 @@
-"""The stages joined into loops."""
+"""The stages joined into graphs."""

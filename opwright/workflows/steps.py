@@ -1,40 +1,14 @@
-"""Runs stages one at a time, keeping the state, and the time and tokens of each."""
+"""Each step's words, time and tokens, and the result that they add up to."""
 
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
 
 from opwright.models.usage import Usage
-from opwright.stages.context import Context, Stage
-from opwright.state import Outcome, Result, State, Step, Update
+from opwright.state import Outcome, Result, Step, Update
 
 
-@dataclass(frozen=True)
-class Watcher:
-    started: Callable[[str], None] = lambda stage: None
-    finished: Callable[[Step], None] = lambda step: None
-
-
-@dataclass
-class Stepper:
-    state: State
-    context: Context
-    watcher: Watcher = Watcher()
-    steps: list[Step] = field(default_factory=list)
-
-    async def run(self, stage: Stage) -> None:
-        name = stage.__name__
-        self.watcher.started(name)
-        started, before = time.monotonic(), self.context.usage
-        update = await stage(self.state, self.context)
-        self.state = self.state.updated(update)
-        self.steps.append(step_of(name, update, started, self.context.usage - before))
-        self.watcher.finished(self.steps[-1])
-
-
-def step_of(stage: str, update: Update, started: float, usage: Usage) -> Step:
+def step_of(stage: str, result: str, started: float, usage: Usage) -> Step:
     seconds = round(time.monotonic() - started, 3)
-    return Step(stage=stage, result=_summary(stage, update), seconds=seconds, usage=usage)
+    return Step(stage=stage, result=result, seconds=seconds, usage=usage)
 
 
 def result_of(outcome: Outcome, steps: list[Step]) -> Result:
@@ -42,7 +16,7 @@ def result_of(outcome: Outcome, steps: list[Step]) -> Result:
     return Result(**fields, steps=steps, usage=sum((step.usage for step in steps), Usage()))
 
 
-def _summary(stage: str, update: Update) -> str:
+def summary(stage: str, update: Update) -> str:
     changed = update.model_fields_set
     if stage == "match":
         return ", ".join(update.matched_operators)

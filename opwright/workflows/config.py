@@ -1,0 +1,31 @@
+"""A workflow's settings."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from opwright.code.syntax import MAX_SOURCE_CHARACTERS
+from opwright.errors import InputError
+from opwright.text import show
+
+MAX_CANDIDATES = 10
+
+
+class WorkflowConfig(BaseModel):
+    """Subclass it for settings of your own. A wrong or unknown one raises InputError."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    # how many independent drafts to write and compare
+    candidates: int = Field(default=1, ge=1, le=MAX_CANDIDATES)
+    # for `oracle`: an operator's source
+    solution: str = Field(default="", max_length=MAX_SOURCE_CHARACTERS)
+
+    def __init__(self, **settings: Any) -> None:
+        try:
+            super().__init__(**settings)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            name = problem["loc"][0] if problem["loc"] else "The settings"
+            value = show(repr(problem["input"]), 80)[1:-1]
+            raise InputError(f"{name} cannot be {value}. {problem['msg']}.") from None

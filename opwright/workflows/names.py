@@ -1,0 +1,40 @@
+"""The workflows that have a name, and the one that a user's arguments choose."""
+
+import copy
+import pkgutil
+from typing import Any
+
+from opwright.errors import InputError
+from opwright.workflows.graph import BaseWorkflow
+
+# a workflow's module is imported only when it is the one that runs
+WORKFLOWS = {
+    "auto": "opwright.workflows.auto:AutoWorkflow",
+    "oracle": "opwright.workflows.oracle:OracleWorkflow",
+}
+# settings that the other named workflows would silently ignore
+_ONLY_FOR = {"solution": "oracle"}
+
+Workflow = str | BaseWorkflow | type[BaseWorkflow]
+
+
+def choose_workflow(workflow: Workflow, **settings: Any) -> BaseWorkflow:
+    """Those of `settings` that are not None go over the workflow's own config."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    chosen: object = workflow
+    if isinstance(workflow, str) and workflow in WORKFLOWS:
+        for name in given:
+            if (owner := _ONLY_FOR.get(name, workflow)) != workflow:
+                raise InputError(f"Only the {owner} workflow takes {name}. Add --workflow {owner}.")
+        chosen = pkgutil.resolve_name(WORKFLOWS[workflow])
+    if isinstance(chosen, type) and issubclass(chosen, BaseWorkflow):
+        chosen = chosen()
+    if not isinstance(chosen, BaseWorkflow):
+        raise InputError(
+            f"There is no workflow {workflow!r}. Give {', '.join(WORKFLOWS)}, "
+            "or in Python a BaseWorkflow of your own."
+        )
+    if given:
+        chosen = copy.copy(chosen)
+        chosen.config = type(chosen.config)(**dict(chosen.config) | given)
+    return chosen
