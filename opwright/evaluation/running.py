@@ -1,0 +1,108 @@
+"""A whole evaluation: tasks in turn, saved after each, and resumed only where nothing changed."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from opwright.errors import InputError, ModelError
+from opwright.evaluation.one_task import run_task
+from opwright.evaluation.results import ResultsFile, TaskResult, read_results, save_results
+from opwright.evaluation.settings import Conditions, Settings, conditions_of
+from opwright.evaluation.tasks import Task, pick, read_tasks
+from opwright.jobs.setup import require_distinct
+from opwright.models.activity import listener
+from opwright.sandbox.preflight import require_sandbox
+from opwright.storage import StrPath, home, require_writable
+from opwright.text import count, digest, show
+
+
+@dataclass(frozen=True)
+class Progress:
+    # with the task's number, from 1, and how many there are
+    started: Callable[[Task, int, int], None] = lambda task, number, tasks: None
+    finished: Callable[[TaskResult], None] = lambda result: None
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    conditions: Conditions
+    # of the tasks that were asked for, in the file's order
+    results: list[TaskResult]
+    path: Path
+
+
+async def evaluate(
+    task_file: StrPath,
+    settings: Settings,
+    ids: Sequence[str] = (),
+    out: Path | None = None,
+    resume: bool = False,
+    progress: Progress = Progress(),  # noqa: B008
+) -> Evaluation:
+    known = read_tasks(task_file)
+    tasks = pick(known, ids)
+    conditions = conditions_of(settings, tasks)
+    path = out or _default_path(Path(task_file), resume)
+    require_writable(path)
+    require_distinct(replace(settings.setup, data=task_file), [path])
+    done = _earlier(path, resume, conditions, known) if path.exists() else {}
+    await require_sandbox()
+    kept = sum(task.id in done for task in tasks)
+    resumed = f" {count(kept, 'task')} of {len(tasks)} already had one." * bool(kept)
+    listener.get().notice(f"Each task's result is saved in {path}.{resumed}")
+    for number, task in enumerate(tasks, 1):
+        if task.id in done:
+            continue
+        progress.started(task, number, len(tasks))
+        try:
+            done[task.id] = await run_task(task, settings)
+        except ModelError as error:
+            if done:
+                error.args = (f"{error}\nThe results so far are in {path}. Go on with --resume.",)
+            raise
+        in_order = [done[other.id] for other in known if other.id in done]
+        save_results(path, ResultsFile(conditions=conditions, results=in_order))
+        progress.finished(done[task.id])
+    return Evaluation(conditions, [done[task.id] for task in tasks], path)
+
+
+def _default_path(task_file: Path, resume: bool) -> Path:
+    """A new file for each run, so that none is lost; to resume, this task file's latest."""
+    folder = home() / "evaluations" / f"{task_file.stem[:60]}-{digest(task_file.resolve())[:8]}"
+    if resume and (earlier := sorted(folder.glob("[0-9]*.json"))):
+        return earlier[-1]
+    seconds, nanoseconds = divmod(time.time_ns(), 10**9)
+    return folder / f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(seconds))}-{nanoseconds:09}.json"
+
+
+def _earlier(
+    path: Path, resume: bool, conditions: Conditions, tasks: list[Task]
+) -> dict[str, TaskResult]:
+    if not resume:
+        raise InputError(f"{path} exists. Go on from it with --resume, or name another file.")
+    saved, anew = read_results(path), "start anew, without --resume and in another file"
+    changes = [
+        _change(name, getattr(saved.conditions, name), now)
+        for name, now in conditions
+        if getattr(saved.conditions, name) != now
+    ]
+    if changes:
+        raise InputError(f"Cannot resume {path}: {'; '.join(changes)}. Undo that, or {anew}.")
+    digests = {task.id: task.digest for task in tasks}
+    if foreign := [result.id for result in saved.results if result.id not in digests]:
+        raise InputError(
+            f"Cannot resume {path}: it has results of {show(foreign, 200)}, which the task file "
+            f"lacks. Give the same task file, or {anew}."
+        )
+    if stale := [result.id for result in saved.results if result.digest != digests[result.id]]:
+        listener.get().notice(f"These tasks have changed, and start anew: {show(stale)}")
+    return {result.id: result for result in saved.results if result.id not in stale}
+
+
+def _change(name: str, before: object, now: object) -> str:
+    if name == "engine":
+        return "Opwright's prompts, references or code have changed"
+    if name == "model_options":
+        return "the model options have changed"
+    return f"{name} was {show(before, 200)} and is now {show(now, 200)}"

@@ -1,0 +1,107 @@
+"""One piece of code against a task's hidden cases: run in the sandbox, matched like examples."""
+
+import asyncio
+import threading
+from concurrent.futures import Future
+from typing import Any
+
+from pydantic import BaseModel
+
+from opwright.data.examples import Example
+from opwright.errors import UnusableReplyError
+from opwright.evaluation.tasks import Task
+from opwright.models.chat import Chat, configured_chat
+from opwright.sandbox.calls import DeclinedError
+from opwright.sandbox.limits import Limits, resolve_limits
+from opwright.sandbox.worker import FaultError, Program, Worker
+from opwright.text import cut, fit
+from opwright.verdicts.bench import Bench, Case
+from opwright.verdicts.budget import Budget
+from opwright.verdicts.evidence import Run
+from opwright.verdicts.matching import miss
+
+_VALUE_BYTES = 2000
+
+
+class WrongCase(BaseModel):
+    # its place among the hidden cases, from 1
+    number: int
+    input: Any
+    expected: Any
+    # the rows that came out
+    got: Any
+    problem: str
+
+
+class Score(BaseModel):
+    hidden: int
+    right: int
+    first_wrong: WrongCase | None = None
+
+    @property
+    def solved(self) -> bool:
+        return self.right == self.hidden
+
+
+async def score(
+    code: str, task: Task, limits: Limits | None = None, chat: Chat | None = None
+) -> Score:
+    """`chat` answers the operator's own model calls; by default the configured model does."""
+    limits = limits or resolve_limits()
+    model = chat or configured_chat(None, None, None, may_download=False)
+    loop = asyncio.get_running_loop()
+
+    async def answer(prompt: str, system_prompt: str) -> str:
+        try:
+            return await model.answer(prompt, system_prompt)
+        except UnusableReplyError as error:
+            raise DeclinedError(str(error)) from None
+
+    def ask(prompt: str, system_prompt: str) -> Future[str]:
+        return asyncio.run_coroutine_threadsafe(answer(prompt, system_prompt), loop)
+
+    bench = Bench(Program(code), limits, Budget(ask, limits.max_calls), threading.Event())
+    working = asyncio.ensure_future(asyncio.to_thread(_score, bench, task.hidden))
+    try:
+        return await asyncio.shield(working)
+    finally:
+        # when cancelled, the thread is told to stop, and its worker is seen to be gone
+        bench.cancel.set()
+        await asyncio.gather(working, return_exceptions=True)
+        bench.budget.cancel()
+
+
+def _score(bench: Bench, hidden: list[Example]) -> Score:
+    runs: list[Run] = []
+    try:
+        with bench.loaded() as worker:
+            for case in hidden:
+                runs.append(_run(bench, worker, case, len(runs)))
+    except FaultError as error:
+        # no fresh worker for the rest: an endless loop would cost a timeout on each
+        runs += [Run("", case.rows, fault=error.fault) for case in hidden[len(runs) :]]
+    wrong = [
+        WrongCase(
+            number=number,
+            input=fit(case.input, _VALUE_BYTES),
+            expected=fit(case.output, _VALUE_BYTES),
+            got=fit(run.after, _VALUE_BYTES),
+            problem=cut(problem or "It gave no result.", 1000),
+        )
+        for number, (case, run) in enumerate(zip(hidden, runs, strict=True), 1)
+        # a row can be set aside with no reason given
+        if (problem := miss(case, run)) or run.fault
+    ]
+    right = len(hidden) - len(wrong)
+    return Score(hidden=len(hidden), right=right, first_wrong=next(iter(wrong), None))
+
+
+def _run(bench: Bench, worker: Worker, case: Example, origin: int) -> Run:
+    if worker.base == "StreamOperator":
+        run = bench.run_stream(worker, "", case.rows)
+        if run.fault and run.fault.kind in ("stopped", "model"):
+            raise FaultError(run.fault)
+        return run
+    own = bench.run_each(worker, [Case("", row, origin) for row in case.rows])
+    fault = next((run.fault for run in own if run.fault), None)
+    return Run("", case.rows, [row for run in own for row in run.after], fault)

@@ -1,0 +1,114 @@
+"""How the tasks are to be run, and the record of it that a resumed run must equal."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from opwright.code import syntax
+from opwright.errors import InputError
+from opwright.evaluation.tasks import Task
+from opwright.jobs.setup import Setup
+from opwright.models.config import ModelConfig, describe_model, resolve_model
+from opwright.models.embedding import resolve_embedding_model
+from opwright.sandbox.limits import resolve_limits
+from opwright.state import State, parse_state
+from opwright.text import digest, show
+from opwright.workflows.graph import BaseWorkflow
+from opwright.workflows.names import choose_workflow
+
+_PACKAGE = Path(__file__).parents[1]
+_OFF_THE_PATH = {"cli", "datagenflow", "export", "runner"}
+
+
+@dataclass(frozen=True)
+class Settings:
+    workflow: str = "auto"
+    # for the workflow's config, like candidates; None leaves the default
+    config: dict[str, Any] = field(default_factory=dict)
+    need_debug: bool = True
+    max_debug_rounds: int | None = None
+    # the model, the limits and the log; each task brings its own rows and examples
+    setup: Setup = field(default_factory=Setup)
+    embedding_model: str | None = None
+
+    @property
+    def is_oracle(self) -> bool:
+        return self.workflow == "oracle"
+
+    def workflow_for(self, task: Task) -> BaseWorkflow:
+        if self.workflow == "interactive":
+            raise InputError(
+                "The interactive workflow would measure the person at the terminal. "
+                "Evaluate another, like auto."
+            )
+        if self.is_oracle and not task.solution:
+            raise InputError(
+                f'{task.place}: {show(task.id, 80)} has no "solution", which oracle needs. '
+                "Add one, or pick other tasks with --task."
+            )
+        solution = task.solution if self.is_oracle else None
+        return choose_workflow(self.workflow, **self.config, solution=solution)
+
+    def state_for(self, task: Task) -> State:
+        rounds = {"need_debug": self.need_debug, "max_debug_rounds": self.max_debug_rounds}
+        return parse_state({"target": task.target, "examples": task.examples, **rounds})
+
+
+class Conditions(BaseModel):
+    """All but the task that can change a result. It holds no key."""
+
+    workflow: str
+    config: dict[str, Any]
+    max_debug_rounds: int
+    model: str | None
+    # a digest, since an option can hold a secret
+    model_options: str | None
+    embedding_model: str | None
+    timeout: float
+    memory_bytes: int
+    max_calls: int
+    # a digest of Opwright's own prompts, references and code
+    engine: str
+
+
+def conditions_of(settings: Settings, tasks: list[Task]) -> Conditions:
+    """Refuses settings that cannot be used on these tasks."""
+    workflow, *_ = [settings.workflow_for(task) for task in tasks]
+    state, setup = settings.state_for(tasks[0]), settings.setup
+    limits = resolve_limits(setup.timeout, setup.memory)
+    model = embedding = None
+    if not settings.is_oracle or any(syntax.calls_model(task.solution) for task in tasks):
+        model = resolve_model(setup.model, setup.api_base, setup.model_options)
+    if not settings.is_oracle:
+        embedding = resolve_embedding_model(settings.embedding_model, setup.model, setup.api_base)
+    return Conditions(
+        workflow=settings.workflow,
+        config=workflow.config.model_dump(mode="json", exclude={"solution"}),
+        max_debug_rounds=state.max_debug_rounds if state.need_debug else 0,
+        model=_named(model),
+        model_options=digest(sorted(model.options.items())) if model and model.options else None,
+        embedding_model=_named(embedding),
+        timeout=limits.timeout,
+        memory_bytes=limits.memory_bytes,
+        max_calls=limits.max_calls,
+        engine=engine_digest(),
+    )
+
+
+@cache
+def engine_digest(package: Path = _PACKAGE) -> str:
+    """Code builds the prompts and judges the drafts, so the templates alone would not do."""
+    files = [
+        (path.as_posix(), hashlib.sha256((package / path).read_bytes()).hexdigest())
+        for path in sorted(file.relative_to(package) for file in package.rglob("[!.]*"))
+        if path.suffix in (".py", ".j2", ".jsonl") and path.parts[0] not in _OFF_THE_PATH
+    ]
+    return digest(files)
+
+
+def _named(model: ModelConfig | None) -> str | None:
+    return describe_model(model.parameters()) if model else None
