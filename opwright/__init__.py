@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from opwright.unconfined import ModelServing, load
     from opwright.workflows.auto import AutoWorkflow
     from opwright.workflows.config import WorkflowConfig
+    from opwright.workflows.editor import EditorWorkflow
     from opwright.workflows.graph import BaseNode, BaseWorkflow
     from opwright.workflows.hooks import BaseHook
     from opwright.workflows.nodes import ExecuteNode, InjectNode, MatchNode, RewriteNode, WriteNode
@@ -36,6 +37,7 @@ __all__ = [
     "BaseNode",
     "BaseWorkflow",
     "Disagreement",
+    "EditorWorkflow",
     "ExecuteNode",
     "ExpandOperator",
     "FilterOperator",
@@ -76,6 +78,7 @@ _LAZY = {
     "unconfined": ("ModelServing", "load"),
     "workflows.auto": ("AutoWorkflow",),
     "workflows.config": ("WorkflowConfig",),
+    "workflows.editor": ("EditorWorkflow",),
     "workflows.graph": ("BaseNode", "BaseWorkflow"),
     "workflows.hooks": ("BaseHook",),
     "workflows.nodes": ("ExecuteNode", "InjectNode", "MatchNode", "RewriteNode", "WriteNode"),

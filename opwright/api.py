@@ -42,6 +42,8 @@ async def awrite(
     embedding_model: str | None = None,
     workflow: Workflow = "auto",
     candidates: int | None = None,
+    editor_model: str | None = None,
+    max_reviews: int | None = None,
     hooks: Sequence[BaseHook] = (),
 ) -> Result:
     """Have a model write an operator for `target`, and repair it until it passes on `data`.
@@ -63,7 +65,9 @@ async def awrite(
         data, examples, options or {}, files or {}, model, api_base, model_options or {},
         timeout, memory, log, hooks,
     )  # fmt: skip
-    chosen = choose_workflow(workflow, candidates=candidates)
+    chosen = choose_workflow(
+        workflow, candidates=candidates, editor_model=editor_model, max_reviews=max_reviews
+    )
     return await write_job(request, setup, cache, False, save, embedding_model, chosen)
 
 

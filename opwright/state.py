@@ -27,6 +27,7 @@ class Request(BaseModel):
     language: Literal["en", "zh"] = "en"
     need_debug: bool = True
     max_debug_rounds: int = Field(default=3, ge=0, le=MAX_DEBUG_ROUNDS)
+    max_reviews: int = Field(default=2, ge=1, le=MAX_DEBUG_ROUNDS)
     output_path: str | None = None
 
     @field_validator("target")
@@ -87,6 +88,13 @@ class Loop(BaseModel):
     start_afresh: bool = False
     doubt_repaired: bool = False
     best: Draft | None = None
+    # of a draft that passed: a few prompts that it sent, and whether it is at `output_path`
+    prompts: list[str] = []
+    saved: bool = False
+    # the editor's last word, how many drafts it has sent back, and the hash of one that it has not
+    review: str = ""
+    sent_back: int = 0
+    let_through: str = ""
 
 
 class Update(Outcome):

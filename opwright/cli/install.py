@@ -23,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--rounds",
         type=int,
         metavar="N",
-        help=f"repair rounds in the template (default: as last installed, else {DEFAULT_ROUNDS})",
+        help=f"repair rounds in the templates (default: as last installed, else {DEFAULT_ROUNDS})",
     )
     choice.add_argument("--uninstall", action="store_true", help="remove what was installed")
 

@@ -21,6 +21,7 @@ _DOING = {
     "write": "the model is writing",
     "execute": "running in the sandbox",
     "rewrite": "the model is repairing",
+    "review": "the editor is reading",
 }
 
 

@@ -19,7 +19,9 @@ from opwright.state import Result
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("template", metavar="TEMPLATE", help="operator_write, or a YAML file")
+    parser.add_argument(
+        "template", metavar="TEMPLATE", help="operator_write, operator_review, or a YAML file"
+    )
     parser.add_argument("--seeds", type=Path, required=True, metavar="FILE", help="a seed file")
     shared.add_json(parser)
     shared.add_model(parser)

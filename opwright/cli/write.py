@@ -38,6 +38,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--candidates", type=int, metavar="N", help="independent drafts to compare (default: 1)"
     )
+    group.add_argument("--editor-model", metavar="MODEL", help="for editor (default: the writer)")
+    group.add_argument(
+        "--max-reviews", type=int, metavar="N", help="for editor: drafts it reads (default: 2)"
+    )
     group.add_argument("--solution", metavar="OPERATOR", help="for oracle: the operator to check")
     shared.add_json(parser)
     shared.add_model(parser)
@@ -56,6 +60,8 @@ def run(arguments: argparse.Namespace) -> int:
     workflow = choose_workflow(
         arguments.workflow,
         candidates=arguments.candidates,
+        editor_model=arguments.editor_model,
+        max_reviews=arguments.max_reviews,
         solution=arguments.solution and open_operator(arguments.solution).source,
     )
     with showing_progress() as progress:

@@ -44,6 +44,7 @@ async def run_stage(
     user_prompt: str = "",
     timeout: Any = None,
     embedder: Embedder | None = None,
+    saves: bool = True,
 ) -> dict[str, Any]:
     """`settings` is whatever else sets this block's results apart in its cache, like its model."""
     chat = chat or Chat(_no_model)
@@ -66,6 +67,7 @@ async def run_stage(
             system_prompt=system_prompt,
             user_prompt=user_prompt,
             embedder=embedder,
+            saves=saves,
             memo=cache.memo(host.trace_id, digest(seeds.identity(data), request, settings)),
         )
         try:
@@ -132,9 +134,9 @@ def _require_order(stage: str, state: State) -> None:
     written = bool(state.operator_code or state.write_state.reply_fault)
     if stage == "write" and not state.matched_operators:
         missing = "OperatorMatcher"
-    elif stage in ("inject", "execute", "rewrite") and not written:
+    elif stage in ("inject", "execute", "rewrite", "review") and not written:
         missing = "OperatorWriter"
-    elif stage == "rewrite" and state.verdict == "untested":
+    elif stage in ("rewrite", "review") and state.verdict == "untested":
         missing = "OperatorExecutor"
     else:
         return

@@ -19,8 +19,8 @@ MANIFEST = ".opwright-install.json"
 FORMAT_VERSION = 1
 DEFAULT_ROUNDS = Request().max_debug_rounds
 
-_TEMPLATE = "lib/templates/operator_write.yaml"
-_SEED = "lib/templates/seeds/seed_operator_write.json"
+# how many blocks make a repair round in each template
+_ROUND_BLOCKS = {"operator_write": 2, "operator_review": 3}
 
 
 class Manifest(BaseModel):
@@ -108,15 +108,19 @@ def pack_files(rounds: int) -> dict[str, str]:
         for file in sorted(lib.rglob("*"))
         if file.suffix in (".py", ".yaml", ".json")
     }
-    if rounds != DEFAULT_ROUNDS:
-        template = yaml.safe_load(files[_TEMPLATE])
-        first, pair = template["blocks"][: -2 * DEFAULT_ROUNDS], template["blocks"][-2:]
+    if rounds == DEFAULT_ROUNDS:
+        return files
+    for name, size in _ROUND_BLOCKS.items():
+        path = f"lib/templates/{name}.yaml"
+        template = yaml.safe_load(files[path])
+        first, each = template["blocks"][: -size * DEFAULT_ROUNDS], template["blocks"][-size:]
         # copies, or the YAML would be written with aliases
-        template["blocks"] = json.loads(json.dumps(first + pair * rounds))
+        template["blocks"] = json.loads(json.dumps(first + each * rounds))
         for seed in template["example_seed"]:
             seed["metadata"]["max_debug_rounds"] = rounds
-        files[_TEMPLATE] = yaml.safe_dump(template, sort_keys=False)
-        files[_SEED] = json.dumps(template["example_seed"], indent=2) + "\n"
+        files[path] = yaml.safe_dump(template, sort_keys=False)
+        seeds = json.dumps(template["example_seed"], indent=2) + "\n"
+        files[f"lib/templates/seeds/seed_{name}.json"] = seeds
     return files
 
 

@@ -32,6 +32,14 @@ def number(name: str, value: Any) -> float | None:
     return result
 
 
+def switch(name: str, value: Any, default: bool) -> bool:
+    if value is None or value == "":
+        return default
+    if str(value).lower() not in ("true", "false"):
+        raise InputError(f"The option {name} must be true or false. Correct it, or clear it.")
+    return str(value).lower() == "true"
+
+
 def sampling(temperature: float | None, max_tokens: float | None) -> dict[str, Any]:
     """Only what the user set, since some servers reject these altogether."""
     given = {"temperature": temperature, "max_tokens": int(max_tokens or 0) or None}

@@ -26,6 +26,8 @@ def summary(state: State, in_seed: Iterable[str], stopped: bool) -> str:
         lines.append(cut(state.error, 600))
     if state.debug_rounds:
         lines.append(f"After {count(state.debug_rounds, 'repair round')}: {state.debug_reason}")
+    if state.success and state.write_state.let_through:
+        lines.append(f"Editor: {state.write_state.review}")
     warnings = list(state.warnings)
     if state.isolation == "process":
         warnings.append("It ran in a process of its own, but unconfined.")

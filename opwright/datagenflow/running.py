@@ -22,6 +22,7 @@ _STAGES = {
     "ServingInjector": "inject",
     "OperatorExecutor": "execute",
     "DebugRewriter": "rewrite",
+    "OperatorReviewer": "review",
 }
 
 

@@ -8,7 +8,8 @@ from opwright.data.examples import read_examples
 from opwright.errors import InputError
 from opwright.jobs.setup import Setup, context_for, hooks_for, require_distinct
 from opwright.library import own
-from opwright.models.config import resolve_model
+from opwright.models.chat import Chat
+from opwright.models.config import ModelConfig, resolve_model, second_model
 from opwright.models.embedding import configured_embedder
 from opwright.notes import Notes
 from opwright.saved import notes_path
@@ -46,6 +47,8 @@ async def write_job(
         own.require_room(name, state.target)
     embedder = configured_embedder(embedding_model, setup.model, setup.api_base)
     context = replace(context_for(setup, state.examples, may_download=True), embedder=embedder)
+    if editor := workflow.config.editor_model:
+        context = replace(context, editor=_chat(second_model(model, editor, setup.api_base)))
     work = Work(state, context, WriteCache(model) if cache else None)
     try:
         await walk(workflow, work, hooks_for(setup))
@@ -61,6 +64,15 @@ async def write_job(
     if saving and result.success:
         _save(name, work, result)
     return result
+
+
+def _chat(model: ModelConfig) -> Chat:
+    async def parameters() -> dict[str, Any]:
+        return model.parameters()
+
+    return Chat(
+        parameters, "Check --editor-model. It is reached at the writer's --api-base, if any."
+    )
 
 
 def _save(name: str | None, work: Work, result: Result) -> None:

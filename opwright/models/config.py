@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -50,6 +50,26 @@ def resolve_model(
     if base and not re.match(r"https?://([^/\s\[\]]+|\[[0-9a-fA-F:.]+\](:\d+)?)(/|$)", base):
         raise InputError("The API base must start with http:// or https://, like http://HOST/v1.")
     return ModelConfig(name, _root(base), key, options or {})
+
+
+def second_model(first: ModelConfig, name: str, api_base: str | None) -> ModelConfig:
+    """Another model of the same service, or of another provider with that provider's own key."""
+    second = resolve_model(name, api_base)
+    if second.name == first.name:
+        return first
+    # one service's key never goes to another's address
+    if second.api_key and not second.api_base and _provider(name) != _provider(first.name):
+        return replace(second, api_key="")
+    return second
+
+
+def _provider(name: str) -> str:
+    from opwright.models.transport import load_litellm
+
+    if "/" not in name:
+        known = load_litellm().model_cost.get(name, {})
+        return str(known.get("litellm_provider", name))
+    return name.partition("/")[0]
 
 
 def describe_model(parameters: dict[str, Any]) -> str:

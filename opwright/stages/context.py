@@ -43,6 +43,8 @@ class Context:
     embedder: Embedder | None = None
     # how many independent drafts came before this one, which should differ from them
     candidate: int = 0
+    # the model that reviews, where it is another than the one that writes
+    editor: Chat | None = None
     # false where a later step has the last word on which draft goes to `output_path`
     saves: bool = True
     # each check's report, by the hash of its code: too large for the state
@@ -50,7 +52,8 @@ class Context:
 
     @property
     def usage(self) -> Usage:
-        return self.chat.usage + (self.embedder.usage if self.embedder else Usage())
+        others = (model.usage for model in (self.embedder, self.editor) if model)
+        return sum(others, self.chat.usage)
 
 
 Stage = Callable[[State, Context], Awaitable[Update]]

@@ -1,4 +1,4 @@
-"""Execute: run the draft in the sandbox, give the verdict, and save the first success."""
+"""Execute: run the draft in the sandbox, give the verdict, and save a success."""
 
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from opwright.sandbox.worker import Program
 from opwright.stages.context import Context
 from opwright.stages.rounds import repair_is_due
 from opwright.state import Draft, State, Update
-from opwright.text import digest, encodable
+from opwright.text import cut, digest, encodable
 from opwright.verdicts.judge import Ruling
 from opwright.verdicts.report import Report, examine
 
@@ -53,9 +53,12 @@ async def execute(state: State, context: Context) -> Update:
     best = state.write_state.best
     if best is None or rank >= best.rank:
         best = Draft(rank=rank, outcome=update.changes())
-    update.write_state = state.write_state.model_copy(
-        update={"checked": digest(state.operator_code), "best": None if update.success else best}
-    )
+    notes: dict[str, Any] = {"checked": digest(state.operator_code), "best": best}
+    if update.success:
+        prompts = [cut(prompt, 400) for prompt in report.evidence.prompts[:2]]
+        saved = context.saves and bool(state.output_path)
+        notes |= {"best": None, "prompts": prompts, "saved": saved}
+    update.write_state = state.write_state.model_copy(update=notes)
     if not update.success:
         return _conclude(state, update)
     if context.saves:

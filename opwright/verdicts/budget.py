@@ -46,6 +46,10 @@ class Budget:
             asked.setdefault(origin, set()).add(f"{system_prompt}\n{prompt}".strip())
         return {origin: frozenset(prompts) for origin, prompts in asked.items() if origin >= 0}
 
+    def prompts(self) -> list[str]:
+        asked = sorted(self._answers, key=lambda key: key[0])
+        return list(dict.fromkeys(f"{system}\n{prompt}".strip() for _, prompt, system, _ in asked))
+
     def answers_by_row(self) -> dict[int, list[str]]:
         answers: dict[int, list[str]] = {}
         for (origin, *_), answer in self._answers.items():

@@ -39,6 +39,8 @@ class Evidence:
     blind_prompt: str = ""
     # what its model answered, by the row's place in the sample; -1 in a stream or a constructor
     answers: dict[int, list[str]] = field(default_factory=dict)
+    # what it sent to its model, in the order of the rows
+    prompts: list[str] = field(default_factory=list)
     stdout: str = ""
     stderr: str = ""
 

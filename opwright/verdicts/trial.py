@@ -38,7 +38,7 @@ def gather_evidence(bench: Bench, sample: Sample, examples: list[Example]) -> Ev
             evidence.fatal = _blame(error.fault, cases)
         evidence.isolation = worker.isolation
         evidence.stdout, evidence.stderr = str(worker.stdout), str(worker.stderr)
-    evidence.answers = bench.budget.answers_by_row()
+    evidence.prompts, evidence.answers = bench.budget.prompts(), bench.budget.answers_by_row()
     if bench.budget.exceeded:
         message = (
             f"It asked the model more than {bench.limits.max_calls} times, the budget for one "

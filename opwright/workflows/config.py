@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from opwright.code.syntax import MAX_SOURCE_CHARACTERS
 from opwright.errors import InputError
+from opwright.state import MAX_DEBUG_ROUNDS, Request
 from opwright.text import show
 
 MAX_CANDIDATES = 10
@@ -18,6 +19,9 @@ class WorkflowConfig(BaseModel):
 
     # how many independent drafts to write and compare
     candidates: int = Field(default=1, ge=1, le=MAX_CANDIDATES)
+    # for `editor`: another model than the writer, and how many drafts it may read
+    editor_model: str | None = None
+    max_reviews: int = Field(default=Request().max_reviews, ge=1, le=MAX_DEBUG_ROUNDS)
     # for `oracle`: an operator's source
     solution: str = Field(default="", max_length=MAX_SOURCE_CHARACTERS)
 

@@ -10,10 +10,11 @@ from opwright.workflows.graph import BaseWorkflow
 # a workflow's module is imported only when it is the one that runs
 WORKFLOWS = {
     "auto": "opwright.workflows.auto:AutoWorkflow",
+    "editor": "opwright.workflows.editor:EditorWorkflow",
     "oracle": "opwright.workflows.oracle:OracleWorkflow",
 }
 # settings that the other named workflows would silently ignore
-_ONLY_FOR = {"solution": "oracle"}
+_ONLY_FOR = {"editor_model": "editor", "max_reviews": "editor", "solution": "oracle"}
 
 Workflow = str | BaseWorkflow | type[BaseWorkflow]
 

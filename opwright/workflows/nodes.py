@@ -75,7 +75,3 @@ class RewriteNode(BaseNode):
 
 def needs_repair(run: Run) -> bool:
     return run.needs_repair
-
-
-def passed(run: Run) -> bool:
-    return run.state.success

@@ -20,6 +20,8 @@ def summary(stage: str, update: Update) -> str:
     changed = update.model_fields_set
     if stage == "match":
         return ", ".join(update.matched_operators)
+    if stage == "review" and changed:
+        return update.write_state.review
     if stage == "rewrite" and changed:
         return update.debug_reason + " (the same code came back)" * ("verdict" not in changed)
     if stage == "execute" and "verdict" in changed:

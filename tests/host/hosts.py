@@ -19,7 +19,7 @@ from opwright.sandbox.preflight import confinement_problem
 from tests.helpers import ROOT
 
 BLOCKS = [block.model_dump() for block in read_template("operator_write").blocks]
-PACK = list(dict.fromkeys(block["type"] for block in BLOCKS))
+PACK = [*dict.fromkeys(block["type"] for block in BLOCKS), "OperatorReviewer"]
 KEY = "sk-scripted-0123456789"
 
 

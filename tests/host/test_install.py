@@ -41,9 +41,9 @@ def test_twice_is_once_and_uninstalling_leaves_no_trace(cli, checkout):
     first, after = cli("install", checkout), contents(checkout)
     second = cli("install", checkout)
 
-    assert (first.status, first.out.count("added "), "Restart" in first.out) == (0, 7, True)
+    assert (first.status, first.out.count("added "), "Restart" in first.out) == (0, 10, True)
     assert (checkout / WRITER).read_bytes() == (ROOT / WRITER).read_bytes()
-    assert (second.out.count("unchanged "), contents(checkout)) == (7, after)
+    assert (second.out.count("unchanged "), contents(checkout)) == (10, after)
     assert cli("install", checkout, "--uninstall").status == 0
     assert contents(checkout) == before
     assert "no files there" in cli("install", checkout, "--uninstall").out
@@ -120,6 +120,13 @@ def test_rounds_shape_the_template_and_its_seed_and_are_remembered(cli, checkout
     assert template["description"]
     assert template["example_seed"] == seeds
     assert seeds[0]["metadata"].get("max_debug_rounds", 3) == rounds
+    second = yaml.safe_load((checkout / TEMPLATE.replace("write", "review")).read_text())
+    gate = [("OperatorExecutor", {"save": False}), ("OperatorReviewer", {})]
+    assert [tuple(block.values()) for block in second["blocks"]][3:] == [
+        *gate,
+        *[("DebugRewriter", {}), *gate] * rounds,
+    ]
+    assert second["example_seed"] == seeds
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ def inside(real):
     return real.execute({}, [{"type": "InsideProbe"}])["result"]
 
 
-def test_the_scan_finds_the_five_blocks_and_nothing_stray(real):
+def test_the_scan_finds_the_blocks_and_nothing_stray(real):
     scanned = [*real.home.glob("lib/blocks/*/*.py"), *real.home.glob("user_blocks/*.py")]
     source = "".join(file.read_text() for file in scanned)
 
@@ -41,6 +41,23 @@ def test_a_failed_operator_is_a_record_and_the_next_job_works(real, model):
     assert (first["records_failed"], first["usage"]["input_tokens"]) == (0, 40)
     assert (second["records_failed"], second["usage"]["input_tokens"]) == (0, 10)
     until(lambda: inside(real)["jobs"] == 0, 20)
+
+
+def test_the_second_template_saves_only_what_its_reviewer_approves(real, model):
+    no, yes = (f'{{"reason": "So it is.", "approved": {word}}}' for word in ("false", "true"))
+    repaired = RIGHT.replace("split()", "split(None)")
+    model.replies = [fenced(RIGHT), no, fenced(repaired), yes, fenced(RIGHT), no]
+    pipeline = real.api("POST", "/pipelines/from_template/operator_review")["id"]
+    seeds = [SEED | {"output_path": "yes.py"}, SEED | {"output_path": "no.py", "max_reviews": 1}]
+    job = real.start_job(*seeds, pipeline=pipeline)
+    until(lambda: real.api("GET", f"/jobs/{job}")["status"] != "running")
+    states = {state["verdict"]: state for state in map(last_state, real.records(job))}
+
+    assert "Editor: approved: So it is." in states["ran"]["assistant"]
+    assert "The editor sent it back: So it is." in states["inconclusive"]["assistant"]
+    assert "split(None)" in (real.data / "yes.py").read_text()
+    assert not (real.data / "no.py").exists()
+    assert real.api("GET", f"/jobs/{job}")["usage"]["input_tokens"] == 60
 
 
 def test_the_server_answers_while_an_operator_runs_on_its_loop(real, model):

@@ -6,7 +6,7 @@ import pytest
 
 import opwright
 from opwright import BaseHook, BaseNode, BaseWorkflow, ExecuteNode, InputError, WorkflowConfig
-from tests.helpers import CRASHES, EXAMPLES, ROWS, jsonl, operator, read_jsonl
+from tests.helpers import CRASHES, EXAMPLES, RIGHT, ROOT, ROWS, jsonl, operator, read_jsonl
 from tests.scripted import fenced
 
 COUNTS = operator("map", 'return {"n": len(row["text"].split())}')
@@ -65,6 +65,18 @@ def sets(code=COUNTS):
 
 def boom(run):
     raise KeyError("boom")
+
+
+def test_the_example_in_the_docs(model, capsys):
+    page = (ROOT / "docs/workflows.md").read_text()
+    example, names = page.partition("```python\n")[2].partition("```")[0], {}
+    model.replies = [fenced(RIGHT.replace("return", "print(row)\n    return")), fenced(RIGHT)]
+    exec(example, names)
+
+    assert len(example.splitlines()) < 30
+    assert (names["result"].verdict, names["result"].stdout) == ("ran", "")
+    assert "Remove the print calls." in model.prompt(1)
+    assert "execute ran\nNoPrinting failed\nrewrite untested\n" in capsys.readouterr().out
 
 
 def test_hooks_see_each_node_and_the_state_it_left(tmp_path):

@@ -19,17 +19,27 @@ class OperatorExecutor(BaseBlock):
     _config_descriptions = {
         "model": "The model that answers the operator's own calls; empty uses the default",
         "timeout": "Seconds for one row; it can only lower the server's limit (10 unless set)",
+        "save": "Write output_path on a success; turn it off where an OperatorReviewer follows",
     }
     _cache = TraceCache()
 
-    def __init__(self, model: str | None = None, timeout: Optional[float] = None) -> None:
+    def __init__(
+        self, model: str | None = None, timeout: Optional[float] = None, save: bool = True
+    ) -> None:
         self.model_name = model or None
         self.timeout = options.number("timeout", timeout)
+        self.save = options.switch("save", save, True)
 
     async def execute(self, context: BlockExecutionContext) -> dict[str, Any]:
         from app import llm_config_manager
 
         chat = host_chat(llm_config_manager, self.model_name, context.trace_id)
         return await run_stage(
-            execute, context, self._cache, chat, settings=vars(self), timeout=self.timeout
+            execute,
+            context,
+            self._cache,
+            chat,
+            settings=vars(self),
+            timeout=self.timeout,
+            saves=self.save,
         )
