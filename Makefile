@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench bench-ray
 
 demo: .venv/local.installed
 	$(BIN)/opwright write "Add domain: the part of email after the @, in lower case" \
@@ -20,6 +20,9 @@ bench: .venv/dev.installed
 	$(BIN)/python -m benchmarks.startup
 	$(BIN)/python -m benchmarks.matching
 	for what in speed scale model; do $(BIN)/python -m benchmarks.apply $$what || exit; done
+
+bench-ray: .venv/dev.installed .venv/ray.installed
+	.ci/isolated $(BIN)/python -m benchmarks.engines
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10) and "Opwright needs Python 3.10 or later: make PYTHON=python3.12")'

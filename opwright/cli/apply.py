@@ -11,7 +11,7 @@ from opwright.cli.apply_display import print_estimate, print_summary, showing_ro
 from opwright.cli.isolation import confirm_isolation
 from opwright.cli.output import print_json
 from opwright.errors import InputError
-from opwright.runner.job import DEFAULT_CONCURRENCY, Job, Settings, prepare
+from opwright.runner.job import DEFAULT_CONCURRENCY, ENGINES, Job, Settings, prepare
 from opwright.runner.local import run_job
 from opwright.runner.outputs import Outputs
 from opwright.runner.rejects import rejects_path
@@ -37,7 +37,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help=f"calls at a time (default: {DEFAULT_CONCURRENCY})",
     )
     add("--max-calls", type=int, metavar="N", help="stop, resumably, after N model calls")
-    add("--engine", choices=["local"], default="local", help="where it runs")
+    add("--engine", choices=ENGINES, default="local", help="with ray, --out is a folder of parts")
+    add("--address", metavar="HOST:PORT", help="a Ray cluster, or auto (default: start Ray here)")
     shared.add_json(parser)
     shared.add_sandbox(parser)
     shared.add_model(parser)
@@ -48,11 +49,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if not arguments.out and not arguments.estimate:
+    on_ray = arguments.engine == "ray"
+    if on_ray and arguments.estimate:
+        raise InputError("--estimate projects a run on this machine. Leave out --engine ray.")
+    if not on_ray and not arguments.out and not arguments.estimate:
         raise InputError("Say where the rows go: --out FILE, or --out - for standard output.")
     if arguments.out == "-" and arguments.json and not arguments.estimate:
         raise InputError("--json and --out - both want standard output. Give --out a file.")
-    confirm_isolation()
+    # a cluster's nodes each answer for their own sandbox
+    if not arguments.address:
+        confirm_isolation()
     job = _job(arguments)
     log = arguments.log and Path(arguments.log)
     if arguments.estimate:
@@ -62,10 +68,10 @@ def run(arguments: argparse.Namespace) -> int:
             projection = estimate(job, log)
         print_json(asdict(projection)) if arguments.json else print_estimate(projection)
         return 0
-    out = None if arguments.out == "-" else Path(arguments.out)
-    if out and not out.name:
+    out = None if arguments.out in ("-", "", None) else Path(arguments.out)
+    if out and not out.name and not on_ray:
         raise InputError(f"{out} is a folder. Give the name of a file to write.")
-    rejects = arguments.rejects or rejects_path(out or Path("stdout"))
+    rejects = arguments.rejects or (None if on_ray else rejects_path(out or Path("stdout")))
     outputs, stdout = Outputs(out, rejects, arguments.dropped, log), sys.stdout
 
     def report(summary: Summary) -> None:
@@ -76,9 +82,13 @@ def run(arguments: argparse.Namespace) -> int:
 
     try:
         with showing_rows(job), redirect_stdout(sys.stderr):
-            summary = run_job(
-                job, outputs, arguments.resume, None if out else stdout.buffer
-            ).summary
+            if on_ray:
+                from opwright.runner.cluster.engine import run_on_ray
+
+                summary = run_on_ray(job, outputs, arguments.resume)
+            else:
+                stream = None if out else stdout.buffer
+                summary = run_job(job, outputs, arguments.resume, stream).summary
     except ApplyError as error:
         if error.summary:
             report(error.summary)
@@ -94,6 +104,8 @@ def _job(arguments: argparse.Namespace) -> Job:
         files=dict(arguments.file),
         model_options=dict(arguments.model_option),
         **{name: getattr(arguments, name) for name in (*same, "model", "api_base")},
+        engine=arguments.engine,
+        address=arguments.address,
     )
     data = shared.data_from(arguments)
     assert data is not None

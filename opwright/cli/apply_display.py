@@ -33,7 +33,7 @@ def showing_rows(job: Job) -> Iterator[None]:
             calls = f", {count(made, 'model call')}" * bool(made)
             return Text(f"{task.completed:,.0f} rows, {rate}{calls},")
 
-    made = 0
+    made, on_ray = 0, job.settings.engine == "ray"
     columns = (progress.BarColumn(24), Rate(), progress.TimeRemainingColumn(), "left")
     # rows that go to stdout must not be drawn into the bar
     bar = progress.Progress(
@@ -47,7 +47,9 @@ def showing_rows(job: Job) -> Iterator[None]:
     first = True
 
     def advance(summary: Summary) -> None:
-        nonlocal first
+        nonlocal first, made
+        # Ray's workers report their calls with each part
+        made = max(made, summary.usage.get("calls", 0) * on_ray)
         # rows that an earlier run finished must not count towards the rate
         (bar.reset if first else bar.update)(task, completed=summary.rows_in)
         first = False
@@ -56,12 +58,19 @@ def showing_rows(job: Job) -> Iterator[None]:
         known = [size for size in (rough_rows(job.files), job.settings.limit) if size]
         bar.update(task, total=min(known, default=None))
 
+    def expect(rows: int) -> None:
+        # `update` would forget the rate whenever the total changes
+        bar.tasks[0].total = rows
+
     def exchange(_: Exchange) -> None:
         nonlocal made
         made += 1
 
     job.progress = advance
-    threading.Thread(target=measure, daemon=True).start()
+    job.expected = expect
+    # a cluster's input is too large to count here
+    if not on_ray:
+        threading.Thread(target=measure, daemon=True).start()
     with bar, listening(Listener(lambda text: bar.console.print(Text(printable(text))), exchange)):
         yield
 

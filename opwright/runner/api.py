@@ -53,28 +53,36 @@ def apply(
     api_base: str | None = None,
     model_options: dict[str, Any] | None = None,
     log: StrPath | None = None,
+    engine: str = "local",
+    address: str | None = None,
 ) -> Any:
     """Run one operator, or a list of them as a chain, over all of `data`, in the sandbox.
 
     Returns a Summary when `out` is given, and otherwise the rows, as a list that also has
     `.summary` and `.rejects`. Raises ApplyError when the run stops before its end.
+
+    With `engine="ray"`, `data` is a path and `out` a folder that gets the parts.
     """
     settings = Settings(
         options or {}, files or {}, workers, concurrency, limit, max_calls, keep_going,
-        timeout, memory, model, api_base, model_options or {},
+        timeout, memory, model, api_base, model_options or {}, engine, address,
     )  # fmt: skip
     job = prepare(operators, data, settings)
     job.cancel = _cancel.get() or job.cancel
     target, lines = _path(out), io.BytesIO()
+    if engine == "ray":
+        from opwright.runner.cluster.engine import run_on_ray
+
+        outputs = Outputs(target, _path(rejects), _path(dropped), _path(log))
+        summary = run_on_ray(job, outputs, resume)
+        _warn_of_rejects(summary, summary.rejects_file)
+        return summary
     with tempfile.TemporaryDirectory() as folder:
         aside = _path(rejects) or rejects_path(target or Path(folder, "rows"))
         outputs = Outputs(target, aside, _path(dropped), _path(log))
         summary = run_job(job, outputs, resume, None if target else lines).summary
-        if summary.rejected:
-            where = summary.rejects_file if target or rejects else "the result's .rejects"
-            warnings.warn(
-                f"{summary.rejected} of the rows were rejected: see {where}", stacklevel=2
-            )
+        where = summary.rejects_file if target or rejects else "the result's .rejects"
+        _warn_of_rejects(summary, where)
         if target:
             return summary
         rows = Rows(_parsed(lines.getvalue()))
@@ -103,6 +111,11 @@ async def aapply(
         cancel.set()
         await asyncio.gather(running, return_exceptions=True)
         raise
+
+
+def _warn_of_rejects(summary: Summary, where: str | None) -> None:
+    if summary.rejected:
+        warnings.warn(f"{summary.rejected} of the rows were rejected: see {where}", stacklevel=3)
 
 
 def _path(given: StrPath | None) -> Path | None:

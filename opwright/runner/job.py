@@ -19,6 +19,7 @@ from opwright.sandbox.limits import Limits, resolve_limits
 from opwright.storage import StrPath
 
 DEFAULT_CONCURRENCY = 8
+ENGINES = ("local", "ray")
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Settings:
     model: str | None = None
     api_base: str | None = None
     model_options: dict[str, Any] = field(default_factory=dict)
+    engine: str = "local"
+    address: str | None = None
 
 
 @dataclass
@@ -49,6 +52,10 @@ class Job:
     progress: Callable[[Summary], None] = lambda summary: None
     rejected: Callable[[Aside], None] = lambda aside: None
     cancel: threading.Event = field(default_factory=threading.Event)
+    # told how many rows there will be, by an engine that learns it as it goes
+    expected: Callable[[int], None] = lambda rows: None
+    # on a node of a cluster, whose own environment has no say
+    chosen_model: ModelConfig | None = None
 
     def uses_model(self) -> bool:
         return any(link.uses_model for link in self.links)
@@ -58,7 +65,7 @@ class Job:
 
     def model(self) -> ModelConfig:
         """Resolved only when needed, so that a plain operator runs whatever the settings are."""
-        return resolve_model(
+        return self.chosen_model or resolve_model(
             self.settings.model, self.settings.api_base, self.settings.model_options
         )
 
@@ -95,6 +102,10 @@ def prepare(operators: StrPath | Sequence[StrPath], data: Data, settings: Settin
         if value is not None and not (isinstance(value, int) and least <= value <= most):
             top = f"to {most}" if isinstance(most, int) else "up"
             raise InputError(f"{name} must be a whole number from {least} {top}, not {value!r}.")
+    if settings.engine not in ENGINES:
+        raise InputError(f"The engine must be {' or '.join(ENGINES)}, not {settings.engine!r}.")
+    if settings.address is not None and settings.engine != "ray":
+        raise InputError("--address names a Ray cluster. Give --engine ray too, or leave it out.")
     limits = resolve_limits(settings.timeout, settings.memory)
     chain = operators if isinstance(operators, list | tuple) else [operators]
     options = next(read_rows([settings.options])).row

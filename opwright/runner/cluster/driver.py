@@ -1,0 +1,166 @@
+"""All that is said to Ray. It runs in the process that `process.py` starts."""
+
+import os
+import pickle
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from multiprocessing.connection import Connection
+from typing import Any
+
+import ray
+import ray.data
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+import opwright
+from opwright.errors import InputError, OpwrightError
+from opwright.runner.cluster import parts as dividing
+from opwright.runner.cluster.parts import Part
+from opwright.runner.cluster.process import CONNECTED, Event, Request, unreachable
+from opwright.runner.cluster.task import Attempt, Order, node_problem, run_part
+from opwright.runner.summary import ApplyError
+from opwright.text import count, cut
+
+# Ray's default is to try without end, even a part that kills every worker
+_RETRIES = 5
+# only descriptions of parts pass through it, never rows
+_OBJECT_STORE_BYTES = 200 << 20
+
+
+def main() -> None:
+    parent = Connection(int(sys.argv[1]))
+    request = parent.recv()
+
+    def stop_when_left() -> None:
+        with suppress(EOFError, OSError):
+            parent.recv()
+        # Ray turns this into an exit once it has started, and before that it ends the process
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=stop_when_left, daemon=True).start()
+    last: OpwrightError | None = None
+    try:
+        for event in _run(request):
+            parent.send(event)
+    except OpwrightError as error:
+        last = error
+    except (ray.exceptions.RayError, ray.data.exceptions.SystemException) as error:
+        last = ApplyError(f"Ray gave up: {cut(str(error), 800)}")
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        ray.shutdown()
+    parent.send(last)
+
+
+def _run(request: Request) -> Iterator[Event]:
+    _connect(request)
+    yield CONNECTED
+    order = request.order
+    _check_nodes(order)
+    if not ray.available_resources().get("CPU"):
+        yield "The cluster has no free CPU. Waiting for one."
+    workers = request.workers or max(1, int(ray.cluster_resources().get("CPU", 0)))
+    if request.model:
+        workers = min(workers, order.concurrency)
+    if not (parts := request.parts):
+        yield (parts := _divide(order, workers, bool(request.model)))
+    todo = [(index, part) for index, part in enumerate(parts) if index not in request.finished]
+    workers = min(workers, len(todo))
+    yield f"Running {count(len(todo), 'part')} on up to {count(workers, 'Ray worker')}."
+    order = replace(order, concurrency=order.concurrency // workers)
+    yield from _spread(request, order, todo, workers)
+
+
+def _connect(request: Request) -> None:
+    try:
+        if request.address:
+            ray.init(request.address, log_to_driver=False)
+        else:
+            ray.init(
+                "local",
+                num_cpus=request.workers,
+                num_gpus=0,
+                include_dashboard=False,
+                object_store_memory=_OBJECT_STORE_BYTES,
+                log_to_driver=False,
+            )
+    except Exception as error:
+        raise unreachable(request.address, cut(str(error.__cause__ or error), 600)) from None
+
+
+def _check_nodes(order: Order) -> None:
+    # a local function travels as its code, so that it runs where Opwright is missing
+    def version() -> str:
+        try:
+            return str(__import__("opwright").__version__)
+        except ImportError:
+            return ""
+
+    for node, found in _on_each_node(version):
+        if found != opwright.__version__:
+            has = f"has Opwright {found}" if found else "does not have Opwright"
+            raise InputError(f"{node} {has}. Install {opwright.__version__} on every node.")
+    sizes = {path: path.stat().st_size for path in order.inputs()}
+    for node, problem in _on_each_node(node_problem, sizes, order.staging):
+        if problem:
+            raise InputError(f"{node} {problem}")
+
+
+def _on_each_node(function: Callable[..., str], *arguments: Any) -> Iterator[tuple[str, str]]:
+    task = ray.remote(function)
+    asked = [
+        (
+            f"Node {node['NodeManagerHostname']} ({node['NodeManagerAddress']})",
+            task.options(
+                num_cpus=0,
+                scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=False),
+            ).remote(*arguments),
+        )
+        for node in ray.nodes()
+        if node["Alive"] and node["Resources"].get("CPU")
+    ]
+    for name, answer in asked:
+        # a node that has just left gets no parts either
+        with suppress(ray.exceptions.TaskUnschedulableError):
+            yield name, ray.get(answer)
+
+
+def _divide(order: Order, workers: int, uses_model: bool) -> list[Part]:
+    total = sum(file.path.stat().st_size for file in order.files)
+    parts = dividing.divide(order.files, dividing.part_bytes(total, workers, uses_model))
+    # counted first, so that a part's rejects have their true line numbers as they are written
+    lines_in = ray.remote(dividing.lines_in)
+    spans = [span for span, _ in dividing.spans_to_count(parts)]
+    dividing.number_lines(parts, ray.get([lines_in.remote(order.files[s.file], s) for s in spans]))
+    return parts
+
+
+def _spread(
+    request: Request, order: Order, todo: list[tuple[int, Part]], workers: int
+) -> Iterator[Attempt]:
+    # Ray puts what a task's function holds in its stores, which may spill to disk; but a task's
+    # small result stays in the memory of this process, and workers fetch it from there
+    model = request.model and ray.remote(lambda same: same).remote(request.model)
+    home = None if request.address else request.home
+
+    def opwright_part(row: dict[str, bytes]) -> dict[str, bytes]:
+        if home:
+            # a provider's credentials may lie there
+            os.environ["HOME"] = home
+        attempt = run_part(order, model and ray.get(model), *pickle.loads(row["part"]))
+        return {"attempt": pickle.dumps(attempt)}
+
+    context = ray.data.DataContext.get_current()
+    context.enable_progress_bars = False
+    # a slow model may well keep a part for longer than Ray's half an hour
+    context.execution_no_progress_timeout_s = -1
+    # Ray's readers change values and fill in missing fields, so it is given no row to see
+    items = [{"part": pickle.dumps(item)} for item in todo]
+    attempts = ray.data.from_items(items, override_num_blocks=len(items)).map(
+        opwright_part, compute=ray.data.TaskPoolStrategy(size=workers), max_retries=_RETRIES
+    )
+    for batch in attempts.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
+        yield from map(pickle.loads, batch["attempt"].to_pylist())

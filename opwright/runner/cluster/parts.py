@@ -1,0 +1,122 @@
+"""Divides the input into parts, and reads one part as chunks."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import IO, cast
+
+import msgspec
+
+from opwright.data.readers import DataFile, open_raw_lines
+from opwright.data.streams import open_source
+from opwright.runner.chunks import Chunk
+from opwright.runner.rejects import is_rejects_file
+from opwright.runner.sources import _from_bytes, read_chunks
+from opwright.sandbox.channel import count_lines
+
+# a model makes rows slow, so that far fewer of them are worth a task
+_SMALLEST, _SMALLEST_WITH_A_MODEL = 256 << 10, 8 << 10
+_LARGEST, _LARGEST_WITH_A_MODEL = 128 << 20, 1 << 20
+# each part starts its sandboxes anew, but with too few the last one leaves the others idle
+_PARTS_A_WORKER = 4
+_BLOCK = 1 << 20
+
+
+class Span(msgspec.Struct):
+    """The lines of a file between two offsets, or with no `end` all of it, in any format."""
+
+    file: int
+    start: int = 0
+    end: int | None = None
+    lines_before: int = 0
+
+
+Part = list[Span]
+
+
+def part_bytes(total: int, workers: int, uses_model: bool) -> int:
+    even = -(-total // (_PARTS_A_WORKER * workers))
+    if uses_model:
+        return min(max(even, _SMALLEST_WITH_A_MODEL), _LARGEST_WITH_A_MODEL)
+    return min(max(even, _SMALLEST), _LARGEST)
+
+
+def divide(files: list[DataFile], size: int) -> list[Part]:
+    """Large files are cut and small ones joined. `number_lines` must follow."""
+    parts: list[Part] = []
+    held = size
+    for index, file in enumerate(files):
+        length = file.path.stat().st_size
+        cut = length > size and _can_be_cut(file)
+        for span in _spans(file, index, length, size) if cut else [Span(index)]:
+            if held >= size:
+                parts.append([])
+                held = 0
+            parts[-1].append(span)
+            held += (span.end or length) - span.start
+    return parts
+
+
+def spans_to_count(parts: list[Part]) -> list[tuple[Span, Span]]:
+    """Each span whose lines another's numbers depend on, with that other."""
+    spans = [span for part in parts for span in part]
+    return [(span, after) for span, after in zip(spans, spans[1:], strict=False) if after.start]
+
+
+def lines_in(file: DataFile, span: Span) -> int:
+    with file.path.open("rb") as stream:
+        return sum(map(count_lines, iter(_Range(stream, span).read, b"")))
+
+
+def number_lines(parts: list[Part], counts: list[int]) -> None:
+    for (span, after), lines in zip(spans_to_count(parts), counts, strict=True):
+        after.lines_before = span.lines_before + lines
+
+
+def chunks_of(file: DataFile, span: Span, name: str) -> Iterator[Chunk]:
+    """`name` is the file as the user gave it."""
+    if span.end is None:
+        for chunk in read_chunks([file], file, None, (0, 0)):
+            chunk.source, chunk.reaches = name, (span.file, chunk.reaches[1])
+            yield chunk
+        return
+    with file.path.open("rb") as stream:
+        lines = cast(IO[bytes], _Range(stream, span))
+        before = span.lines_before
+        for chunk in _from_bytes(lines, name, span.file, 0):
+            first = chunk.lines[0] + before if chunk.lines else 0
+            chunk.lines = range(first, first + len(chunk.lines))
+            chunk.reaches = (span.file, chunk.reaches[1] + before)
+            chunk.rejects = [replace(aside, line=aside.line + before) for aside in chunk.rejects]
+            yield chunk
+
+
+def _can_be_cut(file: DataFile) -> bool:
+    with open_source(file) as source, open_raw_lines(file) as lines:
+        return lines is not None and not source.zipped and not is_rejects_file(file)
+
+
+def _spans(file: DataFile, index: int, length: int, size: int) -> Iterator[Span]:
+    with file.path.open("rb") as stream:
+        start = 0
+        while start < length:
+            stream.seek(start + size - 1)
+            # in blocks, since a line may be of any length
+            while (rest := stream.readline(_BLOCK)) and not rest.endswith(b"\n"):
+                pass
+            end = min(stream.tell(), length)
+            yield Span(index, start, end)
+            start = end
+
+
+class _Range:
+    """A file that ends where the span does."""
+
+    def __init__(self, stream: IO[bytes], span: Span) -> None:
+        self._stream, self._end = stream, span.end or 0
+        stream.seek(span.start)
+
+    def read(self, size: int = _BLOCK) -> bytes:
+        return self._stream.read(min(size, self._end - self._stream.tell()))
+
+    def readline(self, size: int) -> bytes:
+        return self._stream.readline(min(size, self._end - self._stream.tell()))

@@ -1,0 +1,148 @@
+"""What a node does: it runs one part through the local engine's flow, into files of its own."""
+
+import os
+import socket
+import uuid
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO
+
+from opwright.data.readers import DataFile
+from opwright.errors import InputError, ModelError, OpwrightError
+from opwright.models.config import ModelConfig
+from opwright.runner.chunks import Chunk
+from opwright.runner.cluster.parts import Part, chunks_of
+from opwright.runner.job import Job, Settings
+from opwright.runner.ledger import Ledger
+from opwright.runner.pipeline import flow
+from opwright.runner.plan import Link
+from opwright.runner.serving import serving_calls
+from opwright.runner.station import Crew
+from opwright.runner.summary import ApplyError, Summary, Tally
+from opwright.runner.workspace import SPOOLS
+from opwright.sandbox.channel import MAX_THREADS
+from opwright.sandbox.isolation import isolation_for
+from opwright.sandbox.limits import Limits
+from opwright.sandbox.preflight import confinement_problem
+
+_SHARE = (
+    "Every node needs the data and the output folder at the same paths: put them on shared storage."
+)
+
+
+@dataclass(frozen=True)
+class Order:
+    """What every node is told. Ray may store it, so it holds no key. Its paths are absolute."""
+
+    links: list[Link]
+    files: list[DataFile]
+    names: list[str]
+    limits: Limits
+    # model calls at a time
+    concurrency: int
+    keep_going: bool
+    keep_dropped: bool
+    # where the journals stay, and where this command's attempts write
+    journals: Path
+    staging: Path
+
+    def inputs(self) -> list[Path]:
+        own = [path for link in self.links for path in link.program.files.values()]
+        return own + [file.path for file in self.files]
+
+
+@dataclass
+class Attempt:
+    index: int
+    summary: Summary
+    # holds the spools; no two attempts share one, so one that was given up on can do no harm
+    folder: Path
+    error: OpwrightError | None = None
+    # the part is whole, but the model answered none of its calls
+    outage: ModelError | None = None
+
+
+def node_problem(sizes: dict[Path, int], staging: Path) -> str:
+    """Why this node cannot take part, or nothing."""
+    for path, size in sizes.items():
+        if not os.access(path, os.R_OK):
+            return f"cannot read {path}. {_SHARE}"
+        if path.stat().st_size != size:
+            return f"has another file at {path}. {_SHARE}"
+    if not os.access(staging, os.W_OK):
+        return f"cannot see or write {staging.parents[1]}. {_SHARE}"
+    try:
+        isolation_for(confinement_problem())
+    except InputError as error:
+        return f"has no sandbox. {error}"
+    return ""
+
+
+def run_part(order: Order, model: ModelConfig | None, index: int, part: Part) -> Attempt:
+    """Errors are returned, since Ray would log a raised one, and it may quote a row."""
+    summary = Summary(operators=[Tally(link.name) for link in order.links])
+    attempt = Attempt(index, summary, order.staging / uuid.uuid4().hex)
+    # as on one machine, it is the first rows of the input that show whether an operator works
+    settings = Settings(concurrency=order.concurrency, keep_going=order.keep_going or index > 0)
+    job = Job(order.links, [], order.files, settings, order.limits, 1, chosen_model=model)
+    node = f"Node {socket.gethostname()}"
+    try:
+        # a node may have joined since they were all checked
+        own = [order.files[span.file].path for span in part]
+        if unseen := next((p for p in (order.staging, *own) if not os.access(p, os.R_OK)), None):
+            raise InputError(f"{node} cannot read {unseen}. {_SHARE}")
+        attempt.folder.mkdir()
+        with ExitStack() as files:
+            spools: dict[str, IO[bytes]] = {
+                name: files.enter_context((attempt.folder / name).open("wb")) for name in SPOOLS
+            }
+            _pump(job, order, part, attempt, spools)
+            for spool in filter(lambda spool: spool.tell(), spools.values()):
+                spool.flush()
+                os.fsync(spool.fileno())
+    except OpwrightError as error:
+        attempt.error = error
+    except OSError as error:
+        attempt.error = ApplyError(
+            f"{node} failed on {error.filename or order.staging.parents[1]}: {error.strerror}. "
+            "Mend that."
+        )
+    return attempt
+
+
+def _pump(
+    job: Job, order: Order, part: Part, attempt: Attempt, spools: dict[str, IO[bytes]]
+) -> None:
+    summary, keep_going = attempt.summary, job.settings.keep_going
+    ledger = Ledger(job.links, summary, spools, keep_going)
+    journal = order.journals / f"{attempt.index}.sqlite"
+    chunks = (
+        chunk
+        for span in part
+        for chunk in chunks_of(order.files[span.file], span, order.names[span.file])
+    )
+    try:
+        with serving_calls(job, journal, summary) as serve, ExitStack() as cleanup:
+            threads = min(2 * job.concurrency(), MAX_THREADS) if job.uses_model() else 1
+            crew = Crew(job.limits, serve, threads, order.keep_dropped, keep_going, lambda: False)
+
+            def account(chunk: Chunk) -> None:
+                summary.isolation = max(crew.isolations, default=None)
+                ledger.account(chunk)
+
+            for chunk in flow(chunks, job.links, crew, 1, account, cleanup):
+                spools["rows"].write(chunk.body)
+            summary.finished = True
+    except ModelError as error:
+        if not summary.finished:
+            raise
+        # a small part says too little about the service; the whole run is judged at its end
+        attempt.outage = error
+    else:
+        ledger.judge_early_rows()
+
+
+def with_absolute_paths(link: Link) -> Link:
+    files = {name: path.absolute() for name, path in link.program.files.items()}
+    return replace(link, program=replace(link.program, files=files))

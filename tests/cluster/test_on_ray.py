@@ -1,0 +1,257 @@
+"""A real Ray of two nodes on loopback. `.ci/ray` runs these, cut off from the network."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+import opwright
+from tests.cluster.isolation import why_not_ray
+from tests.helpers import ROOT, command, jsonl, needs_kernel, read_jsonl, workers
+from tests.scripted import failure
+
+pytestmark = pytest.mark.skipif(bool(why_not_ray()), reason=why_not_ray())
+
+KEY = "sk-0123456789-never-in-a-file"
+SLOW = "time.sleep(0.002)\nreturn [{**row, 'q': k / (row['n'] % 97)} for k in range(row['n'] % 3)]"
+ODD = [
+    b'{"n": 1.0, "big": 123456789012345678901234567890, "nan": NaN, "day": "2024-01-02"}',
+    '{"n": 2, "text": "a\u2028b\u0085c", "nested": {"x": [1, "two", null]}}'.encode(),
+    b'{"n": 4, "lone": "\\ud800"}\r',
+    b"",
+    b'{"n": broken',
+    b'{"other": true}',
+]
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    from ray.cluster_utils import Cluster
+
+    node = {"num_cpus": 1, "node_ip_address": "127.0.0.1"}
+    cluster = Cluster(initialize_head=True, head_node_args={**node, "include_dashboard": False})
+    cluster.second = cluster.add_node(**node)
+    yield cluster
+    cluster.shutdown()
+
+
+@pytest.fixture
+def slow(op, tmp_path):
+    jsonl(tmp_path / "in.jsonl", [{"n": n, "text": "x" * 600} for n in range(1, 4001)])
+    # named after a module that Ray imports, which must not bring it out of the sandbox
+    name = op("pandas", "expand", SLOW, "import time")
+    command("apply", name, "--data", "in.jsonl", "--out", "local.jsonl")
+    return name
+
+
+def on(cluster):
+    return ["--out", "out", "--engine", "ray", "--address", cluster.address]
+
+
+def start(*arguments):
+    line = [sys.executable, "-m", "opwright", "apply", *arguments]
+    return subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def wait_until(condition, run):
+    deadline = time.monotonic() + 150
+    while not (found := condition()):
+        assert run.poll() is None, run.communicate()
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return found
+
+
+def parts(suffix=""):
+    return sorted(Path("out").glob(f"part-?????{suffix}.jsonl"))
+
+
+def joined(suffix=""):
+    return b"".join(path.read_bytes() for path in parts(suffix))
+
+
+def assert_same_as_local():
+    assert joined() == Path("local.jsonl").read_bytes()
+    assert joined(".rejects") == Path("local.rejects.jsonl").read_bytes()
+
+
+def busy():
+    """Ray's workers that hold a sandbox, by the process of their node."""
+    found = {}
+    for sandbox in workers():
+        with suppress(psutil.Error, AttributeError):
+            if sandbox.parent().cmdline()[0].startswith("ray::Map"):
+                found[sandbox.parent().ppid()] = sandbox.parent()
+    return found
+
+
+def files_of_ray():
+    return [path for path in Path(os.environ["RAY_TMPDIR"]).rglob("*") if path.is_file()]
+
+
+@needs_kernel
+def test_a_chain_over_mixed_files_gives_the_local_engines_bytes(cluster, op, tmp_path):
+    data = tmp_path / "data"
+    data.mkdir()
+    plain = [json.dumps({"n": n, "text": "x" * 300}).encode() for n in range(1000)]
+    (data / "a.jsonl").write_bytes(b"\xef\xbb\xbf" + b"\n".join((plain + ODD) * 4))
+    (data / "b.csv").write_text("n,text\n7,seven\n8,eight\n")
+    (data / "c.json").write_text('[\n{"n": 10},\n{"n": 11}\n]')
+    (tmp_path / "secret").write_text("hidden")
+    peek = f"if row['n'] == 500:\n    open({str(tmp_path / 'secret')!r})\nreturn {{'seen': True}}"
+    chain = [
+        op("peek", "map", peek),
+        op("keep", "keep", "return int(row['n']) % 5 != 3"),
+        op("twice", "expand", "return [row] * (1 + int(row['n']) % 2)"),
+    ]
+    with pytest.warns(UserWarning, match="rejected"):
+        local = opwright.apply(chain, "data", "local.jsonl", dropped="local.dropped.jsonl")
+    with pytest.warns(UserWarning, match="see all.jsonl"):
+        summary = opwright.apply(
+            chain, "data", "out", dropped="dropped.jsonl", rejects="all.jsonl",
+            engine="ray", address=cluster.address,
+        )  # fmt: skip
+
+    assert len(parts()) > 3
+    assert_same_as_local()
+    assert Path("all.jsonl").read_bytes() == joined(".rejects")
+    assert Path("dropped.jsonl").read_bytes() == Path("local.dropped.jsonl").read_bytes()
+    assert sum("PermissionError" in row["reason"] for row in read_jsonl("all.jsonl")) == 4
+    differing = {name for name, value in vars(local).items() if getattr(summary, name) != value}
+    assert differing == {"out", "rejects_file", "seconds"}
+    written = json.loads(Path("out/summary.opwright.json").read_text())
+    assert (written["rows_out"], written["isolation"]) == (local.rows_out, "kernel")
+    assert written["parts"] == [path.name for path in parts()]
+
+
+def test_a_killed_command_resumes_and_leaves_finished_parts_alone(cluster, slow):
+    run = start(slow, "--data", "in.jsonl", *on(cluster))
+    wait_until(lambda: len(parts()) > 1, run)
+    run.send_signal(signal.SIGKILL)
+    run.communicate()
+    first = {path: path.stat().st_ino for path in parts()}
+    assert not Path("out/summary.opwright.json").exists()
+
+    resumed = command("apply", slow, "--data", "in.jsonl", *on(cluster), "--resume", "--json")
+
+    assert json.loads(resumed.stdout)["rows_in"] == 4000, resumed.stderr
+    assert_same_as_local()
+    # the last may have had its name, but not yet its receipt
+    assert sum(path.stat().st_ino != inode for path, inode in first.items()) <= 1
+    assert len(first) < len(parts())
+
+
+def test_model_calls_are_shared_out_summed_and_paid_once(cluster, op, model, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPWRIGHT_API_KEY", KEY)
+    jsonl(tmp_path / "in.jsonl", [{"n": n, "text": "x" * 300} for n in range(150)])
+    name = op("ask", "map", "return {'a': self.llm_serving.generate(str(row['n']))}")
+    running, peaks = [], []
+
+    def answer(prompt):
+        running.append(prompt)
+        peaks.append(len(running))
+        time.sleep(0.2)
+        running.remove(prompt)
+        return failure(400, f"no, {KEY}") if prompt == "140" else f"re {prompt}"
+
+    model.fallback = answer
+    flags = [name, "--data", "in.jsonl", *on(cluster), "--concurrency", "6", "--json"]
+    flags += ["--model-option", f"user={KEY}"]
+    first = command("apply", *flags)
+
+    summary = json.loads(first.stdout)
+    assert summary["usage"] == {
+        "calls": 149, "input_tokens": 1490, "output_tokens": 745, "cached_tokens": 0,
+    }  # fmt: skip
+    assert (first.returncode, summary["retryable"], set(model.keys)) == (1, 1, {KEY})
+    assert 3 < max(peaks) <= 6
+    ours = [path for path in Path("out").rglob("*") if path.is_file()]
+    assert len(files_of_ray()) > 10
+    assert not [path for path in files_of_ray() + ours if KEY.encode() in path.read_bytes()]
+
+    model.fallback = lambda prompt: f"re {prompt}"
+    second = command("apply", *flags, "--resume")
+
+    assert (second.returncode, json.loads(second.stdout)["usage"]["calls"]) == (0, 1)
+    assert [row["a"] for path in parts() for row in read_jsonl(path)] == [
+        f"re {n}" for n in range(150)
+    ]
+    assert not parts(".rejects")
+
+
+def test_a_path_that_only_this_command_sees_is_named(cluster, op, tmp_path):
+    (tmp_path / "private").mkdir()
+    hide = 'mount -t tmpfs none private && echo "{}" > private/in.jsonl && exec "$@"'
+    line = [sys.executable, "-m", "opwright", "apply", op("op", "keep", "return True")]
+    run = subprocess.run(
+        ["unshare", "--mount", "sh", "-c", hide, "sh", *line, "--data", "private", *on(cluster)],
+        capture_output=True,
+        text=True,
+    )
+
+    assert run.returncode == 2
+    (message,) = run.stderr.splitlines()
+    assert f"cannot read {tmp_path}/private/in.jsonl" in message and "shared storage" in message
+    assert not Path("out").exists()
+
+
+def test_a_node_with_another_version_is_named(cluster, op, tmp_path):
+    newer = shutil.copytree(ROOT / "opwright", tmp_path / "newer" / "opwright") / "__init__.py"
+    newer.write_text(newer.read_text() + '__version__ = "99"\n')
+    flags = [op("op", "keep", "return True"), "--data", jsonl(tmp_path / "in.jsonl", [{}])]
+    run = command("apply", *flags, *on(cluster), env=os.environ | {"PYTHONPATH": "newer"})
+
+    assert run.returncode == 2
+    assert f"has Opwright {opwright.__version__}. Install 99 on every node" in run.stderr
+
+
+def test_version_1_of_a_stopped_run_resumes(cluster, tmp_path):
+    subprocess.run(["cp", "-R", f"{ROOT}/tests/formats/stopped_on_ray/.", tmp_path], check=True)
+    run = command("apply", "op.py", "--data", "in.jsonl", *on(cluster), "--resume")
+
+    assert "Running 1 part " in run.stderr
+    assert [row["half"] for path in parts() for row in read_jsonl(path)] == [1, 2, 3]
+    assert [row["line"] for path in parts(".rejects") for row in read_jsonl(path)] == [2, 5]
+
+
+def test_a_killed_worker_and_a_lost_node_lose_and_repeat_no_row(cluster, slow):
+    run = start(slow, "--data", "in.jsonl", *on(cluster), "--json")
+    both = wait_until(lambda: len(found := busy()) == 2 and parts() and found, run)
+    second = cluster.second.all_processes["raylet"][0].process.pid
+    (worker,) = (process for node, process in both.items() if node != second)
+    worker.kill()
+    wait_until(lambda: second in busy(), run)
+    cluster.remove_node(cluster.second, allow_graceful=False)
+    out, err = run.communicate(timeout=150)
+
+    assert json.loads(out)["rows_in"] == 4000, err
+    assert_same_as_local()
+    assert not workers()
+
+
+def test_with_no_address_a_quiet_ray_starts_and_ends_with_the_run(slow, monkeypatch):
+    monkeypatch.setenv("OPWRIGHT_API_KEY", KEY)
+    run = start(slow, "--data", "in.jsonl", "--out", "out", "--engine", "ray")
+    wait_until(parts, run)
+    processes = psutil.Process(run.pid).children(recursive=True)
+    (head,) = (p for p in processes if p.name() == "gcs_server")
+    environment = head.environ()
+    home = Path(environment["HOME"])
+    assert home != Path.home() and (home / "ray_bootstrap_config.yaml").exists()
+    assert KEY not in environment.values()
+
+    run.send_signal(signal.SIGINT)
+    _, err = run.communicate(timeout=60)
+
+    assert run.returncode == 130 and "--resume" in err
+    _, left = psutil.wait_procs(processes, timeout=10)
+    assert not [p.cmdline() for p in left if p.status() != psutil.STATUS_ZOMBIE]
+    assert parts()[0].read_bytes() in Path("local.jsonl").read_bytes()

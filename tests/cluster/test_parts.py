@@ -1,0 +1,214 @@
+"""All of the Ray engine that needs no Ray: dividing, the output folder, and what it refuses."""
+
+import fcntl
+import gzip
+import json
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import opwright
+from opwright.data.readers import DataFile
+from opwright.runner.cluster import engine, parts, process
+from opwright.runner.cluster.task import node_problem, run_part
+from opwright.runner.sources import read_chunks
+from tests.helpers import ROOT, jsonl, read_jsonl
+from tests.scripted import failure
+
+RAY = ("--data", "in.jsonl", "--out", "out", "--engine", "ray")
+
+
+def divided(files, size):
+    found = parts.divide(files, size)
+    counts = [parts.lines_in(files[span.file], span) for span, _ in parts.spans_to_count(found)]
+    parts.number_lines(found, counts)
+    return found
+
+
+def numbered(chunks):
+    return [
+        (chunk.source, *pair)
+        for chunk in chunks
+        for pair in zip(chunk.lines, chunk.body.split(b"\n"), strict=False)
+    ]
+
+
+@pytest.fixture
+def no_ray(monkeypatch):
+    """Runs the parts here, one after another, and gives the indexes that were run."""
+    ran = []
+
+    def run_driver(request, cancel):
+        if not (found := request.parts):
+            yield (found := divided(request.order.files, 20))
+        for index, part in enumerate(found):
+            if index not in request.finished:
+                ran.append(index)
+                yield run_part(request.order, request.model, index, part)
+
+    monkeypatch.setattr(engine, "run_driver", run_driver)
+    return ran
+
+
+@pytest.fixture
+def stopped(tmp_path):
+    subprocess.run(["cp", "-R", f"{ROOT}/tests/formats/stopped_on_ray/.", tmp_path], check=True)
+
+
+def listing():
+    return sorted(path.name for path in Path("out").iterdir() if path.name != ".opwright")
+
+
+LINES = st.lists(st.sampled_from(['{"a": 1}', '{"a": "\u2028"}\r', "", "{", '\ufeff{"b": 22222}']))
+
+
+@given(st.lists(st.tuples(LINES, st.booleans()), min_size=1, max_size=3), st.integers(1, 60))
+def test_parts_hold_every_line_once_with_its_number(contents, size):
+    files = [DataFile(f"{index}.jsonl") for index in range(len(contents))]
+    for file, (lines, zipped) in zip(files, contents, strict=True):
+        body = "\n".join(['{"first": 0}', *lines]).encode()
+        file.path.write_bytes(gzip.compress(body) if zipped else body)
+
+    chunks = (
+        chunk
+        for part in divided(files, size)
+        for span in part
+        for chunk in parts.chunks_of(files[span.file], span, str(files[span.file]))
+    )
+    assert numbered(chunks) == numbered(read_chunks(files, [], None, (0, 0)))
+
+
+def test_a_large_file_is_cut_and_small_ones_are_joined(tmp_path):
+    files = [DataFile(jsonl(tmp_path / f"{n}.jsonl", [{"a": 1}] * n)) for n in (1, 2, 9)]
+    assert [[span.file for span in part] for part in divided(files, 27)] == [[0, 1], [2], [2], [2]]
+
+
+@pytest.mark.parametrize(
+    "flags, said",
+    [
+        (["dedup_exact"], "stream operator"),
+        (["--limit", "5"], "--limit does not work on Ray"),
+        (["--max-calls", "0"], "--max-calls does not work on Ray"),
+        (["--log", "log.jsonl"], "--log does not work on Ray"),
+        (["--estimate"], "Leave out --engine ray"),
+        (["--out", "-"], "Give --out a folder"),
+        (["--out", "out.jsonl"], "names a file"),
+        (["--out", "s3://bucket/out"], "mounted"),
+        (["--out", "."], "would hold"),
+        (["--data", "data", "--out", "data/out"], "would be read as data"),
+        (["--data", "link.jsonl", "--out", "data"], "would hold link.jsonl"),
+        (["--dropped", "out/dropped.jsonl"], "would hold"),
+        (["--out", "spark"], "no known run wrote"),
+        (["--data", "-"], "must be files"),
+        (["ask.py"], "embedded model"),
+        (["--engine", "local", "--address", "127.0.0.1:1"], "Give --engine ray"),
+    ],
+)
+def test_what_ray_cannot_honour_is_refused(cli, op, tmp_path, no_ray, flags, said):
+    for path in ("in.jsonl", "data/a.jsonl", "spark/part-00000.jsonl"):
+        (tmp_path / path).parent.mkdir(exist_ok=True)
+        jsonl(tmp_path / path, [{"text": "a"}])
+    Path("link.jsonl").symlink_to("data/a.jsonl")
+    op("ask", "map", "return {'a': self.llm_serving.generate('x')}")
+    chain, flags = ([], flags) if flags[0].startswith("-") else (flags, [])
+    run = cli("apply", "lower_text", *chain, *RAY, *flags)
+
+    assert run.status == 2 and said in run.err
+    assert not no_ray and not Path("out").exists()
+
+
+def test_python_refuses_rows_in_memory_and_unknown_engines():
+    with pytest.raises(opwright.InputError, match="must be files"):
+        opwright.apply("lower_text", [{"text": "A"}], "out", engine="ray")
+    with pytest.raises(opwright.InputError, match="local or ray"):
+        opwright.apply("lower_text", [{"text": "A"}], engine="spark")
+
+
+def test_a_missing_extra_and_a_wrong_address_are_one_message(cli, tmp_path, monkeypatch):
+    jsonl(tmp_path / "in.jsonl", [{"text": "a"}])
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        for installed, tried, said in (
+            (False, address, "pip install 'opwright[ray]'"),
+            (True, address, f"Cannot reach a Ray cluster at {address}"),
+            (True, f"ray://{address}", "HOST:PORT"),
+            (True, "", "HOST:PORT"),
+        ):
+            monkeypatch.setattr(process, "find_spec", lambda name, found=installed: found)
+            run = cli("apply", "lower_text", *RAY, "--address", tried)
+
+            assert run.status == 2 and said in run.err and len(run.err.splitlines()) == 1
+            assert not Path("out").exists()
+
+
+def test_a_node_says_what_it_cannot_see(tmp_path):
+    file = jsonl(tmp_path / "in.jsonl", [{}])
+    assert node_problem({file: 3}, tmp_path) == ""
+    assert "another file" in node_problem({file: 4}, tmp_path)
+    assert f"write {tmp_path}/out." in node_problem({}, tmp_path / "out/.opwright/attempts")
+
+
+def test_version_1_resumes_and_a_missing_part_is_made_again(cli, stopped, no_ray):
+    assert cli("apply", "op.py", *RAY, "--resume", "--json").json["rows_out"] == 3
+    assert "finished already" in cli("apply", "op.py", *RAY, "--resume").err
+    Path("out/part-00000.jsonl").unlink()
+    cli("apply", "op.py", *RAY, "--resume")
+
+    assert no_ray == [1, 0]
+    assert cli("apply", "op.py", "--data", "out", "--out", "x.jsonl", "--json").json["rows_in"] == 3
+
+
+@pytest.mark.parametrize(
+    "path, old, new, said",
+    [
+        ("op.py", "// 2", "// 3", "an operator or one of its options has changed"),
+        ("in.jsonl", "4", "8", "the input has changed"),
+        ("out/.opwright/plan.json", '"version":1', '"version":2', "newer Opwright"),
+        ("out/.opwright/plan.json", "{", "", "damaged"),
+    ],
+)
+def test_resume_refuses_another_run(cli, stopped, no_ray, path, old, new, said):
+    before = listing()
+    Path(path).write_text(Path(path).read_text().replace(old, new))
+    run = cli("apply", "op.py", *RAY, "--resume")
+
+    assert run.status == 2 and said in run.err and listing() == before
+
+
+def test_an_earlier_output_stays_until_a_part_replaces_it(cli, op, stopped, no_ray, tmp_path):
+    cli("apply", "op.py", *RAY, "--resume")
+    Path("out/notes.txt").write_text("mine")
+    before = listing()
+    jsonl(tmp_path / "in.jsonl", [{"n": 2}])
+
+    assert "does not load" in cli("apply", op("bad", "map", "pass", "1 / 0"), *RAY).err
+    assert listing() == before
+    assert cli("apply", "op.py", *RAY).status == 0
+    assert listing() == ["notes.txt", "part-00000.jsonl", "summary.opwright.json"]
+    assert json.loads(Path("out/summary.opwright.json").read_text())["version"] == 1
+
+
+def test_two_runs_cannot_share_a_folder(cli, stopped, no_ray):
+    with Path("out/.opwright/lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert "Another run is writing" in cli("apply", "op.py", *RAY).err
+
+
+def test_the_service_is_judged_on_the_whole_run_not_on_a_part(cli, op, model, no_ray, tmp_path):
+    jsonl(tmp_path / "in.jsonl", [{"text": letter * 20} for letter in "ab"])
+    name = op("ask", "map", "return {'a': self.llm_serving.generate(row['text'])}")
+    assert cli("apply", name, *RAY).status == 3
+    assert not Path("out/summary.opwright.json").exists()
+
+    model.fallback = lambda prompt: "fine" if "a" in prompt else failure(400)
+    assert cli("apply", name, *RAY, "--resume", "--json").json["retryable"] == 1
+
+    # even without --resume, what an unfinished run has paid for is not asked again
+    model.fallback = lambda prompt: "late"
+    assert cli("apply", name, *RAY, "--json").json["usage"]["calls"] == 1
+    assert [read_jsonl(f"out/part-0000{n}.jsonl")[0]["a"] for n in (0, 1)] == ["fine", "late"]
