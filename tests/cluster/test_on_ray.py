@@ -88,8 +88,10 @@ def busy():
     found = {}
     for sandbox in workers():
         with suppress(psutil.Error, AttributeError):
-            if sandbox.parent().cmdline()[0].startswith("ray::Map"):
-                found[sandbox.parent().ppid()] = sandbox.parent()
+            worker = sandbox.parent()
+            # one that has just been killed has no command line
+            if "".join(worker.cmdline()).startswith("ray::Map"):
+                found[worker.ppid()] = worker
     return found
 
 
