@@ -19,6 +19,9 @@ from opwright.errors import InputError
 HEAD_BYTES = 64 << 10
 NAME_THE_ENCODING = "Save it as UTF-8 or, for --data, name its encoding, like --encoding cp1252."
 
+# fills the start of a buffer, and says how far
+_ReadInto = Callable[[Any], int | None]
+
 
 class _Pipe:
     """Input that comes only once, copied to disk as it is read so that it can be read again."""
@@ -29,18 +32,19 @@ class _Pipe:
         self.copying = True
         finalize(self, self.copy.close)
 
-    def from_start(self) -> Callable[[int], bytes]:
+    def from_start(self) -> _ReadInto:
         position = 0
 
-        def read(size: int) -> bytes:
+        def read(buffer: Any) -> int:
             nonlocal position
             self.copy.seek(position)
-            if not (data := self.copy.read(size)):
-                data = self.stream.read(size) or b""
+            if not (data := self.copy.read(len(buffer))):
+                data = self.stream.read(len(buffer)) or b""
                 if self.copying:
                     self.copy.write(data)
             position += len(data)
-            return data
+            buffer[: len(data)] = data
+            return len(data)
 
         return read
 
@@ -51,7 +55,7 @@ _pipes: WeakKeyDictionary[object, _Pipe] = WeakKeyDictionary()
 class _Bytes(io.RawIOBase):
     """`head`, then whatever `read` gives. Its faults are InputErrors, whoever is reading."""
 
-    def __init__(self, file: DataFile, read: Callable[[int], bytes], head: bytes = b"") -> None:
+    def __init__(self, file: DataFile, read: _ReadInto, head: bytes = b"") -> None:
         self._file, self._read, self._head = file, read, io.BytesIO(head)
 
     def readable(self) -> bool:
@@ -59,7 +63,7 @@ class _Bytes(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         try:
-            data = self._head.read(len(buffer)) or self._read(len(buffer))
+            return self._head.readinto(buffer) or self._read(buffer) or 0
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise InputError(
                 f"{self._file} is a gzip file that is cut short or damaged ({error}). "
@@ -67,8 +71,6 @@ class _Bytes(io.RawIOBase):
             ) from None
         except OSError as error:
             raise cannot_read(self._file, error) from None
-        buffer[: len(data)] = data
-        return len(data)
 
 
 @dataclass(frozen=True)
@@ -113,13 +115,15 @@ def open_source(file: DataFile) -> Iterator[Source]:
     with ExitStack() as stack:
         try:
             pipe = _pipe_of(file)
-            read = pipe.from_start() if pipe else stack.enter_context(file.path.open("rb", 0)).read
+            read = (
+                pipe.from_start() if pipe else stack.enter_context(file.path.open("rb", 0)).readinto
+            )
         except OSError as error:
             raise cannot_read(file, error) from None
         head = _head(file, read)
         if zipped := head.startswith(b"\x1f\x8b"):
             packed = io.BufferedReader(_Bytes(file, read, head), HEAD_BYTES)
-            read = stack.enter_context(gzip.GzipFile(fileobj=packed)).read1
+            read = stack.enter_context(gzip.GzipFile(fileobj=packed)).readinto1
             head = _head(file, read)
         encoding: str = json.detect_encoding(head)
         # a byte-order mark is surer than a flag that was given for a whole folder
@@ -132,7 +136,7 @@ def open_source(file: DataFile) -> Iterator[Source]:
         yield Source(file, stream, head, encoding, pipe, zipped)
 
 
-def _head(file: DataFile, read: Callable[[int], bytes]) -> bytes:
+def _head(file: DataFile, read: _ReadInto) -> bytes:
     stream, head = _Bytes(file, read), b""
     while len(head) < HEAD_BYTES and (more := stream.read(HEAD_BYTES - len(head))):
         head += more

@@ -1,9 +1,9 @@
 """Reads the reference operators as text. Listing and matching never run their code."""
 
 import ast
-import difflib
 import os
 import re
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -41,7 +41,7 @@ class Reference:
     files: tuple[str, ...] = ()
 
 
-def references() -> dict[str, Reference]:
+def references() -> Mapping[str, Reference]:
     """The built-in operators, and the user's own as they are on disk now."""
     folder, stamps = own_folder(), []
     with suppress(OSError), os.scandir(folder) as entries:
@@ -68,13 +68,29 @@ def _with_own(folder: Path, stamps: tuple[tuple[str, int, int, int], ...]) -> di
     from opwright.library.own import read_entries
 
     names = [name for name, *_ in stamps if name.endswith(".py") and not name.startswith(".")]
-    return built_in() | read_entries([folder / name for name in names])
+    return {**built_in(), **read_entries([folder / name for name in names])}
+
+
+class _BuiltIn(Mapping[str, Reference]):
+    """Parses an operator when it is first asked for: `apply` needs one of them, or none."""
+
+    def __init__(self) -> None:
+        files = sorted((Path(__file__).parent / "operators").glob("[a-z]*.py"))
+        self._files = {file.stem: file for file in files}
+
+    def __getitem__(self, name: str) -> Reference:
+        return _read(self._files[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._files)
+
+    def __len__(self) -> int:
+        return len(self._files)
 
 
 @cache
-def built_in() -> dict[str, Reference]:
-    files = sorted((Path(__file__).parent / "operators").glob("[a-z]*.py"))
-    return {file.stem: _read(file) for file in files}
+def built_in() -> Mapping[str, Reference]:
+    return _BuiltIn()
 
 
 def category_named(name: str) -> str:
@@ -85,10 +101,13 @@ def category_named(name: str) -> str:
 
 
 def suggest_names(name: str, otherwise: str = "Check the path.") -> str:
+    import difflib
+
     near = difflib.get_close_matches(name, references(), 3)
     return f"The library has {', '.join(near)}." if near else otherwise
 
 
+@cache
 def _read(file: Path) -> Reference:
     text = file.read_text(encoding="utf-8")
     tree = ast.parse(text)

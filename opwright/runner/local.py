@@ -49,7 +49,7 @@ def run_job(
         summary = workspace.checkpoint.summary
         ledger = Ledger(job.links, summary, workspace.spools, job.settings.keep_going)
         try:
-            _pump(job, outputs, workspace, ledger, stream or workspace.spools["rows"])
+            _pump(job, outputs, workspace, ledger, stream)
             workspace.seal()
             outputs.publish(workspace.folder, job.files)
         except ApplyError as error:
@@ -114,7 +114,7 @@ def _workspace(out: Path | None, fresh: Checkpoint, resume: bool) -> Iterator[Wo
 
 
 def _pump(
-    job: Job, outputs: Outputs, workspace: Workspace, ledger: Ledger, rows: IO[bytes]
+    job: Job, outputs: Outputs, workspace: Workspace, ledger: Ledger, stream: IO[bytes] | None
 ) -> None:
     summary, settings, keep_dropped = ledger.summary, job.settings, bool(outputs.dropped)
     # a stream's state cannot be saved, so such a run is replayed from its answers instead
@@ -136,10 +136,11 @@ def _pump(
             ledger.account(chunk)
             job.progress(summary)
 
+        write = stream.write if stream else workspace.write
         for chunk in flow(chunks, job.links, crew, job.workers, account, cleanup):
-            rows.write(chunk.body)
+            write(chunk.body)
             # resuming must come back to the first row that the model's service failed
             if markable and not summary.retryable:
                 workspace.mark(chunk.reaches, summary)
-        rows.flush()
+        (stream or workspace.spools["rows"]).flush()
     ledger.judge_early_rows()

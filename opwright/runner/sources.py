@@ -21,7 +21,8 @@ from opwright.runner.chunks import Aside, Chunk
 from opwright.runner.rejects import is_rejects_file, read_rejects
 from opwright.sandbox.channel import count_lines
 
-CHUNK_BYTES = 512 << 10
+# as much as leaves a map room to grow and still pass through a pipe in one piece
+CHUNK_BYTES = 832 << 10
 # the first chunk is small, so that an operator that fails on everything is stopped early
 FIRST_CHUNK_ROWS = 100
 IN_MEMORY = "the data"

@@ -20,7 +20,8 @@ def fits(base: str, results: channel.Results, body: bytes, span: range) -> bool:
     lines, faulty = sum(results.counts), {fault.row for fault in results.faults}
     if any(row not in span or results.counts[row - span.start] for row in faulty):
         return False
-    if base != "ExpandOperator" and max(results.counts, default=0) > 1:
+    # no count is over 1 when the ones alone make up the sum, and that is quicker than `max`
+    if base != "ExpandOperator" and results.counts.count(1) != lines:
         return False
     if base == "MapOperator" and lines + len(faulty) != len(span):
         return False

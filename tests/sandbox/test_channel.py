@@ -88,3 +88,28 @@ def test_rows_on_several_threads_wait_at_once_and_get_their_own_answers():
         result = worker.run(b"".join(b'{"q":"%d"}\n' % i for i in range(8)), server, threads=8)
 
     assert [json.loads(line)["a"] for line in result.lines.split()] == [f"{i}{i}" for i in range(8)]
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+@pytest.mark.parametrize("method", ["map", "keep", "expand"])
+def test_rows_and_faults_keep_their_places_when_the_results_take_several_frames(method, threads):
+    value = {"map": "{}", "keep": "True", "expand": "[row]"}[method]
+    source = operator(method, f"1 / (row['n'] % 3); return {value}")
+    lines = [b'{"n":%d,"s":"%s"}\n' % (n, b"x" * 2000 * (n < 1500)) for n in range(5000)]
+    with Worker(Program(source), Limits()) as worker:
+        worker.load(server=None)
+        result = worker.run(b"".join(lines), None, threads)
+
+    assert result.lines == b"".join(line for n, line in enumerate(lines) if n % 3)
+    assert result.counts == [min(n % 3, 1) for n in range(5000)]
+    assert list(result.faults) == list(range(0, 5000, 3))
+
+
+def test_a_row_is_judged_as_it_was_when_returned_though_a_later_row_changes_a_shared_value():
+    body = "s = vars(self).setdefault('s', [0]); s[0] = float(row['x']); return {'s': s}"
+    with Worker(Program(operator("map", body)), Limits()) as worker:
+        worker.load(server=None)
+        result = worker.run(b'{"x":"nan"}\n{"x":1,"y":null}\n{"x":2}\n', server=None)
+
+    assert result.lines == b'{"x":1,"y":null,"s":[1.0]}\n{"x":2,"s":[2.0]}\n'
+    assert "holds nan" in result.faults[0].message

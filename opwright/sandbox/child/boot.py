@@ -4,12 +4,15 @@ It imports `opwright` from its own location, because putting the folder above on
 would, in a checkout, let operators import whatever else lies there.
 """
 
+import gc
 import importlib.util
 import sys
 from pathlib import Path
 
 
 def boot() -> None:
+    # imports make no garbage, and what they do make need never be walked again
+    gc.disable()
     descriptors, parent, *sys.path[:] = sys.argv[1:]
     package = Path(__file__).parents[2]
     spec = importlib.util.spec_from_file_location("opwright", package / "__init__.py")
@@ -19,6 +22,8 @@ def boot() -> None:
 
     from opwright.sandbox.child.main import serve
 
+    gc.freeze()
+    gc.enable()
     del sys.argv[1:]
     serve(int(parent), *map(int, descriptors.split(",")))
 

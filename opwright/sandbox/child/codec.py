@@ -52,7 +52,7 @@ def encode(row: Row) -> bytes:
         line = orjson.dumps(row, None, OPTIONS)
     except TypeError:
         return _encode_slowly(row)
-    return line if line.rfind(b"null") < 0 else confirmed(line, row)
+    return confirmed(line, row) if line.partition(b"null")[1] else line
 
 
 def confirmed(line: bytes, row: Row) -> bytes:

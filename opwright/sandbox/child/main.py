@@ -15,7 +15,7 @@ from opwright.sandbox.child.codec import decode
 from opwright.sandbox.child.confine import confine
 from opwright.sandbox.child.faults import FILENAME, fault_from
 from opwright.sandbox.child.link import Link, ParentServing
-from opwright.sandbox.child.rows import row_step, run_ahead, run_rows, run_stream
+from opwright.sandbox.child.rows import row_loop, run_ahead, run_rows, run_stream
 
 
 def serve(parent: int, commands: int, answers: int, replies: int, progress: int) -> None:
@@ -44,15 +44,15 @@ def serve(parent: int, commands: int, answers: int, replies: int, progress: int)
         sys.exit(1)
     link.send(channel.Loaded(base))
 
-    step, used = row_step(method, base), False
+    loop, used = row_loop(method, base), False
     while True:
         command, body = link.receive()
         if isinstance(command, channel.Rows):
-            lines = BytesIO(body).readlines()
+            lines = BytesIO(body).readlines() if command.threads > 1 else []
             threads = min(command.threads, len(lines))
             serving.one_row_at_a_time = threads <= 1
-            ready = run_ahead(step, lines, threads, slots, serving.thread) if threads > 1 else step
-            run_rows(link, ready, base == "ExpandOperator", lines, slots)
+            ready = run_ahead(loop, lines, threads, slots, serving.thread) if threads > 1 else loop
+            run_rows(link, ready, body, slots)
             continue
         try:
             # a stream may keep state anywhere, its module included, so each run gets a new one

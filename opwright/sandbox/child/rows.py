@@ -1,7 +1,7 @@
 """Runs an operator over the rows that the parent sends."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from io import BytesIO
 from typing import Any
 
@@ -16,89 +16,113 @@ from opwright.sandbox.child.link import Link
 _SEND_AT_BYTES, _SEND_AT_FAULTS = 900 << 10, 1000
 _MAX_BYTES_FROM_A_ROW = 64 << 20
 
-Step = Callable[[bytes], bytes]
+# numbered lines, the slot that shows the number in hand, and the output and counts to add to
+Loop = Callable[[Iterable[tuple[int, bytes]], memoryview, bytearray, list[int]], None]
 
 
-def row_step(method: Callable[[Any], Any], base: str) -> Step:
-    """A function from one input line to its output lines.
+def row_loop(method: Callable[[Any], Any], base: str) -> Loop:
+    """Runs rows until they end, one raises, or the output is worth sending.
 
     The usual case of a map and of a filter is written out, since at a million rows each call
     that is saved is a twentieth of the run.
     """
 
-    def map_line(line: bytes) -> bytes:
-        try:
-            row = quick_decode(line)
-        except ValueError:
-            row = decode(line)
-        fields = method(row)
-        if type(fields) is dict:
-            row |= fields
-        else:
-            mapped(row, fields)
-        try:
-            output = dumps(row, None, OPTIONS)
-        except TypeError:
-            return encode(row)
-        return output if output.rfind(b"null") < 0 else confirmed(output, row)
-
-    def filter_line(line: bytes) -> bytes:
-        try:
-            row = quick_decode(line)
-        except ValueError:
-            row = decode(line)
-        answer = method(row)
-        return line if answer is True or (answer is not False and kept(answer)) else b""
-
-    def expand_line(line: bytes) -> bytes:
-        lines = bytearray()
-        for row in whole_rows(method(decode(line)), "expand"):
-            lines += encode(row)
-            if len(lines) > _MAX_BYTES_FROM_A_ROW:
-                raise ContractError("One row gave over 64 MB of output. Look for an endless loop.")
-        return bytes(lines)
-
-    return {"MapOperator": map_line, "FilterOperator": filter_line}.get(base, expand_line)
-
-
-def run_rows(link: Link, step: Step, many: bool, lines: list[bytes], slots: memoryview) -> None:
-    """`many` says that a row may give several lines."""
-    body, counts, faults = bytearray(), list[int](), list[channel.Fault]()
-    for number, line in enumerate(lines, 1):
-        slots[0] = number
-        try:
-            output = step(line)
+    def map_rows(
+        lines: Iterable[tuple[int, bytes]], slot: memoryview, body: bytearray, counts: list[int]
+    ) -> None:
+        for slot[0], line in lines:
+            try:
+                row = quick_decode(line)
+            except ValueError:
+                row = decode(line)
+            fields = method(row)
+            if type(fields) is dict:
+                row |= fields
+            else:
+                mapped(row, fields)
+            try:
+                output = dumps(row, None, OPTIONS)
+            except TypeError:
+                output = encode(row)
+            else:
+                # twice as fast as `in` or `find`. it cannot wait for the end of the chunk,
+                # because a later row may change a value that this one shares
+                if output.partition(b"null")[1]:
+                    output = confirmed(output, row)
             body += output
-            counts.append(channel.count_lines(output) if many else 1 if output else 0)
-            if len(body) < _SEND_AT_BYTES:
-                continue
-        except BaseException as error:
-            counts.append(0)
-            faults.append(fault_from(error, number - 1))
-            if len(faults) < _SEND_AT_FAULTS:
-                continue
-        if number < len(lines):
+            counts.append(1)
+            if len(body) >= _SEND_AT_BYTES:
+                return
+
+    def filter_rows(
+        lines: Iterable[tuple[int, bytes]], slot: memoryview, body: bytearray, counts: list[int]
+    ) -> None:
+        for slot[0], line in lines:
+            try:
+                row = quick_decode(line)
+            except ValueError:
+                row = decode(line)
+            answer = method(row)
+            if answer is True or (answer is not False and kept(answer)):
+                body += line
+                counts.append(1)
+                if len(body) >= _SEND_AT_BYTES:
+                    return
+            else:
+                counts.append(0)
+
+    def expand_rows(
+        lines: Iterable[tuple[int, bytes]], slot: memoryview, body: bytearray, counts: list[int]
+    ) -> None:
+        for slot[0], line in lines:
+            output, count = bytearray(), 0
+            for row in whole_rows(method(decode(line)), "expand"):
+                output += encode(row)
+                count += 1
+                if len(output) > _MAX_BYTES_FROM_A_ROW:
+                    raise ContractError(
+                        "One row gave over 64 MB of output. Look for an endless loop."
+                    )
+            body += output
+            counts.append(count)
+            if len(body) >= _SEND_AT_BYTES:
+                return
+
+    return {"MapOperator": map_rows, "FilterOperator": filter_rows}.get(base, expand_rows)
+
+
+def run_rows(link: Link, loop: Loop, chunk: bytes, slots: memoryview) -> None:
+    lines, sent = BytesIO(chunk), 0
+    body, counts, faults = bytearray(), list[int](), list[channel.Fault]()
+    while lines.tell() < len(chunk):
+        if len(body) >= _SEND_AT_BYTES or len(faults) >= _SEND_AT_FAULTS:
             link.send(channel.Results(counts, faults), body)
+            sent += len(counts)
             body, counts, faults = bytearray(), [], []
+        try:
+            loop(enumerate(lines, sent + len(counts) + 1), slots, body, counts)
+        except BaseException as error:
+            faults.append(fault_from(error, sent + len(counts)))
+            counts.append(0)
     slots[0] = 0
     link.send(channel.Results(counts, faults), body)
 
 
 def run_ahead(
-    step: Step, lines: list[bytes], threads: int, slots: memoryview, thread: threading.local
-) -> Step:
-    """Run all the lines on threads. Returns a step that hands out their outcomes in order."""
-    outcomes: list[bytes | BaseException] = [b""] * len(lines)
-    todo = enumerate(lines)
+    loop: Loop, lines: list[bytes], threads: int, slots: memoryview, thread: threading.local
+) -> Loop:
+    """Run all the lines on threads. Returns a loop that hands out their outcomes in order."""
+    outcomes: dict[int, tuple[bytearray, list[int]] | BaseException] = {}
+    todo = enumerate(lines, 1)
 
     def work(slot: int) -> None:
         thread.slot = slot
-        for index, line in todo:
-            slots[slot] = index + 1
+        for number, line in todo:
+            outcomes[number] = body, counts = bytearray(), list[int]()
             try:
-                outcomes[index] = step(line)
+                loop([(number, line)], slots[slot:], body, counts)
             except BaseException as error:
-                outcomes[index] = error
+                outcomes[number] = error
         slots[slot] = 0
 
     helpers = [threading.Thread(target=work, args=(n,), daemon=True) for n in range(1, threads)]
@@ -107,12 +131,17 @@ def run_ahead(
     work(0)
     for helper in helpers:
         helper.join()
-    outcomes.reverse()
 
-    def replay(_: bytes) -> bytes:
-        if isinstance(outcome := outcomes.pop(), BaseException):
-            raise outcome
-        return outcome
+    def replay(
+        lines: Iterable[tuple[int, bytes]], slot: memoryview, body: bytearray, counts: list[int]
+    ) -> None:
+        for slot[0], _ in lines:
+            if isinstance(outcome := outcomes.pop(slot[0]), BaseException):
+                raise outcome
+            body += outcome[0]
+            counts += outcome[1]
+            if len(body) >= _SEND_AT_BYTES:
+                return
 
     return replay
 
