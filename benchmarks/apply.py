@@ -20,10 +20,22 @@ from benchmarks.timing import compare
 from tests.scripted import ScriptedModel
 
 HERE = Path(__file__).parent
+ONE_LINE = "from opwright import {0}\nclass Op({0}):\n    def {1}(self, row):\n        return {2}\n"
+ASK_IN_BATCHES = """
+from itertools import islice
+from opwright import StreamOperator
+class Op(StreamOperator):
+    def transform(self, rows):
+        rows = iter(rows)
+        while batch := list(islice(rows, 1000)):
+            answers = self.llm_serving.generate_from_input([row["text"] for row in batch])
+            yield from ({**row, "a": answer} for row, answer in zip(batch, answers))
+"""
 OPERATORS = {
-    "map": ("MapOperator", "map", "{'n': len(row['text'])}"),
-    "filter": ("FilterOperator", "keep", "len(row['text']) >= 200"),
-    "ask": ("MapOperator", "map", "{'a': self.llm_serving.generate(row['text'])}"),
+    "map": ONE_LINE.format("MapOperator", "map", "{'n': len(row['text'])}"),
+    "filter": ONE_LINE.format("FilterOperator", "keep", "len(row['text']) >= 200"),
+    "ask": ONE_LINE.format("MapOperator", "map", "{'a': self.llm_serving.generate(row['text'])}"),
+    "ask_in_batches": ASK_IN_BATCHES,
 }
 
 
@@ -42,12 +54,8 @@ def make_rows(path: Path, rows: int) -> Path:
 
 
 def apply(kind: str, data: Path, *more: str) -> list[str]:
-    base, method, value = OPERATORS[kind]
     operator = data.with_name(f"{kind}.py")
-    operator.write_text(
-        f"from opwright import {base}\nclass Op({base}):\n"
-        f"    def {method}(self, row):\n        return {value}\n"
-    )
+    operator.write_text(OPERATORS[kind])
     files = ["--data", str(data), "--out", str(data.with_name("out.jsonl"))]
     return [sys.executable, "-m", "opwright", "apply", str(operator), *files, *more]
 
@@ -104,7 +112,12 @@ def scale(folder: Path) -> bool:
 
 
 def model(folder: Path) -> bool:
-    server, arrivals, rows = ScriptedModel(), list[float](), 6000
+    met = [calls(folder, kind) for kind in ("ask", "ask_in_batches")]
+    return all(met)
+
+
+def calls(folder: Path, kind: str, rows: int = 6000) -> bool:
+    server, arrivals = ScriptedModel(keep_alive=True), list[float]()
 
     def answer(_: str) -> str:
         arrivals.append(time.perf_counter())
@@ -115,13 +128,13 @@ def model(folder: Path) -> bool:
     flags = ["--concurrency", "16", "--model", "scripted", "--api-base", server.url, "--json"]
     started = time.perf_counter()
     summary = json.loads(
-        subprocess.check_output(apply("ask", make_rows(folder / "in.jsonl", rows), *flags))
+        subprocess.check_output(apply(kind, make_rows(folder / "in.jsonl", rows), *flags))
     )
     whole = summary["rows_out"] / (time.perf_counter() - started)
     running = rows / (arrivals[-1] + 0.2 - arrivals[0])
     print(
-        f"{rows} rows: {whole:.1f} a second ({whole / 80:.0%} of 80) for the whole process, "
-        f"{running:.1f} ({running / 80:.0%}) from the first call (target: 85%)"
+        f"{kind}, {rows} rows: {whole:.1f} a second ({whole / 80:.0%} of 80) for the whole "
+        f"process, {running:.1f} ({running / 80:.0%}) from the first call (target: 85%)"
     )
     return bool(whole >= 0.85 * 80)
 

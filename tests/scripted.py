@@ -49,7 +49,8 @@ class _Server(ThreadingHTTPServer):
 class ScriptedModel:
     """Gives `replies` in order, and then whatever `fallback` makes of the last message."""
 
-    def __init__(self) -> None:
+    def __init__(self, keep_alive: bool = False) -> None:
+        """Real services keep connections open. Here they outlive `close`, so it is a choice."""
         self.replies: list[str | Raw] = []
         self.fallback: Callable[[str], str | Raw] = lambda _: failure(400, "the script ran out")
         self.requests: list[dict[str, Any]] = []
@@ -57,6 +58,10 @@ class ScriptedModel:
         model, lock = self, threading.Lock()
 
         class Handler(BaseHTTPRequestHandler):
+            protocol_version = "HTTP/1.1" if keep_alive else "HTTP/1.0"
+            # the head and the body are written apart, and the body must not wait for an ACK
+            disable_nagle_algorithm = True
+
             def do_POST(self) -> None:
                 request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 with lock:

@@ -4,6 +4,8 @@ import asyncio
 import gc
 import os
 import re
+import uuid
+from datetime import datetime
 from functools import cache
 from types import ModuleType
 from typing import Any
@@ -17,6 +19,8 @@ from opwright.text import cut
 RETRIES = 3
 TIMEOUT_SECONDS = 300
 _LONGEST_WAIT_SECONDS = 60
+# litellm's settings through which a host learns of calls and their cost
+_WATCHERS = ("callbacks", "success_callback", "_async_success_callback", "max_budget")
 
 
 @cache
@@ -29,6 +33,12 @@ def load_litellm() -> ModuleType:
     gc.disable()
     try:
         import litellm
+
+        # its million objects go straight to the oldest generation, which saves two walks over
+        # them. not where a host has frozen objects, since those would thaw too
+        if not gc.get_freeze_count():
+            gc.freeze()
+            gc.unfreeze()
     finally:
         if collecting:
             gc.enable()
@@ -60,8 +70,8 @@ async def request(parameters: dict[str, Any], remedy: str, function: str = "acom
     while True:
         try:
             # litellm's own loop would retry a refused key and ignore Retry-After
-            call = getattr(litellm, function)
-            return await call(**{**parameters, "max_retries": 0, "num_retries": 0})
+            arguments = {**parameters, "max_retries": 0, "num_retries": 0}
+            return await getattr(litellm, function)(**_without_bookkeeping(function, arguments))
         except Exception as error:
             status = getattr(error, "status_code", None)
             headers = getattr(error, "litellm_response_headers", None) or {}
@@ -87,6 +97,32 @@ def redact(text: str, parameters: dict[str, Any], shortest: int = 5) -> str:
         if isinstance(secret, str) and len(secret) >= shortest:
             text = text.replace(secret, "[hidden]")
     return text
+
+
+def _without_bookkeeping(function: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    """litellm prices each reply and prepares a log record, which is half of a call's CPU time.
+
+    Where nobody would see either, this one call goes without. `no-log` skips neither, and a price
+    given with the call enters the table that the whole process shares.
+    """
+    litellm = load_litellm()
+    from litellm.litellm_core_utils.rules import Rules
+
+    if any(getattr(litellm, name, None) for name in _WATCHERS) or any(
+        "callback" in name for name in arguments
+    ):
+        return arguments
+    # as litellm's proxy does: a call that brings its own logging object is not given another
+    log, prepared = litellm.utils.function_setup(
+        function,
+        Rules(),
+        datetime.now(),
+        **{"litellm_call_id": str(uuid.uuid4()), **arguments},
+    )
+    # a version of litellm that lacks these names is only slower
+    log.response_cost_calculator = lambda *_, **__: None
+    log.defer_async_logging = True
+    return {**prepared, "litellm_logging_obj": log}
 
 
 def _explained(error: Exception, parameters: dict[str, Any], remedy: str) -> ModelError:

@@ -1,6 +1,7 @@
 """Serves a run's model calls: from the journal, else from the model, so many at a time."""
 
 import asyncio
+import time
 from concurrent.futures import Future
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from opwright.models.chat import Chat
 from opwright.models.usage import Usage
 from opwright.runner.job import Job
 from opwright.runner.journal import Journal
+from opwright.runner.pacing import Pace
 from opwright.runner.summary import ApplyError
 from opwright.sandbox.calls import DeclinedError, Question
 from opwright.text import digest
@@ -21,6 +23,8 @@ class Answers:
     def __init__(self, job: Job, journal: Path) -> None:
         self._job, self._journal = job, Journal(journal)
         self._turns = asyncio.Semaphore(job.concurrency())
+        self._parameters = job.model().parameters()
+        self._pace = Pace(job.concurrency())
         self._chats: dict[int, Chat] = {}
         self._asking: dict[str, asyncio.Task[str]] = {}
         # rows that are run again after a worker's death must fail as they did, and not pay again
@@ -72,6 +76,8 @@ class Answers:
 
     async def _call(self, position: int, key: str, question: Question) -> str:
         async with self._turns:
+            if delay := self._pace.delay(time.monotonic()):
+                await asyncio.sleep(delay)
             if self._started == self._job.settings.max_calls:
                 self._stop = self._stop or ApplyError(
                     f"Stopped at the limit of {self._started} model calls."
@@ -79,10 +85,12 @@ class Answers:
             if self._stop:
                 raise self._stop
             self._started += 1
+            started = time.monotonic()
             try:
                 answer = await self._chat(position).answer(question.prompt, question.system_prompt)
             except ModelError as error:
                 raise self._fail(key, error) from None
+            self._pace.took(time.monotonic() - started)
             self._journal.put(key, answer)
             self._failures, self._any_answer = 0, True
             return answer
@@ -104,7 +112,7 @@ class Answers:
 
     def _chat(self, position: int) -> Chat:
         async def parameters() -> dict[str, object]:
-            return self._job.model().parameters()
+            return self._parameters
 
         if position not in self._chats:
             self._chats[position] = Chat(parameters, announce=not self._chats)

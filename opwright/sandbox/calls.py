@@ -1,6 +1,6 @@
 """The parent's books on the model calls that a worker has asked for."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -25,10 +25,19 @@ class DeclinedError(Exception):
 Server = Callable[[Question], "Future[str]"]
 
 
+@dataclass(eq=False)
+class _Open:
+    ask: channel.Ask
+    futures: list[Future[str]]
+    left: int
+
+
 class Calls:
     def __init__(self, server: Server) -> None:
         self._server = server
-        self._open: list[tuple[channel.Ask, list[Future[str]]]] = []
+        self._open: list[_Open] = []
+        # filled from other threads, so that a thousand calls that wait cost nothing to watch
+        self._ended: deque[tuple[_Open, Future[str]]] = deque()
         self._repeats: Counter[tuple[int, int]] = Counter()
         # kept here and not in the worker, so that no operator can turn a refusal into a value
         self.declined: dict[int, str] = {}
@@ -43,23 +52,31 @@ class Calls:
                 self._server(Question(ask.row, prompt, ask.system_prompt, self._repeats[key]))
             )
             self._repeats[key] += 1
-        self._open.append((ask, futures))
+        self._open.append(call := _Open(ask, futures, len(futures)))
+        for future in futures:
+            future.add_done_callback(lambda done: self._ended.append((call, done)))
 
     def finished(self) -> list[channel.Answer]:
-        answers, still_open = [], []
-        for ask, futures in self._open:
-            try:
-                texts = [future.result() for future in futures if future.done()]
-            except DeclinedError as reason:
-                self.declined.setdefault(ask.row, str(reason))
-                answers.append(channel.Answer(ask.id, [], str(reason)))
+        answers = []
+        while self._ended:
+            call, future = self._ended.popleft()
+            if not call.left:
                 continue
-            if len(texts) == len(futures):
-                answers.append(channel.Answer(ask.id, texts))
-            else:
-                still_open.append((ask, futures))
-        self._open = still_open
+            try:
+                future.result()
+                call.left -= 1
+                if call.left:
+                    continue
+                answers.append(channel.Answer(call.ask.id, [f.result() for f in call.futures]))
+            except DeclinedError as reason:
+                call.left = 0
+                self.declined.setdefault(call.ask.row, str(reason))
+                answers.append(channel.Answer(call.ask.id, [], str(reason)))
+            self._open.remove(call)
         return answers
 
     def waiting_rows(self) -> set[int]:
-        return {ask.row for ask, _ in self._open}
+        return {call.ask.row for call in self._open}
+
+    def waiting_calls(self) -> int:
+        return sum(call.left for call in self._open)

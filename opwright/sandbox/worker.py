@@ -22,7 +22,7 @@ from opwright.sandbox.results import ChunkResult, fits, own_fault, without_decli
 
 _START_SECONDS = 60.0
 _TICK_SECONDS = 0.05
-_ANSWER_TICK_SECONDS = 0.01
+_ANSWER_TICK_SECONDS, _MANY_CALLS = 0.01, 16
 # a stream that sorts or groups does its work after the last row, so it earns time for each row
 _STREAM_SECONDS_A_ROW = 0.0002
 
@@ -181,7 +181,9 @@ class Worker:
                     self._stop(_death(self._process.kill(), self._limits))
                 waiting = self._calls.waiting_rows()
                 started = time.monotonic()
-                frames = self._process.pump(_ANSWER_TICK_SECONDS if waiting else _TICK_SECONDS)
+                # with many calls queued the model stays busy anyway, and each look delays them
+                eager = 0 < self._calls.waiting_calls() < _MANY_CALLS
+                frames = self._process.pump(_ANSWER_TICK_SECONDS if eager else _TICK_SECONDS)
                 # capped, so that a suspended machine does not time every row out
                 self._watch(min(time.monotonic() - started, 1.0), waiting, timeout)
                 for message, body in frames:
