@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from opwright.workflows.editor import EditorWorkflow
     from opwright.workflows.graph import BaseNode, BaseWorkflow
     from opwright.workflows.hooks import BaseHook
+    from opwright.workflows.interactive.workflow import InteractiveWorkflow
     from opwright.workflows.nodes import ExecuteNode, InjectNode, MatchNode, RewriteNode, WriteNode
     from opwright.workflows.oracle import OracleWorkflow
     from opwright.workflows.run import Run
@@ -43,6 +44,7 @@ __all__ = [
     "FilterOperator",
     "InjectNode",
     "InputError",
+    "InteractiveWorkflow",
     "MapOperator",
     "MatchNode",
     "ModelError",
@@ -81,6 +83,7 @@ _LAZY = {
     "workflows.editor": ("EditorWorkflow",),
     "workflows.graph": ("BaseNode", "BaseWorkflow"),
     "workflows.hooks": ("BaseHook",),
+    "workflows.interactive.workflow": ("InteractiveWorkflow",),
     "workflows.nodes": ("ExecuteNode", "InjectNode", "MatchNode", "RewriteNode", "WriteNode"),
     "workflows.oracle": ("OracleWorkflow",),
     "workflows.run": ("Run",),

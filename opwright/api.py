@@ -45,6 +45,7 @@ async def awrite(
     editor_model: str | None = None,
     max_reviews: int | None = None,
     hooks: Sequence[BaseHook] = (),
+    report: StrPath | None = None,
 ) -> Result:
     """Have a model write an operator for `target`, and repair it until it passes on `data`.
 
@@ -63,7 +64,7 @@ async def awrite(
     }
     setup = Setup(
         data, examples, options or {}, files or {}, model, api_base, model_options or {},
-        timeout, memory, log, hooks,
+        timeout, memory, log, hooks, report,
     )  # fmt: skip
     chosen = choose_workflow(
         workflow, candidates=candidates, editor_model=editor_model, max_reviews=max_reviews
@@ -85,11 +86,12 @@ async def acheck(
     memory: str | int | None = None,
     log: StrPath | None = None,
     hooks: Sequence[BaseHook] = (),
+    report: StrPath | None = None,
 ) -> Result:
     """Run an operator file, or a library operator, in the sandbox and give its verdict."""
     setup = Setup(
         data, examples, options or {}, files or {}, model, api_base, model_options or {},
-        timeout, memory, log, hooks,
+        timeout, memory, log, hooks, report,
     )  # fmt: skip
     return await check_job(operator, setup)
 

@@ -78,5 +78,9 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--log", metavar="FILE", help="append every prompt and reply to this file")
 
 
+def add_report(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--report", metavar="FILE.html", help="write a page about the run")
+
+
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON value on stdout")

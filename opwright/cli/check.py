@@ -14,6 +14,7 @@ from opwright.jobs.check import check_job
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("operator", metavar="OPERATOR", help="a file, or a library name")
     shared.add_data(parser)
+    shared.add_report(parser)
     shared.add_json(parser)
     shared.add_sandbox(parser)
     shared.add_model(parser)

@@ -62,6 +62,16 @@ def print_result(result: Result, saved_as: str | None = None, with_code: bool = 
         line("Draft kept: ", result.draft_path)
 
 
+def print_places(result: Result) -> None:
+    print(f"Tokens: {describe_usage(result.usage.model_dump())}")
+    for warning in result.warnings:
+        print(printable(f"Warning: {warning}"))
+    if result.library_name:
+        print(f"Saved: in your library as {result.library_name}")
+    if result.draft_path:
+        print(printable(f"Draft kept: {result.draft_path}"))
+
+
 def _sides(found: Disagreement) -> list[tuple[str, str]]:
     chosen, other, rest = found.chosen, found.other, ""
     if isinstance(chosen, list) and isinstance(other, list):

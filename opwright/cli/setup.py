@@ -20,4 +20,5 @@ def setup_from(arguments: argparse.Namespace, *hooks: BaseHook) -> Setup:
         memory=arguments.memory,
         log=arguments.log,
         hooks=hooks,
+        report=getattr(arguments, "report", None),
     )

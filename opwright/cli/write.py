@@ -4,7 +4,7 @@ import argparse
 
 from opwright.blocking import wait_for
 from opwright.cli import arguments as shared
-from opwright.cli.display import print_result
+from opwright.cli.display import print_places, print_result
 from opwright.cli.match import add_embedding_model
 from opwright.cli.output import print_json
 from opwright.cli.progress import showing_progress
@@ -43,6 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--max-reviews", type=int, metavar="N", help="for editor: drafts it reads (default: 2)"
     )
     group.add_argument("--solution", metavar="OPERATOR", help="for oracle: the operator to check")
+    shared.add_report(parser)
     shared.add_json(parser)
     shared.add_model(parser)
     shared.add_sandbox(parser)
@@ -78,6 +79,9 @@ def run(arguments: argparse.Namespace) -> int:
         result = wait_for(job)
     if arguments.json:
         print_json(result.model_dump(mode="json"))
+    elif arguments.workflow == "interactive":
+        # the person has just seen the code, the rows and the verdict
+        print_places(result)
     else:
         in_library = result.library_name and f"in your library as {result.library_name}"
         places = ", and ".join(filter(None, [arguments.out, in_library]))

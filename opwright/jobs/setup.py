@@ -15,6 +15,7 @@ from opwright.data.sources import load_sample
 from opwright.errors import InputError
 from opwright.models.chat import configured_chat
 from opwright.operators.contract import Row
+from opwright.reports.hook import ReportHook
 from opwright.sandbox.limits import resolve_limits
 from opwright.saved import SavedOperator
 from opwright.stages.context import Context
@@ -35,14 +36,16 @@ class Setup:
     memory: str | int | None = None
     log: StrPath | None = None
     hooks: Sequence[BaseHook] = ()
+    report: StrPath | None = None
 
 
 def hooks_for(setup: Setup) -> list[BaseHook]:
     given = setup.hooks
     if not isinstance(given, Sequence) or not all(isinstance(hook, BaseHook) for hook in given):
         raise InputError(f"hooks cannot be {given!r}. Give a list of instances of BaseHook.")
-    log = path_of(setup.log)
-    return [LogHook(log), *given] if log else list(given)
+    log, report = path_of(setup.log), path_of(setup.report)
+    hooks = [LogHook(log), *given] if log else list(given)
+    return [ReportHook(report), *hooks] if report else hooks
 
 
 def recall(saved: SavedOperator, setup: Setup) -> Setup:
@@ -93,7 +96,7 @@ def require_distinct(setup: Setup, outputs: list[Path], operator: Path | None = 
     ]
     inputs = map(path_of, (*listed, operator, *setup.files.values()))
     taken = {path.resolve() for path in inputs if path}
-    for path in filter(None, (*outputs, path_of(setup.log))):
+    for path in filter(None, (*outputs, path_of(setup.log), path_of(setup.report))):
         if path.resolve() in taken:
             raise InputError(f"{path} is already used by this command. Write to another file.")
         taken.add(path.resolve())

@@ -14,7 +14,7 @@ from opwright.models.embedding import configured_embedder
 from opwright.notes import Notes
 from opwright.saved import notes_path
 from opwright.stages import execute
-from opwright.state import Result, parse_state
+from opwright.state import Result, State, parse_state
 from opwright.storage import require_operator_path
 from opwright.workflows.auto import AutoWorkflow
 from opwright.workflows.cache import WriteCache
@@ -40,7 +40,7 @@ async def write_job(
     outputs = []
     if state.output_path:
         out = require_operator_path(Path(state.output_path))
-        outputs = [out, notes_path(out), draft_path(out)]
+        outputs = [out, notes_path(out), draft_path(out), notes_path(draft_path(out))]
     require_distinct(setup, outputs)
     name = save if isinstance(save, str) else None
     if saving := bool(save) or name is not None:
@@ -55,11 +55,12 @@ async def write_job(
         if work.state.success:
             execute.save(work.state, work.context)
     except BaseException as error:
-        keep_after(error, work.state)
+        keep_after(error, work.state, _added_to(state, work))
         raise
     if work.cache:
         work.cache.store(work.state)
-    kept = keep_draft(work.state) if drafts else None
+    keeps = drafts or work.unfinished
+    kept = keep_draft(work.state, work.unfinished, _added_to(state, work)) if keeps else None
     result = work.result().model_copy(update={"draft_path": kept and str(kept)})
     if saving and result.success:
         _save(name, work, result)
@@ -75,12 +76,21 @@ def _chat(model: ModelConfig) -> Chat:
     )
 
 
-def _save(name: str | None, work: Work, result: Result) -> None:
+def _added_to(request: State, work: Work) -> Notes | None:
+    """A person's feedback and corrections are in no file of theirs, so a draft takes them along."""
+    same = (work.state.target, work.state.examples) == (request.target, request.examples)
+    return None if same else _notes(work)
+
+
+def _notes(work: Work) -> Notes:
     asked = work.state.model_dump(include={"target", "language", "examples", "category"})
     context = work.context
-    notes = Notes(**asked, options=context.options, data=context.data_path, files=context.files)
+    return Notes(**asked, options=context.options, data=context.data_path, files=context.files)
+
+
+def _save(name: str | None, work: Work, result: Result) -> None:
     try:
-        result.library_name = own.add(name, result.operator_code, notes)
+        result.library_name = own.add(name, result.operator_code, _notes(work))
     except InputError as error:
         # raising would lose an operator that passed
         result.warnings.append(f"It was not added to your library. {error}")

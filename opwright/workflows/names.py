@@ -11,6 +11,7 @@ from opwright.workflows.graph import BaseWorkflow
 WORKFLOWS = {
     "auto": "opwright.workflows.auto:AutoWorkflow",
     "editor": "opwright.workflows.editor:EditorWorkflow",
+    "interactive": "opwright.workflows.interactive.workflow:InteractiveWorkflow",
     "oracle": "opwright.workflows.oracle:OracleWorkflow",
 }
 # settings that the other named workflows would silently ignore

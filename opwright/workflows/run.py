@@ -34,6 +34,8 @@ class Work:
     candidates: Candidates = field(default_factory=Candidates)
     # true of the whole run, whichever draft it ends on
     warnings: list[str] = field(default_factory=list)
+    # a person left it before the end, so its draft is kept as one, whatever the verdict
+    unfinished: bool = False
     # what sent the run to the fallback node that is running
     error: Exception | None = None
 

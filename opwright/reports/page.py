@@ -1,0 +1,78 @@
+"""Fills the page. Every value is escaped, and has its control characters spelled out."""
+
+import base64
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+import opwright
+from opwright.code import syntax
+from opwright.code.fields import fields_read
+from opwright.library.catalog import references
+from opwright.reports import changes, listings
+from opwright.reports.history import Round
+from opwright.state import Result, State
+from opwright.text import count, cut, printable, show
+from opwright.verdicts.evidence import Evidence
+from opwright.verdicts.matching import miss
+
+_FOLDER = Path(__file__).parent
+_ROWS_OPEN, _ROWS_MOST, _EXAMPLES_MOST = 6, 100, 30
+
+
+def _as_text(value: Any) -> Any:
+    return printable(value) if type(value) is str else value
+
+
+_jinja = Environment(
+    loader=FileSystemLoader(_FOLDER),
+    autoescape=True,
+    finalize=_as_text,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_jinja.filters |= {"count": count, "cut": cut, "show": show, "number": "{:,}".format}
+_jinja.globals |= {"listing": listings.listing, "diff": listings.diff}
+
+
+def render_page(
+    state: State, result: Result, evidence: Evidence | None, rounds: list[Round], stopped: str
+) -> str:
+    """`evidence` is that of the draft in `state`, and `stopped` says why the run ended early."""
+    style = (_FOLDER / "page.css").read_text(encoding="utf-8")
+    cls = syntax.operator_class(syntax.parse(state.operator_code))
+    runs = changes.runs_of(evidence) if evidence else []
+    reads = fields_read(state.operator_code, {}).names
+    first = changes.telling(runs, _ROWS_OPEN)
+    rest = [at for at in changes.telling(runs, _ROWS_MOST) if at not in first]
+    library, found = references(), result.disagreement
+    tried = zip(state.examples, evidence.examples if evidence else [], strict=False)
+    examples = [(n, example, miss(example, run)) for n, (example, run) in enumerate(tried, 1)]
+    return _jinja.get_template("page.html.j2").render(
+        style=Markup(style),
+        style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+        version=opwright.__version__,
+        state=state,
+        result=result,
+        stopped=stopped,
+        title=state.target or (cls.name if cls else "An operator"),
+        tally=changes.tally(runs),
+        first_rows=[changes.row_change(runs[at], reads) for at in first],
+        other_rows=[changes.row_change(runs[at], reads) for at in rest],
+        rows_left_out=len(runs) - len(first) - len(rest),
+        # those that it missed come first
+        examples=sorted(examples, key=lambda example: not example[2])[:_EXAMPLES_MOST],
+        examples_met=sum(not difference for *_, difference in examples),
+        sides=found and changes.marked(found.chosen, found.other),
+        rounds=rounds,
+        kept=next((r for r in reversed(rounds) if r.code == state.operator_code), None),
+        matched=[
+            (name, library[name].description if name in library else "")
+            for name in result.matched_operators
+        ],
+        seconds=sum(step.seconds for step in result.steps),
+    )
