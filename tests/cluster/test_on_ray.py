@@ -215,6 +215,14 @@ def test_a_node_with_another_version_is_named(cluster, op, tmp_path):
     assert f"has Opwright {opwright.__version__}. Install 99 on every node" in run.stderr
 
 
+def test_an_operator_that_fails_every_row_stops_the_run(cluster, op, tmp_path):
+    jsonl(tmp_path / "in.jsonl", [{"n": n} for n in range(200)])
+    run = command("apply", op("op", "map", "return row['txt']"), "--data", "in.jsonl", *on(cluster))
+
+    assert run.returncode == 1 and "100 of the first 100 rows failed" in run.stderr
+    assert "Traceback" not in run.stderr and not list(Path("out").glob("*.json*"))
+
+
 def test_version_1_of_a_stopped_run_resumes(cluster, tmp_path):
     subprocess.run(["cp", "-R", f"{ROOT}/tests/formats/stopped_on_ray/.", tmp_path], check=True)
     run = command("apply", "op.py", "--data", "in.jsonl", *on(cluster), "--resume")

@@ -22,7 +22,7 @@ from opwright.runner.station import Crew
 from opwright.runner.summary import ApplyError, Summary, Tally
 from opwright.runner.workspace import SPOOLS
 from opwright.sandbox.channel import MAX_THREADS
-from opwright.sandbox.isolation import isolation_for
+from opwright.sandbox.isolation import UnconfinedError, isolation_for
 from opwright.sandbox.limits import Limits
 from opwright.sandbox.preflight import confinement_problem
 
@@ -74,7 +74,7 @@ def node_problem(sizes: dict[Path, int], staging: Path) -> str:
         return f"cannot see or write {staging.parents[1]}. {_SHARE}"
     try:
         isolation_for(confinement_problem())
-    except InputError as error:
+    except UnconfinedError as error:
         return f"has no sandbox. {error}"
     return ""
 
@@ -101,6 +101,8 @@ def run_part(order: Order, model: ModelConfig | None, index: int, part: Part) ->
             for spool in filter(lambda spool: spool.tell(), spools.values()):
                 spool.flush()
                 os.fsync(spool.fileno())
+    except UnconfinedError as error:
+        attempt.error = InputError(f"{node} has no sandbox. {error}")
     except OpwrightError as error:
         attempt.error = error
     except OSError as error:
