@@ -75,6 +75,10 @@ class Job:
             return 1
         return self.settings.concurrency or DEFAULT_CONCURRENCY
 
+    def threads(self) -> int:
+        """In one worker. More rows wait than calls run, so the next call is ready when one ends."""
+        return min(2 * self.concurrency(), MAX_THREADS) if self.uses_model() else 1
+
     def with_source(self, source: str) -> "Job":
         """The same job for another version of its one operator."""
         (old,) = self.links

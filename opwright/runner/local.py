@@ -22,7 +22,6 @@ from opwright.runner.sources import read_chunks
 from opwright.runner.station import Crew
 from opwright.runner.summary import ApplyError, Summary, Tally
 from opwright.runner.workspace import Workspace, finished_run, workspace_folder
-from opwright.sandbox.channel import MAX_THREADS
 from opwright.text import digest
 
 _RESUME = "\nThe output is as it was. Run the same command with --resume to go on."
@@ -122,10 +121,8 @@ def _pump(
     # once glibc has freed a large block it keeps freed chunks, instead of faulting each in anew
     bytes(16 << 20)
     with serving_calls(job, workspace.journal_path, summary) as serve, ExitStack() as cleanup:
-        # more rows wait than calls run, so that the next call is ready when one ends
-        threads = min(2 * job.concurrency(), MAX_THREADS) if job.uses_model() else 1
         crew = Crew(
-            job.limits, serve, threads, keep_dropped, settings.keep_going, job.cancel.is_set
+            job.limits, serve, job.threads(), keep_dropped, settings.keep_going, job.cancel.is_set
         )
         chunks = read_chunks(job.files, job.data, settings.limit, workspace.checkpoint.reached)
 

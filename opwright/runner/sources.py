@@ -41,7 +41,7 @@ def read_chunks(
         if left is None and index >= start[0] and not is_rejects_file(file):
             with open_raw_lines(file) as stream:
                 if stream:
-                    yield from _from_bytes(stream, os.fspath(file), index, done)
+                    yield from cut_lines(stream, os.fspath(file), index, done)
                     continue
         if left is None and index < start[0]:
             continue
@@ -100,8 +100,10 @@ def _from_records(items: Iterable[Record | Unreadable], source: str, index: int)
         yield Chunk(source, b"".join(lines), numbers, (index, item.number), rejects=rejects)
 
 
-def _from_bytes(stream: IO[bytes], source: str, index: int, done: int) -> Iterator[Chunk]:
-    line = 0
+def cut_lines(
+    stream: IO[bytes], source: str, index: int, done: int, line: int = 0
+) -> Iterator[Chunk]:
+    """The stream starts after `line` of its file; the lines up to `done` are passed over."""
     while body := stream.read(CHUNK_BYTES):
         too_long = b""
         if not body.endswith(b"\n"):

@@ -1,7 +1,6 @@
 """Divides the input into parts, and reads one part as chunks."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import IO, cast
 
 import msgspec
@@ -10,7 +9,7 @@ from opwright.data.readers import DataFile, open_raw_lines
 from opwright.data.streams import open_source
 from opwright.runner.chunks import Chunk
 from opwright.runner.rejects import is_rejects_file
-from opwright.runner.sources import _from_bytes, read_chunks
+from opwright.runner.sources import cut_lines, read_chunks
 from opwright.sandbox.channel import count_lines
 
 # a model makes rows slow, so that far fewer of them are worth a task
@@ -81,13 +80,7 @@ def chunks_of(file: DataFile, span: Span, name: str) -> Iterator[Chunk]:
         return
     with file.path.open("rb") as stream:
         lines = cast(IO[bytes], _Range(stream, span))
-        before = span.lines_before
-        for chunk in _from_bytes(lines, name, span.file, 0):
-            first = chunk.lines[0] + before if chunk.lines else 0
-            chunk.lines = range(first, first + len(chunk.lines))
-            chunk.reaches = (span.file, chunk.reaches[1] + before)
-            chunk.rejects = [replace(aside, line=aside.line + before) for aside in chunk.rejects]
-            yield chunk
+        yield from cut_lines(lines, name, span.file, done=0, line=span.lines_before)
 
 
 def _can_be_cut(file: DataFile) -> bool:

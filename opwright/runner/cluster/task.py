@@ -21,7 +21,6 @@ from opwright.runner.serving import serving_calls
 from opwright.runner.station import Crew
 from opwright.runner.summary import ApplyError, Summary, Tally
 from opwright.runner.workspace import SPOOLS
-from opwright.sandbox.channel import MAX_THREADS
 from opwright.sandbox.isolation import UnconfinedError, isolation_for
 from opwright.sandbox.limits import Limits
 from opwright.sandbox.preflight import confinement_problem
@@ -126,8 +125,9 @@ def _pump(
     )
     try:
         with serving_calls(job, journal, summary) as serve, ExitStack() as cleanup:
-            threads = min(2 * job.concurrency(), MAX_THREADS) if job.uses_model() else 1
-            crew = Crew(job.limits, serve, threads, order.keep_dropped, keep_going, lambda: False)
+            crew = Crew(
+                job.limits, serve, job.threads(), order.keep_dropped, keep_going, lambda: False
+            )
 
             def account(chunk: Chunk) -> None:
                 summary.isolation = max(crew.isolations, default=None)
