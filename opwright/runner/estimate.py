@@ -1,13 +1,13 @@
 """`--estimate`: runs a small random sample, and projects the whole."""
 
 import io
-import random
 import statistics
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from opwright.data.readers import Record, parse_line
+from opwright.data.sampling import reservoir
 from opwright.errors import InputError
 from opwright.models.activity import Exchange, listener, listening
 from opwright.operators.contract import Row
@@ -80,15 +80,9 @@ def estimate(job: Job, log: Path | None = None) -> Estimate:
 
 
 def _count_and_sample(job: Job, size: int) -> tuple[int, list[Row]]:
-    chance, seen = random.Random(0), 0
-    kept: list[tuple[int, bytes]] = []
-    for chunk in read_chunks(job.files, job.data, job.settings.limit, (0, 0)):
-        for line in filter(bytes.strip, chunk.body.split(b"\n")):
-            seen += 1
-            if seen <= size:
-                kept.append((seen, line))
-            elif (place := int(chance.random() * seen)) < size:
-                kept[place] = (seen, line)
+    chunks = read_chunks(job.files, job.data, job.settings.limit, (0, 0))
+    lines = (line for chunk in chunks for line in filter(bytes.strip, chunk.body.split(b"\n")))
+    seen, kept = reservoir(enumerate(lines, 1), size)
     parsed = (parse_line(number, line) for number, line in sorted(kept))
     return seen, [item.row for item in parsed if isinstance(item, Record)]
 
