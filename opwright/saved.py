@@ -14,6 +14,7 @@ from opwright.code.syntax import MAX_SOURCE_CHARACTERS
 from opwright.data.readers import open_text
 from opwright.errors import InputError
 from opwright.library.catalog import built_in, own_path, suggest_names
+from opwright.storage import is_file
 
 FORMAT_VERSION = 1
 
@@ -73,12 +74,12 @@ def damaged(operator: Path | None, problem: object) -> InputError:
 
 def open_operator(name_or_file: str | os.PathLike[str]) -> SavedOperator:
     path, name = Path(name_or_file), os.fspath(name_or_file)
-    if name in built_in() and not path.is_file():
+    if name in built_in() and not is_file(path):
         reference = built_in()[name]
         return SavedOperator(reference.source, {"target": reference.description})
-    if not path.is_file() and (own := own_path(name)) and own.is_file():
+    if not is_file(path) and (own := own_path(name)) and own.is_file():
         path = own
-    if not path.exists():
+    if not os.path.exists(path):  # noqa: PTH110
         raise InputError(
             f"There is no operator file or library operator {name}. {suggest_names(name)}"
         )
@@ -94,7 +95,7 @@ def open_operator(name_or_file: str | os.PathLike[str]) -> SavedOperator:
 
 
 def _with_notes(source: str, path: Path) -> SavedOperator:
-    if not notes_path(path).exists():
+    if not os.path.exists(notes_path(path)):  # noqa: PTH110
         return SavedOperator(source, {}, path)
     with open_text(notes_path(path)) as file:
         text = file.read()

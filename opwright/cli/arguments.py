@@ -30,11 +30,15 @@ def add_pairs(parser: Any, flag: str, metavar: str, summary: str, typed: bool = 
 
 
 def add_rows(parser: argparse.ArgumentParser, required: bool = False) -> None:
+    # here, since `match` shares this file and reads no data
+    from opwright.data.formats import FORMATS
+
+    endings = ", ".join(format.extensions[0] for format in FORMATS)
     parser.add_argument(
         "--data",
         metavar="FILE",
         required=required,
-        help="the rows: JSON Lines, JSON, CSV, TSV, Parquet or xlsx; a folder, a quoted glob, or -",
+        help=f"the rows: a file ({endings}), a folder, a quoted glob, or -",
     )
     parser.add_argument("--encoding", metavar="NAME", help="the data's, like cp1252 or gb18030")
     parser.add_argument("--delimiter", metavar="CHAR", help="between CSV cells, like ';' or tab")
@@ -76,6 +80,14 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--api-base", metavar="URL", help="an OpenAI-compatible server's address")
     add_pairs(group, "--model-option", "KEY=VALUE", "passed to the model, like temperature=0")
     group.add_argument("--log", metavar="FILE", help="append every prompt and reply to this file")
+
+
+def add_embedding_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--embedding-model",
+        metavar="MODEL",
+        help="match by meaning too, with this litellm model (default: OPWRIGHT_EMBEDDING_MODEL)",
+    )
 
 
 def add_report(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from opwright.blocking import wait_for
 from opwright.cli import arguments as shared
-from opwright.cli.match import add_embedding_model
+from opwright.cli.arguments import add_embedding_model
 from opwright.cli.output import describe_usage, print_json
 from opwright.cli.progress import showing_progress
 from opwright.evaluation.results import TaskResult, total

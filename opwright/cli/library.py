@@ -3,7 +3,9 @@
 import argparse
 import json
 
+from opwright.cli import arguments as shared
 from opwright.cli.listing import print_lines, summary
+from opwright.cli.output import print_json
 from opwright.errors import InputError
 from opwright.library import own
 from opwright.library.catalog import (
@@ -21,10 +23,13 @@ _EXAMPLES_SHOWN = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("action", nargs="?", choices=["list", "show", "remove"], default="list")
+    actions = ["list", "show", "remove"]
+    parser.add_argument(
+        "action", nargs="?", choices=actions, default="list", help="(default: list)"
+    )
     parser.add_argument("name", nargs="?", metavar="NAME", help="the operator to show or remove")
     parser.add_argument("--category", help=f"list only: {', '.join(CATEGORIES)}")
-    parser.add_argument("--json", action="store_true", help="print one JSON value on stdout")
+    shared.add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -44,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _list(category: str, as_json: bool) -> None:
     found = [r for r in references().values() if category in ("Default", *r.categories)]
     if as_json:
-        print(json.dumps(list(map(summary, found)), indent=2))
+        print_json(list(map(summary, found)))
     else:
         print_lines(found, [reference.categories[0] for reference in found])
 
@@ -65,7 +70,7 @@ def _show(reference: Reference, as_json: bool) -> None:
             "operator_code": reference.source,
             "examples": reference.examples,
         }
-        print(json.dumps(summary(reference) | details, indent=2))
+        print_json(summary(reference) | details)
         return
     lines = [
         f"{reference.name}({signature(reference)})",

@@ -22,7 +22,7 @@ COMMANDS = {
     "library": "list, show or remove library operators",
     "export": "write an operator as one file for DataFlow, AWEL or DataGenFlow",
     "run": "run a DataGenFlow template on seeds, without DataGenFlow",
-    "install": "put the blocks and the template into a DataGenFlow checkout",
+    "install": "put the blocks and the templates into a DataGenFlow checkout",
 }
 
 
@@ -30,6 +30,7 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="opwright",
         description=opwright.__doc__,
+        allow_abbrev=False,
         epilog="exit status: 0 success, 1 the operator failed, 2 bad input, 3 the model failed",
     )
     parser.add_argument("--version", action="version", version=opwright.__version__)

@@ -1,12 +1,13 @@
 """opwright match"""
 
 import argparse
-import json
 import os
 import sys
 from contextlib import redirect_stdout
 
+from opwright.cli import arguments as shared
 from opwright.cli.listing import print_lines, summary
+from opwright.cli.output import print_json
 from opwright.library.catalog import CATEGORIES, category_named, references
 from opwright.library.ranking import Match, rank
 from opwright.target import bounded_target, require_target
@@ -20,17 +21,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--category", default="Default", help=f"match only within: {', '.join(CATEGORIES)}"
     )
-    add_embedding_model(parser)
+    shared.add_embedding_model(parser)
     parser.add_argument("--api-base", metavar="URL", help="the embedding model's server")
     parser.add_argument("--json", action="store_true", help="print the whole ranking as JSON")
-
-
-def add_embedding_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--embedding-model",
-        metavar="MODEL",
-        help="match by meaning too, with this litellm model (default: OPWRIGHT_EMBEDDING_MODEL)",
-    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -42,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
     library = references()
     if arguments.json:
         found = [{"name": m.name, "score": m.score} | summary(library[m.name]) for m in ranking]
-        print(json.dumps(found, indent=2))
+        print_json(found)
     elif best := [found for found in ranking if found.score > 0][:_LINES_SHOWN]:
         print_lines([library[m.name] for m in best], [f"{m.score:6.2f}" for m in best])
     else:

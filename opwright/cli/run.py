@@ -12,10 +12,10 @@ from opwright.cli.output import print_json
 from opwright.cli.progress import showing_progress
 from opwright.datagenflow.running import run_template
 from opwright.datagenflow.templates import read_seeds, read_template
-from opwright.errors import InputError
 from opwright.models.config import resolve_model
 from opwright.models.log import logging_to
 from opwright.state import Result
+from opwright.storage import require_unused
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,8 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     template, seeds = read_template(arguments.template), read_seeds(arguments.seeds)
     model = resolve_model(arguments.model, arguments.api_base, dict(arguments.model_option))
     log = Path(arguments.log) if arguments.log else None
-    if log and log.resolve() in (arguments.seeds.resolve(), Path(arguments.template).resolve()):
-        raise InputError(f"{log} is already used by this command. Write to another file.")
+    require_unused([log], [arguments.seeds, Path(arguments.template)])
     outputs = [seed.metadata.get("output_path") for seed in seeds for _ in range(seed.repetitions)]
     results: list[Result] = []
     stdout = sys.stdout

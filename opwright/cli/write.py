@@ -5,7 +5,6 @@ import argparse
 from opwright.blocking import wait_for
 from opwright.cli import arguments as shared
 from opwright.cli.display import print_places, print_result
-from opwright.cli.match import add_embedding_model
 from opwright.cli.output import print_json
 from opwright.cli.progress import showing_progress
 from opwright.cli.setup import setup_from
@@ -32,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--max-debug-rounds", type=int, metavar="N", help="repairs (default: 3)")
     parser.add_argument("--no-debug", action="store_true", help="make no repairs")
     parser.add_argument("--no-cache", action="store_true", help="neither use nor fill the cache")
-    add_embedding_model(parser)
+    shared.add_embedding_model(parser)
     group = parser.add_argument_group("the workflow")
     group.add_argument("--workflow", choices=WORKFLOWS, default="auto", help="(default: auto)")
     group.add_argument(

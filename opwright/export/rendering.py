@@ -5,7 +5,6 @@ import keyword
 import os
 import re
 import sys
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import packages_distributions
@@ -24,7 +23,7 @@ from opwright.export.reading import shape_of
 from opwright.library import catalog
 from opwright.notes import notes_of
 from opwright.saved import SavedOperator, notes_path, open_operator
-from opwright.storage import require_operator_path, write_atomically
+from opwright.storage import is_file, require_operator_path, require_unused, write_atomically
 from opwright.text import encodable
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -51,10 +50,10 @@ def export(
     saved = open_operator(operator)
     paths = saved.files([*options, *files]) | {k: Path(v).resolve() for k, v in files.items()}
     for key, path in paths.items():
-        if not path.is_file():
+        if not is_file(path):
             raise InputError(f"{path}, given as {key}, is not a file. Check the path.")
     original = saved.path or Path(catalog.__file__).parent / "operators" / f"{operator}.py"
-    _require_new(require_operator_path(out), [original, notes_path(original), *paths.values()])
+    require_unused([require_operator_path(out)], [original, notes_path(original), *paths.values()])
     given = saved.options | options | {key: str(path) for key, path in paths.items()}
 
     shape = shape_of(saved.source, given)
@@ -115,11 +114,6 @@ def _environment() -> jinja2.Environment:
 
 def _words(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|_", " ", name).strip()
-
-
-def _require_new(out: Path, inputs: Iterable[Path]) -> None:
-    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
-        raise InputError(f"{out} is already used by this command. Write to another file.")
 
 
 def _descriptions(saved: SavedOperator, name: str, docstring: str) -> tuple[str, str]:

@@ -19,7 +19,7 @@ from opwright.reports.hook import ReportHook
 from opwright.sandbox.limits import resolve_limits
 from opwright.saved import SavedOperator
 from opwright.stages.context import Context
-from opwright.storage import StrPath, require_readable
+from opwright.storage import StrPath, is_file, require_readable, require_unused, require_writable
 from opwright.workflows.hooks import BaseHook, LogHook
 
 
@@ -76,7 +76,7 @@ def context_for(
         sample,
         configured_chat(setup.model, setup.api_base, setup.model_options, may_download),
         resolve_limits(setup.timeout, setup.memory),
-        data_path=data_path if data_path and data_path.is_file() else None,
+        data_path=data_path if data_path and is_file(data_path) else None,
         options=next(read_rows([setup.options])).row,
         files=files,
         saves=False,
@@ -88,6 +88,7 @@ def path_of(value: object) -> Path | None:
 
 
 def require_distinct(setup: Setup, outputs: list[Path], operator: Path | None = None) -> None:
+    """Of `outputs`, the log and the report, none may be another or a file that is read."""
     listed = [
         file
         for given in (setup.data, setup.examples)
@@ -95,8 +96,6 @@ def require_distinct(setup: Setup, outputs: list[Path], operator: Path | None = 
         for file in list_files(given)
     ]
     inputs = map(path_of, (*listed, operator, *setup.files.values()))
-    taken = {path.resolve() for path in inputs if path}
-    for path in filter(None, (*outputs, path_of(setup.log), path_of(setup.report))):
-        if path.resolve() in taken:
-            raise InputError(f"{path} is already used by this command. Write to another file.")
-        taken.add(path.resolve())
+    for path in outputs:
+        require_writable(path)
+    require_unused([*outputs, path_of(setup.log), path_of(setup.report)], inputs)

@@ -17,10 +17,7 @@ class ReportHook(BaseHook):
     def __init__(self, path: Path) -> None:
         if path.suffix.lower() not in (".html", ".htm"):
             raise InputError(f"A report is a web page, so {path} must end in .html.")
-        try:
-            require_writable(path)
-        except OSError as error:
-            raise InputError(f"Cannot write {path}: {error.strerror}. Choose another.") from None
+        require_writable(path)
         self._path, self._stopped = path, ""
 
     def before_run(self, run: Run) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from opwright.data.readers import DataFile
 from opwright.data.writers import convert, is_plain_lines, require_writer
 from opwright.errors import InputError
-from opwright.storage import require_writable
+from opwright.storage import require_unused, require_writable
 
 
 @dataclass(frozen=True)
@@ -23,14 +23,12 @@ class Outputs:
     log: Path | None = None
 
     def require_usable(self, inputs: Iterable[Path]) -> None:
-        taken = [path for path in inputs if path.exists()]
-        for path in filter(None, (self.rows, self.rejects, self.dropped, self.log)):
+        files = (self.rows, self.rejects, self.dropped, self.log)
+        for path in filter(None, files):
             require_writable(path)
             if path.exists() and not path.is_file():
                 raise InputError(f"{path} is not a plain file. For standard output, give -.")
-            if any(_same(path, other) for other in taken):
-                raise InputError(f"{path} is already used by this command. Write to another file.")
-            taken.append(path)
+        require_unused(files, inputs)
         for path in filter(None, (self.rejects, self.dropped)):
             if path.suffix.lower() not in (".jsonl", ".ndjson", ".json", ""):
                 raise InputError(
@@ -57,15 +55,6 @@ class Outputs:
             self.rejects.unlink(missing_ok=True)
         if self.rows:
             _move(rows, self.rows)
-
-
-def _same(path: Path, other: Path) -> bool:
-    return (
-        path.resolve() == other.resolve()
-        or path.exists()
-        and other.exists()
-        and path.samefile(other)
-    )
 
 
 def _move(spool: Path, destination: Path) -> None:
