@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from opwright.sandbox.preflight import confinement_problem
-from tests.helpers import ROOT, ROWS, jsonl
+from tests.helpers import ROOT, ROWS, jsonl, needs_kernel
 
 CHECK = ("check", "lower_text", "--data", "rows.jsonl", "--json")
 
@@ -55,3 +55,29 @@ def test_at_a_terminal_it_asks(unconfinable, answer, status):
 
     assert b"Run it unconfined? [y/N]" in shown
     assert done.returncode == status
+
+
+def problem_after(start_up, *prefix):
+    """What a worker says of its confinement, if this code ran as its Python started."""
+    code = (
+        f"{start_up}\nimport os\nfrom opwright.sandbox.channel import Confine\n"
+        "from opwright.sandbox.child.confine import confine\n"
+        "print(confine(Confine([], 2 << 30, 1 << 20, None, True), os.getppid()))"
+    )
+    return subprocess.check_output([*prefix, sys.executable, "-c", code], text=True).strip()
+
+
+@needs_kernel
+def test_a_kernel_with_an_odd_version_and_no_landlock_is_reported():
+    odd = "import platform; platform.release = lambda: '6.1.85+'"
+    without_landlock = (sys.executable, ROOT / "tests/without_landlock.py")
+
+    assert problem_after(odd) == ""
+    assert "refused Landlock" in problem_after(odd, *without_landlock)
+
+
+@needs_kernel
+def test_a_thread_that_the_rules_would_miss_is_reported():
+    thread = "import threading as t; t.Thread(target=t.Event().wait, daemon=True).start()"
+
+    assert "starts a thread" in problem_after(thread)

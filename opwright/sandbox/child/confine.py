@@ -7,6 +7,7 @@ import resource
 import signal
 import sys
 import tempfile
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -62,12 +63,26 @@ def confine(settings: Confine, parent: int) -> str:
         import pyseccomp  # noqa: F401
     except (ImportError, RuntimeError, OSError) as error:
         return f"libseccomp is missing: install it, libseccomp2 on Debian ({error})"
+    # Landlock and seccomp bind this thread and those that it starts, but none that runs already
+    threads = _thread_count()
     try:
         _restrict_files(settings.readable)
         _restrict_syscalls()
     except (ImportError, OSError) as error:
         return f"the kernel refused Landlock or seccomp ({getattr(error, 'strerror', error)})"
+    except ValueError:
+        # `landlock` words a refusal from the kernel's version, and cannot parse one like 6.1.85+
+        return "the kernel refused Landlock"
+    if threads > 1:
+        return "a package starts a thread whenever Python starts (see its .pth file); remove it"
     return ""
+
+
+def _thread_count() -> int:
+    try:
+        return len(list(Path("/proc/self/task").iterdir()))
+    except OSError:
+        return threading.active_count()
 
 
 def _set_limits(settings: Confine) -> None:
