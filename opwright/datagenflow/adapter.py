@@ -1,6 +1,7 @@
 """Runs a stage as a block: the host's state in, the stage's update and `_usage` out."""
 
 import asyncio
+import traceback
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -22,6 +23,7 @@ from opwright.text import cut, digest, encodable
 OUTPUTS = [review.FIELD, *Update.model_fields]
 # starts the warning after which the remaining blocks do nothing
 STOPPED = "The work stopped early. "
+_MODELS = Path(__file__).parents[1] / "models"
 
 
 class HostContext(Protocol):
@@ -90,8 +92,23 @@ async def run_stage(
         error.args = (encodable(str(error)),)
         # the host logs the variables of every frame in a traceback, and some hold the key
         raise error.with_traceback(None) from None
+    except Exception as error:
+        if own_seeds.get():
+            raise
+        report = _without_values(error)
+        raise RuntimeError(report) from None
     usage = chat.usage + embedder.usage if embedder else chat.usage
     return outputs | {"_usage": usage.model_dump()}
+
+
+def _without_values(error: Exception) -> str:
+    """What went wrong and where, as text that holds no key."""
+    frames = traceback.extract_tb(error.__traceback__)
+    # the message of a model call's exception may quote the call's arguments
+    in_call = any(Path(frame.filename).is_relative_to(_MODELS) for frame in frames)
+    said = " in a model call" if in_call else f": {cut(str(error), 400)}"
+    places = ", ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames[-8:])
+    return encodable(f"Opwright met an unexpected {type(error).__name__}{said} ({places}).")
 
 
 async def _no_model() -> dict[str, Any]:

@@ -1,3 +1,5 @@
+import traceback
+
 import pytest
 
 from lib.blocks.builtin.operator_writer import OperatorWriter
@@ -37,6 +39,20 @@ async def test_a_bare_mock_of_the_manager_is_enough(matched, llm):
     llm.manager.prepare_llm_call.side_effect = None
 
     assert "def map" in (await OperatorWriter().execute(matched))["operator_code"]
+
+
+async def test_an_unexpected_exception_carries_no_key_in_its_frames_or_message(matched, llm):
+    def fail(config):
+        parameters = {"api_key": "dummy-key-123"}
+        raise ValueError(parameters)
+
+    llm.manager.prepare_llm_call.side_effect = fail
+    with pytest.raises(RuntimeError, match=r"ValueError in a model call \(.*chat.py:") as caught:
+        await OperatorWriter().execute(matched)
+    # as the host logs it
+    logged = traceback.TracebackException.from_exception(caught.value, capture_locals=True)
+
+    assert "dummy-key-123" not in "".join(logged.format())
 
 
 async def test_the_draft_is_cached_by_trace_id_across_instances(matched, llm):

@@ -27,6 +27,28 @@ class Probe(BaseBlock):
         }[self.act]
 
 
+class FaultProbe(BaseBlock):
+    """A model call that fails as nobody foresaw, with the key in its frames and its message."""
+
+    def __init__(self):
+        pass
+
+    async def execute(self, context):
+        from app import llm_config_manager
+        from opwright.datagenflow.adapter import run_stage
+        from opwright.datagenflow.cache import TraceCache
+        from opwright.models.chat import Chat
+
+        async def parameters():
+            key = (await llm_config_manager.get_llm_model()).api_key
+            return {}[key]
+
+        async def ask(state, context):
+            await context.chat.answer("hello")
+
+        return await run_stage(ask, context, TraceCache(), Chat(parameters))
+
+
 class InsideProbe(BaseBlock):
     outputs = ["cached", "jobs"]
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.helpers import CRASHES, RIGHT, ROWS, jsonl, workers
-from tests.host.hosts import KEY, PACK, configured, until
+from tests.host.hosts import KEY, PACK, RefusedError, configured, until
 from tests.scripted import failure, fenced
 
 SEED = {"target": "count the words", "samples": ROWS}
@@ -124,6 +124,16 @@ def test_a_record_holds_no_key_nan_or_lone_surrogate(real, model):
         value = json.loads(reply.text, parse_constant=pytest.fail)
         assert KEY.encode() not in json.dumps(value, ensure_ascii=False).encode()
     assert KEY not in real.log.read_text()
+
+
+def test_an_unexpected_exception_leaves_no_key_in_the_log(real):
+    blocks = [{"type": "FaultProbe"}]
+    job = real.job(SEED, blocks=blocks)
+    with pytest.raises(RefusedError, match="unexpected KeyError in a model call") as refusal:
+        real.execute(SEED, blocks)
+
+    assert "unexpected KeyError" in job["error"]
+    assert KEY not in real.log.read_text() + job["error"] + str(refusal.value)
 
 
 @pytest.mark.parametrize("value", ["\ud800", float("nan")], ids=["surrogate", "nan"])
