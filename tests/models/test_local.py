@@ -1,12 +1,14 @@
 import importlib.util
 import os
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import psutil
 import pytest
 
 import opwright
-from opwright.models.local import weights
+from opwright.models.local import provider, weights
 from tests.helpers import ROWS, command, jsonl
 
 SMALL_MODEL = os.environ.get("TEST_LOCAL_MODEL")
@@ -47,6 +49,43 @@ def test_too_little_memory_names_the_smaller_model_before_downloading(monkeypatc
 
     with pytest.raises(opwright.ModelError, match="9.6 GB of memory.*SmolLM2-1.7B"):
         weights.find_weights("not/cached", may_download=True)
+
+
+@pytest.fixture
+def runtime(monkeypatch):
+    """All between a caller and the model's process is real."""
+    script = SimpleNamespace(requests=[], start=lambda *_: None)
+    script.complete = lambda name, request, _: script.requests.append(request) or script.reply
+    monkeypatch.setattr(provider, "_runtime", script)
+    return script
+
+
+def test_sampling_options_reach_the_runtime(runtime):
+    counts = {"prompt_tokens": 3, "completion_tokens": 1}
+    runtime.reply = {"text": "hi", "finish_reason": "stop", **counts}
+    options = dict.fromkeys(provider._OPTIONS, 1) | {"frequency_penalty": 0.5}
+
+    assert opwright.ModelServing("local/a/b", model_options=options).generate("a") == "hi"
+    assert runtime.requests == [options | {"messages": [{"role": "user", "content": "a"}]}]
+
+
+def test_a_prompt_beyond_the_models_context_costs_only_its_row(runtime):
+    runtime.reply = {"error": "Prompt sequence length is greater than 8192, perhaps consider..."}
+
+    with pytest.raises(opwright.RejectRow, match="longer than the model's context"):
+        opwright.ModelServing("local/a/b").generate("a")
+
+
+@needs_extra
+def test_an_option_out_of_range_does_not_end_the_models_process():
+    # the runtime refuses the request as it is built, so no model need be loaded
+    code = "from opwright.models.local import server; from unittest.mock import Mock; "
+    line = [sys.executable, "-c", code + "server._load = Mock(); server.serve('')"]
+    with subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        print('{"messages": "a", "max_tokens": -1}', file=server.stdin, flush=True)
+
+        assert server.stdout.readline() == "{}\n"
+        assert "negative" in server.stdout.readline()
 
 
 @pytest.mark.skipif(

@@ -13,7 +13,8 @@ from opwright.models.transport import load_litellm
 MAX_TOKENS = 1024
 # about four minutes of reading on two cores
 MAX_PROMPT_CHARACTERS = 32_000
-_OPTIONS = ("temperature", "top_p", "top_k", "min_p", "max_tokens", "repetition_penalty")
+_PENALTIES = ("repetition_penalty", "frequency_penalty", "presence_penalty")
+_OPTIONS = ("temperature", "top_p", "top_k", "min_p", "max_tokens", *_PENALTIES)
 
 _runtime = Runtime()
 
@@ -58,6 +59,10 @@ async def _complete(
     except asyncio.CancelledError:
         abandoned.set()
         raise
+    # a short context, or a script with many tokens to the character, fills before our own limit
+    if "Prompt sequence length is greater" in reply.get("error", ""):
+        too_long = "The prompt is longer than the model's context. Shorten the text."
+        raise litellm.ContextWindowExceededError(too_long, model, "local")
     if "error" in reply:
         raise litellm.BadRequestError(reply["error"], model, "local")
     message = {"role": "assistant", "content": (reply["text"] or "").replace("<\u200b|", "<|")}

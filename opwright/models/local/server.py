@@ -35,7 +35,7 @@ def serve(folder: str, store: str = "") -> None:
             response = runner.send_chat_completion_request(
                 ChatCompletionRequest(model="default", enable_thinking=False, **request)
             )
-        except (ValueError, TypeError, RuntimeError) as error:
+        except (ValueError, TypeError, OverflowError, RuntimeError) as error:
             replies.write(json.dumps({"error": str(error)}) + "\n")
             continue
         reply = {
