@@ -55,6 +55,7 @@ class ScriptedModel:
         self.fallback: Callable[[str], str | Raw] = lambda _: failure(400, "the script ran out")
         self.requests: list[dict[str, Any]] = []
         self.keys: list[str] = []
+        self.path = "/v1/chat/completions"
         model, lock = self, threading.Lock()
 
         class Handler(BaseHTTPRequestHandler):
@@ -67,8 +68,9 @@ class ScriptedModel:
                 with lock:
                     model.requests.append(request)
                     model.keys.append(self.headers.get("Authorization", "").removeprefix("Bearer "))
-                    reply = model.replies.pop(0) if model.replies else None
-                if self.path != "/v1/chat/completions":
+                    served = self.path == model.path
+                    reply = model.replies.pop(0) if served and model.replies else None
+                if not served:
                     reply = failure(404, f"nothing is served at {self.path}")
                 elif reply is None:
                     reply = model.fallback(request["messages"][-1]["content"])

@@ -1,12 +1,11 @@
 """The host's configured models, as a Chat and an Embedder."""
 
-import re
 from typing import Any
 
 from opwright.datagenflow.paths import own_seeds
 from opwright.errors import ModelError, OpwrightError
 from opwright.models.chat import REMEDY, Chat
-from opwright.models.config import LOCAL_PREFIX
+from opwright.models.config import LOCAL_PREFIX, api_root
 from opwright.models.embedding import Embedder
 
 _HOST_REMEDY = "Check the model's name, endpoint and API key under Settings in DataGenFlow."
@@ -52,8 +51,7 @@ async def host_embedder(manager: Any, model_name: str | None, trace_id: str) -> 
 def _for_litellm(from_host: Any, config: Any, trace_id: str) -> dict[str, Any]:
     prepared = {**from_host}
     if isinstance(base := prepared.get("api_base"), str):
-        # the host's example endpoints end like this, and litellm adds it again
-        prepared["api_base"] = re.sub(r"(/chat/completions|/embeddings)?/*$", "", base)
+        prepared["api_base"] = api_root(base)
         local = str(prepared.get("model")).startswith(LOCAL_PREFIX)
         if getattr(config, "provider", None) == "openai" and not local:
             # behind a gateway, a name like anthropic/claude must not choose the protocol

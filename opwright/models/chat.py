@@ -10,6 +10,7 @@ from opwright.errors import UnusableReplyError
 from opwright.models import transport
 from opwright.models.activity import Exchange, Message, listener
 from opwright.models.config import LOCAL_PREFIX, describe_model, resolve_model
+from opwright.models.endings import ending_of
 from opwright.models.usage import Usage
 from opwright.text import encodable
 
@@ -63,13 +64,18 @@ class Chat:
             listener.get().exchange(
                 Exchange(describe_model(parameters), messages, text, usage, seconds)
             )
-            reason = getattr(choice, "finish_reason", None)
-            if reason == "content_filter":
+            ending = ending_of(choice, usage.output_tokens, parameters)
+            if ending == "withheld":
                 raise UnusableReplyError(
                     f"{describe_model(parameters)} withheld its answer (content filter)."
                 )
-            if text.strip():
-                return Reply(text, reason == "length")
+            if text.strip() and ending != "broken":
+                return Reply(text, ending == "token limit")
+        if ending == "broken":
+            raise UnusableReplyError(
+                f"{describe_model(parameters)} broke off in the middle of its reply. "
+                "Try again later."
+            )
         raise UnusableReplyError(
             f"{describe_model(parameters)} sent an empty reply twice; "
             f"it may have reached its token limit before answering. {_RAISE_LIMIT}"

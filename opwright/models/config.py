@@ -34,7 +34,7 @@ def resolve_model(
     # the three variables go together, so that one service's key never goes to another's address
     names = _OURS if any(os.environ.get(name) for name in _OURS) else _DATAFLOW
     set_model, set_base, key = (os.environ.get(name, "").strip() for name in names)
-    if names is _DATAFLOW and api_base and set_base and _root(api_base) != _root(set_base):
+    if names is _DATAFLOW and api_base and set_base and api_root(api_base) != api_root(set_base):
         key = ""
     name, base = (model or set_model).strip(), (api_base or set_base).strip()
     if reserved := {"model", "messages", "stream"}.intersection(options or ()):
@@ -49,7 +49,7 @@ def resolve_model(
         return ModelConfig(name or DEFAULT_MODEL, options=options or {})
     if base and not re.match(r"https?://([^/\s\[\]]+|\[[0-9a-fA-F:.]+\](:\d+)?)(/|$)", base):
         raise InputError("The API base must start with http:// or https://, like http://HOST/v1.")
-    return ModelConfig(name, _root(base), key, options or {})
+    return ModelConfig(name, api_root(base), key, options or {})
 
 
 def second_model(first: ModelConfig, name: str, api_base: str | None) -> ModelConfig:
@@ -83,6 +83,6 @@ def describe_model(parameters: dict[str, Any]) -> str:
     return f"{name} at {address.scheme}://{address.netloc.rpartition('@')[2]}{address.path}"
 
 
-def _root(base: str) -> str:
-    # DataFlow's variable holds the whole endpoint, and litellm adds that part itself
-    return base.rstrip("/").removesuffix("/chat/completions")
+def api_root(base: str) -> str:
+    """DataFlow's variable and DataGenFlow's form hold a whole endpoint. litellm adds its end."""
+    return base.rstrip("/").removesuffix("/chat/completions").removesuffix("/embeddings")

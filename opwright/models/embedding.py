@@ -96,7 +96,7 @@ def resolve_embedding_model(
         raise InputError("The embedded runtime serves no embeddings. Name a server's model.")
     base, key = (os.environ.get(f"OPWRIGHT_EMBEDDING_API_{n}", "").strip() for n in ("BASE", "KEY"))
     if base or key:
-        address = base and resolve_model(name, base).api_base.removesuffix("/embeddings")
+        address = base and resolve_model(name, base).api_base
         return ModelConfig(name, address, key)
     shared = resolve_model(name, api_base)
     provider, slash, _ = name.partition("/")

@@ -4,8 +4,7 @@ import asyncio
 import gc
 import os
 import re
-import uuid
-from datetime import datetime
+import warnings
 from functools import cache
 from types import ModuleType
 from typing import Any
@@ -13,14 +12,13 @@ from urllib.parse import urlsplit
 
 from opwright.errors import ModelError, RefusedError, UnusableReplyError
 from opwright.models.activity import listener
+from opwright.models.bookkeeping import without_bookkeeping
 from opwright.models.config import LOCAL_PREFIX, describe_model
+from opwright.models.retrying import seconds_until_retry
 from opwright.text import cut
 
 RETRIES = 3
 TIMEOUT_SECONDS = 300
-_LONGEST_WAIT_SECONDS = 60
-# litellm's settings through which a host learns of calls and their cost
-_WATCHERS = ("callbacks", "success_callback", "_async_success_callback", "max_budget")
 
 
 @cache
@@ -29,7 +27,7 @@ def load_litellm() -> ModuleType:
     # otherwise the import downloads a price list
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     # litellm pauses the collector for its import only in a process with one thread
-    collecting = gc.isenabled()
+    collecting, variables = gc.isenabled(), set(os.environ)
     gc.disable()
     try:
         import litellm
@@ -42,8 +40,14 @@ def load_litellm() -> ModuleType:
     finally:
         if collecting:
             gc.enable()
+        # the import reads a .env file, which must not change our model or limits in mid-run
+        for name in set(os.environ) - variables:
+            if name.startswith(("OPWRIGHT_", "DF_")):
+                del os.environ[name]
     # otherwise every error prints advice on stdout
     litellm.suppress_debug_info = True
+    # older releases set this off with every reply, over a type of their own
+    warnings.filterwarnings("ignore", "(?s)Pydantic serializer warnings.*`StreamingChoices`")
     return litellm
 
 
@@ -66,27 +70,20 @@ def addressed(parameters: dict[str, Any]) -> dict[str, Any]:
 async def request(parameters: dict[str, Any], remedy: str, function: str = "acompletion") -> Any:
     litellm = load_litellm()
     local = str(parameters.get("model", "")).startswith(LOCAL_PREFIX)
-    left = 0 if local else RETRIES
+    # litellm's own loop would retry a refused key and ignore Retry-After
+    arguments = {**parameters, "max_retries": 0, "num_retries": 0}
+    retries = 0
     while True:
         try:
-            # litellm's own loop would retry a refused key and ignore Retry-After
-            arguments = {**parameters, "max_retries": 0, "num_retries": 0}
-            return await getattr(litellm, function)(**_without_bookkeeping(function, arguments))
+            call = getattr(litellm, function)
+            return await call(**without_bookkeeping(litellm, function, arguments))
         except Exception as error:
-            status = getattr(error, "status_code", None)
-            headers = getattr(error, "litellm_response_headers", None) or {}
-            asked = str(headers.get("retry-after", ""))
-            if (
-                not left
-                or not isinstance(status, int)
-                or not litellm._should_retry(status)
-                or (asked.isdecimal() and int(asked) > _LONGEST_WAIT_SECONDS)
-            ):
+            wait = None if local or retries >= RETRIES else seconds_until_retry(error, retries)
+            if wait is None:
                 raise _explained(error, parameters, remedy) from None
-            wait = litellm._calculate_retry_after(left, RETRIES, headers)
-        if left == RETRIES:
+        if not retries:
             listener.get().notice(f"{describe_model(parameters)} is not answering; trying again.")
-        left -= 1
+        retries += 1
         await asyncio.sleep(wait)
 
 
@@ -97,32 +94,6 @@ def redact(text: str, parameters: dict[str, Any], shortest: int = 5) -> str:
         if isinstance(secret, str) and len(secret) >= shortest:
             text = text.replace(secret, "[hidden]")
     return text
-
-
-def _without_bookkeeping(function: str, arguments: dict[str, Any]) -> dict[str, Any]:
-    """litellm prices each reply and prepares a log record, which is half of a call's CPU time.
-
-    Where nobody would see either, this one call goes without. `no-log` skips neither, and a price
-    given with the call enters the table that the whole process shares.
-    """
-    litellm = load_litellm()
-    from litellm.litellm_core_utils.rules import Rules
-
-    if any(getattr(litellm, name, None) for name in _WATCHERS) or any(
-        "callback" in name for name in arguments
-    ):
-        return arguments
-    # as litellm's proxy does: a call that brings its own logging object is not given another
-    log, prepared = litellm.utils.function_setup(
-        function,
-        Rules(),
-        datetime.now(),
-        **{"litellm_call_id": str(uuid.uuid4()), **arguments},
-    )
-    # a version of litellm that lacks these names is only slower
-    log.response_cost_calculator = lambda *_, **__: None
-    log.defer_async_logging = True
-    return {**prepared, "litellm_logging_obj": log}
 
 
 def _explained(error: Exception, parameters: dict[str, Any], remedy: str) -> ModelError:

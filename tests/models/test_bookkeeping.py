@@ -1,6 +1,8 @@
 """litellm's pricing and logging are skipped only where nobody would see them."""
 
+import sys
 import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -16,11 +18,23 @@ def call(model):
 
 
 def test_a_call_that_nobody_watches_is_not_priced_and_sends_nothing_more(model):
+    if not hasattr(transport.load_litellm().Logging, "response_cost_calculator"):
+        pytest.skip("this litellm is too old to be spared its pricing")
     response = call(model)
 
     assert (response.choices[0].message.content, response.usage.total_tokens) == ("fine", 15)
     assert response._hidden_params["response_cost"] is None
     assert set(model.requests[0]) == {"model", "messages"}
+
+
+@pytest.mark.parametrize("change", ["moved", "reshaped"])
+def test_a_litellm_whose_insides_changed_is_only_slower(model, monkeypatch, change):
+    rules = SimpleNamespace(Rules=lambda required: None) if change == "reshaped" else None
+    call(model)
+    monkeypatch.setitem(sys.modules, "litellm.litellm_core_utils.rules", rules)
+
+    assert call(model)._hidden_params["response_cost"] > 0
+    assert set(model.requests[1]) == {"model", "messages"}
 
 
 @pytest.mark.parametrize("setting", ["success_callback", "callbacks"])

@@ -1,7 +1,10 @@
+import subprocess
+import sys
+
 import pytest
 
 from opwright import InputError
-from opwright.models.config import DEFAULT_MODEL, describe_model, resolve_model
+from opwright.models.config import DEFAULT_MODEL, api_root, describe_model, resolve_model
 
 OURS = {"OPWRIGHT_MODEL": "ours", "OPWRIGHT_API_BASE": "http://a.test/v1", "OPWRIGHT_API_KEY": "ka"}
 THEIRS = {"DF_MODEL": "df", "DF_API_URL": "http://b.test/v1/chat/completions", "DF_API_KEY": "kb"}
@@ -53,3 +56,19 @@ def test_an_address_is_shown_without_its_secrets():
     parameters = {"model": "m", "api_base": "https://me:pass@a.test/v1?key=k"}
 
     assert describe_model(parameters) == "m at https://a.test/v1"
+
+
+@pytest.mark.parametrize("end", ["", "/", "/chat/completions", "/chat/completions/", "/embeddings"])
+def test_a_whole_endpoint_is_cut_to_its_root(end):
+    assert api_root("http://a.test/v1" + end) == "http://a.test/v1"
+
+
+def test_the_env_file_that_litellm_reads_changes_no_setting_of_ours(tmp_path, monkeypatch):
+    monkeypatch.delenv("LITELLM_MODE")
+    monkeypatch.setenv("OPWRIGHT_MEMORY", "1")
+    names = ["OPWRIGHT_MEMORY", "OPWRIGHT_TIMEOUT", "DF_MODEL", "SOME_PROVIDER_API_KEY"]
+    (tmp_path / ".env").write_text("".join(f"{name}=2\n" for name in names))
+    code = "import os; from opwright.models.transport import load_litellm; load_litellm(); "
+    line = [sys.executable, "-c", f"{code}print(*map(os.getenv, {names}))"]
+
+    assert subprocess.check_output(line, text=True).split() == ["1", "None", "None", "2"]

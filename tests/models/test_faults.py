@@ -2,13 +2,14 @@
 
 import socket
 import time
+from email.utils import formatdate
 
 import pytest
 
 import opwright
-from opwright.models import transport
+from opwright.models import retrying, transport
 from tests.helpers import ASKS, CRASHES, RIGHT, ROWS, jsonl, operator
-from tests.scripted import ScriptedModel, completion, failure, fenced
+from tests.scripted import Raw, ScriptedModel, completion, failure, fenced
 
 SWALLOWS = """
     try:
@@ -20,14 +21,14 @@ SWALLOWS = """
 
 @pytest.fixture
 def no_waiting(monkeypatch):
-    monkeypatch.setattr(transport.load_litellm(), "_calculate_retry_after", lambda *_: 0)
+    monkeypatch.setattr(retrying, "FIRST_WAIT_SECONDS", 0)
 
 
 def write(**options):
     return opwright.write("count the words", ROWS, **options)
 
 
-@pytest.mark.parametrize("status", [408, 429, 500, 502, 503])
+@pytest.mark.parametrize("status", [408, 409, 429, 500, 502, 503])
 def test_a_passing_fault_is_retried_and_spends_no_round(model, no_waiting, status):
     model.replies = [failure(status), failure(status), fenced(RIGHT)]
     result = write()
@@ -56,11 +57,22 @@ def test_retry_after_is_honoured(model):
     assert times[1] - times[0] >= 2
 
 
-def test_a_wait_of_an_hour_is_reported_instead(model):
-    model.replies = [failure(429, retry_after="3600")]
+@pytest.mark.parametrize("status, said", [(429, "limiting requests"), (503, "failing")])
+@pytest.mark.parametrize("form", ["3600", "3600.5", "date"])
+def test_a_wait_of_an_hour_is_reported_instead(model, status, said, form):
+    wait = formatdate(time.time() + 3600, usegmt=True) if form == "date" else form
+    model.replies = [failure(status, retry_after=wait)]
 
-    with pytest.raises(opwright.ModelError, match="limiting requests"):
+    with pytest.raises(opwright.ModelError, match=said):
         write()
+    assert len(model.requests) == 1
+
+
+@pytest.mark.parametrize("wait", ["soon", "nan", "-1", "Fri, 31 Dec 1999 23:59:59 GMT"])
+def test_a_wait_that_makes_no_sense_is_ignored(model, no_waiting, wait):
+    model.replies = [failure(429, retry_after=wait), fenced(RIGHT)]
+
+    assert write().success
 
 
 def test_retries_end(model, no_waiting):
@@ -153,6 +165,40 @@ def test_a_filtered_answer_is_no_value(model, check):
 
     with pytest.raises(opwright.ModelError, match="content filter"):
         check(operator("map", SWALLOWS))
+
+
+def test_a_refusal_is_not_blamed_on_the_token_limit(model):
+    model.replies = [completion(None)]
+    model.replies[0].body["choices"][0]["message"]["refusal"] = "I cannot help with that."
+
+    with pytest.raises(opwright.ModelError, match="withheld"):
+        write()
+
+
+@pytest.mark.parametrize("reason", ["error", "abort", "insufficient_system_resource"])
+def test_a_reply_that_the_service_broke_off_is_no_value(model, reason):
+    model.replies = [completion("The mood", reason), "happy", *[completion("The", reason)] * 2]
+    serving = opwright.ModelServing()
+
+    assert serving.generate("a") == "happy"
+    with pytest.raises(opwright.RejectRow, match="broke off"):
+        serving.generate("b")
+
+
+def test_an_answer_that_ollama_cut_off_is_no_value(model, monkeypatch):
+    def generated(text, reason, tokens):
+        counts = {"prompt_eval_count": 3, "eval_count": tokens}
+        return Raw({"response": text, "done": True, "done_reason": reason, **counts})
+
+    model.path, root = "/api/generate", model.url.removesuffix("/v1")
+    # litellm asks about the model at this address, whichever one the call has
+    monkeypatch.setenv("OLLAMA_API_BASE", root)
+    model.replies = [generated("happy", "stop", 2), generated("The mood is", "length", 8)]
+    serving = opwright.ModelServing("ollama/small", root, model_options={"max_tokens": 8})
+
+    assert serving.generate("a") == "happy"
+    with pytest.raises(opwright.RejectRow, match="token limit"):
+        serving.generate("b")
 
 
 @pytest.mark.parametrize("reply", [completion(None, "length"), completion("half an ans", "length")])

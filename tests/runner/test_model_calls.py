@@ -17,7 +17,7 @@ ANSWERED = [{"n": n, "a": f"Q{n}"} for n in range(1, 51)]
 
 @pytest.fixture
 def apply(cli, op, model, tmp_path, monkeypatch):
-    monkeypatch.setattr(transport.load_litellm(), "_calculate_retry_after", lambda *_: 0)
+    monkeypatch.setattr("opwright.models.retrying.FIRST_WAIT_SECONDS", 0)
     jsonl(tmp_path / "in.jsonl", [{"n": n} for n in range(1, 51)])
     op("op", "map", ASK)
     model.fallback = str.upper
