@@ -11,7 +11,7 @@ from opwright.stages.context import Context
 from opwright.stages.rounds import repair_is_due
 from opwright.state import Draft, State, Update
 from opwright.text import cut, digest, encodable
-from opwright.verdicts.judge import Ruling
+from opwright.verdicts.judge import RANKS, Ruling
 from opwright.verdicts.report import Report, examine
 
 ROUNDS_LEFT = (
@@ -24,7 +24,6 @@ SENT_BACK = (
 )
 _OF_A_DRAFT = {"success", "verdict", "proof", "operator_code", "input_key", "error"}
 _OF_A_DRAFT |= {"stdout", "stderr", "warnings", "preview", "isolation"}
-_RANKS = {"failed": 0, "inconclusive": 1, "ran": 2, "verified": 2}
 
 
 async def execute(state: State, context: Context) -> Update:
@@ -49,7 +48,7 @@ async def execute(state: State, context: Context) -> Update:
         isolation=report.isolation,
     )
     # a draft that has none to show loses to any that has
-    rank = (_RANKS[ruling.verdict] - bool(state.write_state.reply_fault), ruling.examples_met)
+    rank = (RANKS[ruling.verdict] - bool(state.write_state.reply_fault), ruling.examples_met)
     best = state.write_state.best
     if best is None or rank >= best.rank:
         best = Draft(rank=rank, outcome=update.changes())
@@ -91,7 +90,7 @@ def send_back(state: State, reason: str) -> Update:
     if state.success:
         update.proof = SENT_BACK
         outcome = state.updated(update).model_dump(mode="json", include=_OF_A_DRAFT)
-        rank = (_RANKS["inconclusive"], len(state.examples))
+        rank = (RANKS["inconclusive"], len(state.examples))
         best = Draft(rank=rank, outcome=outcome | {"verdict": "inconclusive"})
     notes = {"checked": digest(state.operator_code), "best": best}
     update.write_state = state.write_state.model_copy(update=notes)

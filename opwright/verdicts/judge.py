@@ -20,6 +20,8 @@ from opwright.verdicts.matching import miss
 from opwright.verdicts.suspicions import suspicions, unused_methods
 
 Verdict = Literal["untested", "failed", "inconclusive", "verified", "ran"]
+# which of two drafts to keep. `ran` and `verified` differ by the user's examples, not by the code
+RANKS = {"failed": 0, "untested": 1, "inconclusive": 2, "ran": 3, "verified": 3}
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,8 @@ from opwright.stages.context import Context
 from opwright.state import Disagreement, State
 from opwright.text import canonical, count, digest, shrink
 from opwright.verdicts.evidence import Evidence, Run
+from opwright.verdicts.judge import RANKS
 from opwright.verdicts.matching import same
-
-_RANKS = {"untested": 0, "failed": 0, "inconclusive": 1, "ran": 2, "verified": 2}
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ class Candidates:
 
     def _rank(self, draft: Candidate) -> tuple[int, int, int]:
         agreement = sum(found is None for found in self._against_others(draft))
-        return _RANKS[draft.state.verdict], draft.examples_met, agreement
+        return RANKS[draft.state.verdict], draft.examples_met, agreement
 
     def _against_others(self, draft: Candidate) -> Iterator[dict[str, Any] | None]:
         """For each row and other draft that passed: how they differ, or None if they agree."""

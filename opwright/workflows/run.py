@@ -11,11 +11,10 @@ from opwright.stages.execute import send_back, settle
 from opwright.stages.rounds import repair_is_due
 from opwright.state import Disagreement, Loop, Result, State, Step, Update
 from opwright.text import encodable
+from opwright.verdicts.judge import RANKS
 from opwright.workflows.cache import WriteCache
 from opwright.workflows.candidates import Candidates
 from opwright.workflows.steps import result_of, summary
-
-_WORTH = {"failed": 1, "untested": 2, "inconclusive": 3, "ran": 4, "verified": 4}
 
 
 @dataclass
@@ -59,7 +58,7 @@ class Work:
     def keep_best(self) -> None:
         """For a run that stops short."""
         drafts = filter(None, [self.state.updated(settle(self.state)), self.set_aside])
-        self.state = max(drafts, key=lambda s: _WORTH[s.verdict] * bool(s.operator_code))
+        self.state = max(drafts, key=lambda s: (bool(s.operator_code), RANKS[s.verdict]))
 
     def result(self) -> Result:
         result = result_of(self.state, self.steps)
