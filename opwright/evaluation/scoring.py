@@ -1,24 +1,21 @@
 """One piece of code against a task's hidden cases: run in the sandbox, matched like examples."""
 
-import asyncio
-import threading
-from concurrent.futures import Future
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
 
 from opwright.data.examples import Example
-from opwright.errors import UnusableReplyError
 from opwright.evaluation.tasks import Task
 from opwright.models.chat import Chat, configured_chat
-from opwright.sandbox.calls import DeclinedError
 from opwright.sandbox.limits import Limits, resolve_limits
 from opwright.sandbox.worker import FaultError, Program, Worker
 from opwright.text import cut, fit
 from opwright.verdicts.bench import Bench, Case
-from opwright.verdicts.budget import Budget
 from opwright.verdicts.evidence import Run
 from opwright.verdicts.matching import miss
+from opwright.verdicts.report import on_a_bench
 
 _VALUE_BYTES = 2000
 
@@ -49,26 +46,10 @@ async def score(
     """`chat` answers the operator's own model calls; by default the configured model does."""
     limits = limits or resolve_limits()
     model = chat or configured_chat(None, None, None, may_download=False)
-    loop = asyncio.get_running_loop()
-
-    async def answer(prompt: str, system_prompt: str) -> str:
-        try:
-            return await model.answer(prompt, system_prompt)
-        except UnusableReplyError as error:
-            raise DeclinedError(str(error)) from None
-
-    def ask(prompt: str, system_prompt: str) -> Future[str]:
-        return asyncio.run_coroutine_threadsafe(answer(prompt, system_prompt), loop)
-
-    bench = Bench(Program(code), limits, Budget(ask, limits.max_calls), threading.Event())
-    working = asyncio.ensure_future(asyncio.to_thread(_score, bench, task.hidden))
-    try:
-        return await asyncio.shield(working)
-    finally:
-        # when cancelled, the thread is told to stop, and its worker is seen to be gone
-        bench.cancel.set()
-        await asyncio.gather(working, return_exceptions=True)
-        bench.budget.cancel()
+    # the budget is for a check, and a right operator must not miss cases because there are many
+    limits = replace(limits, max_calls=limits.max_calls * len(task.hidden))
+    rows = sum(len(case.rows) for case in task.hidden)
+    return await on_a_bench(partial(_score, hidden=task.hidden), Program(code), limits, rows, model)
 
 
 def _score(bench: Bench, hidden: list[Example]) -> Score:

@@ -3,8 +3,10 @@
 import asyncio
 import math
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from opwright.data.examples import Example
 from opwright.data.sampling import Sample
@@ -21,6 +23,8 @@ from opwright.verdicts.judge import Ruling, judge
 from opwright.verdicts.preview import Change, make_preview
 from opwright.verdicts.trial import MODEL_THREADS, gather_evidence
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True)
 class Report:
@@ -35,6 +39,21 @@ class Report:
 async def examine(
     program: Program, limits: Limits, sample: Sample, examples: list[Example], chat: Chat
 ) -> Report:
+    def work(bench: Bench) -> Report:
+        evidence = gather_evidence(bench, sample, examples)
+        ruling = judge(program, bench.limits, sample, examples, evidence)
+        preview = make_preview(evidence)
+        printed = (evidence.stdout, evidence.stderr)
+        return Report(ruling, evidence.isolation, *printed, preview, evidence)
+
+    rows = len(sample.records) + sum(len(example.rows) for example in examples)
+    return await on_a_bench(work, program, limits, rows, chat)
+
+
+async def on_a_bench(
+    work: Callable[[Bench], T], program: Program, limits: Limits, rows: int, chat: Chat
+) -> T:
+    """Runs `work` in a thread, on about this many rows, while `chat` answers the operator."""
     loop = asyncio.get_running_loop()
     turns = asyncio.Semaphore(MODEL_THREADS)
 
@@ -49,21 +68,10 @@ async def examine(
         return asyncio.run_coroutine_threadsafe(answer(prompt, system_prompt), loop)
 
     # rows have deadlines; this bounds what a thread of the operator's own can burn between them
-    runs = 200 + 4 * (len(sample.records) + sum(len(example.rows) for example in examples))
+    runs = 200 + 4 * rows
     limits = replace(limits, cpu_seconds=limits.cpu_seconds or math.ceil(limits.timeout * runs))
     bench = Bench(program, limits, Budget(ask, limits.max_calls), threading.Event())
-
-    def work() -> Report:
-        try:
-            evidence = gather_evidence(bench, sample, examples)
-        finally:
-            bench.budget.cancel()
-        ruling = judge(program, limits, sample, examples, evidence)
-        preview = make_preview(evidence)
-        printed = (evidence.stdout, evidence.stderr)
-        return Report(ruling, evidence.isolation, *printed, preview, evidence)
-
-    working = asyncio.ensure_future(asyncio.to_thread(work))
+    working = asyncio.ensure_future(asyncio.to_thread(work, bench))
     try:
         return await asyncio.shield(working)
     except asyncio.CancelledError:
@@ -71,3 +79,5 @@ async def examine(
         bench.cancel.set()
         await asyncio.gather(working, return_exceptions=True)
         raise
+    finally:
+        bench.budget.cancel()
