@@ -36,6 +36,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--candidates", type=int, metavar="N", help="independent drafts to compare (default: 1)"
     )
+    group.add_argument("--editor-model", metavar="MODEL", help="for editor (default: the writer)")
+    group.add_argument(
+        "--max-reviews", type=int, metavar="N", help="for editor: drafts it reads (default: 2)"
+    )
     group.add_argument("--max-debug-rounds", type=int, metavar="N", help="repairs (default: 3)")
     group.add_argument("--no-debug", action="store_true", help="make no repairs")
     shared.add_model(parser)
@@ -64,7 +68,11 @@ def run(arguments: argparse.Namespace) -> int:
         )
         settings = Settings(
             workflow=arguments.workflow,
-            config={"candidates": arguments.candidates},
+            config={
+                "candidates": arguments.candidates,
+                "editor_model": arguments.editor_model,
+                "max_reviews": arguments.max_reviews,
+            },
             need_debug=not arguments.no_debug,
             max_debug_rounds=arguments.max_debug_rounds,
             setup=setup,
@@ -97,12 +105,14 @@ def _outcome(result: TaskResult) -> str:
 def _lines(evaluation: Evaluation) -> list[str]:
     results, totals = evaluation.results, total(evaluation.results)
     names = [show(result.id, 60)[1:-1] for result in results]
-    layout = f"{{:<{max(map(len, ['task', *names]))}}}  {{:<11}}  {{:<12}}" + "  {:>7}" * 4
-    lines = [layout.format("task", "outcome", "verdict", "hidden", "calls", "tokens", "seconds")]
+    layout = f"{{:<{max(map(len, ['task', *names]))}}}  {{:<11}}  {{:<12}}" + "  {:>7}" * 5
+    titles = ("task", "outcome", "verdict", "1st try", "hidden", "calls", "tokens", "seconds")
+    lines = [layout.format(*titles)]
     for name, result in zip(names, results, strict=True):
         usage, right = result.usage, f"{result.hidden_right}/{result.hidden}"
         tokens = usage.input_tokens + usage.cached_tokens + usage.output_tokens
-        figures = (right, usage.calls, f"{tokens:,}", f"{result.seconds:.1f}")
+        first = "passed" if result.first_try else "no"
+        figures = (first, right, usage.calls, f"{tokens:,}", f"{result.seconds:.1f}")
         lines.append(layout.format(name, _outcome(result), result.verdict, *figures))
         if not result.success and result.error:
             lines.append("    " + cut(result.error.partition("\n")[0], 240))

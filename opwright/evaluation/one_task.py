@@ -1,11 +1,7 @@
 """One task: the workflow gets what a user would give, and its last draft is scored."""
 
-import os
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from opwright.errors import ModelError, UnusableReplyError
 from opwright.evaluation.results import TaskResult
@@ -13,11 +9,13 @@ from opwright.evaluation.scoring import score
 from opwright.evaluation.settings import Settings
 from opwright.evaluation.tasks import Task
 from opwright.jobs.setup import context_for, hooks_for, path_of
+from opwright.library.catalog import without_own_library
+from opwright.models.config import resolve_model
 from opwright.models.embedding import configured_embedder
 from opwright.models.log import logging_to
 from opwright.state import Step
-from opwright.storage import home
 from opwright.text import cut
+from opwright.workflows.editor import editor_chat
 from opwright.workflows.graph import BaseNode
 from opwright.workflows.hooks import BaseHook
 from opwright.workflows.nodes import ExecuteNode
@@ -26,7 +24,7 @@ from opwright.workflows.walking import walk
 
 
 async def run_task(task: Task, settings: Settings, hooks: Sequence[BaseHook] = ()) -> TaskResult:
-    """Run one at a time. The time that `hooks` take is not counted.
+    """The time that `hooks` take is not counted.
 
     Raises ModelError when the model is unreachable or refuses; the task then has no result.
     """
@@ -36,8 +34,12 @@ async def run_task(task: Task, settings: Settings, hooks: Sequence[BaseHook] = (
     if not settings.is_oracle:
         embedder = configured_embedder(settings.embedding_model, setup.model, setup.api_base)
         context = replace(context, embedder=embedder)
+    if editor := workflow.config.editor_model:
+        writer = resolve_model(setup.model, setup.api_base, setup.model_options)
+        context = replace(context, editor=editor_chat(writer, editor, setup.api_base))
     work, watch, abort = Work(state, context), _Watch(), None
-    with _without_own_library():
+    # a saved operator may be the very answer
+    with without_own_library():
         try:
             await walk(workflow, work, [watch, *hooks_for(setup), *hooks])
         except Exception as error:
@@ -87,21 +89,3 @@ class _Watch(BaseHook):
         self.last_error = error
         if isinstance(error, ModelError) and not isinstance(error, UnusableReplyError):
             self.outage = error
-
-
-@contextmanager
-def _without_own_library() -> Iterator[None]:
-    """A saved operator may be the very answer, so a task runs in a home that has none."""
-    real, given = home().absolute(), os.environ.get("OPWRIGHT_HOME")
-    with tempfile.TemporaryDirectory(prefix="opwright-") as blank:
-        # converted weights and the references' vectors are too costly to make again
-        for name in ("models", "cache"):
-            with suppress(OSError):
-                (real / name).mkdir(parents=True, exist_ok=True)
-                Path(blank, name).symlink_to(real / name)
-        os.environ["OPWRIGHT_HOME"] = blank
-        try:
-            yield
-        finally:
-            del os.environ["OPWRIGHT_HOME"]
-            os.environ.update({} if given is None else {"OPWRIGHT_HOME": given})

@@ -4,7 +4,8 @@ import ast
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -18,6 +19,7 @@ CATEGORIES = (
     *("Default", "filter", "mapper", "aggregator"),
     *("reasoning", "agentic_rag", "knowledge_cleaning"),
 )
+_own_is_hidden = ContextVar("own_is_hidden", default=False)
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Reference:
 
 def references() -> Mapping[str, Reference]:
     """The built-in operators, and the user's own as they are on disk now."""
+    if _own_is_hidden.get():
+        return built_in()
     folder, stamps = own_folder(), []
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
@@ -51,6 +55,16 @@ def references() -> Mapping[str, Reference]:
                 status = entry.stat()
                 stamps.append((entry.name, status.st_ino, status.st_mtime_ns, status.st_size))
     return _with_own(folder, tuple(sorted(stamps))) if stamps else built_in()
+
+
+@contextmanager
+def without_own_library() -> Iterator[None]:
+    """Within it, and in this task alone, the references are the built-in ones."""
+    token = _own_is_hidden.set(True)
+    try:
+        yield
+    finally:
+        _own_is_hidden.reset(token)
 
 
 def own_folder() -> Path:

@@ -1,5 +1,9 @@
 """The loop, with a second model at the gate. The template `operator_review` is this, unrolled."""
 
+from typing import Any
+
+from opwright.models.chat import Chat
+from opwright.models.config import ModelConfig, second_model
 from opwright.stages.review import review
 from opwright.state import MAX_DEBUG_ROUNDS
 from opwright.workflows.auto import writing_loop
@@ -18,6 +22,17 @@ class EditorWorkflow(BaseWorkflow):
         gate.set_output_nodes(rewrite.when(needs_repair))
         rewrite.set_output_nodes(execute)
         execute.set_output_nodes(rewrite.when(needs_repair), gate)
+
+
+def editor_chat(writer: ModelConfig, name: str, api_base: str | None) -> Chat:
+    model = second_model(writer, name, api_base)
+
+    async def parameters() -> dict[str, Any]:
+        return model.parameters()
+
+    return Chat(
+        parameters, "Check --editor-model. It is reached at the writer's --api-base, if any."
+    )
 
 
 class _Review(BaseNode):

@@ -68,6 +68,7 @@ def test_oracle_catches_a_wrong_solution(cli):
     done = cli("eval", tasks, "--workflow", "oracle", "--out", "r.json")
     assert done.status == 1 and "Solved 1 of 2 tasks, 1 overclaimed" in done.out
     assert 'hidden case 2, {"text": "unseen  twice"}: "n": expected 2, got 3' in done.out
+    assert done.out.split("\n")[1].split()[:5] == ["right", "solved", "verified", "passed", "2/2"]
     assert "\x1b" not in done.out + done.err
     wrong = read_results(Path("r.json")).results[1]
     assert (wrong.success, wrong.hidden_right, wrong.operator_code) == (True, 1, sloppy)
@@ -109,18 +110,28 @@ def test_the_writer_gets_only_what_a_user_would_give(cli, model):
     assert "my_word_count" in cli("match", task()["task"]).out
 
 
-def test_hidden_rows_reach_a_draft_only_when_it_is_scored(cli, model):
+def test_hidden_rows_reach_a_draft_only_when_it_is_scored(cli, model, monkeypatch):
+    # enough for the check, but fewer than the hidden cases
+    monkeypatch.setenv("OPWRIGHT_MAX_CALLS", "3")
     asks = 'def map(self, row):\n    return {"n": int(self.llm_serving.generate(row["text"]))}'
     model.replies, model.fallback = [fenced(asks)], lambda text: str(len(text.split()))
-    report = cli("eval", task_file(task()), "--json").json
+    report = cli("eval", task_file(task(hidden=HIDDEN * 2)), "--json").json
     seen = ["unseen" in model.prompt(index) for index in range(len(model.requests))]
-    assert report["solved"] == 1 and seen == [False] * report["usage"]["calls"] + [True, True]
+    assert report["solved"] == 1 and seen == [False] * report["usage"]["calls"] + [True] * 4
 
 
 def test_candidates(cli, model):
     model.replies = [fenced(WRONG), fenced(RIGHT)]
     report = cli("eval", task_file(task()), "--candidates", 2, "--no-debug", "--json").json
     assert figures(report, "solved", "first_try") == [1, 0] and report["usage"]["calls"] == 2
+
+
+def test_an_editor_of_its_own(cli, model):
+    model.replies = [fenced(SLOPPY), '{"reason": "Two spaces.", "approved": false}']
+    flags = ["--workflow", "editor", "--editor-model", "second", "--max-reviews", 1, "--json"]
+    report = cli("eval", task_file(task()), *flags).json
+    assert [request["model"] for request in model.requests] == ["scripted-7b", "second"]
+    assert figures(report, "success", "overclaimed") == [0, 0] and report["usage"]["calls"] == 2
 
 
 def test_an_outage_in_a_second_candidate_is_no_result(cli, model):
@@ -228,6 +239,7 @@ def test_a_bad_task_is_refused_before_any_call(cli, model, bad, said):
         (["--workflow", "best"], "no workflow 'best'"),
         (["--workflow", "oracle"], 'line 2: "beta" has no "solution"'),
         (["--task", "bet"], 'The nearest: ["beta"'),
+        (["--editor-model", "second"], "Add --workflow editor"),
         (["--candidates", 0], "candidates cannot be 0"),
         (["--max-debug-rounds", 99], "max_debug_rounds cannot be 99"),
         (["--out", "tasks.jsonl"], "already used"),
