@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from opwright.code.wrapping import class_name
-from opwright.errors import OpwrightError
+from opwright.errors import InputError, OpwrightError
 from opwright.models.activity import listener
 from opwright.notes import Notes, save_operator
 from opwright.state import State
@@ -16,23 +16,41 @@ def draft_path(out: Path) -> Path:
 
 
 def keep_draft(state: State, unfinished: bool = False, notes: Notes | None = None) -> Path | None:
-    """Beside the output, or in Opwright's own folder when there is none."""
+    """Beside the output, or in Opwright's own folder when there is none or it takes no file."""
     if (state.success and not unfinished) or not state.operator_code:
         return None
-    name = f"{class_name(state.target)}-{digest(state.target)[:6]}.py"
-    path = draft_path(Path(state.output_path) if state.output_path else home() / "drafts" / name)
-    mark = f"a draft{', unfinished' * unfinished}: its verdict was {state.verdict}"
-    code = f"{state.operator_code.rstrip()}\n\n# {mark}\n"
-    if notes:
-        save_operator(path, code, notes)
-    else:
-        write_atomically(path, code)
+    path, code = place_of(state), marked(state, unfinished)
+    try:
+        if notes:
+            save_operator(path, code, notes)
+        else:
+            write_atomically(path, code)
+    except InputError:
+        if not state.output_path:
+            raise
+        return keep_draft(state.model_copy(update={"output_path": None}), unfinished, notes)
     return path
+
+
+def place_of(state: State) -> Path:
+    name = f"{class_name(state.target)}-{digest(state.target)[:6]}.py"
+    return draft_path(Path(state.output_path) if state.output_path else home() / "drafts" / name)
+
+
+def marked(state: State, unfinished: bool) -> str:
+    mark = f"a draft{', unfinished' * unfinished}: its verdict was {state.verdict}"
+    return f"{state.operator_code.rstrip()}\n\n# {mark}\n"
 
 
 def keep_after(error: BaseException, state: State, notes: Notes | None = None) -> None:
     """Keeps the draft of a run that stopped short, even one that passed, and says where."""
-    if path := keep_draft(state, unfinished=True, notes=notes):
+    try:
+        path = keep_draft(state, unfinished=True, notes=notes)
+    except InputError as problem:
+        # raising would hide the error that ended the run
+        listener.get().notice(f"The draft could not be kept. {problem}")
+        return
+    if path:
         where = f"The draft so far is in {path}."
         if isinstance(error, OpwrightError):
             error.args = (f"{error}\n{where}",)

@@ -5,6 +5,7 @@ import pkgutil
 from typing import Any
 
 from opwright.errors import InputError
+from opwright.workflows.config import WorkflowConfig
 from opwright.workflows.graph import BaseWorkflow
 
 # a workflow's module is imported only when it is the one that runs
@@ -36,6 +37,8 @@ def choose_workflow(workflow: Workflow, **settings: Any) -> BaseWorkflow:
             f"There is no workflow {workflow!r}. Give {', '.join(WORKFLOWS)}, "
             "or in Python a BaseWorkflow of your own."
         )
+    if not isinstance(chosen.config, WorkflowConfig):
+        raise InputError(f"A workflow's config cannot be {chosen.config!r}. Give a WorkflowConfig.")
     if given:
         chosen = copy.copy(chosen)
         chosen.config = type(chosen.config)(**dict(chosen.config) | given)

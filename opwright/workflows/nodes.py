@@ -32,7 +32,10 @@ class WriteNode(BaseNode):
 
     async def execute(self, run: Run) -> str:
         work = work_of(run)
+        if not work.matched.model_fields_set:
+            raise InputError("There is nothing to write from. Put a MatchNode before this node.")
         before = work.state
+        work.set_aside = work.best()
         work.apply(work.matched)
         work.context = replace(work.context, candidate=work.fresh_drafts)
         work.fresh_drafts += 1

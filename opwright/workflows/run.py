@@ -55,10 +55,10 @@ class Work:
         self.apply(update := await stage(self.state, self.context))
         return summary(stage.__name__, update)
 
-    def keep_best(self) -> None:
-        """For a run that stops short."""
+    def best(self) -> State:
+        """The draft to keep if the run stops short."""
         drafts = filter(None, [self.state.updated(settle(self.state)), self.set_aside])
-        self.state = max(drafts, key=lambda s: (bool(s.operator_code), RANKS[s.verdict]))
+        return max(drafts, key=lambda state: (bool(state.operator_code), RANKS[state.verdict]))
 
     def result(self) -> Result:
         result = result_of(self.state, self.steps)

@@ -6,6 +6,7 @@ import pytest
 
 import opwright
 from opwright import BaseHook, BaseNode, BaseWorkflow, ExecuteNode, InputError, WorkflowConfig
+from opwright.blocking import wait_for
 from tests.helpers import CRASHES, EXAMPLES, RIGHT, ROOT, ROWS, jsonl, operator, read_jsonl
 from tests.scripted import fenced
 
@@ -100,6 +101,11 @@ def test_the_first_open_edge_is_taken_and_a_spent_node_is_passed_over():
     assert (result.success, result.verdict) == (False, "untested")
 
 
+class Forgets(BaseNode):
+    async def execute(self):
+        pass
+
+
 def looped(a, b, c):
     chain(a, b, c, b)
 
@@ -115,7 +121,11 @@ def loops_by_fallback(a, b, c):
         (looped, "the loop (b -> c -> b|c -> b -> c) has no bound"),
         (loops_by_fallback, "has no bound"),
         (lambda a, b, c: chain(b, c), "nothing leads from the start to b"),
-        (lambda a, b, c: a.set_output_nodes(b, c), "a always goes to b"),
+        (lambda a, b, c: a.set_output_nodes([b, c]), "a always goes to b.*chain them"),
+        (lambda a, b, c: a.set_output_nodes((b, c)), "a always goes to b"),
+        (lambda a, b, c: (chain(a, b), chain(a, c)), "nothing leads from the start to b"),
+        (lambda a, b, c: a.set_output_nodes(b.when(lambda: True)), "is no function of the run"),
+        (lambda a, b, c: chain(a, Forgets()), r"Forgets cannot be given the run"),
         (lambda a, b, c: a.set_output_nodes(ExecuteNode), "Give an instance"),
         (lambda a, b, c: a.set_output_nodes(b.when(True)), "is no function"),
         (lambda a, b, c: chain(a, Does("d", max_visits=0)), "max_visits=0"),
@@ -139,6 +149,7 @@ def test_a_wrong_graph_is_refused_before_anything_runs(join, said):
         ({"workflow": "nope"}, "no workflow 'nope'. Give auto"),
         ({"workflow": "oracle"}, "needs a known solution"),
         ({"workflow": workflow(ExecuteNode)}, "no draft to execute"),
+        ({"workflow": workflow(opwright.WriteNode)}, "Put a MatchNode before"),
         ({"workflow": workflow(lambda: Does("a", lambda run: {}))}, "a returned a dict"),
         ({"candidates": 0}, "candidates cannot be 0"),
         ({"hooks": [Events]}, "instances of BaseHook"),
@@ -147,6 +158,28 @@ def test_a_wrong_graph_is_refused_before_anything_runs(join, said):
 def test_wrong_arguments_are_named(options, said):
     with pytest.raises(InputError, match=said):
         opwright.write("count", ROWS, **options)
+
+
+def test_a_node_cannot_make_a_loop_while_it_runs():
+    def again(run):
+        assert not run.steps
+        node.set_output_nodes(node)
+
+    node = Does("a", again)
+
+    assert len(write(lambda: node).steps) == 1
+
+
+def test_a_plain_execute_may_block_and_a_subclass_has_its_own_name():
+    class Parent(BaseNode):
+        pass
+
+    class Plain(Parent):
+        def execute(self, run):
+            # on the loop's thread this would wait for itself
+            return wait_for(asyncio.wait_for(asyncio.sleep(0, "slept"), 5))
+
+    assert [(step.stage, step.result) for step in write(Plain).steps] == [("Plain", "slept")]
 
 
 def test_a_config_of_ones_own_is_validated_and_arguments_go_over_it():
@@ -202,6 +235,25 @@ def test_the_best_draft_is_kept_when_the_model_fails_in_a_repair(model, tmp_path
         opwright.write("count", ROWS, out="op.py")
 
     assert "return {}" in (tmp_path / "op.draft.py").read_text()
+
+
+def test_a_draft_that_passed_outlasts_a_fresh_one_when_the_run_stops(model, tmp_path):
+    model.replies = [fenced(CRASHES)]
+    first = [opwright.MatchNode(), sets(), ExecuteNode()]
+    second = [opwright.WriteNode(), ExecuteNode(), Does("a", boom)]
+    with pytest.raises(KeyError):
+        write(lambda: chain(*first, *second), out="op.py")
+
+    assert (tmp_path / "op.draft.py").read_text().startswith(COUNTS)
+
+
+def test_a_draft_goes_home_when_its_folder_takes_no_file(tmp_path):
+    blocks = Does("a", lambda run: (tmp_path / "folder").touch())
+    with pytest.raises(InputError, match="(?s)Cannot write folder/.*draft so far is in"):
+        write(lambda: chain(sets(), ExecuteNode(), blocks), out="folder/op.py")
+
+    [kept] = (tmp_path / "opwright-home/drafts").iterdir()
+    assert kept.read_text().startswith(COUNTS)
 
 
 @pytest.mark.parametrize(
