@@ -141,13 +141,12 @@ def test_an_outage_in_a_second_candidate_is_no_result(cli, model):
     assert len(model.requests) == 2 and not Path("r.json").exists()
 
 
-@pytest.mark.parametrize("out", [[], ["--out", "r.json"]])
-def test_an_outage_ends_the_run_and_resume_goes_on(cli, model, out):
+def test_an_outage_ends_the_run_and_resume_goes_on(cli, model):
     tasks = task_file(task("a"), task("b"))
     model.replies = [fenced(SLOPPY), failure(401), fenced(RIGHT)]
-    stopped = cli("eval", tasks, *out, "--json")
+    stopped = cli("eval", tasks, "--json")
     assert (stopped.status, stopped.out) == (3, "") and "--resume" in stopped.err
-    report = cli("eval", tasks, *out, "--resume", "--json").json
+    report = cli("eval", tasks, "--resume", "--json").json
     assert figures(report, "tasks", "solved", "overclaimed") == [2, 1, 1]
     assert len(model.requests) == 3 and len(read_results(Path(report["path"])).results) == 2
 

@@ -21,7 +21,11 @@ from opwright.cli.main import main
 # bracketed paste is switched on as each prompt starts
 _PROMPT = "\x1b[?2004h"
 _OUR_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|\r")
-_ADOPT_TERMINAL = "import fcntl, runpy, termios; fcntl.ioctl(0, termios.TIOCSCTTY); "
+# tests started in the background inherit an ignored SIGINT
+_ADOPT_TERMINAL = (
+    "import fcntl, runpy, signal, termios; fcntl.ioctl(0, termios.TIOCSCTTY); "
+    "signal.signal(signal.SIGINT, signal.default_int_handler); "
+)
 
 
 class Person:

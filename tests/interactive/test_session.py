@@ -52,12 +52,15 @@ def test_the_real_command_keeps_the_draft_and_the_corrections_on_ctrl_c(model):
         assert "expected 2, got 7" in person.type("2")
         assert "It counted characters." in person.type("p")
         assert "Verdict: verified" in person.type("r")
+        # a hang-up or a kill would leave just what is on disk now
+        on_disk = DRAFT.read_text(), notes(DRAFT)
         person.press("\x03")
         assert "The draft so far is in words.draft.py" in person.look()
         assert person.end() == 130
     assert not OUT.exists() and len(model.requests) == 2
     assert "split()" in DRAFT.read_text() and "unfinished" in DRAFT.read_text()
     assert notes(DRAFT)["examples"] == [{"input": ROWS[0], "output": {"n": 2}}]
+    assert on_disk == (DRAFT.read_text(), notes(DRAFT))
     page = Path("run.html").read_text()
     assert "It was interrupted in person" in page and "added an example: row 1" in page
 
@@ -86,11 +89,12 @@ def test_feedback_reaches_every_later_prompt_and_the_saved_notes(model):
     assert "KeyError" in model.prompt(2) and "count(" not in model.prompt(3)
     assert "words, not letters" in notes(OUT)["target"]
     assert [row["n"] for row in opwright.load(OUT)(ROWS)] == [2, 1, 4]
-    assert not DRAFT.exists()
+    assert not list(Path().glob("*.draft.*"))
 
 
 def test_no_finish_until_this_code_has_passed_with_these_examples(model, monkeypatch):
     OUT.write_text("# mine")
+    DRAFT.write_text("# an earlier run's")
     model.replies = [fenced(RIGHT), command("finish"), command("test"), *[command("finish")] * 4]
     use_editor(monkeypatch, "split()", "split(None)")
     with in_this_process(*SAVING, "--examples", "examples.jsonl") as person:
@@ -112,6 +116,7 @@ def test_no_finish_until_this_code_has_passed_with_these_examples(model, monkeyp
         status, result = person.end()
     assert (status, result["verdict"]) == (0, "verified")
     assert "split(None)" in OUT.read_text() and notes(OUT)["examples"] == EXAMPLES
+    assert DRAFT.read_text() == "# an earlier run's"
     last = model.prompt(-1)
     assert last.count("User: ") == 3 and "save it anyway" not in last.partition("New message")[2]
     assert "count the words in text" in last and "split(None)" in last and len(last) < 1600
@@ -170,11 +175,14 @@ def test_quitting_saves_nothing_that_passed_and_rows_stay_text(model):
 
 
 def test_a_mishap_costs_no_draft(model, monkeypatch):
-    model.replies = [fenced(RIGHT), failure(400, "out of order"), "I cannot.", fenced(CRASHES)]
+    model.replies = ["Hello.", command("test"), fenced(RIGHT)]
+    model.replies += [failure(400, "out of order"), "I cannot.", fenced(CRASHES)]
     monkeypatch.setenv("EDITOR", "no-such-editor")
     Path("taken.py").write_text("# mine")
     with in_this_process(*ASK) as person:
         person.look()
+        assert "There is no draft yet" in person.type("try it")
+        assert "Draft 1" in person.type("n")
         assert "out of order" in person.type("n")
         assert "held no operator" in person.type("n")
         assert "Cannot start the editor" in person.type("e")

@@ -43,6 +43,7 @@ class _Step(BaseNode):
 
     async def execute(self, run: Run) -> str:
         self.session.next = "gate"
+        self.session.checkpoint.keep(work_of(run))
         try:
             return await self.step(self.session, run)
         except EOFError:
@@ -197,6 +198,7 @@ class Finish(_Step):
         if not run.state.success:
             raise InputError("This code has not passed with these examples. r runs it.")
         said = await ending.finish(session, run)
+        session.checkpoint.undo()
         session.next = "finish"
         return said
 

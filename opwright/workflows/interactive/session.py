@@ -9,6 +9,7 @@ from opwright.target import bounded_target
 from opwright.text import digest
 from opwright.verdicts.evidence import Evidence
 from opwright.workflows.candidates import Candidates
+from opwright.workflows.interactive.checkpoint import Checkpoint
 from opwright.workflows.interactive.controller import Turn
 from opwright.workflows.interactive.screen import Screen
 from opwright.workflows.interactive.terminal import Terminal
@@ -23,6 +24,7 @@ class Session:
     candidates: int
     terminal: Terminal = field(default_factory=Terminal)
     screen: Screen = field(default_factory=Screen)
+    checkpoint: Checkpoint = field(default_factory=Checkpoint)
     next: Next = "gate"
     # the request as it was given, and what has been asked for since
     goal: str = ""

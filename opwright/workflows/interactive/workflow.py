@@ -24,7 +24,9 @@ class InteractiveWorkflow(BaseWorkflow):
             return node.when(lambda run: session.next == name)
 
         def can_go_on(run: Run) -> bool:
-            return isinstance(run.error, OpwrightError) and bool(session.drafts)
+            # a model that cannot be reached at all is for the command line to mend
+            begun = session.drafts or any(step.stage == gate.name for step in run.steps)
+            return isinstance(run.error, OpwrightError) and bool(begun)
 
         match, gate, leave = nodes.Match(session), nodes.Gate(session), nodes.Leave()
         write, rewrite = nodes.Write(session), nodes.Rewrite(session)
