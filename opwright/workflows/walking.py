@@ -85,12 +85,16 @@ async def _visit(node: BaseNode, run: Run, work: Work) -> None:
 
 async def _execute(node: BaseNode, run: Run) -> object:
     if inspect.iscoroutinefunction(node.execute):
-        return await node.execute(run)
+        return await _call(node.execute, run)
     # on the loop's own thread, a plain method would hold up Ctrl-C and wait forever for `check`
-    value = await in_daemon_thread(node.execute, run)
+    value = await _call(in_daemon_thread, node.execute, run)
     return await value if inspect.isawaitable(value) else value
 
 
 async def _call(function: Callable[..., Any], *arguments: Any) -> Any:
-    value = function(*arguments)
-    return await value if inspect.isawaitable(value) else value
+    try:
+        value = function(*arguments)
+        return await value if inspect.isawaitable(value) else value
+    except SystemExit as stop:
+        # it would end the loop's thread, and leave the caller waiting forever
+        raise InputError("A node or a hook called exit. Raise an exception instead.") from stop

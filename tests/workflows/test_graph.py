@@ -1,6 +1,7 @@
 """Users' own graphs and hooks, and `oracle`. Most need no model."""
 
 import asyncio
+import sys
 
 import pytest
 
@@ -151,6 +152,7 @@ def test_a_wrong_graph_is_refused_before_anything_runs(join, said):
         ({"workflow": workflow(ExecuteNode)}, "no draft to execute"),
         ({"workflow": workflow(opwright.WriteNode)}, "Put a MatchNode before"),
         ({"workflow": workflow(lambda: Does("a", lambda run: {}))}, "a returned a dict"),
+        ({"workflow": workflow(lambda: Does("a", lambda run: sys.exit()))}, "called exit"),
         ({"candidates": 0}, "candidates cannot be 0"),
         ({"hooks": [Events]}, "instances of BaseHook"),
     ],
