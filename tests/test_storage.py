@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import opwright
-from tests.helpers import ROOT, ROWS, jsonl
+from tests.helpers import ROOT, ROWS, jsonl, operator
 
 LONG = "n" * 300
 DATA = ("--data", "rows.jsonl")
@@ -28,12 +28,16 @@ def rows(clean_environment):
         ("apply", "lower_text", *DATA, "--out", "twin.jsonl"),
         ("export", "strip_stopwords", "--to=awel", "--file=words=rows.jsonl", "--out=twin.py"),
         ("run", "operator_write", "--seeds", "seeds.json", "--log", "seeds.log"),
+        ("run", "operator_write", "--seeds", "seeds.json", "--log", "twin.jsonl"),
+        ("check", "op.py", "--log", "op.opwright.json"),
+        ("fix", "op.py", "--out", "new.py", "--log", "op.py"),
     ],
     ids=" ".join,
 )
 def test_an_input_under_another_name_is_not_written_to(cli, model, rows, line):
     seeds = Path("seeds.json")
-    seeds.write_bytes((ROOT / "lib/templates/seeds/seed_operator_write.json").read_bytes())
+    seeds.write_text('[{"repetitions": 1, "metadata": {"target": "x", "json_file": "rows.jsonl"}}]')
+    Path("op.py").write_text(operator("map", "return {}"))
     os.link(seeds, "seeds.log")
     for ending in ("html", "py", "jsonl"):
         os.link(rows, f"twin.{ending}")

@@ -17,6 +17,8 @@ from opwright.models.log import logging_to
 from opwright.state import Result
 from opwright.storage import require_unused
 
+_PATH_FIELDS = ("json_file", "examples", "output_path")
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -31,7 +33,9 @@ def run(arguments: argparse.Namespace) -> int:
     template, seeds = read_template(arguments.template), read_seeds(arguments.seeds)
     model = resolve_model(arguments.model, arguments.api_base, dict(arguments.model_option))
     log = Path(arguments.log) if arguments.log else None
-    require_unused([log], [arguments.seeds, Path(arguments.template)])
+    named = [seed.metadata.get(field) for seed in seeds for field in _PATH_FIELDS]
+    paths = [Path(name) for name in (arguments.template, *named) if isinstance(name, str)]
+    require_unused([log], [arguments.seeds, *paths])
     outputs = [seed.metadata.get("output_path") for seed in seeds for _ in range(seed.repetitions)]
     results: list[Result] = []
     stdout = sys.stdout

@@ -53,6 +53,8 @@ async def fix_job(
         raise InputError("A fix needs at least one round. Raise --max-debug-rounds.")
     setup, feedback = recall(saved, setup), feedback.strip()
     require_distinct(setup, [destination, notes_path(destination), draft_path(destination)])
+    # only the new operator may replace the old one
+    require_distinct(setup, [], saved.path)
     if isinstance(setup.data, os.PathLike) and os.fspath(setup.data) == "-":
         raise InputError("fix reads its data twice, so give a file, not standard input.")
     examples = earlier.examples + [

@@ -17,7 +17,7 @@ from opwright.models.chat import configured_chat
 from opwright.operators.contract import Row
 from opwright.reports.hook import ReportHook
 from opwright.sandbox.limits import resolve_limits
-from opwright.saved import SavedOperator
+from opwright.saved import SavedOperator, notes_path
 from opwright.stages.context import Context
 from opwright.storage import StrPath, is_file, require_readable, require_unused, require_writable
 from opwright.workflows.hooks import BaseHook, LogHook
@@ -95,7 +95,8 @@ def require_distinct(setup: Setup, outputs: list[Path], operator: Path | None = 
         if isinstance(given, str | os.PathLike)
         for file in list_files(given)
     ]
-    inputs = map(path_of, (*listed, operator, *setup.files.values()))
+    saved = (operator, notes_path(operator)) if operator else ()
+    inputs = map(path_of, (*listed, *saved, *setup.files.values()))
     for path in outputs:
         require_writable(path)
     require_unused([*outputs, path_of(setup.log), path_of(setup.report)], inputs)
