@@ -1,0 +1,98 @@
+"""What each page of the manual takes for granted, and which of its commands are not run."""
+
+import gzip
+import json
+from dataclasses import dataclass, field
+
+from tests.helpers import EXAMPLES, RIGHT, ROOT, ROWS, operator
+from tests.scripted import fenced
+
+
+@dataclass(frozen=True)
+class Page:
+    # the reader's own files, by name: text or bytes. Each is there when a block starts
+    files: dict = field(default_factory=dict)
+    # the model gives the reply of the first phrase that its prompt holds. A reply may also be a
+    # function of the prompt
+    replies: dict = field(default_factory=dict)
+    # the reasons, by a piece of the shell command or Python block
+    not_run: dict = field(default_factory=dict)
+    # the exit status, by a piece of a command that is meant to end with one other than 0
+    exits: dict = field(default_factory=dict)
+
+
+def lines(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+DOMAIN = fenced(
+    "def map(self, row):\n"
+    '    return {"domain": (row.get("email") or "").partition("@")[2].lower() or None}'
+)
+COUNTS = operator("map", 'return {"n": len(row["text"].split())}')
+CLEANS = operator("map", 'return {"text": " ".join(row["text"].split())}')
+KEEPS_BREAKS = 'def map(self, row):\n    return {"text": (row["text"] or "").strip(" ")}'
+SURVIVES = 'def map(self, row):\n    return {"text": " ".join((row["text"] or "").split())}'
+TEXTS = ["Win free money at our  casino, today and on every other day of the week", "short"]
+BODIES = lines({"text": text, "body": text} for text in TEXTS)
+TASK = (ROOT / "benchmarks/tasks.jsonl").read_text(encoding="utf-8").partition("\n")[0]
+
+INSTALLS = "it installs packages"
+IN_HOST = "it needs a DataGenFlow checkout; tests/host runs the same steps on one"
+IN_FRAMEWORK = "it needs the framework; .ci/frameworks runs exports in the real one"
+
+PAGES = {
+    "README.md": Page(
+        replies={"Add domain": DOMAIN},
+        not_run={
+            "make demo": "it downloads the embedded model; its one command is run here",
+            "make test": "it is what runs this test",
+        },
+    ),
+    "apply.md": Page(
+        files={
+            "crawl/a.jsonl.gz": gzip.compress(BODIES.encode()),
+            "clean.py": CLEANS,
+            "clean.rejects.jsonl": (ROOT / "tests/formats/rows.rejects.jsonl").read_text(),
+        },
+        replies={"line breaks": fenced(KEEPS_BREAKS), "": fenced(SURVIVES)},
+    ),
+    "commands.md": Page(files={"rows.jsonl": lines(ROWS)}, replies={"": fenced(RIGHT)}),
+    "datagenflow.md": Page(
+        replies={"Add domain": DOMAIN},
+        not_run={"../DataGenFlow": IN_HOST, "qa_export.jsonl": IN_HOST},
+    ),
+    "evaluation.md": Page(
+        # one task of the thirty; tests/evaluation proves them all
+        files={"benchmarks/tasks.jsonl": TASK},
+        replies={"": fenced(json.loads(TASK)["solution"])},
+    ),
+    "export.md": Page(
+        not_run={
+            "from dataflow": IN_FRAMEWORK,
+            "from dbgpt": IN_FRAMEWORK,
+            ".ci/frameworks": INSTALLS,
+            "../DataGenFlow": IN_HOST,
+        }
+    ),
+    "interactive.md": Page(
+        not_run={"--workflow interactive": "it needs a person; tests/interactive plays one"}
+    ),
+    "library.md": Page(files={"rows.jsonl": BODIES, "blocklist.txt": "casino\n"}),
+    "matching.md": Page(
+        files={"signups.jsonl": (ROOT / "examples/signups.jsonl").read_text(encoding="utf-8")},
+        replies={"": DOMAIN},
+        not_run={"KeepByLength(": "it is a model's reply, which is parsed and never run"},
+    ),
+    "models.md": Page(
+        replies={"": fenced(RIGHT.replace('row["text"]', 'row["raw_content"]'))},
+        not_run={"anthropic/": "it calls a hosted model"},
+    ),
+    "ray.md": Page(
+        not_run={"pip install": INSTALLS, "--engine ray": "it needs a cluster; .ci/ray starts one"}
+    ),
+    "reports.md": Page(replies={"Add domain": DOMAIN}),
+    "workflows.md": Page(
+        files={"examples.jsonl": lines(EXAMPLES), "words.py": COUNTS}, replies={"": fenced(RIGHT)}
+    ),
+}
