@@ -27,7 +27,7 @@ import pytest
 
 from opwright.cli.main import build_parser
 from opwright.state import Result
-from tests.docs.blocks import MANUAL, SHELL, blocks_of, run_shell, words_of
+from tests.docs.blocks import MANUAL, SHELL, Block, blocks_of, run_shell, words_of
 from tests.docs.pages import PAGES, Page
 from tests.helpers import ROOT
 from tests.scripted import failure
@@ -137,6 +137,32 @@ def test_the_readme_shows_the_request_of_make_demo():
 )
 def test_the_shell_passes_on_output_and_failures(cli, script, status):
     assert run_shell(script, cli)[0] == status
+
+
+def test_a_command_that_is_meant_to_fail_must_fail_so(cli):
+    block = Block("sh", "opwright check \\\n  nothing  # no such file\n", 1)
+    scripts = [script_of(block, Page(exits={"check": status})) for status in (2, 1)]
+
+    assert [run_shell(script, cli)[0] for script in scripts] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pip install x",
+        "opwright apply x --engine ray",
+        "opwright write x --model anthropic/MODEL",
+        "export OPWRIGHT_API_BASE=https://example.com/v1",
+    ],
+)
+def test_what_would_reach_out_is_stopped_until_it_is_marked(command):
+    with pytest.raises(AssertionError, match="not_run"):
+        script_of(Block("sh", command + "\n", 1), Page())
+
+
+def test_the_flags_of_what_is_not_run_are_checked():
+    with pytest.raises(SystemExit):
+        script_of(Block("sh", "A=1 opwright match x --bogus\n", 1), Page(not_run={"x": "why"}))
 
 
 @pytest.mark.parametrize("name", MANUAL)
