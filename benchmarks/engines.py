@@ -12,7 +12,7 @@ from benchmarks.apply import apply, make_rows
 from benchmarks.timing import seconds_for
 from tests.cluster.isolation import why_not_ray
 
-SIZES, ROUNDS = (1, 1_000_000, 4_000_000), 3
+SIZES, ROUNDS = (1, 3_000_000), 3
 
 
 def checksum(files: list[Path]) -> str:
@@ -51,7 +51,7 @@ def main() -> None:
         sys.exit(f"{problem}\n{__doc__}")
     with tempfile.TemporaryDirectory() as name:
         os.environ["OPWRIGHT_HOME"] = name
-        (local_start, ray_start), *_, (local, ray) = (measure(Path(name), rows) for rows in SIZES)
+        (local_start, ray_start), (local, ray) = (measure(Path(name), rows) for rows in SIZES)
     local, ray, rows = local - local_start, ray - ray_start, SIZES[-1]
     print(f"once started: local {rows / local:,.0f} rows a second, Ray {rows / ray:,.0f}")
     # reckoned, not measured: it supposes that each machine adds its whole rate

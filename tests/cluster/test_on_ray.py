@@ -1,5 +1,6 @@
 """A real Ray of two nodes on loopback. `.ci/ray` runs these, cut off from the network."""
 
+import errno
 import json
 import os
 import shutil
@@ -7,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,7 +20,7 @@ from tests.cluster.isolation import why_not_ray
 from tests.helpers import ROOT, command, jsonl, needs_kernel, read_jsonl, workers
 from tests.scripted import failure
 
-pytestmark = pytest.mark.skipif(bool(why_not_ray()), reason=why_not_ray())
+pytestmark = [pytest.mark.skipif(bool(why_not_ray()), reason=why_not_ray()), needs_kernel]
 
 KEY = "sk-0123456789-never-in-a-file"
 SLOW = "time.sleep(0.002)\nreturn [{**row, 'q': k / (row['n'] % 97)} for k in range(row['n'] % 3)]"
@@ -99,7 +101,6 @@ def files_of_ray():
     return [path for path in Path(os.environ["RAY_TMPDIR"]).rglob("*") if path.is_file()]
 
 
-@needs_kernel
 def test_a_chain_over_mixed_files_gives_the_local_engines_bytes(cluster, op, tmp_path):
     data = tmp_path / "data"
     data.mkdir()
@@ -225,11 +226,47 @@ def test_an_operator_that_fails_every_row_stops_the_run(cluster, op, tmp_path):
 
 def test_version_1_of_a_stopped_run_resumes(cluster, tmp_path):
     subprocess.run(["cp", "-R", f"{ROOT}/tests/formats/stopped_on_ray/.", tmp_path], check=True)
-    run = command("apply", "op.py", "--data", "in.jsonl", *on(cluster), "--resume")
+    flags = [*on(cluster), "--address", "auto", "--resume"]
+    run = command("apply", "op.py", "--data", "in.jsonl", *flags)
 
     assert "Running 1 part " in run.stderr
     assert [row["half"] for path in parts() for row in read_jsonl(path)] == [1, 2, 3]
     assert [row["line"] for path in parts(".rejects") for row in read_jsonl(path)] == [2, 5]
+
+
+def test_a_part_that_kills_every_worker_ends_the_run(cluster, op, tmp_path):
+    jsonl(tmp_path / "in.jsonl", [{}])
+    name = op("op", "map", "time.sleep(5)\nreturn {}", "import time")
+    run, killed = start(name, "--data", "in.jsonl", *on(cluster)), set()
+    while run.poll() is None and len(killed) < 10:
+        for worker in set(busy().values()) - killed:
+            killed.add(worker)
+            worker.kill()
+        time.sleep(0.1)
+    _, err = run.communicate(timeout=60)
+
+    assert (run.returncode, len(killed)) == (1, 6), err
+    assert "Ray gave up" in err and "Traceback" not in err and not parts()
+
+
+def test_a_node_with_no_sandbox_is_refused_whatever_the_command_allows(cluster, op, tmp_path):
+    import pyseccomp
+
+    rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
+    rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), "landlock_create_ruleset")
+    flags = [op("op", "keep", "return True"), "--data", jsonl(tmp_path / "in.jsonl", [{}])]
+    allowed = os.environ | {"OPWRIGHT_ALLOW_UNCONFINED": "1"}
+    # the filter holds for one thread, and for the node that it starts
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(rules.load).result()
+        node = thread.submit(cluster.add_node, num_cpus=1, node_ip_address="127.0.0.1").result()
+        try:
+            run = command("apply", *flags, *on(cluster), env=allowed)
+        finally:
+            cluster.remove_node(node)
+
+    assert run.returncode == 2 and "(127.0.0.1) has no sandbox" in run.stderr
+    assert not Path("out").exists()
 
 
 def test_a_killed_worker_and_a_lost_node_lose_and_repeat_no_row(cluster, slow):
@@ -249,6 +286,9 @@ def test_a_killed_worker_and_a_lost_node_lose_and_repeat_no_row(cluster, slow):
 
 def test_with_no_address_a_quiet_ray_starts_and_ends_with_the_run(slow, monkeypatch):
     monkeypatch.setenv("OPWRIGHT_API_KEY", KEY)
+    monkeypatch.setenv("OPENAI_API_KEY", f"{KEY}-either")
+    # the other cluster has set it
+    monkeypatch.delenv("RAY_AUTH_MODE", raising=False)
     run = start(slow, "--data", "in.jsonl", "--out", "out", "--engine", "ray")
     wait_until(parts, run)
     processes = psutil.Process(run.pid).children(recursive=True)
@@ -257,6 +297,12 @@ def test_with_no_address_a_quiet_ray_starts_and_ends_with_the_run(slow, monkeypa
     home = Path(environment["HOME"])
     assert home != Path.home() and (home / "ray_bootstrap_config.yaml").exists()
     assert KEY not in environment.values()
+    assert (home / ".ray/auth_token").exists()
+    ports = []
+    for process in processes:
+        with suppress(psutil.Error):
+            ports += [c.laddr for c in process.net_connections() if c.status == psutil.CONN_LISTEN]
+    assert {port.ip.removeprefix("::ffff:") for port in ports} == {"127.0.0.1"}
 
     run.send_signal(signal.SIGINT)
     _, err = run.communicate(timeout=60)
@@ -265,3 +311,4 @@ def test_with_no_address_a_quiet_ray_starts_and_ends_with_the_run(slow, monkeypa
     _, left = psutil.wait_procs(processes, timeout=10)
     assert not [p.cmdline() for p in left if p.status() != psutil.STATUS_ZOMBIE]
     assert parts()[0].read_bytes() in Path("local.jsonl").read_bytes()
+    assert not [path for path in files_of_ray() if KEY.encode() in path.read_bytes()]

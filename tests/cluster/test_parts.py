@@ -3,8 +3,10 @@
 import fcntl
 import gzip
 import json
+import os
 import socket
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -20,6 +22,7 @@ from tests.helpers import ROOT, jsonl, read_jsonl
 from tests.scripted import failure
 
 RAY = ("--data", "in.jsonl", "--out", "out", "--engine", "ray")
+PLAN = "86ad192abafe48cc8a74d6901229e381"
 
 
 def divided(files, size):
@@ -100,6 +103,8 @@ def test_a_large_file_is_cut_and_small_ones_are_joined(tmp_path):
         (["--out", "s3://bucket/out"], "mounted"),
         (["--out", "."], "would hold"),
         (["--data", "data", "--out", "data/out"], "would be read as data"),
+        (["--data", "data/**/*.jsonl", "--out", "data/x/out"], "would be read as data"),
+        (["--data", "dat*", "--out", "data2"], "would be read as data"),
         (["--data", "link.jsonl", "--out", "data"], "would hold link.jsonl"),
         (["--dropped", "out/dropped.jsonl"], "would hold"),
         (["--out", "spark"], "no known run wrote"),
@@ -121,6 +126,12 @@ def test_what_ray_cannot_honour_is_refused(cli, op, tmp_path, no_ray, flags, sai
     assert not no_ray and not Path("out").exists()
 
 
+def test_a_pattern_that_cannot_match_a_part_may_lie_beside_the_output(cli, tmp_path, no_ray):
+    jsonl(tmp_path / "in.jsonl", [{"text": "a"}])
+    for pattern in ("*.jsonl", "**/in*.jsonl"):
+        assert cli("apply", "lower_text", *RAY, "--data", pattern, "--resume").status == 0
+
+
 def test_python_refuses_rows_in_memory_and_unknown_engines():
     with pytest.raises(opwright.InputError, match="must be files"):
         opwright.apply("lower_text", [{"text": "A"}], "out", engine="ray")
@@ -133,11 +144,15 @@ def test_a_missing_extra_and_a_wrong_address_are_one_message(cli, tmp_path, monk
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{closed.getsockname()[1]}"
+        monkeypatch.setenv("RAY_ADDRESS", address)
+        # whatever goes wrong, Ray must not start outside its isolation
+        monkeypatch.setattr(process, "_START", "")
         for installed, tried, said in (
             (False, address, "pip install 'opwright[ray]'"),
             (True, address, f"Cannot reach a Ray cluster at {address}"),
             (True, f"ray://{address}", "HOST:PORT"),
             (True, "", "HOST:PORT"),
+            (True, "auto", f"Cannot reach a Ray cluster at {address}"),
         ):
             monkeypatch.setattr(process, "find_spec", lambda name, found=installed: found)
             run = cli("apply", "lower_text", *RAY, "--address", tried)
@@ -146,11 +161,93 @@ def test_a_missing_extra_and_a_wrong_address_are_one_message(cli, tmp_path, monk
             assert not Path("out").exists()
 
 
+def test_a_ray_of_our_own_is_kept_quiet_whatever_the_user_has_set(tmp_path, monkeypatch):
+    quiet = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    for name in (*quiet, "OPWRIGHT_API_KEY", "DF_API_KEY"):
+        monkeypatch.setenv(name, "1")
+    environment = process._environment(tmp_path, local=True)
+
+    assert quiet.items() <= environment.items()
+    assert not {"OPWRIGHT_API_KEY", "DF_API_KEY"} & environment.keys()
+
+
 def test_a_node_says_what_it_cannot_see(tmp_path):
     file = jsonl(tmp_path / "in.jsonl", [{}])
     assert node_problem({file: 3}, tmp_path) == ""
     assert "another file" in node_problem({file: 4}, tmp_path)
     assert f"write {tmp_path}/out." in node_problem({}, tmp_path / "out/.opwright/attempts")
+
+
+@pytest.mark.parametrize(
+    "theirs, said",
+    [
+        (lambda order: {"version": "99"}, "Install 99 on every node"),
+        (lambda order: {"stamps": dict.fromkeys(order.stamps, (1, 1))}, "has another file at"),
+    ],
+)
+def test_a_node_that_joins_late_is_checked_too(cli, stopped, monkeypatch, theirs, said):
+    def run_driver(request, cancel):
+        yield run_part(replace(request.order, **theirs(request.order)), None, 1, request.parts[1])
+
+    monkeypatch.setattr(engine, "run_driver", run_driver)
+    run = cli("apply", "op.py", *RAY, "--resume")
+
+    assert run.status == 2 and said in run.err and "part-00001.jsonl" not in listing()
+
+
+def test_an_input_that_changes_midway_stops_the_run(cli, stopped, monkeypatch):
+    def run_driver(request, cancel):
+        # of the same size, so that only its time tells
+        lines = Path("in.jsonl").read_text().splitlines(keepends=True)
+        Path("in.jsonl").write_text("".join(reversed(lines)))
+        yield run_part(request.order, None, 1, request.parts[1])
+
+    monkeypatch.setattr(engine, "run_driver", run_driver)
+    os.utime("in.jsonl", (0, 0))
+    run = cli("apply", "op.py", *RAY, "--resume")
+
+    assert run.status == 1 and "in.jsonl changed during the run" in run.err
+    assert listing() == ["part-00000.jsonl", "part-00000.rejects.jsonl"]
+
+
+def test_a_later_part_does_not_replace_an_output_before_the_first_is_judged(
+    cli, op, tmp_path, monkeypatch
+):
+    def last_first(request, cancel):
+        yield (found := divided(request.order.files, 400))
+        for index in reversed(range(len(found))):
+            yield run_part(request.order, None, index, found[index])
+
+    def output():
+        return [row for path in sorted(Path("out").glob("part-*")) for row in read_jsonl(path)]
+
+    monkeypatch.setattr(engine, "run_driver", last_first)
+    jsonl(tmp_path / "in.jsonl", [{"n": n} for n in range(100)])
+    cli("apply", op("first", "map", "return {'by': 1}"), *RAY)
+
+    assert "rows failed" in cli("apply", op("bad", "map", "return row['txt']"), *RAY).err
+    assert output() == [{"n": n, "by": 1} for n in range(100)]
+    assert cli("apply", op("second", "map", "return {'by': 2}"), *RAY).status == 0
+    assert output() == [{"n": n, "by": 2} for n in range(100)]
+
+
+def test_version_1_of_a_finished_run_keeps_its_answers_and_dropped_rows(cli, model, no_ray):
+    subprocess.run(["cp", "-R", f"{ROOT}/tests/formats/finished_on_ray/.", "."], check=True)
+    summary = Path("out/summary.opwright.json")
+    kept = json.loads(summary.read_text())
+    model.fallback = lambda prompt: "yes"
+    flags = ["apply", "op.py", *RAY, "--dropped", "dropped.jsonl", "--resume", "--json"]
+
+    assert cli(*flags).json["usage"]["calls"] == 1 and no_ray == [1]
+    assert [row["line"] for row in read_jsonl("dropped.jsonl")] == [2, 4]
+    written = json.loads(summary.read_text())
+    assert written.keys() >= kept.keys() and written["parts"] == kept["parts"]
+    # resuming what has finished must not wipe the record of what it cost
+    assert "finished already" in cli(*flags).err
+    assert json.loads(summary.read_text()) == written
+
+    summary.write_text(json.dumps(kept | {"version": 2}))
+    assert "newer Opwright" in cli(*flags).err
 
 
 def test_version_1_resumes_and_a_missing_part_is_made_again(cli, stopped, no_ray):
@@ -170,6 +267,8 @@ def test_version_1_resumes_and_a_missing_part_is_made_again(cli, stopped, no_ray
         ("in.jsonl", "4", "8", "the input has changed"),
         ("out/.opwright/plan.json", '"version":1', '"version":2', "newer Opwright"),
         ("out/.opwright/plan.json", "{", "", "damaged"),
+        ("out/.opwright/plan.json", PLAN, "../..", "damaged"),
+        (f"out/.opwright/{PLAN}/0.json", '"version":1', '"version":2', "newer Opwright"),
     ],
 )
 def test_resume_refuses_another_run(cli, stopped, no_ray, path, old, new, said):

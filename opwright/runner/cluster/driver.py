@@ -15,12 +15,11 @@ import ray
 import ray.data
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-import opwright
 from opwright.errors import InputError, OpwrightError
 from opwright.runner.cluster import parts as dividing
 from opwright.runner.cluster.parts import Part
 from opwright.runner.cluster.process import CONNECTED, Event, Request, unreachable
-from opwright.runner.cluster.task import Attempt, Order, node_problem, run_part
+from opwright.runner.cluster.task import Attempt, Order, node_problem, run_part, version_problem
 from opwright.runner.summary import ApplyError
 from opwright.text import count, cut
 
@@ -100,11 +99,9 @@ def _check_nodes(order: Order) -> None:
             return ""
 
     for node, found in _on_each_node(version):
-        if found != opwright.__version__:
-            has = f"has Opwright {found}" if found else "does not have Opwright"
-            raise InputError(f"{node} {has}. Install {opwright.__version__} on every node.")
-    sizes = {path: path.stat().st_size for path in order.inputs()}
-    for node, problem in _on_each_node(node_problem, sizes, order.staging):
+        if problem := version_problem(found, order.version):
+            raise InputError(f"{node} {problem}")
+    for node, problem in _on_each_node(node_problem, order.sizes(order.stamps), order.staging):
         if problem:
             raise InputError(f"{node} {problem}")
 

@@ -2,17 +2,19 @@
 
 import os
 import time
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import fields, replace
 from pathlib import Path
 
+import opwright
 from opwright.errors import InputError, OpwrightError
 from opwright.models.activity import listener
 from opwright.models.config import LOCAL_PREFIX, describe_model
-from opwright.runner.checkpoint import identify
+from opwright.runner.checkpoint import identify, stamp
 from opwright.runner.cluster.folder import Folder, Plan, open_folder, require_folder
 from opwright.runner.cluster.process import Request, run_driver
-from opwright.runner.cluster.task import Order, with_absolute_paths
+from opwright.runner.cluster.task import Attempt, Order, with_absolute_paths
 from opwright.runner.job import Job
 from opwright.runner.outputs import Outputs
 from opwright.runner.summary import ApplyError, Summary, Tally
@@ -27,6 +29,8 @@ def run_on_ray(job: Job, outputs: Outputs, resume: bool) -> Summary:
     """`outputs.rows` is a folder. With no `outputs.rejects`, they stay beside their parts."""
     started, out = time.monotonic(), _require_possible(job, outputs)
     model = job.model() if job.uses_model() else None
+    own = [path for link in job.links for path in link.program.files.values()]
+    stamps = {path.absolute(): stamp(path) for path in (*own, *map(Path, job.files))}
     fresh = Plan(
         identify(job.links, job.files, None, bool(outputs.dropped)),
         digest(model.name, model.api_base, model.options) if model else "",
@@ -35,8 +39,14 @@ def run_on_ray(job: Job, outputs: Outputs, resume: bool) -> Summary:
     summary.usage = dict.fromkeys(_USAGE, 0)
     try:
         with open_folder(out, fresh, resume) as folder:
+            if folder.earlier and 0 < len(folder.finished) == len(folder.plan.parts):
+                listener.get().notice("This run has finished already.")
+                summary = replace(folder.earlier, out=str(out))
+                _publish(folder, outputs, summary)
+                return summary
             try:
-                _run_parts(job, folder, summary, bool(outputs.dropped))
+                request = _request(job, folder, bool(outputs.dropped), stamps)
+                _run_parts(job, folder, summary, request)
             except KeyboardInterrupt:
                 listener.get().notice(_RESUME)
                 raise
@@ -90,7 +100,7 @@ def _require_possible(job: Job, outputs: Outputs) -> Path:
     return outputs.rows
 
 
-def _run_parts(job: Job, folder: Folder, summary: Summary, keep_dropped: bool) -> None:
+def _run_parts(job: Job, folder: Folder, summary: Summary, request: Request) -> None:
     notice, counted = listener.get().notice, set(folder.finished)
     for earlier in folder.finished.values():
         _add_rows(summary, earlier)
@@ -98,7 +108,7 @@ def _run_parts(job: Job, folder: Folder, summary: Summary, keep_dropped: bool) -
         notice("Every part has finished already.")
         return
     job.progress(summary)
-    request, outage = _request(job, folder, keep_dropped), None
+    outage, ready = None, dict[int, Attempt]()
     if request.model:
         notice(f"Your request and rows go to {describe_model(request.model.parameters())}.")
     with closing(run_driver(request, job.cancel)) as events:
@@ -109,14 +119,21 @@ def _run_parts(job: Job, folder: Folder, summary: Summary, keep_dropped: bool) -
                 folder.begin(event)
             else:
                 _add_usage(summary, event.summary)
+                order = request.order
+                _require_unchanged(order, order.inputs(folder.plan.parts[event.index]))
                 if event.error:
                     raise event.error
-                if event.index in counted:
+                if event.index not in counted:
+                    ready[event.index] = event
+                # only the first part shows that the run is fit to replace an earlier output
+                if folder.earlier and 0 not in counted and 0 not in ready:
                     continue
-                folder.commit(event)
-                counted.add(event.index)
-                outage = outage or event.outage
-                _add_rows(summary, event.summary)
+                while ready:
+                    index, attempt = ready.popitem()
+                    folder.commit(attempt)
+                    counted.add(index)
+                    outage = outage or attempt.outage
+                    _add_rows(summary, attempt.summary)
                 job.expected(summary.rows_in * len(folder.plan.parts) // len(counted))
                 job.progress(summary)
     if len(counted) < len(folder.plan.parts):
@@ -125,7 +142,16 @@ def _run_parts(job: Job, folder: Folder, summary: Summary, keep_dropped: bool) -
         raise outage
 
 
-def _request(job: Job, folder: Folder, keep_dropped: bool) -> Request:
+def _require_unchanged(order: Order, paths: Iterable[Path]) -> None:
+    """Each part opens its files anew, and its offsets fit only the file that was divided."""
+    for path in paths:
+        if stamp(path) != order.stamps[path]:
+            raise ApplyError(f"{path} changed during the run. Put it back, or start again.")
+
+
+def _request(
+    job: Job, folder: Folder, keep_dropped: bool, stamps: dict[Path, tuple[int, int]]
+) -> Request:
     order = Order(
         [with_absolute_paths(link) for link in job.links],
         [replace(file, path=file.path.absolute()) for file in job.files],
@@ -136,6 +162,8 @@ def _request(job: Job, folder: Folder, keep_dropped: bool) -> Request:
         keep_dropped,
         folder.own,
         folder.staging,
+        stamps,
+        opwright.__version__,
     )
     model, settings = job.model() if job.uses_model() else None, job.settings
     return Request(

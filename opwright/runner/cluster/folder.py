@@ -9,8 +9,9 @@ import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
+from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
 
@@ -31,13 +32,15 @@ _STATE, _PLAN = ".opwright", "plan.json"
 _PART = re.compile(r"part-\d{5,}(\.rejects)?\.jsonl")
 
 T = TypeVar("T")
+# files are deleted under it, so it may lead nowhere else
+_Name = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{32}$")]
 
 
 class Plan(msgspec.Struct):
     identity: Identity
     model: str
     # the folder beside the plan that holds its receipts, journals and dropped rows
-    name: str = msgspec.field(default_factory=lambda: uuid.uuid4().hex)
+    name: _Name = msgspec.field(default_factory=lambda: uuid.uuid4().hex)
     parts: list[Part] = []
     version: int = FORMAT_VERSION
 
@@ -45,6 +48,7 @@ class Plan(msgspec.Struct):
 class _Receipt(msgspec.Struct):
     summary: Summary
     sizes: dict[str, int]
+    version: int = FORMAT_VERSION
 
 
 class _Versioned(msgspec.Struct):
@@ -61,13 +65,26 @@ def require_folder(out: Path, data: Path, used: Iterable[Path]) -> None:
     for path in used:
         if any(p.is_relative_to(home) for p in (path.resolve(), path.parent.resolve())):
             raise InputError(f"The output folder {out} would hold {path}. Write to another folder.")
-    if home.is_relative_to(data.resolve()):
+    # a pattern that matches no part yet would do so on resuming
+    matched = not data.exists() and _leads_to(
+        data.resolve().parts, (*home.parts, "part-00000.jsonl")
+    )
+    if matched or home.is_relative_to(data.resolve()):
         raise InputError(f"{out} lies in the data, so it would be read as data. Write elsewhere.")
     ours = (out / _STATE / _PLAN).exists() or (out / SUMMARY).exists()
     if not ours and any(_PART.fullmatch(path.name) for path in out.glob("part-*")):
         raise InputError(
             f"{out} holds parts that no known run wrote. Delete them, or write to another folder."
         )
+
+
+def _leads_to(pattern: tuple[str, ...], path: tuple[str, ...]) -> bool:
+    """Whether a glob matches the path, or a folder above it."""
+    if not pattern or not path:
+        return not pattern
+    if pattern[0] == "**":
+        return _leads_to(pattern[1:], path) or _leads_to(pattern, path[1:])
+    return fnmatchcase(path[0], pattern[0]) and _leads_to(pattern[1:], path[1:])
 
 
 @contextmanager
@@ -97,6 +114,8 @@ class Folder:
     def __init__(self, out: Path, fresh: Plan, resume: bool) -> None:
         self.out, self._state = out, (out / _STATE).absolute()
         self.plan, saved = fresh, _read(self._state / _PLAN, Plan)
+        # of the whole output that is here already
+        self.earlier = _read(out / SUMMARY, Summary)
         self._saved_name, self._swept = saved and saved.name, False
         change = fresh.identity.differs_from(saved.identity) if saved else ""
         if resume and change:
@@ -200,7 +219,7 @@ def _read(path: Path, kind: type[T]) -> T | None:
         return None
     try:
         content = path.read_bytes()
-        if kind is Plan and msgspec.json.decode(content, type=_Versioned).version > FORMAT_VERSION:
+        if msgspec.json.decode(content, type=_Versioned).version > FORMAT_VERSION:
             raise InputError(f"{path} is from a newer Opwright. Upgrade, or write elsewhere.")
         return msgspec.json.decode(content, type=kind)
     except msgspec.DecodeError as error:

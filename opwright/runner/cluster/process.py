@@ -65,7 +65,9 @@ def run_driver(request: Request, cancel: threading.Event) -> Generator[Event, No
     if not all(map(find_spec, ("ray", "pandas", "pyarrow"))):
         raise InputError("The Ray engine needs Ray Data. Run: pip install 'opwright[ray]'")
     if request.address not in (None, "auto"):
-        _knock(str(request.address))
+        _knock(str(request.address), "--address")
+    elif request.address and (named := os.environ.get("RAY_ADDRESS") or "auto") != "auto":
+        _knock(named, "RAY_ADDRESS")
     ours, theirs = Pipe()
     scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
     with scratch as folder, tempfile.TemporaryFile() as printed:
@@ -115,7 +117,7 @@ def _events(
     raise ApplyError("The run was cancelled.")
 
 
-def _knock(address: str) -> None:
+def _knock(address: str, given_as: str) -> None:
     """Ray itself keeps trying a dead address for minutes."""
     try:
         place = urlsplit(f"//{address}")
@@ -123,7 +125,7 @@ def _knock(address: str) -> None:
             raise ValueError
     except ValueError:
         raise InputError(
-            f"--address is {address!r}. Give the head node's HOST:PORT, like 10.0.0.5:6379, or "
+            f"{given_as} is {address!r}. Give the head node's HOST:PORT, like 10.0.0.5:6379, or "
             "auto. Ray Data runs through neither ray:// nor the dashboard's address."
         ) from None
     try:

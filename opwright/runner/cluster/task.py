@@ -3,11 +3,13 @@
 import os
 import socket
 import uuid
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
+import opwright
 from opwright.data.readers import DataFile
 from opwright.errors import InputError, ModelError, OpwrightError
 from opwright.models.config import ModelConfig
@@ -45,10 +47,16 @@ class Order:
     # where the journals stay, and where this command's attempts write
     journals: Path
     staging: Path
+    # each input's size and time, and Opwright's version, where the command began
+    stamps: dict[Path, tuple[int, int]]
+    version: str
 
-    def inputs(self) -> list[Path]:
+    def inputs(self, part: Part) -> list[Path]:
         own = [path for link in self.links for path in link.program.files.values()]
-        return own + [file.path for file in self.files]
+        return own + [self.files[span.file].path for span in part]
+
+    def sizes(self, paths: Iterable[Path]) -> dict[Path, int]:
+        return {path: self.stamps[path][0] for path in paths}
 
 
 @dataclass
@@ -60,6 +68,11 @@ class Attempt:
     error: OpwrightError | None = None
     # the part is whole, but the model answered none of its calls
     outage: ModelError | None = None
+
+
+def version_problem(found: str, wanted: str) -> str:
+    has = f"has Opwright {found}" if found else "does not have Opwright"
+    return "" if found == wanted else f"{has}. Install {wanted} on every node."
 
 
 def node_problem(sizes: dict[Path, int], staging: Path) -> str:
@@ -88,9 +101,9 @@ def run_part(order: Order, model: ModelConfig | None, index: int, part: Part) ->
     node = f"Node {socket.gethostname()}"
     try:
         # a node may have joined since they were all checked
-        own = [order.files[span.file].path for span in part]
-        if unseen := next((p for p in (order.staging, *own) if not os.access(p, os.R_OK)), None):
-            raise InputError(f"{node} cannot read {unseen}. {_SHARE}")
+        problem = version_problem(opwright.__version__, order.version)
+        if problem := problem or node_problem(order.sizes(order.inputs(part)), order.staging):
+            raise InputError(f"{node} {problem}")
         attempt.folder.mkdir()
         with ExitStack() as files:
             spools: dict[str, IO[bytes]] = {
@@ -100,8 +113,6 @@ def run_part(order: Order, model: ModelConfig | None, index: int, part: Part) ->
             for spool in filter(lambda spool: spool.tell(), spools.values()):
                 spool.flush()
                 os.fsync(spool.fileno())
-    except UnconfinedError as error:
-        attempt.error = InputError(f"{node} has no sandbox. {error}")
     except OpwrightError as error:
         attempt.error = error
     except OSError as error:
