@@ -1,6 +1,5 @@
 """A real Ray of two nodes on loopback. `.ci/ray` runs these, cut off from the network."""
 
-import errno
 import json
 import os
 import shutil
@@ -8,9 +7,9 @@ import signal
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -32,6 +31,15 @@ ODD = [
     b'{"n": broken',
     b'{"other": true}',
 ]
+ONE_NODE = """
+import sys
+from ray.cluster_utils import Cluster
+head = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "include_dashboard": False}
+cluster = Cluster(initialize_head=True, head_node_args=head)
+print(cluster.address, flush=True)
+sys.stdin.read()
+cluster.shutdown()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -249,21 +257,14 @@ def test_a_part_that_kills_every_worker_ends_the_run(cluster, op, tmp_path):
     assert "Ray gave up" in err and "Traceback" not in err and not parts()
 
 
-def test_a_node_with_no_sandbox_is_refused_whatever_the_command_allows(cluster, op, tmp_path):
-    import pyseccomp
-
-    rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
-    rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), "landlock_create_ruleset")
+def test_a_node_with_no_sandbox_is_refused_whatever_the_command_allows(op, tmp_path):
     flags = [op("op", "keep", "return True"), "--data", jsonl(tmp_path / "in.jsonl", [{}])]
     allowed = os.environ | {"OPWRIGHT_ALLOW_UNCONFINED": "1"}
-    # the filter holds for one thread, and for the node that it starts
-    with ThreadPoolExecutor(1) as thread:
-        thread.submit(rules.load).result()
-        node = thread.submit(cluster.add_node, num_cpus=1, node_ip_address="127.0.0.1").result()
-        try:
-            run = command("apply", *flags, *on(cluster), env=allowed)
-        finally:
-            cluster.remove_node(node)
+    bare = [sys.executable, ROOT / "tests/without_landlock.py", sys.executable, "-c", ONE_NODE]
+    with subprocess.Popen(bare, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as node:
+        cluster = SimpleNamespace(address=node.stdout.readline().strip())
+        run = command("apply", *flags, *on(cluster), env=allowed)
+        node.communicate()
 
     assert run.returncode == 2 and "(127.0.0.1) has no sandbox" in run.stderr
     assert not Path("out").exists()

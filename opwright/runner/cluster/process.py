@@ -126,7 +126,7 @@ def _knock(address: str, given_as: str) -> None:
     except ValueError:
         raise InputError(
             f"{given_as} is {address!r}. Give the head node's HOST:PORT, like 10.0.0.5:6379, or "
-            "auto. Ray Data runs through neither ray:// nor the dashboard's address."
+            "auto. Neither ray:// nor the dashboard's address will do."
         ) from None
     try:
         socket.create_connection((place.hostname, place.port), _KNOCK_SECONDS).close()
