@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, ParamSpec, TypeVar
 
 from opwright.blocking import wait_for
-from opwright.data.readers import Data
+from opwright.data.readers import Data, with_reading
 from opwright.jobs.check import check_job
 from opwright.jobs.setup import Setup
 from opwright.jobs.write import write_job
@@ -23,6 +23,9 @@ async def awrite(
     target: str,
     data: Data | None = None,
     *,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    sheet: str | None = None,
     examples: Data | None = None,
     out: StrPath | None = None,
     category: str = "Default",
@@ -62,6 +65,7 @@ async def awrite(
         "max_debug_rounds": max_debug_rounds,
         "output_path": out and os.fspath(out),
     }
+    data = with_reading(data, encoding, delimiter, sheet)
     setup = Setup(
         data, examples, options or {}, files or {}, model, api_base, model_options or {},
         timeout, memory, log, hooks, report,
@@ -76,6 +80,9 @@ async def acheck(
     operator: StrPath,
     data: Data | None = None,
     *,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    sheet: str | None = None,
     examples: Data | None = None,
     options: dict[str, Any] | None = None,
     files: dict[str, StrPath] | None = None,
@@ -89,6 +96,7 @@ async def acheck(
     report: StrPath | None = None,
 ) -> Result:
     """Run an operator file, or a library operator, in the sandbox and give its verdict."""
+    data = with_reading(data, encoding, delimiter, sheet)
     setup = Setup(
         data, examples, options or {}, files or {}, model, api_base, model_options or {},
         timeout, memory, log, hooks, report,

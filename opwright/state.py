@@ -10,7 +10,7 @@ from opwright.library.catalog import category_named
 from opwright.models.usage import Usage
 from opwright.sandbox.channel import Isolation
 from opwright.target import bounded_target
-from opwright.text import encodable, show
+from opwright.text import encodable, printable, show
 from opwright.verdicts.judge import Verdict
 from opwright.verdicts.preview import Change
 
@@ -141,6 +141,15 @@ class Result(Outcome):
     library_name: str | None = None
     # only with more than one candidate
     disagreement: Disagreement | None = None
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """What a notebook shows. It is plain text, so that rows and code cannot become markup."""
+        lines = [f"{self.operator_code.rstrip()}\n"] * bool(self.operator_code)
+        lines += [f"Verdict: {self.verdict}. {self.proof}", *filter(None, [self.error])]
+        lines += [f"Warning: {warning}" for warning in self.warnings]
+        if self.isolation == "process":
+            lines.append("Warning: it ran in a process of its own, but unconfined.")
+        printer.text(printable("\n".join(lines)))
 
 
 def parse_state(fields: dict[str, Any]) -> State:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from io import TextIOWrapper
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from opwright.data.files import DataFile, expand
 from opwright.data.formats import BY_EXTENSION, format_of
@@ -29,9 +29,27 @@ __all__ = [
     "read_file",
     "read_objects",
     "read_rows",
+    "with_reading",
 ]
 
 Data = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
+_Given = TypeVar("_Given", bound=Data | None)
+
+
+def with_reading(
+    data: _Given, encoding: str | None, delimiter: str | None, sheet: str | None
+) -> _Given | DataFile:
+    """The data, bound to a Python caller's options for reading it."""
+    if (encoding, delimiter, sheet) == (None, None, None):
+        return data
+    if not isinstance(data, str | os.PathLike):
+        raise InputError(
+            "encoding, delimiter and sheet say how to read a file. Give its path as data, or "
+            "leave them out."
+        )
+    if not all(isinstance(value, str | None) for value in (encoding, delimiter, sheet)):
+        raise InputError("encoding, delimiter and sheet must be text. Give a sheet by its name.")
+    return DataFile(data, encoding, delimiter, sheet)
 
 
 def list_files(data: str | os.PathLike[str]) -> list[DataFile]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from opwright.blocking import in_daemon_thread
-from opwright.data.readers import Data
+from opwright.data.readers import Data, with_reading
 from opwright.operators.contract import Row
 from opwright.runner.job import Settings, prepare
 from opwright.runner.local import run_job
@@ -37,6 +37,9 @@ def apply(
     data: Data,
     out: StrPath | None = None,
     *,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    sheet: str | None = None,
     options: Mapping[str, Any] | None = None,
     files: Mapping[str, StrPath] | None = None,
     workers: int | None = None,
@@ -67,7 +70,7 @@ def apply(
         options or {}, files or {}, workers, concurrency, limit, max_calls, keep_going,
         timeout, memory, model, api_base, model_options or {}, engine, address,
     )  # fmt: skip
-    job = prepare(operators, data, settings)
+    job = prepare(operators, with_reading(data, encoding, delimiter, sheet), settings)
     job.cancel = _cancel.get() or job.cancel
     target, lines = _path(out), io.BytesIO()
     if engine == "ray":
