@@ -25,6 +25,7 @@ from opwright.runner.workspace import Workspace, finished_run, workspace_folder
 from opwright.text import digest
 
 _RESUME = "\nThe output is as it was. Run the same command with --resume to go on."
+_KEPT = " The model's answers so far are kept, and will not be paid for again."
 # any other OSError is not ours to explain: it may come from the caller's own generator
 _WRITING_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO, errno.EACCES)
 
@@ -44,6 +45,12 @@ def run_job(
         listener.get().notice("This run has finished already.")
         return Ledger(job.links, done, {}, keep_going=True)
 
+    streams = [link.name for link in job.links if link.is_stream]
+    if outputs.dropped and streams:
+        listener.get().notice(
+            f"{outputs.dropped} will not hold the rows that {' or '.join(streams)} leaves out: "
+            "a stream operator's are only counted."
+        )
     with logging_to(outputs.log), _workspace(out, fresh, resume) as workspace:
         summary = workspace.checkpoint.summary
         ledger = Ledger(job.links, summary, workspace.spools, job.settings.keep_going)
@@ -82,7 +89,9 @@ def _beginning(job: Job, outputs: Outputs) -> Checkpoint:
 def _workspace(out: Path | None, fresh: Checkpoint, resume: bool) -> Iterator[Workspace]:
     with ExitStack() as cleanup:
         if out:
-            folder, where, advice = workspace_folder(out), f"in {out.parent.absolute()}", _RESUME
+            folder, where = workspace_folder(out), f"in {out.parent.absolute()}"
+            # rows are counted a chunk at a time, so the summary can show none after many calls
+            advice = _RESUME + _KEPT * bool(fresh.model)
         else:
             folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
             where, advice = f"the rows, or in {folder.parent}", ""

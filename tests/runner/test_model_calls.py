@@ -59,6 +59,7 @@ def test_max_calls_stops_and_resuming_pays_for_nothing_twice(apply, model):
 
     assert (stopped.status, len(model.requests), Path("out.jsonl").exists()) == (1, 20, False)
     assert "limit of 20 model calls" in stopped.err
+    assert "answers so far are kept" in stopped.err
     assert "--resume" in stopped.err
     with Path(".out.jsonl.opwright/rows").open("ab") as spool:
         spool.write(b'{"n": 1, "half a li')
