@@ -17,8 +17,11 @@ class Page:
     replies: dict = field(default_factory=dict)
     # the reasons, by a piece of the shell command or Python block
     not_run: dict = field(default_factory=dict)
-    # the exit status, by a piece of a command that is meant to end with one other than 0
+    # the exit status, by a piece of a command that is meant to end with one other than 0; or a
+    # list, with a status for each time that it is run
     exits: dict = field(default_factory=dict)
+    # how many lines each of these files has at the end
+    leaves: dict = field(default_factory=dict)
 
 
 def lines(rows):
@@ -36,6 +39,15 @@ SURVIVES = 'def map(self, row):\n    return {"text": " ".join((row["text"] or ""
 TEXTS = ["Win free money at our  casino, today and on every other day of the week", "short"]
 BODIES = lines({"text": text, "body": text} for text in TEXTS)
 TASK = (ROOT / "benchmarks/tasks.jsonl").read_text(encoding="utf-8").partition("\n")[0]
+TOTAL = """def map(self, row):
+    if row["quantity"] in MISSING or row["price"] in MISSING:
+        return {"total": None}
+    return {"total": round(int(row["quantity"]) * float(row["price"]), 2)}"""
+STAY = """def map(self, row):
+    schema = {"type": "object", "required": ["sentiment", "nights"]}
+    return self.llm_serving.generate_json("Review: " + row["text"], schema)"""
+ANSWERED = """def keep(self, row):
+    return bool(row["messages"]) and row["messages"][-1]["role"] == 'assistant'"""
 
 INSTALLS = "it installs packages"
 IN_HOST = "it needs a DataGenFlow checkout; tests/host runs the same steps on one"
@@ -66,6 +78,25 @@ PAGES = {
         # one task of the thirty; tests/evaluation proves them all
         files={"benchmarks/tasks.jsonl": TASK},
         replies={"": fenced(json.loads(TASK)["solution"])},
+    ),
+    "examples.md": Page(
+        replies={
+            "listed in the file words": fenced('DropListedWords(input_key="text")'),
+            "NULL": fenced(TOTAL.replace("MISSING", '("NA", "NULL")')),
+            "Add total": fenced(TOTAL.replace("MISSING", '("NA",)')),
+            "two fields about text": fenced(STAY),
+            "last item of messages": fenced(ANSWERED),
+            "Review: Five nights": '{"sentiment": "negative", "nights": 5}',
+            "Review: ": '{"sentiment": "positive", "nights": 2}',
+        },
+        exits={"standardise_dates out/total.py": [1, 0], "--max-calls": 1},
+        leaves={
+            "out/pages.jsonl": 6,
+            "out/pages.dropped.jsonl": 4,
+            "out/orders.csv": 121,
+            "out/reviews.csv": 13,
+            "out/chats.jsonl": 4,
+        },
     ),
     "export.md": Page(
         not_run={

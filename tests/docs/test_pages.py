@@ -20,6 +20,7 @@ The flags of an `opwright` command that is not run are still given to the parser
 import ast
 import re
 import shutil
+from copy import deepcopy
 from itertools import dropwhile
 from pathlib import Path
 
@@ -79,7 +80,8 @@ def script_of(block, page):
             continue
         code = re.sub(r"(^|\s)# .*", "", command)
         assert not REACHES_OUT.search(code), f"mark it as not_run in pages.py: {command}"
-        if status := marked(page.exits, command):
+        status = marked(page.exits, command)
+        if status := status.pop(0) if isinstance(status, list) else status:
             command = f"ended=0; {{ {command}}} || ended=$?; test $ended = {status}\n"
         script += command
     return script
@@ -88,7 +90,7 @@ def script_of(block, page):
 # the blocks of that page change the package, so test_extending.py runs them on a copy
 @pytest.mark.parametrize("name", [name for name in MANUAL if name != "architecture.md"])
 def test_the_page_runs(name, model, cli):
-    page = PAGES.get(name, Page())
+    page = deepcopy(PAGES.get(name, Page()))
     for folder in ("examples", "lib"):
         shutil.copytree(ROOT / folder, folder)
     model.fallback = lambda prompt: reply_to(prompt, page)
@@ -105,6 +107,7 @@ def test_the_page_runs(name, model, cli):
         elif script.strip():
             status, printed = run_shell(script, cli)
             assert status == 0, f"{name}, line {block.number}:\n{script}\n{printed}"
+    assert {file: Path(file).read_bytes().count(b"\n") for file in page.leaves} == page.leaves
 
 
 @pytest.mark.parametrize("name", PAGES)
