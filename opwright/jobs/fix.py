@@ -30,6 +30,10 @@ from opwright.workflows.walking import walk
 
 MAX_REGRESSIONS = 200
 _EARLIER_ROWS_READ = 10_000
+_NO_ORDINARY_ROWS = (
+    "The data that these rejects came from could not be read, so none of its other rows were "
+    "tried. Give its --encoding, --delimiter or --sheet, or give that data itself."
+)
 
 
 @dataclass(frozen=True)
@@ -140,15 +144,18 @@ def _ordinary_rows(
     """Rows that it does not fail, so that a repair cannot pass by giving up on everything."""
     if job and not holds_rejects(job) and (sample := _sample_of(job.files, None)).total:
         return sample
+    rejects = job.files[0] if job and holds_rejects(job) else None
     for earlier in filter(None, (source_of_rejects(job) if job else None, saved.data())):
-        # the flags that it was read with are not known here, and it may be huge
+        # flags that come with a rejects file can only be meant for the data, which may be huge
+        file = replace(rejects, path=Path(earlier)) if rejects else earlier
         with suppress(InputError):
-            if (sample := _sample_of(list_files(earlier), _EARLIER_ROWS_READ)).total:
+            if (sample := _sample_of(list_files(file), _EARLIER_ROWS_READ)).total:
                 return sample
     if job and holds_rejects(job) and not failing:
         entries = own_entries(job.files, job.links[0].name)
         failing = [entry["row"] for entry in islice(entries, _EARLIER_ROWS_READ)]
-    return load_sample(None, examples) if examples or not failing else load_sample(failing, [])
+    sample = load_sample(None, examples) if examples or not failing else load_sample(failing, [])
+    return replace(sample, note=_NO_ORDINARY_ROWS) if rejects else sample
 
 
 def _sample_of(files: list[DataFile], limit: int | None) -> Sample:

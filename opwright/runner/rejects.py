@@ -41,7 +41,8 @@ def is_rejects_file(file: os.PathLike[str]) -> bool:
 
 
 def read_entries(file: DataFile) -> Iterator[Record | Unreadable]:
-    for item in read_file(file):
+    # we wrote it as UTF-8 JSON Lines, whatever flags the data that it came from needs
+    for item in read_file(DataFile(file.path)):
         if isinstance(item, Record) and item.row.get(FORMAT_KEY, 1) != FORMAT_VERSION:
             raise InputError(f"{os.fspath(file)} is from a newer Opwright. Upgrade to read it.")
         yield item

@@ -132,3 +132,18 @@ def test_another_operators_rejects_are_refused(cli, model, saved, op):
 
     assert (done.status, model.requests) == (2, [])
     assert "failed in op, not in other" in done.err
+
+
+@pytest.mark.parametrize("flags", [["--encoding", "cp1252"], []])
+def test_the_datas_encoding_reaches_the_data_and_never_its_rejects(cli, model, saved, flags):
+    lines = [json.dumps({**row, "by": "Zoë"}, ensure_ascii=False) for row in ROWS]
+    Path("all.jsonl").write_text("\n".join(lines), encoding="cp1252")
+    cli("apply", "op.py", "--data", "all.jsonl", "--encoding", "cp1252", "--out", "out.jsonl")
+    model.replies = [fenced(STURDY)]
+    result = cli("fix", "op.py", "--data", "out.rejects.jsonl", "--json", *flags).json
+    cli("apply", "op.py", "--data", "out.rejects.jsonl", "--out", "rest.jsonl", *flags)
+    notes = json.loads(Path("op.opwright.json").read_bytes())
+
+    assert notes["regressions"] == read_jsonl("rest.jsonl") == [{"t": None, "by": "Zoë"}]
+    assert ("of 301 rows" in result["proof"]) == bool(flags)
+    assert any("could not be read" in warning for warning in result["warnings"]) != bool(flags)
