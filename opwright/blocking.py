@@ -8,6 +8,8 @@ from concurrent.futures import Future
 from functools import cache
 from typing import Any, TypeVar
 
+from opwright.errors import InputError
+
 T = TypeVar("T")
 _starting = threading.Lock()
 
@@ -28,6 +30,12 @@ def _started_loop() -> asyncio.AbstractEventLoop:
 
 def wait_for(coroutine: Coroutine[Any, Any, T]) -> T:
     """Run a coroutine to its end. Ctrl-C cancels it, and waits for it to clean up."""
+    if asyncio._get_running_loop() is background_loop():
+        coroutine.close()
+        raise InputError(
+            "A blocking call in a hook or an async node would wait for itself. "
+            "Await its async twin, like acheck."
+        )
     ended = threading.Event()
 
     async def watched() -> T:

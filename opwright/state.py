@@ -162,6 +162,11 @@ def parse_state(fields: dict[str, Any]) -> State:
     try:
         return State.model_validate(given)
     except ValidationError as error:
-        problem = error.errors()[0]
-        value = show(repr(problem["input"]), 80)[1:-1]
-        raise InputError(f"{problem['loc'][0]} cannot be {value}. {problem['msg']}.") from None
+        raise bad_setting(error) from None
+
+
+def bad_setting(error: ValidationError) -> InputError:
+    problem = error.errors()[0]
+    name = problem["loc"][0] if problem["loc"] else "The settings"
+    value = show(repr(problem["input"]), 80)[1:-1]
+    return InputError(f"{name} cannot be {value}. {problem['msg']}.")

@@ -75,6 +75,12 @@ def require_operator_path(path: Path) -> Path:
     return path
 
 
+def keep_newest(folder: Path, entries: int) -> None:
+    """Bounds a cache of JSON files."""
+    for old in sorted(folder.glob("*.json"), key=lambda file: file.stat().st_mtime)[:-entries]:
+        old.unlink()
+
+
 def write_atomically(path: Path, text: str) -> None:
     temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:

@@ -10,6 +10,8 @@ from pathlib import Path
 from opwright.errors import InputError
 
 _OWN_FILES = (".rejects.jsonl", ".opwright.json")
+# in the folder that `apply` fills on Ray: the first is written at the start, the second at the end
+PARTS_PLAN, PARTS_SUMMARY = Path(".opwright", "plan.json"), "summary.opwright.json"
 
 
 @dataclass(frozen=True, init=False)
@@ -85,6 +87,12 @@ def expand(given: DataFile, extensions: Collection[str]) -> list[DataFile]:
             f"There is no data file at {path}. Check the path: data files end in "
             f"{', '.join(extensions)}, or one of these and .gz."
         )
+    for folder in {file.parent for file in found}:
+        if (folder / PARTS_PLAN).exists() and not (folder / PARTS_SUMMARY).exists():
+            raise InputError(
+                f"{folder} is the output of a run on Ray that has not finished, so rows are "
+                "missing. Finish that run with --resume, or name single parts."
+            )
     # links can lead to one file under several names
     once = {os.path.realpath(file): file for file in sorted(found, reverse=True)}
     return [replace(given, path=file) for file in sorted(once.values())]

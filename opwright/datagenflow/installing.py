@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, field_validator
 from opwright.datagenflow.pack import pack_folder
 from opwright.errors import InputError
 from opwright.state import MAX_DEBUG_ROUNDS, Request
-from opwright.storage import require_writable, write_atomically
+from opwright.storage import is_file, require_writable, write_atomically
 
 MANIFEST = ".opwright-install.json"
 FORMAT_VERSION = 1
@@ -172,7 +172,7 @@ def _hash_of(path: Path) -> str | None:
 
 
 def _read_manifest(host: Path) -> Manifest:
-    if not ((host / "app.py").is_file() and (host / "lib/blocks").is_dir()):
+    if not (is_file(host / "app.py") and (host / "lib/blocks").is_dir()):
         raise InputError(
             f"{host} is not a DataGenFlow checkout. Give the folder with app.py and lib/blocks."
         )

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 from opwright.data.readers import open_text, read_rows
 from opwright.datagenflow.pack import pack_folder
 from opwright.errors import InputError
+from opwright.storage import is_file
 
 MAX_REPETITIONS = 10_000
 
@@ -31,7 +32,7 @@ class Seed(BaseModel):
 def read_template(id_or_path: str) -> Template:
     shipped = {file.stem: file for file in (pack_folder() / "templates").glob("*.yaml")}
     path = shipped.get(id_or_path, Path(id_or_path))
-    if not path.exists():
+    if not is_file(path):
         raise InputError(
             f"There is no template {id_or_path}. Give a path, or {', '.join(shipped)}."
         )

@@ -8,8 +8,7 @@ from opwright.data.examples import read_examples
 from opwright.errors import InputError
 from opwright.jobs.setup import Setup, context_for, hooks_for, require_distinct
 from opwright.library import own
-from opwright.models.chat import Chat
-from opwright.models.config import ModelConfig, resolve_model, second_model
+from opwright.models.config import resolve_model
 from opwright.models.embedding import configured_embedder
 from opwright.notes import Notes
 from opwright.saved import notes_path
@@ -19,6 +18,7 @@ from opwright.storage import require_operator_path
 from opwright.workflows.auto import AutoWorkflow
 from opwright.workflows.cache import WriteCache
 from opwright.workflows.drafts import draft_path, keep_after, keep_draft
+from opwright.workflows.editor import editor_chat
 from opwright.workflows.graph import BaseWorkflow
 from opwright.workflows.run import Work
 from opwright.workflows.walking import walk
@@ -48,7 +48,7 @@ async def write_job(
     embedder = configured_embedder(embedding_model, setup.model, setup.api_base)
     context = replace(context_for(setup, state.examples, may_download=True), embedder=embedder)
     if editor := workflow.config.editor_model:
-        context = replace(context, editor=_chat(second_model(model, editor, setup.api_base)))
+        context = replace(context, editor=editor_chat(model, editor, setup.api_base))
     work = Work(state, context, WriteCache(model) if cache else None)
     try:
         await walk(workflow, work, hooks_for(setup))
@@ -65,15 +65,6 @@ async def write_job(
     if saving and result.success:
         _save(name, work, result)
     return result
-
-
-def _chat(model: ModelConfig) -> Chat:
-    async def parameters() -> dict[str, Any]:
-        return model.parameters()
-
-    return Chat(
-        parameters, "Check --editor-model. It is reached at the writer's --api-base, if any."
-    )
 
 
 def _added_to(request: State, work: Work) -> Notes | None:

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from opwright.errors import InputError
 from opwright.models.embedding import Embedder, Vector, is_vector
-from opwright.storage import home, write_atomically
+from opwright.storage import home, keep_newest, write_atomically
 from opwright.text import digest
 
 MAX_ENTRIES = 2000
@@ -49,6 +49,4 @@ def _store(vectors: dict[Path, Vector], folder: Path) -> None:
     with suppress(InputError, OSError):
         for path, vector in vectors.items():
             write_atomically(path, Entry(vector=vector).model_dump_json())
-        entries = sorted(folder.glob("*.json"), key=lambda file: file.stat().st_mtime)
-        for old in entries[:-MAX_ENTRIES]:
-            old.unlink()
+        keep_newest(folder, MAX_ENTRIES)

@@ -12,10 +12,11 @@ import opwright
 from opwright.code import syntax
 from opwright.code.fields import fields_read
 from opwright.library.catalog import references
-from opwright.reports import changes, listings
+from opwright.reports import listings
 from opwright.reports.history import Round
 from opwright.state import Result, State
 from opwright.text import count, cut, printable, show
+from opwright.verdicts import changes
 from opwright.verdicts.evidence import Evidence
 from opwright.verdicts.matching import miss
 

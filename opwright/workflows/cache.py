@@ -11,7 +11,7 @@ from opwright.errors import InputError
 from opwright.models.config import ModelConfig
 from opwright.stages.context import Context
 from opwright.state import State
-from opwright.storage import home, write_atomically
+from opwright.storage import home, keep_newest, write_atomically
 from opwright.text import digest
 
 MAX_ENTRIES = 1000
@@ -48,6 +48,4 @@ class WriteCache:
                 path.unlink()
                 return
             write_atomically(path, Entry(operator_code=state.operator_code).model_dump_json())
-            entries = sorted(path.parent.glob("*.json"), key=lambda file: file.stat().st_mtime)
-            for old in entries[:-MAX_ENTRIES]:
-                old.unlink()
+            keep_newest(path.parent, MAX_ENTRIES)

@@ -5,9 +5,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from opwright.code.syntax import MAX_SOURCE_CHARACTERS
-from opwright.errors import InputError
-from opwright.state import MAX_DEBUG_ROUNDS, Request
-from opwright.text import show
+from opwright.state import MAX_DEBUG_ROUNDS, Request, bad_setting
 
 MAX_CANDIDATES = 10
 
@@ -29,7 +27,4 @@ class WorkflowConfig(BaseModel):
         try:
             super().__init__(**settings)
         except ValidationError as error:
-            problem = error.errors()[0]
-            name = problem["loc"][0] if problem["loc"] else "The settings"
-            value = show(repr(problem["input"]), 80)[1:-1]
-            raise InputError(f"{name} cannot be {value}. {problem['msg']}.") from None
+            raise bad_setting(error) from None

@@ -311,3 +311,13 @@ def test_the_service_is_judged_on_the_whole_run_not_on_a_part(cli, op, model, no
     model.fallback = lambda prompt: "late"
     assert cli("apply", name, *RAY, "--json").json["usage"]["calls"] == 1
     assert [read_jsonl(f"out/part-0000{n}.jsonl")[0]["a"] for n in (0, 1)] == ["fine", "late"]
+
+
+@pytest.mark.parametrize("data", ["out", "out/*.jsonl"])
+def test_an_unfinished_output_is_not_taken_for_the_data(cli, stopped, data):
+    flags = ["apply", "lower_text", "--data", data, "--out", "next.jsonl"]
+
+    done = cli(*flags)
+    assert done.status == 2 and "has not finished" in done.err
+    Path("out/summary.opwright.json").write_text("{}")
+    assert cli(*flags).status == 0

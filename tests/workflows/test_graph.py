@@ -302,3 +302,11 @@ def test_oracle_checks_a_solution_with_no_model_and_no_cache(cli, tmp_path, code
     assert not any("rounds" in warning for warning in done.json["warnings"])
     assert not (tmp_path / "opwright-home/cache/write").exists()
     assert "Add --workflow oracle" in cli("write", "count", *given).err
+
+
+def test_a_blocking_call_in_an_async_node_is_an_error_and_no_hang():
+    async def node():
+        return opwright.check("lower_text", ROWS)
+
+    with pytest.raises(InputError, match="acheck"):
+        wait_for(node())

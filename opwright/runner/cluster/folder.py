@@ -15,7 +15,7 @@ from typing import Annotated, TypeVar
 
 import msgspec
 
-from opwright.data.files import extension
+from opwright.data.files import PARTS_PLAN, PARTS_SUMMARY, extension
 from opwright.data.formats import BY_EXTENSION
 from opwright.errors import InputError
 from opwright.runner.checkpoint import Identity
@@ -27,8 +27,7 @@ from opwright.storage import require_writable, write_atomically
 
 FORMAT_VERSION = 1
 # named so that the folder can be given as --data, which passes over this and the rejects
-SUMMARY = "summary.opwright.json"
-_STATE, _PLAN = ".opwright", "plan.json"
+_STATE, _PLAN = PARTS_PLAN.parts
 _PART = re.compile(r"part-\d{5,}(\.rejects)?\.jsonl")
 
 T = TypeVar("T")
@@ -60,7 +59,7 @@ def require_folder(out: Path, data: Path, used: Iterable[Path]) -> None:
         raise InputError("The output must be a folder on storage that every node has mounted.")
     if not out.is_dir() and (out.exists() or extension(out) in BY_EXTENSION):
         raise InputError(f"Ray writes a folder of parts, and {out} names a file. Give a folder.")
-    require_writable(out / SUMMARY)
+    require_writable(out / PARTS_SUMMARY)
     home = out.resolve()
     for path in used:
         if any(p.is_relative_to(home) for p in (path.resolve(), path.parent.resolve())):
@@ -71,7 +70,7 @@ def require_folder(out: Path, data: Path, used: Iterable[Path]) -> None:
     )
     if matched or home.is_relative_to(data.resolve()):
         raise InputError(f"{out} lies in the data, so it would be read as data. Write elsewhere.")
-    ours = (out / _STATE / _PLAN).exists() or (out / SUMMARY).exists()
+    ours = (out / _STATE / _PLAN).exists() or (out / PARTS_SUMMARY).exists()
     if not ours and any(_PART.fullmatch(path.name) for path in out.glob("part-*")):
         raise InputError(
             f"{out} holds parts that no known run wrote. Delete them, or write to another folder."
@@ -115,7 +114,7 @@ class Folder:
         self.out, self._state = out, (out / _STATE).absolute()
         self.plan, saved = fresh, _read(self._state / _PLAN, Plan)
         # of the whole output that is here already
-        self.earlier = _read(out / SUMMARY, Summary)
+        self.earlier = _read(out / PARTS_SUMMARY, Summary)
         self._saved_name, self._swept = saved and saved.name, False
         change = fresh.identity.differs_from(saved.identity) if saved else ""
         if resume and change:
@@ -173,7 +172,7 @@ class Folder:
         self._sweep()
         names = [self._path(index, "rows").name for index in range(len(self.plan.parts))]
         record = {"version": FORMAT_VERSION, **asdict(summary), "parts": names}
-        write_atomically(self.out / SUMMARY, json.dumps(record, indent=2) + "\n")
+        write_atomically(self.out / PARTS_SUMMARY, json.dumps(record, indent=2) + "\n")
         for journal in () if summary.retryable else self.own.glob("*.sqlite*"):
             journal.unlink(missing_ok=True)
 
@@ -188,7 +187,7 @@ class Folder:
         if self._swept:
             return
         self._swept = True
-        (self.out / SUMMARY).unlink(missing_ok=True)
+        (self.out / PARTS_SUMMARY).unlink(missing_ok=True)
         kept = {self._path(index, name).name for index in self.finished for name in SPOOLS}
         parts = [path for path in self.out.glob("part-*") if _PART.fullmatch(path.name)]
         for path in (*parts, *self.own.glob("*.dropped")):

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from opwright.code.injection import inject_serving
 from opwright.errors import InputError
-from opwright.reports.changes import runs_of
 from opwright.text import cut, show
+from opwright.verdicts.changes import runs_of
 from opwright.verdicts.evidence import produced
 from opwright.workflows.interactive.controller import Turn
 from opwright.workflows.interactive.corrections import as_example, correct, with_example

@@ -11,9 +11,9 @@ from rich.table import Table
 from rich.text import Text
 
 from opwright.code.fields import fields_read
-from opwright.reports import changes
 from opwright.state import Disagreement, State
 from opwright.text import printable, show
+from opwright.verdicts import changes
 from opwright.verdicts.evidence import Run
 
 ROWS_SHOWN, _UNTOUCHED_FIELDS = 5, 4

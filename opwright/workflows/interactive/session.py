@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from opwright.data.examples import Example
-from opwright.reports.changes import runs_of
 from opwright.target import bounded_target
 from opwright.text import digest
+from opwright.verdicts.changes import runs_of
 from opwright.verdicts.evidence import Evidence
 from opwright.workflows.candidates import Candidates
 from opwright.workflows.interactive.checkpoint import Checkpoint

@@ -3,8 +3,8 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from opwright.reports.changes import compare, kind_of, marked, runs_of, telling
 from opwright.text import printable
+from opwright.verdicts.changes import compare, kind_of, marked, runs_of, telling
 from opwright.verdicts.evidence import Evidence, Run
 
 A, B, C = ({"n": n} for n in (1, 2, 3))
