@@ -85,7 +85,11 @@ class Loop(BaseModel):
     checked: str = ""
     # the reply held no whole operator, for this reason
     reply_fault: str = ""
+    # false for code that a user gave
+    by_model: bool = False
     start_afresh: bool = False
+    # how the error began that this draft was to repair; empty if it was written anew
+    was_to_repair: str = ""
     doubt_repaired: bool = False
     best: Draft | None = None
     # of a draft that passed: a few prompts that it sent, and whether it is at `output_path`

@@ -70,7 +70,7 @@ def test_an_input_under_another_name_is_not_written_to(cli, model, rows, line):
         ("eval", LONG),
         ("eval", ROOT / "benchmarks/tasks.jsonl", "--out", f"{LONG}.json"),
         ("run", "operator_write", "--seeds", LONG),
-        ("run", LONG),
+        ("run", LONG, "--seeds", "seeds.json"),
         ("install", LONG),
     ],
     ids=lambda line: " ".join(str(word).replace(LONG[:240], "…")[:12] for word in line),

@@ -57,7 +57,7 @@ def with_defaults(source: str, values: dict[str, Any]) -> str:
             value = values[name]
             if isinstance(value, list) and isinstance(parameter.default, ast.Tuple):
                 value = tuple(value)
-            source = _replaced(source, parameter.default, literal(value))
+            source = syntax.replaced(source, parameter.default, literal(value))
     return source
 
 
@@ -68,7 +68,7 @@ def with_description(source: str, *paragraphs: str) -> str:
         return source
     indent = " " * cls.body[0].col_offset
     text = f"\n\n{indent}".join(docstring(paragraph)[3:-3] for paragraph in paragraphs)
-    return _replaced(source, cls.body[0], f'"""{text}\n{indent}"""')
+    return syntax.replaced(source, cls.body[0], f'"""{text}\n{indent}"""')
 
 
 def with_members_of(earlier: str, code: str, supplied: list[str]) -> str:
@@ -96,12 +96,3 @@ def with_members_of(earlier: str, code: str, supplied: list[str]) -> str:
     if not (syntax.self_attributes(tree) & defined) - {*supplied, "llm_serving"}:
         return code
     return "\n\n".join([*map(ast.unparse, members), code])
-
-
-def _replaced(source: str, node: ast.expr | ast.stmt, text: str) -> str:
-    # the syntax tree counts columns in bytes
-    lines = source.encode().split(b"\n")
-    first, last = node.lineno - 1, (node.end_lineno or 0) - 1
-    before, after = lines[first][: node.col_offset], lines[last][node.end_col_offset :]
-    lines[first : last + 1] = [before + text.encode() + after]
-    return b"\n".join(lines).decode()

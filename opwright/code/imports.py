@@ -12,8 +12,17 @@ from opwright.operators.contract import METHODS
 FROM_OPWRIGHT = (*METHODS, "RejectRow", "Row")
 _WELL_KNOWN = {
     "collections": "Counter OrderedDict defaultdict deque",
-    "datetime": "datetime timedelta timezone",
-    "decimal": "Decimal",
+    "datetime": "date datetime timedelta timezone",
+    "dateutil": "parser",
+    "dateutil.relativedelta": "relativedelta",
+    "decimal": "Decimal InvalidOperation ROUND_DOWN ROUND_HALF_EVEN ROUND_HALF_UP",
+    "fractions": "Fraction",
+    "functools": "lru_cache partial reduce",
+    "itertools": "accumulate chain combinations groupby islice zip_longest",
+    "math": "atan2 ceil cos degrees exp floor gcd hypot log10 log2 pi radians sin sqrt tan",
+    "operator": "itemgetter",
+    "statistics": "mean median pstdev stdev",
+    "urllib.parse": "parse_qs quote unquote urlencode urlparse urlsplit",
     "typing": "Any Dict Generator Iterable Iterator List Optional Sequence Set Tuple Union",
 }
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from opwright.code import syntax
 
+CLOSING_FENCE = "\n```\n"
 # a fence opens a line, follows the end of a sentence or a tag, or names Python
 _OPENING = re.compile(
     r"(?:^[ \t]{0,40}|(?<=[:.!>：。])[ \t]{0,4}|(?<![`~])(?=[`~]{3,9}(?:py|python)\n))"

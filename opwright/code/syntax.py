@@ -122,3 +122,12 @@ def fingerprint(source: str) -> str:
     with suppress(RecursionError):
         return ast.dump(tree)
     return source
+
+
+def replaced(source: str, node: ast.expr | ast.stmt, text: str) -> str:
+    # the syntax tree counts columns in bytes
+    lines = source.encode().split(b"\n")
+    first, last = node.lineno - 1, (node.end_lineno or 0) - 1
+    before, after = lines[first][: node.col_offset], lines[last][node.end_col_offset :]
+    lines[first : last + 1] = [before + text.encode() + after]
+    return b"\n".join(lines).decode()

@@ -40,6 +40,12 @@ def class_name(request: str) -> str:
     return name if len(words) > 1 and not taken else f"{name}Rows" if name else "GeneratedOperator"
 
 
+def is_wrapped_method(code: str, request: str) -> bool:
+    """Whether wrapping the class's one method would give that class again."""
+    cls = syntax.operator_class(syntax.parse(code))
+    return bool(cls and cls.name == class_name(request) and len(cls.body) == 2)
+
+
 def docstring(text: str) -> str:
     text = " ".join(text.split())[:300].replace("\\", "\\\\").replace('"""', r"\"\"\"")
     text = "".join(character for character in text if character.isprintable())

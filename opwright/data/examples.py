@@ -38,6 +38,15 @@ class Example(BaseModel):
         return "ExpandOperator" if isinstance(self.output, list) else "MapOperator"
 
 
+def is_choice(value: Any) -> bool:
+    return isinstance(value, dict) and len(value) == 1 and isinstance(value.get("one_of"), list)
+
+
+def choices(expected: Any) -> list[Any]:
+    """The values that an expected field accepts."""
+    return list(expected["one_of"]) if is_choice(expected) else [expected]
+
+
 def read_examples(source: Data | None) -> list[Example]:
     if source is None:
         return []

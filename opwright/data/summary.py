@@ -1,10 +1,11 @@
-"""One line for each field of the data, for a prompt."""
+"""The fields of the data and of the expected outputs, summed up for a prompt."""
 
 from opwright.data import shapes
+from opwright.data.examples import Example, choices
 from opwright.data.sampling import Field, Sample
 from opwright.text import show
 
-_BUDGET = 1500
+_BUDGET, _OUTPUTS_BUDGET = 1500, 250
 # their first values show what the data really holds, which the kind's name cannot
 _WITH_VALUE = (shapes.NUMERIC_TEXT, shapes.PLACEHOLDER)
 
@@ -25,6 +26,20 @@ def describe_fields(sample: Sample, request: str) -> list[str]:
         lines[index] = line
     more = len(sample.fields) - len(lines)
     return [lines[index] for index in sorted(lines)] + ([f"and {more} more"] if more else [])
+
+
+def describe_outputs(examples: list[Example]) -> str:
+    """What a map returns, like {"age": int | None}: a model overlooks the quotes around "7"."""
+    types: dict[str, dict[str, None]] = {}
+    for example in examples:
+        if not isinstance(example.output, dict) or example.base != "MapOperator":
+            return ""
+        for key, value in example.output.items():
+            for choice in choices(value):
+                name = "None" if choice is None else type(choice).__name__
+                types.setdefault(key, {})[name] = None
+    text = ", ".join(f"{show(key, 80)}: {' | '.join(names)}" for key, names in types.items())
+    return f"{{{text}}}" if 0 < len(text) <= _OUTPUTS_BUDGET else ""
 
 
 def _words(path: str) -> list[str]:

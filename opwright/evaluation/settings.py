@@ -105,7 +105,7 @@ def engine_digest(package: Path = _PACKAGE) -> str:
     files = [
         (path.as_posix(), hashlib.sha256((package / path).read_bytes()).hexdigest())
         for path in sorted(file.relative_to(package) for file in package.rglob("[!.]*"))
-        if path.suffix in (".py", ".j2", ".jsonl") and path.parts[0] not in _OFF_THE_PATH
+        if path.suffix in (".py", ".j2", ".jsonl", ".yaml") and path.parts[0] not in _OFF_THE_PATH
     ]
     return digest(files)
 

@@ -19,6 +19,8 @@ class Demonstration:
     request: str
     examples: list[Example]
     code: str
+    # what the answer says before its code
+    reasoning: str = ""
 
 
 def demonstrate(reference: Reference, language: str) -> Demonstration:

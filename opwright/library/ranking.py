@@ -26,6 +26,9 @@ _CHANGES = re.compile(
 _SELECTS = re.compile(r"\W*(?:please )?(?:(?:keep|drop|filter|discard|exclude)\b|请?(?:过滤|筛选))")
 _OF_FIELDS = re.compile(r"\b(?:columns?|fields|keys)\b|列")
 _DISCOUNT = 0.25
+# a word that few references have scores about 4
+_CLOSE_SCORE, _CLOSE_SCORE_A_WORD = 14, 2.5
+_CLEAR_LEAD = 1.1
 # many chinese words are one character, but a character says less than a pair
 _CHARACTER_WEIGHT = 0.3
 _STOP_CHARACTERS = frozenset("的了把是在和与或有我你这那些都就也个一不要给帮请里中")
@@ -63,6 +66,21 @@ def rank(request: str, category: str = "Default", base: str = "") -> list[Match]
         )
     )
     return [Match(r.name, round(scores.get(r.name, 0.0), 3)) for r in pool]
+
+
+def close_matches(request: str) -> set[str]:
+    """The references that share several telling words with the request, or all that it has."""
+    enough = min(_CLOSE_SCORE, _CLOSE_SCORE_A_WORD * len(set(_terms(request))))
+    return {found.name for found in rank(request) if found.score and found.score >= enough}
+
+
+def needs_a_model(request: str) -> bool:
+    """Whether a reference that calls a model fits clearly better than any plain one."""
+    best = {True: 0.0, False: 0.0}
+    for found in rank(request):
+        calls = "llm_serving" in references()[found.name].source
+        best[calls] = max(best[calls], found.score)
+    return best[True] > _CLEAR_LEAD * best[False]
 
 
 def _unlikely_base(request: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
-from opwright.code.replies import without_reasoning
+from opwright.code.replies import CLOSING_FENCE, without_reasoning
 from opwright.errors import UnusableReplyError
 from opwright.models import transport
 from opwright.models.activity import Exchange, Message, listener
@@ -42,11 +42,15 @@ class Chat:
         self._get_parameters = parameters
         self._remedy, self._may_download, self._announce = remedy, may_download, announce
 
-    async def complete(self, messages: list[Message], variety: float = 0.0) -> Reply:
-        """`variety` is the embedded model's temperature. Other servers may reject any at all."""
+    async def complete(
+        self, messages: list[Message], variety: float = 0.0, *, until_code_ends: bool = False
+    ) -> Reply:
+        """`variety` and `until_code_ends` steer the embedded model alone: other servers may reject
+        a temperature or a stop, and a model that reasons may have more than one block to write."""
         parameters = await self._ready()
         if str(parameters.get("model")).startswith(LOCAL_PREFIX):
-            parameters = {"temperature": variety, **parameters}
+            stop = {"stop": [CLOSING_FENCE]} if until_code_ends else {}
+            parameters = {"temperature": variety, **stop, **parameters}
         # an empty reply is often a passing fault, so it is asked for once more
         for _ in range(2):
             started = time.monotonic()

@@ -34,6 +34,8 @@ class Fault(msgspec.Struct, frozen=True):
     # the key of a KeyError, or the name of a missing module
     subject: str = ""
     row: int = -1
+    # the operator's local variables where it raised, as `name = value, ...`
+    variables: str = ""
 
 
 class Message(msgspec.Struct, tag=True, forbid_unknown_fields=True):

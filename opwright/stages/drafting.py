@@ -7,6 +7,7 @@ from opwright.code.calls import CallError
 from opwright.code.copying import with_members_of
 from opwright.code.injection import inject_serving
 from opwright.code.replies import parse_reply
+from opwright.code.slips import without_slips
 from opwright.code.wrapping import complete
 from opwright.library.reuse import Wanted, reused
 from opwright.models.activity import Message
@@ -34,7 +35,8 @@ async def attempt(
     state: State, context: Context, messages: list[Message], variety: float, earlier: str = ""
 ) -> Attempt:
     reply = await context.memo(
-        digest(messages, state.debug_rounds), lambda: context.chat.complete(messages, variety)
+        digest(messages, state.debug_rounds),
+        lambda: context.chat.complete(messages, variety, until_code_ends=True),
     )
     parsed = parse_reply(reply.text, reply.hit_token_limit, earlier)
     wanted = Wanted(
@@ -55,7 +57,7 @@ async def attempt(
         )
     else:
         arguments = context.options | {name: path.name for name, path in context.files.items()}
-        code = with_members_of(earlier, parsed.code, list(arguments))
+        code = with_members_of(earlier, without_slips(parsed.code), list(arguments))
         whole = complete(code, state.target, arguments, earlier, parsed.support)
         return Attempt(whole, parsed.prose, "")
     return Attempt(cut(parsed.code, 4000), parsed.prose, fault)

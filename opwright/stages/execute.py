@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from opwright.code import fields
+from opwright.code import fields, syntax
+from opwright.mending.trying import mended
 from opwright.notes import Notes, save_operator
 from opwright.sandbox.preflight import require_sandbox
 from opwright.sandbox.worker import Program
@@ -29,7 +30,7 @@ _OF_A_DRAFT |= {"stdout", "stderr", "warnings", "preview", "isolation"}
 async def execute(state: State, context: Context) -> Update:
     if state.write_state.checked == digest(state.operator_code):
         return Update() if state.success else _conclude(state, Update())
-    report = await _report(state, context)
+    state, report = await _mended(state, context, await _report(state, context))
     context.reports[digest(state.operator_code)] = report
     ruling = report.ruling
     update = Update(
@@ -116,6 +117,23 @@ async def _report(state: State, context: Context) -> Report:
         digest(program, context.limits, state.examples),
         lambda: examine(program, context.limits, sample, state.examples, context.chat),
     )
+
+
+async def _mended(state: State, context: Context, report: Report) -> tuple[State, Report]:
+    """Ordinary code gets the first try at repairing what a model wrote, but never a user's code."""
+    loop = state.write_state
+    wanted = state.need_debug and state.examples and loop.by_model and not loop.reply_fault
+    # checking an operator that calls a model again would be paid for again
+    if not wanted or report.ruling.verdict != "failed" or syntax.calls_model(state.operator_code):
+        return state, report
+
+    def having(code: str) -> State:
+        return state.model_copy(update={"operator_code": code})
+
+    code, report = await mended(
+        state.operator_code, state.examples, report, lambda code: _report(having(code), context)
+    )
+    return having(code), report
 
 
 def _conclude(state: State, update: Update) -> Update:

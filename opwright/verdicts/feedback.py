@@ -3,7 +3,7 @@
 import difflib
 
 from opwright.sandbox.limits import Limits
-from opwright.text import cut, show
+from opwright.text import cut, printable, show
 from opwright.verdicts.evidence import Run
 
 
@@ -18,6 +18,8 @@ def explain(run: Run, keys: list[str], limits: Limits, names: list[str]) -> str:
         lines.append(f"The failing row: {show(run.before[0], 600)}")
     elif 0 <= fault.row < len(run.before):
         lines.append(f"The last row read: {show(run.before[fault.row], 600)}")
+    if fault.variables:
+        lines.append(f"Its variables then: {printable(cut(fault.variables, 500))}")
     return "\n".join(filter(None, [*lines, cut(fault.traceback.strip(), 1500)]))
 
 
@@ -48,6 +50,8 @@ def _hint(run: Run, keys: list[str], limits: Limits, names: list[str]) -> str:
         return (
             "That value is already a string, not a dict: use it as it is, with no [...] after it."
         )
+    if exception == "ValueError" and "strptime" in run.fault.traceback:
+        return "Guess no format: dateutil's parser.parse(text) reads most dates and times."
     if exception == "ModuleNotFoundError":
         return f"The package {show(subject, 80)} is not installed. Do without it, or install it."
     if exception == "PermissionError":

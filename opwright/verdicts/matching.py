@@ -3,9 +3,10 @@
 import math
 from typing import Any
 
-from opwright.data.examples import Example
+from opwright.data.examples import Example, is_choice
 from opwright.operators.contract import Row
 from opwright.text import count, show
+from opwright.verdicts.differences import how_it_differs
 from opwright.verdicts.evidence import Run
 
 _TYPE_NAMES = {str: "text", bool: "a boolean", int: "a number", float: "a number"}
@@ -40,7 +41,7 @@ def miss(example: Example, run: Run) -> str:
 
 
 def same(expected: Any, got: Any) -> bool:
-    if _is_choice(expected):
+    if is_choice(expected):
         return any(same(choice, got) for choice in expected["one_of"])
     if _TYPE_NAMES[type(expected)] != _TYPE_NAMES[type(got)]:
         return False
@@ -59,14 +60,10 @@ def same(expected: Any, got: Any) -> bool:
     return bool(expected == got)
 
 
-def _is_choice(value: Any) -> bool:
-    return isinstance(value, dict) and len(value) == 1 and isinstance(value.get("one_of"), list)
-
-
 def _fields_differ(expected: Row, row: Row) -> str:
     differences = []
     for key, wanted in expected.items():
-        shown = f"one of {show(wanted['one_of'], 200)}" if _is_choice(wanted) else show(wanted, 200)
+        shown = f"one of {show(wanted['one_of'], 200)}" if is_choice(wanted) else show(wanted, 200)
         if key not in row:
             got = f"no such field (the row has {show(list(row), 150)})"
         elif same(wanted, row[key]):
@@ -74,7 +71,9 @@ def _fields_differ(expected: Row, row: Row) -> str:
         else:
             got = show(row[key], 200)
             types = _TYPE_NAMES[type(wanted)], _TYPE_NAMES[type(row[key])]
-            if types[0] != types[1] and not _is_choice(wanted):
+            if types[0] != types[1] and "null" not in types and not is_choice(wanted):
                 shown, got = f"{shown} ({types[0]})", f"{got} ({types[1]})"
+            elif how := how_it_differs(wanted, row[key]):
+                got = f"{got} ({how})"
         differences.append(f"{show(key, 80)}: expected {shown}, got {got}")
     return "; ".join(differences[:3])

@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 from opwright.models.log import logging_to
 from opwright.state import Step
@@ -10,21 +11,21 @@ from opwright.workflows.run import Run
 
 
 class BaseHook:
-    """Override any of these, as plain or as async methods."""
+    """Override any of these, as plain or as async methods. What they return is not used."""
 
-    def before_run(self, run: Run) -> None:
+    def before_run(self, run: Run) -> Any:
         """Once the graph has been found sound."""
 
-    def before_node(self, run: Run, node: BaseNode) -> None:
+    def before_node(self, run: Run, node: BaseNode) -> Any:
         """Before each visit to a node."""
 
-    def after_node(self, run: Run, node: BaseNode, step: Step) -> None:
+    def after_node(self, run: Run, node: BaseNode, step: Step) -> Any:
         """After a node that did not raise. `run.state` is what it left."""
 
-    def on_error(self, run: Run, node: BaseNode, error: BaseException) -> None:
+    def on_error(self, run: Run, node: BaseNode, error: BaseException) -> Any:
         """When a node raises or is interrupted, whether or not it has a fallback."""
 
-    def after_run(self, run: Run) -> None:
+    def after_run(self, run: Run) -> Any:
         """However the run ended. `run.state` is the draft that it ended on."""
 
 

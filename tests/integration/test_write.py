@@ -35,8 +35,7 @@ def test_the_prompt_holds_the_request_fields_rows_examples_and_references(model)
     result = write(model, RIGHT, examples=EXAMPLES)
     messages = model.requests[0]["messages"]
 
-    assert [m["role"] for m in messages] == ["system", *["user", "assistant"] * 2, "user"]
-    assert '"word_count"' in messages[-2]["content"]
+    assert [m["role"] for m in messages] == ["system", *["user", "assistant"] * 4, "user"]
     for part in (
         "count the words in text",
         '"id": integer',
@@ -46,6 +45,13 @@ def test_the_prompt_holds_the_request_fields_rows_examples_and_references(model)
         assert part in messages[-1]["content"]
     assert (result.matched_operators[0], len(result.matched_operators)) == ("measure_text", 4)
     assert (result.input_key, result.available_keys) == ("text", ["id", "text"])
+
+
+def test_without_examples_the_worked_answers_are_the_two_best_matches(model):
+    write(model, RIGHT)
+    messages = model.requests[0]["messages"]
+
+    assert len(messages) == 6 and '"word_count"' in messages[-2]["content"]
 
 
 def test_the_examples_shape_decides_the_proposed_base(model):

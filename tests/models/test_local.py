@@ -69,6 +69,19 @@ def test_sampling_options_reach_the_runtime(runtime):
     assert runtime.requests == [options | {"messages": [{"role": "user", "content": "a"}]}]
 
 
+def test_a_draft_ends_at_its_closing_fence_and_is_not_taken_for_cut_off(runtime):
+    code = '```python\ndef map(self, row):\n    return {"n": 1}'
+    runtime.reply = {
+        "text": code,
+        "finish_reason": "stop",
+        "prompt_tokens": 3,
+        "completion_tokens": 1,
+    }
+
+    assert opwright.write("add n", [{"a": 1}], model="local/a/b").verdict == "ran"
+    assert runtime.requests[0]["stop_seqs"] == ["\n```\n"]
+
+
 def test_a_prompt_beyond_the_models_context_costs_only_its_row(runtime):
     runtime.reply = {"error": "Prompt sequence length is greater than 8192, perhaps consider..."}
 

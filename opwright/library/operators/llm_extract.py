@@ -45,6 +45,7 @@ ABOUT = {
         "named entity recognition (NER) with an LLM",
         "find persons, organizations, locations or products",
         "identify keywords, key phrases or structured information",
+        "ask the model for several fields at once",
     ],
     "requests_zh": [
         "抽取 text 中的人物 people 和地点 places。",

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from opwright.blocking import in_daemon_thread
+from opwright.code.replies import CLOSING_FENCE
 from opwright.models.local.runtime import Runtime
 from opwright.models.transport import load_litellm
 
@@ -44,6 +45,8 @@ async def _complete(
     request = {"max_tokens": MAX_TOKENS} | {
         k: v for k, v in optional_params.items() if k in _OPTIONS
     }
+    if stop := optional_params.get("stop"):
+        request["stop_seqs"] = [stop] if isinstance(stop, str) else stop
     if not request.get("temperature"):
         request |= {"temperature": 0.0, "top_k": 1}
     # a row that holds <|im_end|> must not end its turn, so the marker gets a zero-width space
@@ -65,7 +68,11 @@ async def _complete(
         raise litellm.ContextWindowExceededError(too_long, model, "local")
     if "error" in reply:
         raise litellm.BadRequestError(reply["error"], model, "local")
-    message = {"role": "assistant", "content": (reply["text"] or "").replace("<\u200b|", "<|")}
+    text = (reply["text"] or "").replace("<\u200b|", "<|")
+    # the runtime leaves out the stop that it met, and a block left open would read as cut off
+    if stop == [CLOSING_FENCE] and reply["finish_reason"] == "stop" and text.count("```") % 2:
+        text += CLOSING_FENCE
+    message = {"role": "assistant", "content": text}
     tokens = {name: reply[name] for name in ("prompt_tokens", "completion_tokens")}
     return litellm.ModelResponse(
         model=model,

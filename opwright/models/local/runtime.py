@@ -18,7 +18,14 @@ from opwright.models.activity import listener
 from opwright.models.local.precision import four_bit_store
 from opwright.models.local.weights import SMALLER_MODEL, find_weights
 
-_MAX_GROWTH_BYTES = 2 << 30
+_LEAST_GROWTH_BYTES = 2 << 30
+
+
+def allowed_growth() -> int:
+    """A replacement costs a minute, so a machine with memory to spare puts it off."""
+    import psutil
+
+    return max(_LEAST_GROWTH_BYTES, int(psutil.virtual_memory().total) // 3 - _LEAST_GROWTH_BYTES)
 
 
 class Runtime:
@@ -66,7 +73,7 @@ class Runtime:
             resident = self._resident_bytes(process)
             # measured after the first reply, which repacks the weights
             self._settled_bytes = self._settled_bytes or resident
-            if resident > self._settled_bytes + _MAX_GROWTH_BYTES:
+            if resident > self._settled_bytes + allowed_growth():
                 self.stop()
             return reply
 

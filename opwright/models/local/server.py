@@ -50,7 +50,7 @@ def serve(folder: str, store: str = "") -> None:
 def _load(folder: str, store: Path | None) -> Any:
     from mistralrs import Runner, Which
 
-    settings = {"token_source": "none", "prefix_cache_n": 4}
+    settings = {"token_source": "none", "prefix_cache_n": 12}
     if store is None:
         return Runner(Which.Plain(model_id=folder), in_situ_quant="Q8_0", **settings)
     if store.exists():

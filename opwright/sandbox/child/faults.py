@@ -1,12 +1,16 @@
 """Turns an operator's exception into a fault that the parent can report."""
 
+import reprlib
 import traceback
 from pathlib import Path
+from types import GeneratorType, ModuleType
 
 from opwright.operators.contract import ContractError, RejectRow
 from opwright.sandbox.channel import Fault
 
 FILENAME = "operator.py"
+# any other type's repr may be the operator's own code
+_PLAIN_MODULES = ("builtins", "datetime", "decimal", "fractions", "re")
 _PACKAGE = str(Path(__file__).parents[2])
 
 
@@ -28,8 +32,28 @@ def fault_from(error: BaseException, row: int = -1) -> Fault:
     # the worker's own frames only distract whoever repairs the code
     report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(_PACKAGE)]
     text = "".join(report.format())
+    kind, variables = type(error).__name__, _short(_variables(error))
     return Fault(
-        "raised", _short(message), _short(text, 4000), type(error).__name__, _short(subject), row
+        "raised", _short(message), _short(text, 4000), kind, _short(subject), row, variables
+    )
+
+
+def _variables(error: BaseException) -> str:
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    own = [frame.f_locals for frame in frames if frame.f_code.co_filename == FILENAME]
+    brief = reprlib.Repr()
+    brief.maxstring = brief.maxother = 80
+    brief.maxlevel = 2
+    return ", ".join(
+        f"{name} = {brief.repr(value)}"
+        for name, value in {name: v for scope in own[-2:] for name, v in scope.items()}.items()
+        # the row is shown whole beside these, and reprlib would sort all of a large table
+        if name not in ("row", "rows")
+        and not name.startswith((".", "__"))
+        and type(value).__module__ in _PLAIN_MODULES
+        and type(value) is not object
+        and not (callable(value) or isinstance(value, ModuleType | GeneratorType))
+        and not (isinstance(value, dict | set | frozenset) and len(value) > 1000)
     )
 
 

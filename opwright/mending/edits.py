@@ -1,0 +1,35 @@
+"""What a mend is, and how one brings its helper function into the code."""
+
+import ast
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from opwright.code import syntax
+from opwright.code.imports import with_missing_names
+
+MENDED = "A step was added to the model's code, so that it matches the examples"
+
+
+@dataclass(frozen=True)
+class Mend:
+    code: str
+    # what each added step does
+    steps: tuple[str, ...] = ()
+
+    @property
+    def note(self) -> str:
+        return f"{MENDED}: {'; '.join(self.steps)}. The examples may not show all that it changes."
+
+
+def free_name(tree: ast.Module, name: str) -> str:
+    taken = {getattr(node, "id", None) or getattr(node, "name", "") for node in ast.walk(tree)}
+    while name in taken:
+        name += "_"
+    return name
+
+
+def edited(code: str, nodes: list[ast.expr], change: Callable[[str], str], helper: str) -> str:
+    """No node may lie inside another."""
+    for node in sorted(nodes, key=lambda node: (node.lineno, node.col_offset), reverse=True):
+        code = syntax.replaced(code, node, change(ast.get_source_segment(code, node) or ""))
+    return with_missing_names(code, helper)
