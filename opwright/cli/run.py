@@ -10,7 +10,7 @@ from opwright.cli import arguments as shared
 from opwright.cli.display import print_result
 from opwright.cli.output import print_json
 from opwright.cli.progress import showing_progress
-from opwright.datagenflow.running import run_template
+from opwright.datagenflow.running import hosting, run_template
 from opwright.datagenflow.templates import read_seeds, read_template
 from opwright.models.config import resolve_model
 from opwright.models.log import logging_to
@@ -48,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
             results.append(result)
 
     try:
-        with showing_progress() as progress, logging_to(log):
+        with showing_progress() as progress, logging_to(log), hosting(model):
             wait_for(run_all())
     finally:
         # what was finished is printed even when a later execution stops the run

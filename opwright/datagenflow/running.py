@@ -2,7 +2,8 @@
 
 import importlib
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from opwright.datagenflow.pack import activate_stand_in
@@ -26,6 +27,18 @@ _STAGES = {
 }
 
 
+@contextmanager
+def hosting(model: ModelConfig) -> Iterator[None]:
+    """The stand-in host, with this model. A later pipeline in the process must not inherit it."""
+    activate_stand_in()
+    manager = importlib.import_module("app").llm_config_manager
+    manager.default = model
+    try:
+        yield
+    finally:
+        manager.default = None
+
+
 async def run_template(
     template: Template,
     seeds: list[Seed],
@@ -33,10 +46,8 @@ async def run_template(
     starting: Callable[[str], None],
     finished: Callable[[Step], None],
 ) -> AsyncIterator[Result]:
-    """One result for each execution."""
-    activate_stand_in()
+    """One result for each execution. Call it inside `hosting(model)`."""
     own_seeds.set(True)
-    importlib.import_module("app").llm_config_manager.default = model
     blocks = [block.model_dump() for block in template.blocks]
     pipeline = _pipeline(blocks)
     # the matcher calls no model, so it can find a bad seed before any is paid for

@@ -1,5 +1,6 @@
 """`editor`, and the template that unrolls it, against a scripted model."""
 
+import asyncio
 import json
 
 import pytest
@@ -139,3 +140,14 @@ def test_run_knows_the_template(model, tmp_path):
     assert done.returncode == 0
     assert "sent back: It counts letters." in done.stderr
     assert "approved: It counts." in done.stderr
+
+
+def test_run_leaves_its_model_to_no_later_pipeline(model, cli, monkeypatch, tmp_path):
+    script(model, [RIGHT, YES, RIGHT, YES])
+    seed = {"target": "count", "samples": ROWS}
+    jsonl(tmp_path / "seeds.jsonl", [{"metadata": seed}])
+    cli("run", "operator_review", "--seeds", "seeds.jsonl")
+    monkeypatch.setenv("OPWRIGHT_MODEL", "later")
+    asyncio.run(Pipeline("test", BLOCKS).execute(seed))
+
+    assert [request["model"] for request in model.requests] == ["scripted-7b"] * 2 + ["later"] * 2
