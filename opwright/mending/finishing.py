@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from opwright.code import syntax
 from opwright.code.wrapping import docstring
 from opwright.data.examples import Example
-from opwright.mending.edits import Mend, edited, free_name
+from opwright.mending.edits import ADDED, Mend, edited, free_name
 from opwright.mending.steps import Step, find_step
 from opwright.text import show
 from opwright.verdicts.evidence import Evidence
@@ -21,7 +21,7 @@ def with_last_step(draft: Mend, examples: list[Example], evidence: Evidence) -> 
         return None
     name = free_name(tree, "finished")
     words = [f"{show(key, 80)} {step.words}" for key, step in steps.items()]
-    purpose = docstring(f"Added to match the examples: {'; '.join(words)}.")
+    purpose = docstring(f"{ADDED}{'; '.join(words)}.")
     helper = ["import re"] * any(step.source.startswith("re.") for step in steps.values())
     helper += [f"def {name}(fields):", f"    {purpose}"]
     for key, step in steps.items():

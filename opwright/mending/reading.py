@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from opwright.code import syntax
 from opwright.data.examples import Example
@@ -17,7 +18,6 @@ def {name}(value):
         return value
     return int(value) if value.strip().lstrip("+-").isdigit() else float(value)
 '''
-# dateutil would take missing parts from today, and read 2020-03-04 as April if the day came first
 _AS_DATE = '''
 import dateutil.parser
 
@@ -26,9 +26,21 @@ def {name}(text, layout):
     try:
         return {strptime}(text, layout)
     except ValueError:
-        day_first = {day_first}
-        return dateutil.parser.parse(text, dayfirst=day_first, default={strptime}("1900", "%Y"))
+        {order}
+        when = dateutil.parser.parse(text, dayfirst=day_first, default={strptime}("1900", "%Y"))
+        {guard}
+        return when
 '''
+# dateutil would read 2020-03-04 as April if the day came first
+_DAY_FIRST = """starts = [text.strip(), *(word for word in text.split() if len(word) > 7)]
+        day_first = not any(start[:4].isdigit() for start in starts)"""
+# dateutil fills in what is missing, so that "12" is a date. with other defaults, that shows
+_WHOLE = """other = {strptime}("1904-03", "%Y-%m")
+        again = dateutil.parser.parse(text, dayfirst=day_first, default=other)
+        if (when.year, when.month) != (again.year, again.month):
+            raise"""
+# a field, and whether these reads of it would also work on text
+_Use = tuple[object, bool]
 
 
 def first_steps(code: str, examples: list[Example]) -> Iterator[Mend]:
@@ -40,12 +52,40 @@ def first_steps(code: str, examples: list[Example]) -> Iterator[Mend]:
 def _numbers(code: str, tree: ast.Module, examples: list[Example]) -> Iterator[Mend]:
     texts = [(k, v) for e in examples for row in e.rows for k, v in row.items() if type(v) is str]
     numeric = {key for key, _ in texts} - {key for key, v in texts if not _NUMBER.fullmatch(v)}
-    reads = [(node, key) for node in ast.walk(tree) if (key := _field_read(node)) in numeric]
-    if nodes := [node for node, _ in reads if isinstance(node, ast.expr)]:
-        name = free_name(tree, "as_number")
-        fields = ", ".join(show(key, 80) for key in dict.fromkeys(key for _, key in reads))
+    uses: dict[_Use, list[ast.expr]] = {}
+    for parent in ast.walk(tree):
+        for node in ast.iter_child_nodes(parent):
+            if isinstance(node, ast.expr) and (key := _field_read(node)) in numeric:
+                uses.setdefault((key, _suits_text(node, parent)), []).append(node)
+    name = free_name(tree, "as_number")
+
+    def reading(kept: list[_Use], needed: int) -> Mend:
+        """The first `needed` of the uses have been tried without."""
+        nodes = [node for use in kept for node in uses[use]]
+        fields = ", ".join(show(key, 80) for key in dict.fromkeys(key for key, _ in kept))
         mended = edited(code, nodes, lambda read: f"{name}({read})", _AS_NUMBER.format(name=name))
-        yield Mend(mended, (f"{fields} read as a number",))
+        # a postcode looks like a number too, and would lose its zeros on other rows
+        spare = range(needed, len(kept) if len(kept) > 1 else 0)
+        return Mend(
+            mended,
+            (f"{fields} read as a number",),
+            narrower=lambda: (reading(kept[:at] + kept[at + 1 :], at) for at in spare),
+        )
+
+    if uses:
+        yield reading(sorted(uses, key=lambda use: not use[1]), 0)
+
+
+def _suits_text(read: ast.expr, parent: ast.AST) -> bool:
+    """Whether the value is only copied, tested for a blank, or compared with text."""
+    match parent:
+        case ast.Dict() | ast.FormattedValue(format_spec=None) | ast.UnaryOp(op=ast.Not()):
+            return True
+        case ast.If(test=test) | ast.IfExp(test=test):
+            return test is read
+        case ast.Call(func=ast.Name(id="str")) | ast.Compare(comparators=[ast.Constant(str())]):
+            return True
+    return False
 
 
 def _field_read(node: ast.AST) -> object:
@@ -74,11 +114,13 @@ def _dates(code: str, tree: ast.Module) -> Iterator[Mend]:
     last = max(calls, key=lambda call: (call.lineno, call.col_offset))
     day_first = any(re.match(r"%-?d\W*%-?m", str(layout)) for layout in layouts)
     name = free_name(tree, "as_date")
-    helper = _AS_DATE.format(
-        name=name,
-        strptime=ast.unparse(last.func),
-        day_first=day_first and "not text.strip()[:4].isdigit()",
-    )
-    order = "day" if day_first else "month"
-    step = f"dates in other layouts read by dateutil, the {order} first"
-    yield Mend(edited(code, [last.func], lambda _: name, helper), (step,))
+    strptime = ast.unparse(last.func)
+    order = _DAY_FIRST if day_first else "day_first = False"
+    step = f"dates in other layouts read by dateutil, the {'day' if day_first else 'month'} first"
+
+    def falling_back(guard: str, words: str) -> Mend:
+        helper = _AS_DATE.format(name=name, strptime=strptime, order=order, guard=guard)
+        return Mend(edited(code, [last.func], lambda _: name, helper), (words,))
+
+    loose = falling_back("", f"{step}, and a missing year or month taken as 1900 or January")
+    yield replace(falling_back(_WHOLE.format(strptime=strptime), step), looser=loose)

@@ -66,6 +66,12 @@ _TEXT = [
         r're.sub(r"^0+(?=\d)", "", value)',
         lambda v: re.sub(r"^0+(?=\d)", "", v),
     ),
+    # before the next, which makes 10:5 of 10:05
+    Step(
+        "with no zeros before its numbers, except after a colon",
+        r're.sub(r"(?<![\d.,:])0+(?=\d)", "", value)',
+        lambda v: re.sub(r"(?<![\d.,:])0+(?=\d)", "", v),
+    ),
     Step(
         "with no zeros before its numbers",
         r're.sub(r"(?<![\d.,])0+(?=\d)", "", value)',

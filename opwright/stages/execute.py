@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from opwright.code import fields, syntax
+from opwright.mending.edits import earlier_notes
 from opwright.mending.trying import mended
 from opwright.notes import Notes, save_operator
 from opwright.sandbox.preflight import require_sandbox
@@ -33,6 +34,8 @@ async def execute(state: State, context: Context) -> Update:
     state, report = await _mended(state, context, await _report(state, context))
     context.reports[digest(state.operator_code)] = report
     ruling = report.ruling
+    # a remembered operator passes at once, so nothing else would name its added steps
+    added = [] if state.write_state.by_model else earlier_notes(state.operator_code)
     update = Update(
         success=ruling.verdict in ("verified", "ran"),
         verdict=ruling.verdict,
@@ -44,7 +47,7 @@ async def execute(state: State, context: Context) -> Update:
         error=ruling.error and encodable(ruling.error),
         stdout=report.stdout,
         stderr=report.stderr,
-        warnings=[*map(encodable, ruling.warnings), *state.write_state.warnings],
+        warnings=[*map(encodable, added + ruling.warnings), *state.write_state.warnings],
         preview=report.preview,
         isolation=report.isolation,
     )

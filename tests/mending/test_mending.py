@@ -119,3 +119,60 @@ def test_a_slip_of_the_pen_is_put_right(slip, value):
 @pytest.mark.parametrize("code", ['y = f"{a}" + "{"', "y = (1,\n2", "y = [1) +", "def\0"])
 def test_code_that_is_whole_or_beyond_mending_stays(code):
     assert without_slips(code) == code
+
+
+def test_only_the_fields_that_need_it_are_read_as_numbers(model):
+    body = '{"total": row["count"] * 2, "count": row["count"], "to": row["zip"], "id": row["id"]}'
+    model.fallback = lambda _: fenced(f"def map(self, row):\n    return {body}")
+    examples = [
+        {"input": {"count": n, "zip": "12345", "id": "7"}, "output": {"total": t, "to": "12345"}}
+        for n, t in (("2", 4), ("30", 60))
+    ]
+    result = opwright.write("double it", examples=examples, max_debug_rounds=0, out="op.py")
+    row = {"count": "05", "zip": "00420", "id": "008"}
+
+    assert opwright.apply("op.py", [row]) == [row | {"total": 10, "to": "00420"}]
+    assert ': "count" read as a number.' in notes(result)[0]
+
+
+def test_a_test_for_a_blank_still_sees_text(model):
+    write(model, "row['x'] + 1 if row['x'] else None", ("2", 3), ("5", 6))
+
+    assert [on("0"), on("")] == [1, None]
+
+
+def test_minutes_keep_their_zeros(model):
+    write(model, "row['x']", ("05 May 10:30", "5 May 10:30"), ("12 May 09:15", "12 May 9:15"))
+
+    assert on("03 May 10:05") == "3 May 10:05"
+
+
+DAY_FIRST = "datetime.strptime(row['x'], '%d/%m/%Y').strftime('%Y-%m-%d')"
+DATES = ("02/01/2020", "2020-01-02"), ("3rd May 2021", "2021-05-03")
+
+
+def test_a_year_first_date_is_read_as_such_after_other_words(model):
+    write(model, DAY_FIRST, *DATES)
+
+    assert [on("Wed, 2020-03-04"), on("10:30 2020/03/04")] == ["2020-03-04"] * 2
+
+
+@pytest.mark.parametrize("junk", ["12", "45", "10:30", "3 May"])
+def test_no_year_or_month_is_made_up(model, junk):
+    result = write(model, DAY_FIRST, *DATES, data=[{"x": "04/03/2020"}, {"x": junk}])
+
+    assert (result.verdict, notes(result)) == ("failed", [])
+
+
+def test_a_date_may_be_missing_where_an_example_says_so(model):
+    value = "datetime.strptime(row['x'], '%Y-%m-%d %H:%M').strftime('%H%M')"
+    write(model, value, ("2020-01-02 10:30", "1030"), ("5:27", "0527"))
+
+    assert on("6pm") == "1800"
+
+
+def test_a_remembered_operator_still_names_its_step(model):
+    first, second = (write(model, "len(row['x'])", ("ab", "2"), out=None) for _ in range(2))
+
+    assert len(model.requests) == 1
+    assert notes(first) and "as text" in notes(second)[0]
