@@ -9,6 +9,7 @@ from typing import Any
 from opwright.operators.contract import ContractError, RejectRow
 
 _JSON_STARTS_TRIED = 50
+_ANNOTATIONS = ("title", "description", "default", "examples", "definitions")
 
 
 class Serving:
@@ -40,7 +41,7 @@ class Serving:
             jsonschema.Draft202012Validator.check_schema(schema)
         except jsonschema.SchemaError as error:
             raise ContractError(f"generate_json got no JSON Schema: {error.message}") from None
-        validator = jsonschema.Draft202012Validator(schema)
+        validator = jsonschema.Draft202012Validator(_meant(schema))
         question = f"{prompt}\n\n{_wanted(schema)}"
         retry = ""
         for _ in range(2):
@@ -54,6 +55,19 @@ class Serving:
             reason = problems[0] if problems else "it is not JSON"
             retry = f"\n\nYour answer {json.dumps(answer[:300])} was wrong: {reason}. Answer again."
         raise RejectRow(f"the model's answer did not fit the schema twice: {reason}")
+
+
+def _meant(schema: dict[str, Any]) -> dict[str, Any]:
+    """A schema that is only `{field: its schema}` would let any answer through."""
+    import jsonschema
+
+    draft = jsonschema.Draft202012Validator
+    known = {*draft.VALIDATORS, *_ANNOTATIONS}
+    if not schema or any(key in known or str(key).startswith("$") for key in schema):
+        return schema
+    is_schema = draft(draft.META_SCHEMA).is_valid
+    properties = {key: value for key, value in schema.items() if is_schema(value)}
+    return {"type": "object", "properties": properties, "required": list(schema)}
 
 
 def _wanted(schema: dict[str, Any]) -> str:

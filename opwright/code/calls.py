@@ -13,6 +13,7 @@ from opwright.text import cut
 _START = re.compile(r"(?:^|[:：`])[ \t]*(?:- |return |\w+ = )?([A-Za-z]\w*\()", re.M)
 _END = re.compile(r"\)(?=[ \t`.。]*(?:#.*)?$)", re.M)
 _LONGEST_REPLY, _TRIED = 8000, 20
+_IMPORTS = (ast.Import, ast.ImportFrom)
 _JSON_WORDS = {"true": True, "false": False, "null": None}
 
 
@@ -40,12 +41,26 @@ def calls_in(reply: str) -> tuple[list[ast.Call], str]:
 def delegated_call(code: str) -> ast.Call | None:
     """The call in a method that does nothing but hand its row to another operator."""
     tree = syntax.parse(code)
-    body = [n for n in (tree.body if tree else ()) if getattr(n, "module", "") != "opwright"]
+    body = [n for n in (tree.body if tree else ()) if not isinstance(n, _IMPORTS)]
     method = syntax.function(body, *syntax.BASE_OF_METHOD)
     if not method or len(body) > 1:
         return None
     statements = method.body[ast.get_docstring(method) is not None :]
-    return _call(statements[0]) if len(statements) == 1 else None
+    match statements:
+        case [only]:
+            return _call(only)
+        case [ast.Assign(targets=[ast.Name(name)], value=made), ast.Return(ast.expr() as use)]:
+            # `op = Name(...)` and then `return op(row)`: read as if it were one line
+            text = re.sub(rf"\b{name}\b", lambda _: ast.unparse(made), ast.unparse(use), count=1)
+            return _call(line.body[0]) if (line := syntax.parse(text)) else None
+    return None
+
+
+def undefined_callees(code: str) -> list[str]:
+    """The names that it calls with no class or function of its own behind them."""
+    nodes = list(ast.walk(tree)) if (tree := syntax.parse(code)) else []
+    own = {node.name for node in nodes if isinstance(node, ast.ClassDef | ast.FunctionDef)}
+    return [name_of(n) for n in nodes if isinstance(n, ast.Call) and name_of(n) not in own]
 
 
 def name_of(call: ast.Call) -> str:
@@ -73,6 +88,10 @@ def arguments_of(call: ast.Call, names: list[str]) -> dict[str, Any]:
 
 def _call(statement: ast.stmt) -> ast.Call | None:
     node = statement.value if isinstance(statement, ast.Expr | ast.Return) else None
+    match node:
+        # called by itself, a `Drop...` reads as "is it to be dropped?"
+        case ast.UnaryOp(ast.Not(), ast.Call(func=ast.Call(func=ast.Name(name))) as asked):
+            node = asked if name.startswith("Drop") else None
     # `Name(...).keep(row)` and `Name(...)(row)` mean the same as `Name(...)`
     if isinstance(node, ast.Call) and len(node.args) == 1 and _is_row(node.args[0]):
         inner = node.func

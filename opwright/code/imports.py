@@ -65,7 +65,8 @@ def with_missing_names(code: str, *at_hand: str) -> str:
     missing = _unbound([tree, *borrowed])
     modules = missing & _modules_used(tree)
     imports = [f"import {name}" for name in sorted(modules)]
-    for module, names in _WELL_KNOWN.items():
+    # a star may bring any of these names, and ours would hide it
+    for module, names in () if "*" in bound_by(tree) else _WELL_KNOWN.items():
         if wanted := sorted(missing.intersection(names.split()) - modules):
             imports.append(f"from {module} import {', '.join(wanted)}")
     imports += [ast.unparse(n) for n in borrowed if isinstance(n, ast.Import | ast.ImportFrom)]

@@ -87,10 +87,13 @@ def reused(reply: str, parsed: ParsedReply, wanted: Wanted) -> ParsedReply | Non
     """The copy that a reply asks for, if any. Raises CallError for a call that is wrong."""
     if parsed.code:
         call = calls.delegated_call(parsed.code)
-        # anything short of a plain hand-over is ordinary code, to be run and judged as such
         with suppress(CallError):
             if call and _plain(calls.name_of(call)) in map(_plain, wanted.matched):
                 return ParsedReply(_copy(call, wanted), parsed.prose)
+        # short of a plain hand-over the meaning is a guess, and running it gives no useful error
+        for name in calls.undefined_callees(parsed.code):
+            if name in map(_class_name, wanted.matched):
+                raise CallError(f"{name} cannot be used inside a method. Write it all yourself.")
         return None
     found, prose = calls.calls_in(reply)
     if len(found) > 1:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from opwright.code import syntax
 from opwright.code.imports import with_missing_names
 
-MENDED = "A step was added to the model's code, so that it matches the examples"
+MENDED = "A step was added to the model's code, so that it passes its check"
 # how the docstring of each added function starts
 ADDED = "Added to match the examples: "
 

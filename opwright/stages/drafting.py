@@ -50,7 +50,8 @@ async def attempt(
     if parsed.cut_off:
         fault = "The reply was cut off before the code ended; the token limit may be too low."
     elif not parsed.code:
-        fault = f"The reply held no operator code. It said: {cut(parsed.prose, 200)}"
+        said = f" It said: {cut(parsed.prose, 200)}" if parsed.prose else ""
+        fault = f"The reply held no operator code.{said}"
     elif len(parsed.code) > _MAX_DRAFT_CHARACTERS:
         fault = (
             f"The code is over {_MAX_DRAFT_CHARACTERS:,} characters. Write a short, general rule."

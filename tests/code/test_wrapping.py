@@ -26,6 +26,7 @@ def test_a_method_becomes_a_described_class_with_its_imports():
         ('def map(row):\n    return {"v": list(map(str, [1]))}', [{"v": ["1"]}]),
         ('def map(self, row):\n    return {"v": """a\n b"""}', [{"v": "a\n b"}]),
         ('def map(self, row):\n    return {"v": f"""{1}\nb"""}', [{"v": "1\nb"}]),
+        ('from cmath import *\ndef map(self, row):\n    return {"v": sqrt(-4).imag}', [{"v": 2}]),
         ('def map(self, row):\n\treturn {"v": 1}', [{"v": 1}]),
         ('def map(self, row): return {"v": K}\nK = 2\nprint(map(None, {}))', [{"v": 2}]),
         (

@@ -56,6 +56,7 @@ def write(model, *replies, **options):
         fenced('KeepByLength(\r\n  input_key="body",\r\n  min_length=5, max_length=...,\r\n)'),
         fenced(f"from opwright import KeepByLength\nop = {CALL}"),
         fenced(f'def keep(self, row):\n    """Long enough."""\n    return {CALL}.keep(row)'),
+        f"import KeepByLength\ndef keep(self, row):\n    op = {CALL}\n    return op.keep(row)",
         'def keep(self, row):\n    return keep_by_length(row, input_key="body", min_length=5)',
     ],
 )
@@ -71,12 +72,23 @@ def test_the_ways_to_name_an_operator(reply):
         f"{CALL}\n{fenced(RIGHT)}",
         f"I cannot use `{CALL}` for this.",
         f"{CALL} >> DropEmpty()",
-        f"def keep(self, row):\n    return not {CALL}.keep(row)",
+        "def KeepByLength(row):\n    return 1\ndef keep(self, row):\n    return KeepByLength(row)",
         "def keep(self, row):\n    return bool(row)",
     ],
 )
 def test_what_is_not_a_reuse(reply):
     assert copy(reply) is None
+
+
+def test_not_before_a_dropping_operator_is_a_hand_over_only_if_it_is_called_by_itself():
+    def reuse(use):
+        reply = f"def keep(self, row):\n    drop = DropEmpty('body')\n    return not {use}"
+        return reused(reply, parse_reply(reply), Wanted(TARGET, "en", ["drop_empty"], {}, []))
+
+    assert "A copy of drop_empty" in reuse("drop(row)").code
+    for use in ("drop.keep(row)", "drop(row) and row['id'] > 3"):
+        with pytest.raises(CallError, match="inside a method"):
+            reuse(use)
 
 
 @pytest.mark.parametrize(
@@ -92,6 +104,12 @@ def test_what_is_not_a_reuse(reply):
         ("LlmLabel(labels='good, bad')", "labels must be a list"),
         ("LlmLabel(llm_serving='x')", "takes no llm_serving"),
         (f"{CALL}\nDropEmpty()", "several calls"),
+        (f"def keep(self, row):\n    return not {CALL}.keep(row)", "Write it all yourself"),
+        (
+            "from KeepByLength import KeepByLength\n"
+            f"def keep(self, row):\n    short = {CALL}\n    return not short(row)",
+            "KeepByLength cannot be used inside a method",
+        ),
     ],
 )
 def test_a_wrong_call_says_what_to_change(reply, fault):

@@ -42,6 +42,16 @@ def test_generate_json_finds_a_whole_value_or_none(check, model, answer, value):
     )
 
 
+@pytest.mark.parametrize("wrong", ['{"n": "two", "mood": "calm"}', '{"n": 2}', "2"])
+def test_a_schema_that_only_lists_its_fields_is_still_held_to(check, model, wrong):
+    right = {"n": 2, "mood": "calm"}
+    model.fallback = lambda prompt: json.dumps(right) if "was wrong" in prompt else wrong
+    schema = '{"n": {"type": "integer"}, "mood": "a word"}'
+    body = f'return {{"v": self.llm_serving.generate_json("stay", {schema})}}'
+
+    assert check(operator("map", body), [{}]).preview[0].after == [{"v": right}]
+
+
 def test_ran_says_that_values_are_not_proved(check):
     assert (
         "Nothing says that its values are right" in check(operator("map", 'return {"k": 1}')).proof
