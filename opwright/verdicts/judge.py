@@ -69,7 +69,7 @@ def judge(
     warnings += hints
     if lookup == "cannot tell":
         warnings.append(
-            "Every example's input is written in the code, and no other row shows a rule: "
+            "Values from the examples' inputs are in the code, and no other row shows a rule: "
             "it may only look up its answers. Check it on more data."
         )
     if not any(run.changed for run in evidence.sample):

@@ -83,9 +83,9 @@ PAGES = {
         replies={
             "listed in the file words": fenced('DropListedWords(input_key="text")'),
             "NULL": fenced(TOTAL.replace("MISSING", '("NA", "NULL")')),
-            "Add total": fenced(TOTAL.replace("MISSING", '("NA",)')),
+            "total is null": fenced(TOTAL.replace("MISSING", '("NA",)')),
             "two fields about text": fenced(STAY),
-            "last item of messages": fenced(ANSWERED),
+            "role of messages[-1]": fenced(ANSWERED),
             "Review: Five nights": '{"sentiment": "negative", "nights": 5}',
             "Review: ": '{"sentiment": "positive", "nights": 2}',
         },
