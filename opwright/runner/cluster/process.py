@@ -63,7 +63,10 @@ def unreachable(address: str | None, cause: object) -> OpwrightError:
 
 def run_driver(request: Request, cancel: threading.Event) -> Generator[Event, None, None]:
     if not all(map(find_spec, ("ray", "pandas", "pyarrow"))):
-        raise InputError("The Ray engine needs Ray Data. Run: pip install 'opwright[ray]'")
+        raise InputError(
+            "The Ray engine needs Ray Data, on Python 3.11 or later. "
+            "Run: pip install 'opwright[ray]'"
+        )
     if request.address not in (None, "auto"):
         _knock(str(request.address), "--address")
     elif request.address and (named := os.environ.get("RAY_ADDRESS") or "auto") != "auto":
