@@ -29,7 +29,7 @@ def add_pairs(parser: Any, flag: str, metavar: str, summary: str, typed: bool = 
     parser.add_argument(flag, type=kind, action="append", default=[], metavar=metavar, help=summary)
 
 
-def add_rows(parser: argparse.ArgumentParser, required: bool = False) -> None:
+def add_rows(parser: argparse.ArgumentParser, required: bool = False, piped: bool = True) -> None:
     # here, since `match` shares this file and reads no data
     from opwright.data.formats import FORMATS
 
@@ -38,15 +38,15 @@ def add_rows(parser: argparse.ArgumentParser, required: bool = False) -> None:
         "--data",
         metavar="FILE",
         required=required,
-        help=f"the rows: a file ({endings}), a folder, a quoted glob, or -",
+        help=f"the rows: a file ({endings}), a folder or a quoted glob" + ", or -" * piped,
     )
     parser.add_argument("--encoding", metavar="NAME", help="the data's, like cp1252 or gb18030")
     parser.add_argument("--delimiter", metavar="CHAR", help="between CSV cells, like ';' or tab")
     parser.add_argument("--sheet", metavar="NAME", help="the sheet to read in an xlsx workbook")
 
 
-def add_data(parser: argparse.ArgumentParser) -> None:
-    add_rows(parser)
+def add_data(parser: argparse.ArgumentParser, piped: bool = True) -> None:
+    add_rows(parser, piped=piped)
     parser.add_argument(
         "--examples", metavar="FILE", help="inputs and expected outputs: JSON Lines, JSON or YAML"
     )

@@ -20,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="OPERATOR",
         help="a saved operator; it is replaced if the new one passes",
     )
-    shared.add_data(parser)
+    shared.add_data(parser, piped=False)
     add("--feedback", default="", metavar="TEXT", help="a change to make, in words")
     add("--out", metavar="FILE.py", help="save the result here instead")
     add("--max-debug-rounds", type=int, default=3, metavar="N", help="model calls (default: 3)")

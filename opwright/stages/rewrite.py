@@ -25,7 +25,7 @@ async def rewrite(state: State, context: Context) -> Update:
     fault = _gist(state if afresh else best)
     if afresh:
         messages = await write_messages(state, context, earlier_fault=fault)
-        # the first fresh start has a prompt that is new, and later ones need chance to differ
+        # an early fresh start has a prompt that is new, and later ones need chance to differ
         variety = 0.8 if state.debug_rounds > 1 or context.candidate else 0.3
         draft = await attempt(state, context, messages, variety)
         reason = _diagnosis(draft.prose) or _AFRESH[state.language].format(fault)

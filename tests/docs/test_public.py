@@ -4,6 +4,7 @@ import argparse
 import ast
 import inspect
 import re
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,8 @@ import opwright
 from opwright.cli.main import COMMANDS, build_parser
 from opwright.datagenflow.paths import own_seeds
 from opwright.datagenflow.seeds import state_in
+from opwright.runner.estimate import Estimate
+from opwright.runner.summary import Summary, Tally
 from opwright.state import Request
 from tests.docs.blocks import MANUAL
 from tests.helpers import EXAMPLES, ROOT, jsonl
@@ -92,6 +95,14 @@ def test_every_variable_is_in_the_manual_which_names_no_other():
 
 def test_the_manual_lists_the_result_fields():
     assert column(table("commands.md", "Field"), 0) == sorted(opwright.Result.model_fields)
+
+
+@pytest.mark.parametrize(
+    "header, shape",
+    [("Field", Summary), ("Of an operator", Tally), ("With `--estimate`", Estimate)],
+)
+def test_the_manual_lists_what_apply_reports(header, shape):
+    assert column(table("apply.md", header), 0) == sorted(field.name for field in fields(shape))
 
 
 def test_one_table_has_every_flag_argument_and_seed_field_of_write():
