@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -22,7 +23,9 @@ from tests.scripted import failure
 pytestmark = [pytest.mark.skipif(bool(why_not_ray()), reason=why_not_ray()), needs_kernel]
 
 KEY = "sk-0123456789-never-in-a-file"
-SLOW = "time.sleep(0.002)\nreturn [{**row, 'q': k / (row['n'] % 97)} for k in range(row['n'] % 3)]"
+EXPAND = "return [{**row, 'q': k / (row['n'] % 97)} for k in range(row['n'] % 3)]"
+SLOW = f"time.sleep(0.002)\n{EXPAND}"
+HELD = f"if row['n'] in (1250, 1750):\n    self.llm_serving.generate(str(row['n']))\n{EXPAND}"
 ODD = [
     b'{"n": 1.0, "big": 123456789012345678901234567890, "nan": NaN, "day": "2024-01-02"}',
     '{"n": 2, "text": "a\u2028b\u0085c", "nested": {"x": [1, "two", null]}}'.encode(),
@@ -60,6 +63,24 @@ def slow(op, tmp_path):
     name = op("pandas", "expand", SLOW, "import time")
     command("apply", name, "--data", "in.jsonl", "--out", "local.jsonl")
     return name
+
+
+@pytest.fixture
+def held(op, model, tmp_path):
+    """The third and fourth of eight parts wait midway for `go`, however fast Ray is."""
+    jsonl(tmp_path / "in.jsonl", [{"n": n, "text": "x" * 600} for n in range(1, 4001)])
+    gate = SimpleNamespace(go=threading.Event(), waiting=set())
+    model.fallback = str
+    command("apply", op("op", "expand", HELD), "--data", "in.jsonl", "--out", "local.jsonl")
+
+    def answer(prompt):
+        gate.waiting.add(prompt)
+        gate.go.wait()
+        return prompt
+
+    model.fallback = answer
+    yield gate
+    gate.go.set()
 
 
 def on(cluster):
@@ -164,11 +185,14 @@ def test_model_calls_are_shared_out_summed_and_paid_once(cluster, op, model, tmp
     monkeypatch.setenv("OPWRIGHT_API_KEY", KEY)
     jsonl(tmp_path / "in.jsonl", [{"n": n, "text": "x" * 300} for n in range(150)])
     name = op("ask", "map", "return {'a': self.llm_serving.generate(str(row['n']))}")
-    running, peaks = [], []
+    running, peaks, shared = [], [], threading.Event()
 
     def answer(prompt):
         running.append(prompt)
         peaks.append(len(running))
+        # one worker has three calls at a time, and must not finish before Ray starts the other
+        if len(running) > 3 or not shared.wait(100):
+            shared.set()
         time.sleep(0.2)
         running.remove(prompt)
         return failure(400, f"no, {KEY}") if prompt == "140" else f"re {prompt}"
@@ -270,14 +294,32 @@ def test_a_node_with_no_sandbox_is_refused_whatever_the_command_allows(op, tmp_p
     assert not Path("out").exists()
 
 
-def test_a_killed_worker_and_a_lost_node_lose_and_repeat_no_row(cluster, slow):
-    run = start(slow, "--data", "in.jsonl", *on(cluster), "--json")
-    both = wait_until(lambda: len(found := busy()) == 2 and parts() and found, run)
+def test_a_killed_driver_is_reported_and_its_run_resumes_on_both_nodes(cluster, held):
+    run = start("op.py", "--data", "in.jsonl", *on(cluster))
+    wait_until(lambda: len(held.waiting) == 2, run)
+    (driver,) = psutil.Process(run.pid).children()
+    driver.kill()
+    _, err = run.communicate(timeout=60)
+    assert run.returncode == 1 and "Ray ended before the run did" in err
+
+    held.waiting.clear()
+    run = start("op.py", "--data", "in.jsonl", *on(cluster), "--resume")
+    wait_until(lambda: len(held.waiting) == 2, run)
+    held.go.set()
+    run.communicate(timeout=150)
+
+    assert_same_as_local()
+
+
+def test_a_killed_worker_and_a_lost_node_lose_and_repeat_no_row(cluster, held):
+    run = start("op.py", "--data", "in.jsonl", *on(cluster), "--json")
+    both = wait_until(lambda: len(held.waiting) == 2 and len(found := busy()) == 2 and found, run)
+    wait_until(parts, run)
     second = cluster.second.all_processes["raylet"][0].process.pid
     (worker,) = (process for node, process in both.items() if node != second)
     worker.kill()
-    wait_until(lambda: second in busy(), run)
     cluster.remove_node(cluster.second, allow_graceful=False)
+    held.go.set()
     out, err = run.communicate(timeout=150)
 
     assert json.loads(out)["rows_in"] == 4000, err

@@ -149,6 +149,9 @@ def _environment(folder: Path, local: bool) -> dict[str, str]:
     }
     # under `uv run`, Ray would upload the working folder and install it on every node
     environment |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
+    # Ray Data renews its claim on the cluster every 10 s. A driver that dies cannot give it up,
+    # and until it lapses, by default after 3 minutes, the next run may get a single worker
+    environment.setdefault("RAY_DATA_AUTOSCALING_REQUEST_EXPIRE_TIME_S", "30")
     if paths := environment.get("PYTHONPATH"):
         entries = (str(Path(entry).absolute()) for entry in paths.split(os.pathsep) if entry)
         environment["PYTHONPATH"] = os.pathsep.join(entries)
