@@ -292,6 +292,20 @@ def test_an_earlier_output_stays_until_a_part_replaces_it(cli, op, stopped, no_r
     assert json.loads(Path("out/summary.opwright.json").read_text())["version"] == 1
 
 
+def test_an_earlier_output_outlasts_a_model_that_is_down(cli, op, model, no_ray, tmp_path):
+    jsonl(tmp_path / "in.jsonl", [{"text": letter * 20} for letter in "abc"])
+    cli("apply", op("same", "map", "return {}"), *RAY)
+    before = {name: Path("out", name).read_bytes() for name in listing()}
+    ask = "return row['text'][0] == 'b' and self.llm_serving.generate(row['text']) == 'yes'"
+
+    assert cli("apply", op("ask", "keep", ask), *RAY).status == 3
+    assert {name: Path("out", name).read_bytes() for name in listing()} == before
+
+    # a run that needs no call, and keeps no row, is a result all the same
+    assert cli("apply", op("none", "keep", ask.replace("'b'", "'z'")), *RAY).status == 0
+    assert [path.read_text() for path in Path("out").glob("part-*")] == ["", "", ""]
+
+
 def test_two_runs_cannot_share_a_folder(cli, stopped, no_ray):
     with Path("out/.opwright/lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

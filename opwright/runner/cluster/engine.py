@@ -109,6 +109,20 @@ def _run_parts(job: Job, folder: Folder, summary: Summary, request: Request) -> 
         return
     job.progress(summary)
     outage, ready = None, dict[int, Attempt]()
+
+    def worked() -> bool:
+        waiting = any(attempt.summary.rows_out for attempt in ready.values())
+        return bool(summary.usage["calls"] or summary.rows_out or waiting)
+
+    def commit() -> None:
+        while ready:
+            index, attempt = ready.popitem()
+            folder.commit(attempt)
+            counted.add(index)
+            _add_rows(summary, attempt.summary)
+            job.expected(summary.rows_in * len(folder.plan.parts) // len(counted))
+            job.progress(summary)
+
     if request.model:
         notice(f"Your request and rows go to {describe_model(request.model.parameters())}.")
     with closing(run_driver(request, job.cancel)) as events:
@@ -124,22 +138,16 @@ def _run_parts(job: Job, folder: Folder, summary: Summary, request: Request) -> 
                 if event.error:
                     raise event.error
                 if event.index not in counted:
-                    ready[event.index] = event
-                # only the first part shows that the run is fit to replace an earlier output
-                if folder.earlier and 0 not in counted and 0 not in ready:
-                    continue
-                while ready:
-                    index, attempt = ready.popitem()
-                    folder.commit(attempt)
-                    counted.add(index)
-                    outage = outage or attempt.outage
-                    _add_rows(summary, attempt.summary)
-                job.expected(summary.rows_in * len(folder.plan.parts) // len(counted))
-                job.progress(summary)
-    if len(counted) < len(folder.plan.parts):
+                    ready[event.index], outage = event, outage or event.outage
+                # an earlier output stays until the first part is through and the model is up
+                fit = (0 in counted or 0 in ready) and (worked() or not request.model)
+                if fit or not folder.earlier:
+                    commit()
+    if len(counted) + len(ready) < len(folder.plan.parts):
         raise ApplyError("Ray ended without having run every part.")
-    if outage and not (summary.usage["calls"] or summary.rows_out):
+    if outage and not worked():
         raise outage
+    commit()
 
 
 def _require_unchanged(order: Order, paths: Iterable[Path]) -> None:
