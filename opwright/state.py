@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from opwright.checking.judge import Verdict
+from opwright.checking.preview import Change
 from opwright.data.examples import Example
 from opwright.errors import InputError
 from opwright.library.catalog import category_named
@@ -11,8 +13,6 @@ from opwright.models.usage import Usage
 from opwright.sandbox.channel import Isolation
 from opwright.target import bounded_target
 from opwright.text import encodable, printable, show
-from opwright.verdicts.judge import Verdict
-from opwright.verdicts.preview import Change
 
 MAX_DEBUG_ROUNDS = 20
 UNTESTED = "It has not been run, so nothing is proved."

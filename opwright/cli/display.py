@@ -8,10 +8,10 @@ from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
+from opwright.checking.preview import Change
 from opwright.cli.output import describe_usage
 from opwright.state import Disagreement, Result
 from opwright.text import count, printable, show
-from opwright.verdicts.preview import Change
 
 _COLOURS = {"verified": "green", "ran": "cyan", "inconclusive": "yellow"}
 _ADD_IT = "Add this input to your examples, with the right output:"

@@ -6,12 +6,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from opwright.checking.judge import Verdict
 from opwright.errors import InputError
 from opwright.evaluation.scoring import WrongCase
 from opwright.evaluation.settings import Conditions
 from opwright.models.usage import Usage
 from opwright.storage import require_readable, write_atomically
-from opwright.verdicts.judge import Verdict
 
 
 class TaskResult(BaseModel):

@@ -6,16 +6,16 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from opwright.checking.bench import Bench, Case
+from opwright.checking.evidence import Run
+from opwright.checking.matching import miss
+from opwright.checking.report import on_a_bench
 from opwright.data.examples import Example
 from opwright.evaluation.tasks import Task
 from opwright.models.chat import Chat, configured_chat
 from opwright.sandbox.limits import Limits, resolve_limits
 from opwright.sandbox.worker import FaultError, Program, Worker
 from opwright.text import cut, fit
-from opwright.verdicts.bench import Bench, Case
-from opwright.verdicts.evidence import Run
-from opwright.verdicts.matching import miss
-from opwright.verdicts.report import on_a_bench
 
 _VALUE_BYTES = 2000
 

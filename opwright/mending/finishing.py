@@ -3,14 +3,14 @@
 import ast
 from collections.abc import Iterator
 
+from opwright.checking.evidence import Evidence
+from opwright.checking.matching import same
 from opwright.code import syntax
 from opwright.code.wrapping import docstring
 from opwright.data.examples import Example
 from opwright.mending.edits import ADDED, Mend, edited, free_name
 from opwright.mending.steps import Step, find_step
 from opwright.text import show
-from opwright.verdicts.evidence import Evidence
-from opwright.verdicts.matching import same
 
 
 def with_last_step(draft: Mend, examples: list[Example], evidence: Evidence) -> Mend | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from opwright.verdicts.matching import same
+from opwright.checking.matching import same
 
 _MOST_DECIMALS, _WIDEST_PADDING = 8, 32
 

@@ -3,11 +3,11 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+from opwright.checking.report import Report
 from opwright.data.examples import Example
 from opwright.mending.edits import Mend
 from opwright.mending.finishing import with_last_step
 from opwright.mending.reading import first_steps
-from opwright.verdicts.report import Report
 
 
 async def mended(

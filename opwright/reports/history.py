@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from opwright.checking.report import Report
 from opwright.state import State, Step
 from opwright.text import digest
-from opwright.verdicts.report import Report
 
 # their work shows as a draft, or elsewhere on the page
 _SILENT = {"match", "inject", "execute", "cache"}

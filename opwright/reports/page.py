@@ -9,6 +9,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 import opwright
+from opwright.checking import changes
+from opwright.checking.evidence import Evidence
+from opwright.checking.matching import miss
 from opwright.code import syntax
 from opwright.code.fields import fields_read
 from opwright.library.catalog import references
@@ -16,9 +19,6 @@ from opwright.reports import listings
 from opwright.reports.history import Round
 from opwright.state import Result, State
 from opwright.text import count, cut, printable, show
-from opwright.verdicts import changes
-from opwright.verdicts.evidence import Evidence
-from opwright.verdicts.matching import miss
 
 _FOLDER = Path(__file__).parent
 _ROWS_OPEN, _ROWS_MOST, _EXAMPLES_MOST = 6, 100, 30

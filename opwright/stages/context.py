@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
+from opwright.checking.report import Report
 from opwright.data.sampling import Sample
 from opwright.models.chat import Chat
 from opwright.models.embedding import Embedder
 from opwright.models.usage import Usage
 from opwright.sandbox.limits import Limits
 from opwright.state import State, Update
-from opwright.verdicts.report import Report
 
 T = TypeVar("T")
 

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from opwright.checking.judge import RANKS, Ruling
+from opwright.checking.report import Report, examine
 from opwright.code import fields, syntax
 from opwright.mending.edits import earlier_notes
 from opwright.mending.trying import mended
@@ -13,8 +15,6 @@ from opwright.stages.context import Context
 from opwright.stages.rounds import repair_is_due
 from opwright.state import Draft, State, Update
 from opwright.text import cut, digest, encodable
-from opwright.verdicts.judge import RANKS, Ruling
-from opwright.verdicts.report import Report, examine
 
 ROUNDS_LEFT = (
     "Repair rounds were left unused: the pipeline ran out of DebugRewriter and OperatorExecutor "

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from opwright.checking.preview import Change
 from opwright.errors import UnusableReplyError
 from opwright.operators.contract import RejectRow
 from opwright.serving import Serving
@@ -11,7 +12,6 @@ from opwright.stages.execute import save, send_back
 from opwright.stages.rendering import render
 from opwright.state import State, Update
 from opwright.text import cut, digest, show
-from opwright.verdicts.preview import Change
 
 # the reason comes first, so that a small model has looked before it decides
 _SCHEMA = {

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from opwright.checking.evidence import Evidence, Run
+from opwright.checking.judge import RANKS
+from opwright.checking.matching import same
 from opwright.data.examples import Example
 from opwright.operators.contract import Row
 from opwright.stages.context import Context
 from opwright.state import Disagreement, State
 from opwright.text import canonical, count, digest, shrink
-from opwright.verdicts.evidence import Evidence, Run
-from opwright.verdicts.judge import RANKS
-from opwright.verdicts.matching import same
 
 
 @dataclass(frozen=True)

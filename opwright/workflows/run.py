@@ -3,6 +3,7 @@
 import copy
 from dataclasses import dataclass, field
 
+from opwright.checking.judge import RANKS
 from opwright.models.usage import Usage
 from opwright.operators.contract import Row
 from opwright.stages.context import Context, Stage
@@ -11,7 +12,6 @@ from opwright.stages.execute import send_back, settle
 from opwright.stages.rounds import repair_is_due
 from opwright.state import Disagreement, Loop, Result, State, Step, Update
 from opwright.text import encodable
-from opwright.verdicts.judge import RANKS
 from opwright.workflows.cache import WriteCache
 from opwright.workflows.candidates import Candidates
 from opwright.workflows.steps import result_of, summary

@@ -3,10 +3,10 @@
 import pytest
 
 import opwright
+from opwright.checking.differences import how_it_differs
 from opwright.code.wrapping import complete
 from opwright.library.primers import primers, reasoned_primers, repair_primer
 from opwright.operators.contract import METHODS
-from opwright.verdicts.differences import how_it_differs
 from tests.helpers import RIGHT, ROWS
 from tests.scripted import fenced
 

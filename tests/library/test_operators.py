@@ -6,6 +6,8 @@ from collections import Counter
 import pytest
 
 import opwright
+from opwright.checking.evidence import Run
+from opwright.checking.matching import miss
 from opwright.code.arguments import argument_names
 from opwright.code.syntax import calls_model
 from opwright.code.wrapping import complete
@@ -17,8 +19,6 @@ from opwright.operators.contract import METHODS
 from opwright.operators.loading import build
 from opwright.serving import Serving
 from opwright.text import show
-from opwright.verdicts.evidence import Run
-from opwright.verdicts.matching import miss
 from tests.helpers import RIGHT, ROOT
 from tests.scripted import fenced
 

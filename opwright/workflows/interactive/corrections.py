@@ -4,11 +4,11 @@ import json
 from contextlib import suppress
 from typing import Any
 
+from opwright.checking.evidence import Run
 from opwright.data.examples import Example, read_examples
 from opwright.errors import InputError
 from opwright.state import Disagreement
 from opwright.text import canonical, printable, show
-from opwright.verdicts.evidence import Run
 from opwright.workflows.interactive.terminal import Terminal
 
 _ONE_LINE = 300

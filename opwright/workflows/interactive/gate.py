@@ -4,11 +4,11 @@ import re
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
+from opwright.checking.changes import runs_of
+from opwright.checking.evidence import produced
 from opwright.code.injection import inject_serving
 from opwright.errors import InputError
 from opwright.text import cut, show
-from opwright.verdicts.changes import runs_of
-from opwright.verdicts.evidence import produced
 from opwright.workflows.interactive.controller import Turn
 from opwright.workflows.interactive.corrections import as_example, correct, with_example
 from opwright.workflows.interactive.session import Session, evidence_of

@@ -10,11 +10,11 @@ from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
+from opwright.checking import changes
+from opwright.checking.evidence import Run
 from opwright.code.fields import fields_read
 from opwright.state import Disagreement, State
 from opwright.text import printable, show
-from opwright.verdicts import changes
-from opwright.verdicts.evidence import Run
 
 ROWS_SHOWN, _UNTOUCHED_FIELDS = 5, 4
 _COLOURS = {"verified": "green", "new": "green", "ran": "cyan", "changed": "cyan"}

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from opwright.checking.changes import runs_of
+from opwright.checking.evidence import Evidence
 from opwright.data.examples import Example
 from opwright.target import bounded_target
 from opwright.text import digest
-from opwright.verdicts.changes import runs_of
-from opwright.verdicts.evidence import Evidence
 from opwright.workflows.candidates import Candidates
 from opwright.workflows.interactive.checkpoint import Checkpoint
 from opwright.workflows.interactive.controller import Turn

@@ -2,11 +2,11 @@
 
 from typing import Any, Literal
 
+from opwright.checking.evidence import Evidence
 from opwright.code import syntax
 from opwright.data.examples import Example
 from opwright.operators.contract import Row
 from opwright.text import canonical
-from opwright.verdicts.evidence import Evidence
 
 
 def looks_up_answers(

@@ -3,6 +3,11 @@
 import time
 from dataclasses import replace
 
+from opwright.checking.bench import Bench, Case
+from opwright.checking.evidence import Evidence, Run
+from opwright.checking.hidden_state import agree, find_hidden_state, outcome
+from opwright.checking.matching import miss
+from opwright.checking.probes import make_probes
 from opwright.code import syntax
 from opwright.code.fields import fields_read
 from opwright.data.examples import Example
@@ -11,11 +16,6 @@ from opwright.operators.contract import Row
 from opwright.sandbox.channel import Fault
 from opwright.sandbox.worker import FaultError, Worker
 from opwright.text import canonical
-from opwright.verdicts.bench import Bench, Case
-from opwright.verdicts.evidence import Evidence, Run
-from opwright.verdicts.hidden_state import agree, find_hidden_state, outcome
-from opwright.verdicts.matching import miss
-from opwright.verdicts.probes import make_probes
 
 MODEL_THREADS = 4
 _ROWS_REPEATED, _REPEAT_SECONDS, _REPEAT_CHARACTERS = 500, 2.0, 1 << 20

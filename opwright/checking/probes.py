@@ -1,8 +1,8 @@
 """Rows made from the user's own, to show what the sample alone cannot."""
 
+from opwright.checking.bench import Case
 from opwright.operators.contract import Row
 from opwright.text import canonical, show
-from opwright.verdicts.bench import Case
 
 EXTRA_FIELD = "opwright_probe"
 MAX_FIELDS_EMPTIED = 12

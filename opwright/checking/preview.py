@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from opwright.checking.evidence import Evidence, Run
 from opwright.text import canonical, fit
-from opwright.verdicts.evidence import Evidence, Run
 
 MAX_BYTES = 2000
 _ENTRIES, _ROWS_AFTER = 4, 3

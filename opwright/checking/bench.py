@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from opwright.checking.budget import Budget
+from opwright.checking.evidence import Run
 from opwright.operators.contract import Row
 from opwright.sandbox.channel import Fault
 from opwright.sandbox.limits import Limits
 from opwright.sandbox.worker import FaultError, Program, Worker
-from opwright.verdicts.budget import Budget
-from opwright.verdicts.evidence import Run
 
 _OUTPUT_BYTES, _OUTPUT_TIMES_INPUT = 128 << 20, 20
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from opwright.verdicts.budget import PROBE_CALLS
+from opwright.checking.budget import PROBE_CALLS
 from tests.helpers import ROWS, operator
 
 

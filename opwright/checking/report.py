@@ -8,6 +8,12 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
+from opwright.checking.bench import Bench
+from opwright.checking.budget import Budget
+from opwright.checking.evidence import Evidence
+from opwright.checking.judge import Ruling, judge
+from opwright.checking.preview import Change, make_preview
+from opwright.checking.trial import MODEL_THREADS, gather_evidence
 from opwright.data.examples import Example
 from opwright.data.sampling import Sample
 from opwright.errors import UnusableReplyError
@@ -16,12 +22,6 @@ from opwright.sandbox.calls import DeclinedError
 from opwright.sandbox.channel import Isolation
 from opwright.sandbox.limits import Limits
 from opwright.sandbox.worker import Program
-from opwright.verdicts.bench import Bench
-from opwright.verdicts.budget import Budget
-from opwright.verdicts.evidence import Evidence
-from opwright.verdicts.judge import Ruling, judge
-from opwright.verdicts.preview import Change, make_preview
-from opwright.verdicts.trial import MODEL_THREADS, gather_evidence
 
 T = TypeVar("T")
 

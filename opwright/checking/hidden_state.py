@@ -1,8 +1,8 @@
 """Tells a row-wise operator that remembers earlier rows from one that is merely random."""
 
+from opwright.checking.bench import Bench, Case
+from opwright.checking.evidence import Run
 from opwright.text import canonical
-from opwright.verdicts.bench import Bench, Case
-from opwright.verdicts.evidence import Run
 
 # long enough that a coin toss does not come out the same way twice
 _ROWS_TO_CONFIRM = 64

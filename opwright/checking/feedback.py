@@ -2,9 +2,9 @@
 
 import difflib
 
+from opwright.checking.evidence import Run
 from opwright.sandbox.limits import Limits
 from opwright.text import cut, printable, show
-from opwright.verdicts.evidence import Run
 
 
 def explain(run: Run, keys: list[str], limits: Limits, names: list[str]) -> str:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from opwright.checking.evidence import Evidence, produced
+from opwright.checking.probes import EXTRA_FIELD
 from opwright.code import syntax
 from opwright.operators.contract import METHODS
 from opwright.text import canonical, count, cut, show
-from opwright.verdicts.evidence import Evidence, produced
-from opwright.verdicts.probes import EXTRA_FIELD
 
 _ROWS_TO_CALL_CONSTANT = 3
 _NEARLY_ALL = 0.9

@@ -3,11 +3,11 @@
 import math
 from typing import Any
 
+from opwright.checking.differences import how_it_differs
+from opwright.checking.evidence import Run
 from opwright.data.examples import Example, is_choice
 from opwright.operators.contract import Row
 from opwright.text import count, show
-from opwright.verdicts.differences import how_it_differs
-from opwright.verdicts.evidence import Run
 
 _TYPE_NAMES = {str: "text", bool: "a boolean", int: "a number", float: "a number"}
 _TYPE_NAMES |= {list: "a list", dict: "an object", type(None): "null"}

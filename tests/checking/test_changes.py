@@ -3,9 +3,9 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from opwright.checking.changes import compare, kind_of, marked, runs_of, telling
+from opwright.checking.evidence import Evidence, Run
 from opwright.text import printable
-from opwright.verdicts.changes import compare, kind_of, marked, runs_of, telling
-from opwright.verdicts.evidence import Evidence, Run
 
 A, B, C = ({"n": n} for n in (1, 2, 3))
 TEXT = st.lists(st.sampled_from('ab 1"\\\n\x1bé字😀'), max_size=20).map("".join)

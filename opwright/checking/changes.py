@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any, Literal, NamedTuple
 
+from opwright.checking.evidence import Evidence, Run
 from opwright.operators.contract import Row
 from opwright.text import canonical, count, cut, printable
-from opwright.verdicts.evidence import Evidence, Run
 
 _TOKEN = re.compile(r"\\u[0-9a-f]{4}|\\.|[A-Za-z0-9\xc0-\u052f]+|.", re.S)
 # matching takes quadratic time, so a longer stretch is marked as one change

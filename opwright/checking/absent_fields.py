@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
+from opwright.checking.evidence import Evidence, is_blank, produced
+from opwright.checking.feedback import near_field
 from opwright.code.fields import declared_key, fields_read
 from opwright.data.examples import Example
 from opwright.data.sampling import Sample
 from opwright.operators.paths import slots
 from opwright.sandbox.worker import Program
-from opwright.verdicts.evidence import Evidence, is_blank, produced
-from opwright.verdicts.feedback import near_field
 
 
 @dataclass(frozen=True)

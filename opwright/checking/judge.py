@@ -5,6 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
+from opwright.checking.absent_fields import absent_fields
+from opwright.checking.evidence import Evidence, Run, is_blank, produced
+from opwright.checking.feedback import explain, no_such_field
+from opwright.checking.lookup import looks_up_answers
+from opwright.checking.matching import miss
+from opwright.checking.suspicions import suspicions, unused_methods
 from opwright.code.fields import fields_read
 from opwright.data.examples import Example
 from opwright.data.sampling import Sample
@@ -12,12 +18,6 @@ from opwright.errors import UnusableReplyError
 from opwright.sandbox.limits import Limits
 from opwright.sandbox.worker import Program
 from opwright.text import count, show
-from opwright.verdicts.absent_fields import absent_fields
-from opwright.verdicts.evidence import Evidence, Run, is_blank, produced
-from opwright.verdicts.feedback import explain, no_such_field
-from opwright.verdicts.lookup import looks_up_answers
-from opwright.verdicts.matching import miss
-from opwright.verdicts.suspicions import suspicions, unused_methods
 
 Verdict = Literal["untested", "failed", "inconclusive", "verified", "ran"]
 # which of two drafts to keep. `ran` and `verified` differ by the user's examples, not by the code
