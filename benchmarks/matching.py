@@ -6,6 +6,7 @@ Only the tuning half's misses are listed, so that the held-out half stays unseen
 import json
 from pathlib import Path
 
+from opwright.library.builtin import built_in
 from opwright.library.ranking import rank
 
 REQUESTS = Path(__file__).with_name("matching_requests.jsonl")
@@ -16,7 +17,7 @@ def main() -> None:
     for half, held_out in (("tuning", False), ("held-out", True)):
         places = []
         for case in (case for case in cases if case["held_out"] == held_out):
-            names = [match.name for match in rank(case["request"])]
+            names = [match.name for match in rank(case["request"], built_in())]
             places.append(names.index(case["operator"]) + 1)
             if places[-1] > 1 and not held_out:
                 print(f"  {case['operator']} is #{places[-1]}, {names[0]} #1: {case['request']}")

@@ -8,7 +8,7 @@ from opwright.checking.judge import Verdict
 from opwright.checking.preview import Change
 from opwright.data.examples import Example
 from opwright.errors import InputError
-from opwright.library.catalog import category_named
+from opwright.library.builtin import category_named
 from opwright.models.usage import Usage
 from opwright.sandbox.channel import Isolation
 from opwright.target import bounded_target

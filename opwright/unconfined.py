@@ -10,8 +10,8 @@ from opwright.models.chat import configured_chat
 from opwright.operators.bases import Operator
 from opwright.operators.contract import ContractError, RejectRow
 from opwright.operators.loading import build
-from opwright.saved import open_operator
 from opwright.serving import Serving
+from opwright.store.saved import open_operator
 
 _CALLS_AT_ONCE = 4
 

@@ -7,16 +7,11 @@ from opwright.cli import arguments as shared
 from opwright.cli.listing import print_lines, summary
 from opwright.cli.output import print_json
 from opwright.errors import InputError
-from opwright.library import own
-from opwright.library.catalog import (
-    CATEGORIES,
-    Reference,
-    category_named,
-    own_path,
-    references,
-    suggest_names,
-)
-from opwright.library.reuse import signature
+from opwright.library.builtin import CATEGORIES, Reference, category_named
+from opwright.store import user_library
+from opwright.store.catalog import references
+from opwright.store.names import library_path, suggest_names
+from opwright.store.reuse import signature
 from opwright.text import printable, show
 
 _EXAMPLES_SHOWN = 10
@@ -41,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     elif action == "show":
         _show(_find(name), arguments.json)
     else:
-        own.remove(name)
+        user_library.remove(name)
         print(json.dumps({"removed": name}) if arguments.json else f"Removed {name}.")
     return 0
 
@@ -57,7 +52,7 @@ def _list(category: str, as_json: bool) -> None:
 def _find(name: str) -> Reference:
     if reference := references().get(name):
         return reference
-    if (path := own_path(name)) and path.exists():
+    if (path := library_path(name)) and path.exists():
         raise InputError(f"{name} cannot be read. Mend {path}, or: opwright library remove {name}")
     advice = suggest_names(name, "List them with: opwright library")
     raise InputError(f"There is no library operator {show(name, 80)}. {advice}")

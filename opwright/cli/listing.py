@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from opwright.library.catalog import Reference
+from opwright.library.builtin import Reference
 from opwright.text import printable
 
 

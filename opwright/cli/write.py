@@ -9,8 +9,8 @@ from opwright.cli.output import print_json
 from opwright.cli.progress import showing_progress
 from opwright.cli.setup import setup_from
 from opwright.jobs.write import write_job
-from opwright.library.catalog import CATEGORIES
-from opwright.saved import open_operator
+from opwright.library.builtin import CATEGORIES
+from opwright.store.saved import open_operator
 from opwright.workflows.names import WORKFLOWS, choose_workflow
 
 

@@ -5,7 +5,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from opwright.apart import ExhaustedError, call_apart
 from opwright.blocking import in_daemon_thread
 from opwright.data.examples import Example, read_examples
 from opwright.data.readers import Data, list_files
@@ -14,6 +13,7 @@ from opwright.data.sources import load_sample
 from opwright.datagenflow.cache import TraceCache
 from opwright.datagenflow.paths import own_seeds, seed_input, seed_path
 from opwright.errors import InputError
+from opwright.helper_process import ExhaustedError, call_in_process
 from opwright.state import State, parse_state
 from opwright.storage import require_operator_path
 from opwright.text import digest
@@ -85,6 +85,6 @@ def _load_large(path: Path) -> Sample:
         return load_sample(path, [])
     # in a thread, parsing would hold the interpreter's lock, and with it the whole server
     try:
-        return call_apart(load_sample, path, [])
+        return call_in_process(load_sample, path, [])
     except ExhaustedError as error:
         raise InputError(f"Reading {path} failed: {error}. Give a smaller file.") from None

@@ -9,11 +9,11 @@ from opwright.evaluation.scoring import score
 from opwright.evaluation.settings import Settings
 from opwright.evaluation.tasks import Task
 from opwright.jobs.setup import context_for, hooks_for, path_of
-from opwright.library.catalog import without_own_library
 from opwright.models.config import resolve_model
 from opwright.models.embedding import configured_embedder
 from opwright.models.log import logging_to
 from opwright.state import Step
+from opwright.store.catalog import without_own_library
 from opwright.text import cut
 from opwright.workflows.editor import editor_chat
 from opwright.workflows.graph import BaseNode

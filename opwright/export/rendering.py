@@ -20,10 +20,10 @@ from opwright.export import literals
 from opwright.export.columns import columns_of
 from opwright.export.linking import OPERATOR_CLASS, link
 from opwright.export.reading import shape_of
-from opwright.library import catalog
-from opwright.notes import notes_of
-from opwright.saved import SavedOperator, notes_path, open_operator
+from opwright.library import builtin
 from opwright.storage import is_file, require_operator_path, require_unused, write_atomically
+from opwright.store.notes import notes_of
+from opwright.store.saved import SavedOperator, notes_path, open_operator
 from opwright.text import encodable
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -52,7 +52,7 @@ def export(
     for key, path in paths.items():
         if not is_file(path):
             raise InputError(f"{path}, given as {key}, is not a file. Check the path.")
-    original = saved.path or Path(catalog.__file__).parent / "operators" / f"{operator}.py"
+    original = saved.path or Path(builtin.__file__).parent / "operators" / f"{operator}.py"
     require_unused([require_operator_path(out)], [original, notes_path(original), *paths.values()])
     given = saved.options | options | {key: str(path) for key, path in paths.items()}
 
@@ -119,7 +119,7 @@ def _words(name: str) -> str:
 def _descriptions(saved: SavedOperator, name: str, docstring: str) -> tuple[str, str]:
     """In English and in Chinese, where the operator has both; no model translates."""
     own = " ".join(docstring.partition("\n\n")[0].split())
-    reference = None if saved.path else catalog.built_in()[name]
+    reference = None if saved.path else builtin.built_in()[name]
     request = notes_of(saved).target if notes_of(saved).language == "zh" else ""
     return encodable(own), encodable(reference.description_zh if reference else request or own)
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from opwright.data.examples import read_examples
 from opwright.jobs.setup import Setup, context_for, hooks_for, recall, require_distinct
-from opwright.notes import notes_of
-from opwright.saved import open_operator
 from opwright.stages.match import listed_keys
 from opwright.state import Result, State
 from opwright.storage import StrPath
+from opwright.store.notes import notes_of
+from opwright.store.saved import open_operator
 from opwright.workflows.graph import BaseWorkflow
 from opwright.workflows.nodes import ExecuteNode
 from opwright.workflows.run import Work

@@ -15,13 +15,13 @@ from opwright.data.sampling import Sample, choose_sample, with_regressions
 from opwright.data.sources import load_sample
 from opwright.errors import InputError
 from opwright.jobs.setup import Setup, context_for, hooks_for, recall, require_distinct
-from opwright.notes import notes_of, save_operator
 from opwright.operators.contract import Row
 from opwright.runner.failures import find_failures, holds_rejects, own_entries, source_of_rejects
 from opwright.runner.job import Job, Settings, prepare
-from opwright.saved import SavedOperator, notes_path, open_operator
 from opwright.state import Result, parse_state
 from opwright.storage import StrPath, home, require_operator_path, write_atomically
+from opwright.store.notes import notes_of, save_operator
+from opwright.store.saved import SavedOperator, notes_path, open_operator
 from opwright.text import canonical, digest
 from opwright.workflows.drafts import draft_path, keep_draft
 from opwright.workflows.fixing import FixWorkflow

@@ -17,9 +17,9 @@ from opwright.models.chat import configured_chat
 from opwright.operators.contract import Row
 from opwright.reports.hook import ReportHook
 from opwright.sandbox.limits import resolve_limits
-from opwright.saved import SavedOperator, notes_path
 from opwright.stages.context import Context
 from opwright.storage import StrPath, is_file, require_readable, require_unused, require_writable
+from opwright.store.saved import SavedOperator, notes_path
 from opwright.workflows.hooks import BaseHook, LogHook
 
 

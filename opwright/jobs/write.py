@@ -7,14 +7,14 @@ from typing import Any
 from opwright.data.examples import read_examples
 from opwright.errors import InputError
 from opwright.jobs.setup import Setup, context_for, hooks_for, require_distinct
-from opwright.library import own
 from opwright.models.config import resolve_model
 from opwright.models.embedding import configured_embedder
-from opwright.notes import Notes
-from opwright.saved import notes_path
 from opwright.stages import execute
 from opwright.state import Result, State, parse_state
 from opwright.storage import require_operator_path
+from opwright.store import user_library
+from opwright.store.notes import Notes
+from opwright.store.saved import notes_path
 from opwright.workflows.auto import AutoWorkflow
 from opwright.workflows.cache import WriteCache
 from opwright.workflows.drafts import draft_path, keep_after, keep_draft
@@ -44,7 +44,7 @@ async def write_job(
     require_distinct(setup, outputs)
     name = save if isinstance(save, str) else None
     if saving := bool(save) or name is not None:
-        own.require_room(name, state.target)
+        user_library.require_room(name, state.target)
     embedder = configured_embedder(embedding_model, setup.model, setup.api_base)
     context = replace(context_for(setup, state.examples, may_download=True), embedder=embedder)
     if editor := workflow.config.editor_model:
@@ -81,7 +81,7 @@ def _notes(work: Work) -> Notes:
 
 def _save(name: str | None, work: Work, result: Result) -> None:
     try:
-        result.library_name = own.add(name, result.operator_code, _notes(work))
+        result.library_name = user_library.add(name, result.operator_code, _notes(work))
     except InputError as error:
         # raising would lose an operator that passed
         result.warnings.append(f"It was not added to your library. {error}")

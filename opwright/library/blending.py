@@ -1,13 +1,13 @@
 """Combines the ranking by words with one by meaning, from an embedding model."""
 
 import math
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 
 from opwright.errors import ModelError
-from opwright.library.catalog import Reference, references
+from opwright.library.builtin import Reference
 from opwright.library.ranking import Match
-from opwright.library.vectors import vectors_of
-from opwright.models.embedding import Embedder, Vector
+from opwright.models.embedding import Vector
 from opwright.text import cut
 
 # many embedding models take only 512 tokens
@@ -15,14 +15,17 @@ _LONGEST_TEXT = 600
 
 
 async def blend(
-    request: str, by_words: list[Match], embedder: Embedder, base: str = ""
+    request: str,
+    references: Mapping[str, Reference],
+    by_words: list[Match],
+    embed: Callable[[list[str]], Awaitable[list[Vector]]],
+    base: str = "",
 ) -> tuple[list[Match], list[str]]:
     """The new ranking and any warnings. If the service fails, `by_words` stands."""
-    library = references()
-    pool = [found for found in by_words if found.name in library]
-    texts = [request, *(_text(library[found.name]) for found in pool)]
+    pool = [found for found in by_words if found.name in references]
+    texts = [request, *(_text(references[found.name]) for found in pool)]
     try:
-        asked, *others = await vectors_of([cut(t, _LONGEST_TEXT) for t in texts], embedder)
+        asked, *others = await embed([cut(text, _LONGEST_TEXT) for text in texts])
     except ModelError as error:
         problem = " ".join(str(error).split())
         return by_words, [f"Matched by words alone, since the embedding model failed: {problem}"]
@@ -33,7 +36,9 @@ async def blend(
         replace(found, score=round((first + second) / 2, 3))
         for found, first, second in zip(pool, words, meaning, strict=True)
     ]
-    blended.sort(key=lambda found: (bool(base) and library[found.name].base != base, -found.score))
+    blended.sort(
+        key=lambda found: (bool(base) and references[found.name].base != base, -found.score)
+    )
     return blended, []
 
 

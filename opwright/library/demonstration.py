@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from opwright.code import syntax
 from opwright.data.examples import Example
-from opwright.library.catalog import Reference
+from opwright.library.builtin import Reference
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,12 @@
 
 import re
 import sqlite3
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
 
-from opwright.library.catalog import references
+from opwright.library.builtin import Reference
 
 _WORDS = re.compile(r"[\u3400-\u9fff]+|[^\W_\u3400-\u9fff]+")
 _STOP_WORDS = frozenset(
@@ -40,15 +41,17 @@ class Match:
     score: float
 
 
-def rank(request: str, category: str = "Default", base: str = "") -> list[Match]:
+def rank(
+    request: str, references: Mapping[str, Reference], category: str = "Default", base: str = ""
+) -> list[Match]:
     """Every reference in the category, best first. Those of `base` go before the others."""
-    pool = [r for r in references().values() if category == "Default" or category in r.categories]
+    pool = [r for r in references.values() if category == "Default" or category in r.categories]
     terms = dict.fromkeys(_terms(request) + _characters(request))
     query = " OR ".join(f'"{term}"' for term in terms)
     with closing(sqlite3.connect(":memory:")) as index:
         columns = "name unindexed, text, characters"
         index.execute(f"create virtual table ops using fts5({columns}, tokenize=porter)")
-        for r in references().values():
+        for r in references.values():
             text = " ".join([r.name, r.description, r.description_zh, *r.requests, *r.requests_zh])
             index.execute("insert into ops values (?, ?, ?)", (r.name, *_indexed(text)))
         found = f"select name, -bm25(ops, 0, 1, {_CHARACTER_WEIGHT}) from ops where ops match ?"
@@ -68,17 +71,19 @@ def rank(request: str, category: str = "Default", base: str = "") -> list[Match]
     return [Match(r.name, round(scores.get(r.name, 0.0), 3)) for r in pool]
 
 
-def close_matches(request: str) -> set[str]:
+def close_matches(request: str, references: Mapping[str, Reference]) -> set[str]:
     """The references that share several telling words with the request, or all that it has."""
     enough = min(_CLOSE_SCORE, _CLOSE_SCORE_A_WORD * len(set(_terms(request))))
-    return {found.name for found in rank(request) if found.score and found.score >= enough}
+    return {
+        found.name for found in rank(request, references) if found.score and found.score >= enough
+    }
 
 
-def needs_a_model(request: str) -> bool:
+def needs_a_model(request: str, references: Mapping[str, Reference]) -> bool:
     """Whether a reference that calls a model fits clearly better than any plain one."""
     best = {True: 0.0, False: 0.0}
-    for found in rank(request):
-        calls = "llm_serving" in references()[found.name].source
+    for found in rank(request, references):
+        calls = "llm_serving" in references[found.name].source
         best[calls] = max(best[calls], found.score)
     return best[True] > _CLEAR_LEAD * best[False]
 

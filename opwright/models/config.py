@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from opwright.errors import InputError
+from opwright.models.importing import load_litellm
 
 LOCAL_PREFIX = "local/"
 DEFAULT_MODEL = LOCAL_PREFIX + "HuggingFaceTB/SmolLM3-3B"
@@ -64,8 +65,6 @@ def second_model(first: ModelConfig, name: str, api_base: str | None) -> ModelCo
 
 
 def _provider(name: str) -> str:
-    from opwright.models.transport import load_litellm
-
     if "/" not in name:
         known = load_litellm().model_cost.get(name, {})
         return str(known.get("litellm_provider", name))

@@ -1,12 +1,8 @@
 """One request through litellm: addressing, retries, and errors in words a user can act on."""
 
 import asyncio
-import gc
 import os
 import re
-import warnings
-from functools import cache
-from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -14,41 +10,12 @@ from opwright.errors import ModelError, RefusedError, UnusableReplyError
 from opwright.models.activity import listener
 from opwright.models.bookkeeping import without_bookkeeping
 from opwright.models.config import LOCAL_PREFIX, describe_model
+from opwright.models.importing import load_litellm
 from opwright.models.retrying import seconds_until_retry
 from opwright.text import cut
 
 RETRIES = 3
 TIMEOUT_SECONDS = 300
-
-
-@cache
-def load_litellm() -> ModuleType:
-    """Importing takes seconds, so it waits until a model is really called."""
-    # otherwise the import downloads a price list
-    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
-    # litellm pauses the collector for its import only in a process with one thread
-    collecting, variables = gc.isenabled(), set(os.environ)
-    gc.disable()
-    try:
-        import litellm
-
-        # its million objects go straight to the oldest generation, which saves two walks over
-        # them. not where a host has frozen objects, since those would thaw too
-        if not gc.get_freeze_count():
-            gc.freeze()
-            gc.unfreeze()
-    finally:
-        if collecting:
-            gc.enable()
-        # the import reads a .env file, which must not change our model or limits in mid-run
-        for name in set(os.environ) - variables:
-            if name.startswith(("OPWRIGHT_", "DF_")):
-                del os.environ[name]
-    # otherwise every error prints advice on stdout
-    litellm.suppress_debug_info = True
-    # older releases set this off with every reply, over a type of their own
-    warnings.filterwarnings("ignore", "(?s)Pydantic serializer warnings.*`StreamingChoices`")
-    return litellm
 
 
 def addressed(parameters: dict[str, Any]) -> dict[str, Any]:

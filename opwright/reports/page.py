@@ -14,10 +14,10 @@ from opwright.checking.evidence import Evidence
 from opwright.checking.matching import miss
 from opwright.code import syntax
 from opwright.code.fields import fields_read
-from opwright.library.catalog import references
 from opwright.reports import listings
 from opwright.reports.history import Round
 from opwright.state import Result, State
+from opwright.store.catalog import references
 from opwright.text import count, cut, printable, show
 
 _FOLDER = Path(__file__).parent

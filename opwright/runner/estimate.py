@@ -89,7 +89,7 @@ def _count_and_sample(job: Job, size: int) -> tuple[int, list[Row]]:
 
 def _price(job: Job, usage: dict[str, int]) -> float | None:
     """Of the sample's calls, at list prices."""
-    from opwright.models.transport import load_litellm
+    from opwright.models.importing import load_litellm
 
     litellm, calls = load_litellm(), usage["calls"]
     name = job.model().name

@@ -15,8 +15,8 @@ from opwright.runner.summary import ApplyError
 from opwright.sandbox.calls import Question
 from opwright.sandbox.limits import Limits
 from opwright.sandbox.worker import FaultError, Program, Worker
-from opwright.saved import SavedOperator, open_operator
 from opwright.storage import StrPath, require_readable
+from opwright.store.saved import SavedOperator, open_operator
 
 
 @dataclass(frozen=True)

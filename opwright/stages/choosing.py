@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 from opwright.data.examples import Example
-from opwright.library.catalog import Reference, references
+from opwright.library.builtin import Reference
 from opwright.library.demonstration import Demonstration, demonstrate
 from opwright.library.primers import primers, reasoned_primers
 from opwright.library.ranking import close_matches, needs_a_model
-from opwright.library.reuse import one_line
 from opwright.state import State
+from opwright.store.catalog import references
+from opwright.store.reuse import one_line
 from opwright.text import printable
 
 _SHORT_CHARACTERS = 450
@@ -31,10 +32,10 @@ def choose(state: State, second_try: bool) -> Chosen:
     matched = [library[name] for name in state.matched_operators if name in library]
     shown = [(_demonstration(reference, state.language), reference) for reference in matched]
     # the fixed answers are all plain code, and would talk a small model out of calling one
-    if not state.examples or needs_a_model(state.target):
+    if not state.examples or needs_a_model(state.target, library):
         return Chosen([], [(answer, r.base) for answer, r in shown], matched)
     # examples settle the base and the format, and then a loose match only misleads
-    close = close_matches(state.target)
+    close = close_matches(state.target, library)
     return Chosen(
         (reasoned_primers(base) if second_try else []) or primers(base),
         [(answer, r.base) for answer, r in shown if r.name in close and _worth_showing(answer, r)],

@@ -9,10 +9,10 @@ from opwright.code.injection import inject_serving
 from opwright.code.replies import parse_reply
 from opwright.code.slips import without_slips
 from opwright.code.wrapping import complete
-from opwright.library.reuse import Wanted, reused
 from opwright.models.activity import Message
 from opwright.stages.context import Context
 from opwright.state import UNTESTED, Loop, State, Update
+from opwright.store.reuse import Wanted, reused
 from opwright.text import cut, digest
 
 _MAX_DRAFT_CHARACTERS = 30_000

@@ -8,12 +8,12 @@ from opwright.checking.report import Report, examine
 from opwright.code import fields, syntax
 from opwright.mending.edits import earlier_notes
 from opwright.mending.trying import mended
-from opwright.notes import Notes, save_operator
 from opwright.sandbox.preflight import require_sandbox
 from opwright.sandbox.worker import Program
 from opwright.stages.context import Context
 from opwright.stages.rounds import repair_is_due
 from opwright.state import Draft, State, Update
+from opwright.store.notes import Notes, save_operator
 from opwright.text import cut, digest, encodable
 
 ROUNDS_LEFT = (

@@ -2,14 +2,16 @@
 
 import json
 from collections import Counter
+from functools import partial
 from itertools import accumulate
 
 from opwright.data.sampling import Sample
 from opwright.library.blending import blend
-from opwright.library.catalog import references
 from opwright.library.ranking import rank
 from opwright.stages.context import Context
 from opwright.state import Loop, State, Update
+from opwright.store.catalog import references
+from opwright.store.vectors import vectors_of
 from opwright.target import require_target
 from opwright.text import cut, digest
 
@@ -26,10 +28,11 @@ async def match(state: State, context: Context) -> Update:
     base = base or next((b for b, _ in shapes.most_common(1)), "")
 
     async def ranking() -> tuple[list[str], list[str]]:
-        ranked = rank(state.target, state.category, base)
+        ranked = rank(state.target, references(), state.category, base)
         warnings: list[str] = []
         if context.embedder:
-            ranked, warnings = await blend(state.target, ranked, context.embedder, base)
+            embed = partial(vectors_of, context.embedder)
+            ranked, warnings = await blend(state.target, references(), ranked, embed, base)
         return [found.name for found in ranked[:TOP]], warnings
 
     # the user's library can change while a server runs

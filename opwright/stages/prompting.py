@@ -7,16 +7,16 @@ from typing import Any
 from opwright.code.wrapping import is_wrapped_method
 from opwright.data.examples import Example
 from opwright.data.summary import describe_fields, describe_outputs
-from opwright.library.catalog import Reference
+from opwright.library.builtin import Reference
 from opwright.library.demonstration import Demonstration
 from opwright.library.primers import repair_primer
-from opwright.library.reuse import Offer, misfit, offer
 from opwright.models.activity import Message
 from opwright.operators.contract import METHODS
 from opwright.stages.choosing import Chosen, choose
 from opwright.stages.context import Context
 from opwright.stages.rendering import render
 from opwright.state import State
+from opwright.store.reuse import Offer, misfit, offer
 from opwright.text import cut, show
 
 REFERENCES_SHOWN = 2

@@ -6,8 +6,8 @@ from typing import Any
 from jinja2 import FileSystemLoader, StrictUndefined
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from opwright.apart import ExhaustedError, call_apart
 from opwright.errors import InputError
+from opwright.helper_process import ExhaustedError, call_in_process
 from opwright.text import cut, encodable
 
 MAX_PROMPT_CHARACTERS = 100_000
@@ -29,7 +29,7 @@ def render(custom: str, name: str, values: dict[str, Any]) -> str:
         raise _refusal(_TOO_LONG, values)
     # jinja's sandbox guards attributes, but neither nested loops nor 9 ** 9 ** 9
     try:
-        return call_apart(
+        return call_in_process(
             _render_custom, custom, values, cpu_seconds=_CPU_SECONDS, memory_bytes=_MEMORY_BYTES
         )
     except ExhaustedError:

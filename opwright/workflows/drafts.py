@@ -5,9 +5,9 @@ from pathlib import Path
 from opwright.code.wrapping import class_name
 from opwright.errors import InputError, OpwrightError
 from opwright.models.activity import listener
-from opwright.notes import Notes, save_operator
 from opwright.state import State
 from opwright.storage import home, write_atomically
+from opwright.store.notes import Notes, save_operator
 from opwright.text import digest
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from lib.blocks.builtin.operator_matcher import OperatorMatcher
 from opwright import InputError
-from opwright.library.catalog import references
+from opwright.store.catalog import references
 from tests.helpers import jsonl
 
 

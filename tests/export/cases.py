@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from opwright.export.rendering import export
-from opwright.library.catalog import built_in
+from opwright.library.builtin import built_in
 from tests.helpers import operator
 
 ROWS = [{"id": 1, "text": "One two"}, {"id": 2, "text": "Three"}]

@@ -14,7 +14,7 @@ from opwright.export.columns import columns_of
 from opwright.export.literals import literal, prose
 from opwright.export.reading import shape_of
 from opwright.export.rendering import TARGETS
-from opwright.notes import Notes, save_operator
+from opwright.store.notes import Notes, save_operator
 from tests.export.cases import COUNT, WRITTEN, Case
 from tests.helpers import operator
 

@@ -10,8 +10,8 @@ import pytest
 
 import opwright
 from opwright.code.syntax import calls_model
-from opwright.library.catalog import built_in
-from opwright.saved import open_operator
+from opwright.library.builtin import built_in
+from opwright.store.saved import open_operator
 from opwright.text import canonical
 from tests.export.cases import COUNT, ROWS, SWALLOWS, WRITTEN, Case, library_cases
 from tests.helpers import operator

@@ -9,9 +9,9 @@ import pytest
 
 import opwright
 from opwright.code import syntax
-from opwright.library.catalog import references
 from opwright.operators.loading import build
 from opwright.serving import Serving
+from opwright.store.catalog import references
 
 DIRTY = [None, "", " \n", 0, -1.5, True, [], ["a", None], {"a": 1}, "NaN", "1e999", "9" * 400]
 DIRTY += ["नमस्ते สวัสดี مَرْحَبًا 你好 👍🏽", "\x00<[({\\"]

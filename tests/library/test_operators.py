@@ -12,12 +12,13 @@ from opwright.code.arguments import argument_names
 from opwright.code.syntax import calls_model
 from opwright.code.wrapping import complete
 from opwright.data.examples import Example
-from opwright.library.catalog import CATEGORIES, references
+from opwright.library.builtin import CATEGORIES
 from opwright.library.demonstration import demonstrate
 from opwright.library.ranking import Match
 from opwright.operators.contract import METHODS
 from opwright.operators.loading import build
 from opwright.serving import Serving
+from opwright.store.catalog import references
 from opwright.text import show
 from tests.helpers import RIGHT, ROOT
 from tests.scripted import fenced

@@ -1,6 +1,6 @@
 import pytest
 
-from opwright.library.catalog import references
+from opwright.library.builtin import built_in
 from opwright.library.ranking import rank
 
 
@@ -18,18 +18,19 @@ from opwright.library.ranking import rank
     ],
 )
 def test_the_best_match(request_text, name):
-    assert rank(request_text)[0].name == name
+    assert rank(request_text, built_in())[0].name == name
 
 
 def test_a_category_limits_the_ranking():
     assert all(
-        "aggregator" in references()[m.name].categories for m in rank("lowercase", "aggregator")
+        "aggregator" in built_in()[m.name].categories
+        for m in rank("lowercase", built_in(), "aggregator")
     )
 
 
 @pytest.mark.parametrize("request_text", ['" OR * NEAR( -', "???", "zzzz"])
 def test_any_text_gives_a_full_ranking(request_text):
-    assert len(rank(request_text)) == len(references())
+    assert len(rank(request_text, built_in())) == len(built_in())
 
 
 @pytest.mark.parametrize(
@@ -43,10 +44,12 @@ def test_any_text_gives_a_full_ranking(request_text):
     ],
 )
 def test_a_request_to_change_rows_does_not_propose_a_filter(request_text):
-    assert references()[rank(request_text)[0].name].base == "MapOperator"
+    assert built_in()[rank(request_text, built_in())[0].name].base == "MapOperator"
 
 
 @pytest.mark.parametrize("language", ["requests", "requests_zh"])
 def test_every_operator_is_the_best_match_for_its_own_request(language):
-    best = {name: rank(getattr(r, language)[0])[0].name for name, r in references().items()}
+    best = {
+        name: rank(getattr(r, language)[0], built_in())[0].name for name, r in built_in().items()
+    }
     assert {name: found for name, found in best.items() if found != name} == {}

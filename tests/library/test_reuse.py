@@ -12,10 +12,10 @@ from opwright.code.copying import literal, parameters
 from opwright.code.replies import parse_reply
 from opwright.code.syntax import defaults, operator_class
 from opwright.jobs.setup import Setup, context_for
-from opwright.library.catalog import built_in
-from opwright.library.reuse import Wanted, offer, reused
+from opwright.library.builtin import built_in
 from opwright.stages.prompting import write_messages
 from opwright.state import State
+from opwright.store.reuse import Wanted, offer, reused
 from tests.helpers import RIGHT
 from tests.scripted import completion, fenced
 

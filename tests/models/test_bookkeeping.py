@@ -8,6 +8,7 @@ import pytest
 
 from opwright.blocking import wait_for
 from opwright.models import transport
+from opwright.models.importing import load_litellm
 
 
 def call(model):
@@ -18,7 +19,7 @@ def call(model):
 
 
 def test_a_call_that_nobody_watches_is_not_priced_and_sends_nothing_more(model):
-    if not hasattr(transport.load_litellm().Logging, "response_cost_calculator"):
+    if not hasattr(load_litellm().Logging, "response_cost_calculator"):
         pytest.skip("this litellm is too old to be spared its pricing")
     response = call(model)
 
@@ -39,7 +40,7 @@ def test_a_litellm_whose_insides_changed_is_only_slower(model, monkeypatch, chan
 
 @pytest.mark.parametrize("setting", ["success_callback", "callbacks"])
 def test_a_hosts_callback_hears_of_the_call_and_its_cost(model, monkeypatch, setting):
-    litellm, costs, heard = transport.load_litellm(), [], threading.Event()
+    litellm, costs, heard = load_litellm(), [], threading.Event()
 
     async def callback(details, response, started, ended):
         costs.append(details["response_cost"])

@@ -68,7 +68,7 @@ def test_the_env_file_that_litellm_reads_changes_no_setting_of_ours(tmp_path, mo
     monkeypatch.setenv("OPWRIGHT_MEMORY", "1")
     names = ["OPWRIGHT_MEMORY", "OPWRIGHT_TIMEOUT", "DF_MODEL", "SOME_PROVIDER_API_KEY"]
     (tmp_path / ".env").write_text("".join(f"{name}=2\n" for name in names))
-    code = "import os; from opwright.models.transport import load_litellm; load_litellm(); "
+    code = "import os; from opwright.models.importing import load_litellm; load_litellm(); "
     line = [sys.executable, "-c", f"{code}print(*map(os.getenv, {names}))"]
 
     assert subprocess.check_output(line, text=True).split() == ["1", "None", "None", "2"]

@@ -8,10 +8,10 @@ import pytest
 
 import opwright
 from opwright.blocking import wait_for
-from opwright.library import vectors
-from opwright.library.catalog import references
 from opwright.models.embedding import configured_embedder
 from opwright.storage import home
+from opwright.store import vectors
+from opwright.store.catalog import references
 from tests.helpers import RIGHT, ROOT, ROWS
 from tests.scripted import Raw, failure, fenced
 
@@ -102,13 +102,13 @@ def test_vectors_are_kept_by_model_and_text(server, cli):
 
 def test_the_kept_format_is_read_and_the_cache_is_bounded(server, monkeypatch):
     embedder = configured_embedder(None)
-    wait_for(vectors.vectors_of(["a"], embedder))
+    wait_for(vectors.vectors_of(embedder, ["a"]))
     (file,) = home().glob("cache/vectors/*")
     file.write_bytes((ROOT / "tests/formats/vector.json").read_bytes())
-    assert wait_for(vectors.vectors_of(["a"], embedder)) == [[0.6, -0.8, 0.0]]
+    assert wait_for(vectors.vectors_of(embedder, ["a"])) == [[0.6, -0.8, 0.0]]
 
     monkeypatch.setattr(vectors, "MAX_ENTRIES", 2)
-    wait_for(vectors.vectors_of(["b", "c", "d"], embedder))
+    wait_for(vectors.vectors_of(embedder, ["b", "c", "d"]))
     assert len(list(file.parent.iterdir())) == 2
 
 

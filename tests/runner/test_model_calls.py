@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from opwright.models import transport
+from opwright.models.importing import load_litellm
 from tests.helpers import jsonl, read_jsonl
 from tests.scripted import completion, failure
 
@@ -145,7 +145,7 @@ def test_a_row_that_kills_a_threaded_worker_costs_its_neighbours_nothing(apply, 
 def test_an_estimate_projects_from_a_sample_and_writes_nothing(apply, model, tmp_path):
     jsonl(tmp_path / "in.jsonl", [{"n": n} for n in range(2000)])
     unknown, priced = apply("--estimate").json, apply("--estimate", "--model", "gpt-4o-mini").json
-    prices = transport.load_litellm().model_cost["gpt-4o-mini"]
+    prices = load_litellm().model_cost["gpt-4o-mini"]
 
     assert (len(model.requests), Path("out.jsonl").exists()) == (40, False)
     assert [unknown[k] for k in ("rows", "calls", "input_tokens", "cost")] == [

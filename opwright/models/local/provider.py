@@ -8,8 +8,8 @@ from typing import Any
 
 from opwright.blocking import in_daemon_thread
 from opwright.code.replies import CLOSING_FENCE
+from opwright.models.importing import load_litellm
 from opwright.models.local.runtime import Runtime
-from opwright.models.transport import load_litellm
 
 MAX_TOKENS = 1024
 # about four minutes of reading on two cores

@@ -4,8 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from opwright.errors import InputError
-from opwright.saved import notes_path
 from opwright.stages.execute import save
+from opwright.store.saved import notes_path
 from opwright.workflows.drafts import marked, place_of
 from opwright.workflows.run import Work
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from opwright.code.wrapping import class_name
 from opwright.errors import InputError
-from opwright.saved import notes_path
 from opwright.stages.execute import save
 from opwright.storage import require_operator_path
+from opwright.store.saved import notes_path
 from opwright.text import count
 from opwright.workflows.interactive.session import Session, amend
 from opwright.workflows.run import Run, work_of

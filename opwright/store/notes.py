@@ -8,8 +8,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from opwright.data.examples import Example
-from opwright.saved import FORMAT_VERSION, SavedOperator, damaged, notes_path
 from opwright.storage import write_atomically
+from opwright.store.saved import FORMAT_VERSION, SavedOperator, damaged, notes_path
 
 
 class Notes(BaseModel):

@@ -17,7 +17,7 @@ from opwright.errors import OpwrightError
 T = TypeVar("T")
 
 # multiprocessing would run the main module again, which in a server is the whole application
-_START = "import sys; sys.path[:] = sys.argv[1:]; from opwright.apart import _serve; _serve()"
+_START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import _serve; _serve()"
 _INHERITED = ("LD_LIBRARY_PATH", "PYTHONHOME", "LANG", "LC_ALL", "LC_CTYPE")
 
 
@@ -25,7 +25,7 @@ class ExhaustedError(Exception):
     """The process ended without an answer."""
 
 
-def call_apart(
+def call_in_process(
     function: Callable[..., T], *arguments: Any, cpu_seconds: int = 0, memory_bytes: int = 0
 ) -> T:
     """Blocks until it returns. A limit of 0 is none."""

@@ -13,8 +13,9 @@ import msgspec
 from opwright.code.syntax import MAX_SOURCE_CHARACTERS
 from opwright.data.readers import open_text
 from opwright.errors import InputError
-from opwright.library.catalog import built_in, own_path, suggest_names
+from opwright.library.builtin import built_in
 from opwright.storage import is_file
+from opwright.store.names import library_path, suggest_names
 
 FORMAT_VERSION = 1
 
@@ -77,7 +78,7 @@ def open_operator(name_or_file: str | os.PathLike[str]) -> SavedOperator:
     if name in built_in() and not is_file(path):
         reference = built_in()[name]
         return SavedOperator(reference.source, {"target": reference.description})
-    if not is_file(path) and (own := own_path(name)) and own.is_file():
+    if not is_file(path) and (own := library_path(name)) and own.is_file():
         path = own
     if not os.path.exists(path):  # noqa: PTH110
         raise InputError(

@@ -8,7 +8,9 @@ import sys
 import pytest
 
 import opwright
-from opwright.library.catalog import built_in, own_folder, references
+from opwright.library.builtin import built_in
+from opwright.store.catalog import references
+from opwright.store.names import library_folder
 from tests.helpers import CRASHES, EXAMPLES, RIGHT, ROOT, ROWS, WRONG, jsonl, operator
 from tests.scripted import fenced
 
@@ -19,7 +21,7 @@ GIRAFFES = [{"height": 3}, {"height": 4.5}, {"height": 7}]
 @pytest.fixture
 def kept():
     """A library as version 1 wrote it."""
-    return shutil.copytree(ROOT / "tests/formats/home/library", own_folder())
+    return shutil.copytree(ROOT / "tests/formats/home/library", library_folder())
 
 
 def write(model, code, target=TARGET, **options):
@@ -54,7 +56,7 @@ def test_saving_showing_and_removing_on_the_command_line(model, cli, tmp_path):
     assert '{"text": "x y z"} -> {"n": 3}' in cli("library", "show", "tally_zebra_words").out
     assert cli("check", "tally_zebra_words", "--json").json["verdict"] == "verified"
     assert cli("library", "remove", "tally_zebra_words").status == 0
-    assert (own_names(), list(own_folder().iterdir())) == ([], [])
+    assert (own_names(), list(library_folder().iterdir())) == ([], [])
 
 
 def test_only_an_operator_that_passes_is_saved(model):
@@ -95,7 +97,7 @@ def test_saving_again_never_overwrites_and_never_duplicates(model):
 
     assert [r.library_name for r in (first, again, other)] == ["mine", "mine", "mine_2"]
     assert "Your library has a different mine, which was left as it is." in other.warnings
-    assert (own_folder() / "mine.py").read_text() == first.operator_code
+    assert (library_folder() / "mine.py").read_text() == first.operator_code
     assert references()["mine"].examples == EXAMPLES
 
 

@@ -9,22 +9,15 @@ from pathlib import Path
 from opwright.code import syntax
 from opwright.code.copying import with_defaults
 from opwright.errors import InputError
-from opwright.library.catalog import (
-    CATEGORIES,
-    Reference,
-    built_in,
-    own_folder,
-    own_path,
-    suggest_names,
-)
+from opwright.library.builtin import CATEGORIES, Reference, built_in
 from opwright.models.activity import listener
-from opwright.notes import Notes, notes_of, save_operator
 from opwright.operators.contract import METHODS
-from opwright.saved import SavedOperator, notes_path, open_operator
 from opwright.storage import require_writable
+from opwright.store.names import NAME_RULE, library_folder, library_path, suggest_names
+from opwright.store.notes import Notes, notes_of, save_operator
+from opwright.store.saved import SavedOperator, notes_path, open_operator
 from opwright.text import cut, encodable, show
 
-_NAME_RULE = "up to 60 lower-case letters, digits and underscores, starting with a letter"
 _CATEGORY_OF_BASE = {"FilterOperator": "filter", "StreamOperator": "aggregator"}
 
 
@@ -40,12 +33,12 @@ def read_entries(files: list[Path]) -> dict[str, Reference]:
 
 def require_room(name: str | None, target: str) -> None:
     """Refuse now rather than after the model has been paid."""
-    require_writable(own_folder() / "operator.py")
+    require_writable(library_folder() / "operator.py")
     if name is None:
         return
-    if not (path := own_path(name)) or keyword.iskeyword(name):
+    if not (path := library_path(name)) or keyword.iskeyword(name):
         raise InputError(
-            f"{show(name, 80)} cannot name an operator. Use {_NAME_RULE}, and no Python keyword."
+            f"{show(name, 80)} cannot name an operator. Use {NAME_RULE}, and no Python keyword."
         )
     if name in built_in():
         raise InputError(f"{name} is the name of a built-in operator. Choose another.")
@@ -62,7 +55,7 @@ def add(name: str | None, code: str, notes: Notes) -> str:
     stem = name or _name_from(code)
     for number in itertools.count(1):
         candidate = stem if number == 1 else f"{stem[:54]}_{number}"
-        path = own_folder() / f"{candidate}.py"
+        path = library_folder() / f"{candidate}.py"
         if candidate in built_in() or keyword.iskeyword(candidate):
             continue
         if _claim(path):
@@ -84,7 +77,7 @@ def add(name: str | None, code: str, notes: Notes) -> str:
 
 
 def remove(name: str) -> None:
-    path = own_path(name)
+    path = library_path(name)
     if not path or not path.exists():
         if name in built_in():
             raise InputError(f"{name} is built in. Only your own operators can be removed.")
@@ -102,8 +95,8 @@ def remove(name: str) -> None:
 def _read(file: Path) -> Reference:
     if file.stem in built_in():
         raise InputError(f"A built-in operator has that name. Rename {file} and its notes.")
-    if not own_path(file.stem):
-        raise InputError(f"Give {file} a name of {_NAME_RULE}.")
+    if not library_path(file.stem):
+        raise InputError(f"Give {file} a name of {NAME_RULE}.")
     saved = open_operator(file)
     notes, tree = notes_of(saved), syntax.parse(saved.source)
     cls = syntax.operator_class(tree)

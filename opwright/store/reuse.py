@@ -11,7 +11,8 @@ from opwright.code import calls
 from opwright.code.calls import CallError
 from opwright.code.copying import Parameter, literal, parameters, with_defaults, with_description
 from opwright.code.replies import ParsedReply
-from opwright.library.catalog import Reference, references
+from opwright.library.builtin import Reference
+from opwright.store.catalog import references
 from opwright.text import cut, printable
 
 _LONGEST_DEFAULT, _LONGEST_SETTINGS = 40, 200

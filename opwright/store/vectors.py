@@ -19,7 +19,7 @@ class Entry(BaseModel):
     vector: Vector
 
 
-async def vectors_of(texts: list[str], embedder: Embedder) -> list[Vector]:
+async def vectors_of(embedder: Embedder, texts: list[str]) -> list[Vector]:
     folder, identity = home() / "cache" / "vectors", await embedder.identity()
     paths = {text: folder / f"{digest(identity, text)}.json" for text in texts}
     kept = {text: vector for text, path in paths.items() if (vector := _read(path))}
