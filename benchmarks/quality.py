@@ -13,6 +13,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from opwright import BaseHook, BaseNode, BaseWorkflow, ExecuteNode, MatchNode, Run
+from opwright.authoring.steps.prompting import write_messages
 from opwright.evaluation.one_task import run_task
 from opwright.evaluation.scoring import score
 from opwright.evaluation.settings import Settings
@@ -20,7 +21,6 @@ from opwright.evaluation.tasks import Task, read_tasks
 from opwright.mending.edits import MENDED
 from opwright.models.usage import Usage
 from opwright.stages.drafting import attempt
-from opwright.stages.prompting import write_messages
 from opwright.state import Step
 from opwright.workflows.run import work_of
 

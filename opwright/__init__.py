@@ -14,22 +14,22 @@ from opwright.operators.contract import RejectRow
 
 if TYPE_CHECKING:
     from opwright.api import acheck, awrite, check, write
+    from opwright.authoring.events import Step
+    from opwright.authoring.result import Result
+    from opwright.authoring.steps.compare import Disagreement
     from opwright.errors import InputError, ModelError, OpwrightError
+    from opwright.interactive.workflow import InteractiveWorkflow
     from opwright.runner.api import aapply, apply
     from opwright.runner.summary import ApplyError, Summary
-    from opwright.state import Disagreement, Result, Step
     from opwright.unconfined import ModelServing, load
-    from opwright.workflows.auto import AutoWorkflow
+    from opwright.workflows.built_in import AutoWorkflow, EditorWorkflow, OracleWorkflow
     from opwright.workflows.config import WorkflowConfig
-    from opwright.workflows.editor import EditorWorkflow
     from opwright.workflows.graph import BaseNode, BaseWorkflow
     from opwright.workflows.hooks import BaseHook
-    from opwright.workflows.interactive.workflow import InteractiveWorkflow
     from opwright.workflows.nodes import ExecuteNode, InjectNode, MatchNode, RewriteNode, WriteNode
-    from opwright.workflows.oracle import OracleWorkflow
     from opwright.workflows.run import Run
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "ApplyError",
@@ -73,19 +73,19 @@ __all__ = [
 # every worker imports this package, so whatever an operator does not need loads on first use
 _LAZY = {
     "api": ("acheck", "awrite", "check", "write"),
+    "authoring.events": ("Step",),
+    "authoring.result": ("Result",),
+    "authoring.steps.compare": ("Disagreement",),
     "errors": ("InputError", "ModelError", "OpwrightError"),
+    "interactive.workflow": ("InteractiveWorkflow",),
     "runner.api": ("aapply", "apply"),
     "runner.summary": ("ApplyError", "Summary"),
-    "state": ("Disagreement", "Result", "Step"),
     "unconfined": ("ModelServing", "load"),
-    "workflows.auto": ("AutoWorkflow",),
+    "workflows.built_in": ("AutoWorkflow", "EditorWorkflow", "OracleWorkflow"),
     "workflows.config": ("WorkflowConfig",),
-    "workflows.editor": ("EditorWorkflow",),
     "workflows.graph": ("BaseNode", "BaseWorkflow"),
     "workflows.hooks": ("BaseHook",),
-    "workflows.interactive.workflow": ("InteractiveWorkflow",),
     "workflows.nodes": ("ExecuteNode", "InjectNode", "MatchNode", "RewriteNode", "WriteNode"),
-    "workflows.oracle": ("OracleWorkflow",),
     "workflows.run": ("Run",),
 }
 

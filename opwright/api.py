@@ -5,15 +5,15 @@ import os
 from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, ParamSpec, TypeVar
 
+from opwright.authoring.result import Result
 from opwright.blocking import wait_for
+from opwright.commands import check as checking
+from opwright.commands import write as writing
+from opwright.commands.setup import Setup
+from opwright.commands.workflow_names import Workflow, choose_workflow
 from opwright.data.readers import Data, with_reading
-from opwright.jobs.check import check_job
-from opwright.jobs.setup import Setup
-from opwright.jobs.write import write_job
-from opwright.state import Result
 from opwright.storage import StrPath
 from opwright.workflows.hooks import BaseHook
-from opwright.workflows.names import Workflow, choose_workflow
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -73,7 +73,15 @@ async def awrite(
     chosen = choose_workflow(
         workflow, candidates=candidates, editor_model=editor_model, max_reviews=max_reviews
     )
-    return await write_job(request, setup, cache, False, save, embedding_model, chosen)
+    return await writing.write(
+        request,
+        setup,
+        chosen,
+        cache=cache,
+        keep_failed=False,
+        save=save,
+        embedding_model=embedding_model,
+    )
 
 
 async def acheck(
@@ -101,7 +109,7 @@ async def acheck(
         data, examples, options or {}, files or {}, model, api_base, model_options or {},
         timeout, memory, log, hooks, report,
     )  # fmt: skip
-    return await check_job(operator, setup)
+    return await checking.check(operator, setup)
 
 
 def _blocking(twin: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:

@@ -23,6 +23,15 @@ def is_file(path: Path) -> bool:
     return os.path.isfile(path)  # noqa: PTH113
 
 
+def stamp(path: Path) -> tuple[str, int, int, int] | None:
+    """Differs once the file has been written to. None if it is not there."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def require_readable(path: Path, name: str) -> Path:
     if not is_file(path) or not os.access(path, os.R_OK):
         raise InputError(f"{path}, given as {name}, is not a readable file. Check the path.")
@@ -81,13 +90,13 @@ def keep_newest(folder: Path, entries: int) -> None:
         old.unlink()
 
 
-def write_atomically(path: Path, text: str) -> None:
+def write_atomically(path: Path, content: str | bytes) -> None:
     temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with temporary.open("x", encoding="utf-8", newline="") as file:
-                file.write(text)
+            with temporary.open("xb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
                 file.flush()
                 os.fsync(file.fileno())
             if path.exists():

@@ -65,6 +65,10 @@ def show(value: Any, limit: int = 400) -> str:
     return printable(json.dumps(fit(value, limit), ensure_ascii=False))
 
 
+def first_line(text: str | None) -> str:
+    return (text or "").partition("\n")[0]
+
+
 def canonical(value: Any) -> str:
     """Equal for equal JSON values: field order does not count, types do, and NaN equals NaN."""
     return json.dumps(value, sort_keys=True)

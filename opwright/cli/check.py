@@ -8,7 +8,7 @@ from opwright.cli.display import print_result
 from opwright.cli.output import print_json
 from opwright.cli.progress import showing_progress
 from opwright.cli.setup import setup_from
-from opwright.jobs.check import check_job
+from opwright.commands.check import check
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     with showing_progress() as progress:
-        result = wait_for(check_job(arguments.operator, setup_from(arguments, progress)))
+        result = wait_for(check(arguments.operator, setup_from(arguments, progress)))
     if arguments.json:
         print_json(result.model_dump(mode="json"))
     else:

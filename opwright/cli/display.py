@@ -8,9 +8,10 @@ from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
+from opwright.authoring.result import Result
+from opwright.authoring.steps.compare import Disagreement
 from opwright.checking.preview import Change
 from opwright.cli.output import describe_usage
-from opwright.state import Disagreement, Result
 from opwright.text import count, printable, show
 
 _COLOURS = {"verified": "green", "ran": "cyan", "inconclusive": "yellow"}
@@ -42,10 +43,8 @@ def print_result(result: Result, saved_as: str | None = None, with_code: bool = 
         line("", result.error)
     if result.debug_rounds:
         line(f"After {count(result.debug_rounds, 'repair round')}: ", result.debug_reason)
-    for warning in result.warnings:
+    for warning in result.cautions():
         line("Warning: ", warning, "yellow")
-    if result.isolation == "process":
-        line("Warning: ", "it ran in a process of its own, but unconfined.", "yellow")
     for name, printed in (("stdout", result.stdout), ("stderr", result.stderr)):
         if printed.strip():
             line(f"Its {name}:\n", printed.rstrip())
@@ -78,7 +77,7 @@ def _sides(found: Disagreement) -> list[tuple[str, str]]:
         # long outputs get cut, and the difference must not be
         alike = sum(1 for _ in takewhile(lambda p: p[0] == p[1], zip(chosen, other, strict=False)))
         chosen, other = chosen[alike:], other[alike:]
-        rest = f"after {count(alike, 'row')} alike, " * bool(alike)
+        rest = f"after {count(alike, 'row')} alike, " if alike else ""
     outputs = [
         "it set the row aside" if value is None else rest + show(value, 1000)
         for value in (chosen, other)

@@ -8,13 +8,13 @@ from opwright.cli import arguments as shared
 from opwright.cli.arguments import add_embedding_model
 from opwright.cli.output import describe_usage, print_json
 from opwright.cli.progress import showing_progress
+from opwright.commands.setup import Setup
+from opwright.commands.workflow_names import WORKFLOWS
 from opwright.evaluation.results import TaskResult, total
 from opwright.evaluation.running import Evaluation, Progress, evaluate
 from opwright.evaluation.settings import Settings
 from opwright.evaluation.tasks import Task
-from opwright.jobs.setup import Setup
 from opwright.text import count, cut, printable, show
-from opwright.workflows.names import WORKFLOWS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -64,7 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
             timeout=arguments.timeout,
             memory=arguments.memory,
             log=arguments.log,
-            hooks=[display],
+            listeners=[display],
         )
         settings = Settings(
             workflow=arguments.workflow,
@@ -119,7 +119,7 @@ def _lines(evaluation: Evaluation) -> list[str]:
         elif wrong := result.first_wrong:
             problem = cut(wrong.problem.partition("\n")[0], 240)
             lines.append(f"    hidden case {wrong.number}, {show(wrong.input, 120)}: {problem}")
-    aborted = f", {totals.aborted} aborted" * bool(totals.aborted)
+    aborted = f", {totals.aborted} aborted" if totals.aborted else ""
     return [
         *lines,
         "",

@@ -9,7 +9,7 @@ from opwright.cli.display import print_code, print_result
 from opwright.cli.output import print_json
 from opwright.cli.progress import showing_progress
 from opwright.cli.setup import setup_from
-from opwright.jobs.fix import fix_job
+from opwright.commands.fix import fix
 from opwright.text import printable
 
 
@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
     with showing_progress() as progress:
         setup = setup_from(arguments, progress)
         wishes = (arguments.feedback, arguments.out, arguments.max_debug_rounds)
-        fixed = wait_for(fix_job(arguments.operator, setup, *wishes))
+        fixed = wait_for(fix(arguments.operator, setup, *wishes))
     result = fixed.result
     if arguments.json:
         print_json(result.model_dump(mode="json"))

@@ -4,10 +4,10 @@ import argparse
 import shlex
 from pathlib import Path
 
+from opwright.authoring.request import MAX_DEBUG_ROUNDS
 from opwright.datagenflow import host_python
 from opwright.datagenflow.installing import DEFAULT_ROUNDS, Action, install, uninstall
 from opwright.errors import InputError
-from opwright.state import MAX_DEBUG_ROUNDS
 from opwright.text import count, printable
 
 _KEPT = {

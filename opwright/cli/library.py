@@ -3,6 +3,7 @@
 import argparse
 import json
 
+from opwright.authoring.steps.reuse import signature
 from opwright.cli import arguments as shared
 from opwright.cli.listing import print_lines, summary
 from opwright.cli.output import print_json
@@ -11,7 +12,6 @@ from opwright.library.builtin import CATEGORIES, Reference, category_named
 from opwright.store import user_library
 from opwright.store.catalog import references
 from opwright.store.names import library_path, suggest_names
-from opwright.store.reuse import signature
 from opwright.text import printable, show
 
 _EXAMPLES_SHOWN = 10

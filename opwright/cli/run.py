@@ -5,6 +5,7 @@ import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 
+from opwright.authoring.result import Result
 from opwright.blocking import wait_for
 from opwright.cli import arguments as shared
 from opwright.cli.display import print_result
@@ -14,7 +15,6 @@ from opwright.datagenflow.running import hosting, run_template
 from opwright.datagenflow.templates import read_seeds, read_template
 from opwright.models.config import resolve_model
 from opwright.models.log import logging_to
-from opwright.state import Result
 from opwright.storage import require_unused
 
 _PATH_FIELDS = ("json_file", "examples", "output_path")
@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
     stdout = sys.stdout
 
     async def run_all() -> None:
-        async for result in run_template(template, seeds, model, progress.start, progress.finish):
+        async for result in run_template(template, seeds, model, progress):
             if not arguments.json:
                 with redirect_stdout(stdout):
                     print_result(result, outputs[len(results)])

@@ -2,12 +2,12 @@
 
 import argparse
 
+from opwright.authoring.events import Listener
 from opwright.cli.arguments import data_from
-from opwright.jobs.setup import Setup
-from opwright.workflows.hooks import BaseHook
+from opwright.commands.setup import Setup
 
 
-def setup_from(arguments: argparse.Namespace, *hooks: BaseHook) -> Setup:
+def setup_from(arguments: argparse.Namespace, progress: Listener) -> Setup:
     return Setup(
         data=data_from(arguments),
         examples=arguments.examples,
@@ -19,6 +19,6 @@ def setup_from(arguments: argparse.Namespace, *hooks: BaseHook) -> Setup:
         timeout=arguments.timeout,
         memory=arguments.memory,
         log=arguments.log,
-        hooks=hooks,
+        listeners=[progress],
         report=getattr(arguments, "report", None),
     )

@@ -8,10 +8,10 @@ from opwright.cli.display import print_places, print_result
 from opwright.cli.output import print_json
 from opwright.cli.progress import showing_progress
 from opwright.cli.setup import setup_from
-from opwright.jobs.write import write_job
+from opwright.commands.workflow_names import WORKFLOWS, choose_workflow
+from opwright.commands.write import write
 from opwright.library.builtin import CATEGORIES
 from opwright.store.saved import open_operator
-from opwright.workflows.names import WORKFLOWS, choose_workflow
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -66,14 +66,14 @@ def run(arguments: argparse.Namespace) -> int:
     )
     with showing_progress() as progress:
         setup = setup_from(arguments, progress)
-        job = write_job(
+        job = write(
             request,
             setup,
+            workflow,
             cache=not arguments.no_cache,
-            drafts=True,
+            keep_failed=True,
             save=arguments.save,
             embedding_model=arguments.embedding_model,
-            workflow=workflow,
         )
         result = wait_for(job)
     if arguments.json:

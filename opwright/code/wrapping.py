@@ -1,49 +1,42 @@
 """Makes a whole operator file of a model's code, which may be only a method."""
 
 import ast
-import builtins
-import keyword
 import re
 from typing import Any
 
-from opwright.code import syntax
-from opwright.code.imports import FROM_OPWRIGHT, bound_by, with_missing_names
-
-_FILLER = frozenset(
-    "a an the of on in to for and or from with that each every all by as is are it its into at "  # noqa: SIM905
-    "create write make build operator please performing perform".split()
-)
+from opwright.code import naming, syntax
+from opwright.code.imports import bound_by, with_missing_names
+from opwright.operators.contract import METHODS
 
 
-def complete(code: str, request: str, arguments: dict[str, Any], *at_hand: str) -> str:
+def complete(
+    code: str, request: str, arguments: dict[str, Any], earlier: str = "", support: str = ""
+) -> str:
     """Wrap a bare method in its class, describe the class, and add the imports it forgot.
 
-    `arguments` are the constructor's, with their defaults. `at_hand` is other code whose imports
-    and helpers this may take for granted, like the draft under repair.
+    `arguments` are the constructor's, with their defaults. `earlier` is the draft under repair,
+    and `support` the reply's other code: this code may take their imports and helpers for granted.
     """
+    suggested, code = naming.split_off_name(code)
     tree = syntax.parse(code)
     if tree is None:
         return code
     if cls := syntax.operator_class(tree):
         code = _without_usage(code, tree, cls)
-    elif syntax.function(tree.body, *syntax.BASE_OF_METHOD):
-        code = _wrap(code, tree, request, arguments)
+    elif method := syntax.function(tree.body, *syntax.BASE_OF_METHOD):
+        name = naming.name_of(earlier) or naming.choose_name(suggested, method, request)
+        code = _wrap(code, tree, method, name, request, arguments)
     else:
         code = _with_base(code, tree)
-    return with_missing_names(_described(code, request), *at_hand)
+    return with_missing_names(_described(code, request), earlier, support)
 
 
-def class_name(request: str) -> str:
-    words = [w for w in re.findall(r"[a-z][a-z0-9]*", request.lower()) if w not in _FILLER]
-    name = "".join(word.title() for word in words[:3])[:40]
-    taken = keyword.iskeyword(name) or name in FROM_OPWRIGHT or hasattr(builtins, name)
-    return name if len(words) > 1 and not taken else f"{name}Rows" if name else "GeneratedOperator"
-
-
-def is_wrapped_method(code: str, request: str) -> bool:
+def is_wrapped_method(code: str) -> bool:
     """Whether wrapping the class's one method would give that class again."""
     cls = syntax.operator_class(syntax.parse(code))
-    return bool(cls and cls.name == class_name(request) and len(cls.body) == 2)
+    if not cls or cls.decorator_list or not set(syntax.base_names(cls)) <= set(METHODS):
+        return False
+    return len(cls.body) == 2 and ast.get_docstring(cls) is not None
 
 
 def docstring(text: str) -> str:
@@ -52,10 +45,15 @@ def docstring(text: str) -> str:
     return f'"""{text} """' if text.endswith('"') else f'"""{text}"""'
 
 
-def _wrap(code: str, tree: ast.Module, request: str, arguments: dict[str, Any]) -> str:
+def _wrap(
+    code: str,
+    tree: ast.Module,
+    main: ast.FunctionDef,
+    name: str,
+    request: str,
+    arguments: dict[str, Any],
+) -> str:
     lines = code.split("\n")
-    main = syntax.function(tree.body, *syntax.BASE_OF_METHOD)
-    assert main
     needed, on_self = _needed(tree), syntax.self_attributes(tree)
     head, methods, start = [], [], 0
     for node in tree.body:
@@ -69,11 +67,11 @@ def _wrap(code: str, tree: ast.Module, request: str, arguments: dict[str, Any]) 
         elif node.lineno < main.lineno or not _is_usage(node, needed):
             head += lines[first:start]
     if arguments and not syntax.function(tree.body, "__init__"):
-        signature = "".join(f", {name}={value!r}" for name, value in arguments.items())
-        stores = "".join(f"\n        self.{name} = {name}" for name in arguments)
+        signature = "".join(f", {key}={value!r}" for key, value in arguments.items())
+        stores = "".join(f"\n        self.{key} = {key}" for key in arguments)
         methods.insert(0, f"    def __init__(self{signature}):{stores}")
-    name = class_name(request)
-    name += "Rows" * (name in needed)
+    if name in needed:
+        name += "Rows"
     header = f"class {name}({syntax.BASE_OF_METHOD[main.name]}):\n"
     header += f"    {docstring(ast.get_docstring(main) or request)}"
     parts = ["\n".join(head).strip("\n"), "\n\n".join([header, *methods])]

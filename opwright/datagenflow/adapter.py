@@ -1,28 +1,30 @@
-"""Runs a stage as a block: the host's state in, the stage's update and `_usage` out."""
+"""Runs a block: the host's state in, and the session's new state and `_usage` out."""
 
 import asyncio
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
+from opwright.authoring.context import Context
+from opwright.authoring.session import Session
 from opwright.blocking import background_loop
-from opwright.datagenflow import options, review, seeds
+from opwright.datagenflow import review, seeds
 from opwright.datagenflow.cache import TraceCache
 from opwright.datagenflow.paths import own_seeds
-from opwright.errors import InputError, OpwrightError
+from opwright.datagenflow.record import FIELDS, Record, read_record, record_of, restore
+from opwright.datagenflow.steps import require_order, take_step
+from opwright.errors import OpwrightError
 from opwright.models.chat import Chat
 from opwright.models.embedding import Embedder
-from opwright.sandbox.limits import resolve_limits
-from opwright.stages.context import Context, Stage
-from opwright.stages.execute import ROUNDS_LEFT, settle
-from opwright.state import Request, State, Update
+from opwright.sandbox.limits import Limits, resolve_limits
 from opwright.text import cut, digest, encodable
 
-OUTPUTS = [review.FIELD, *Update.model_fields]
-# starts the warning after which the remaining blocks do nothing
-STOPPED = "The work stopped early. "
+OUTPUTS = [review.FIELD, *FIELDS]
+# is shown each block's session before its step, which is how `opwright run` follows a pipeline
+watcher: ContextVar[Callable[[Session], None] | None] = ContextVar("watcher", default=None)
 _MODELS = Path(__file__).parents[1] / "models"
 
 
@@ -35,8 +37,8 @@ class HostContext(Protocol):
     def trace(self) -> Sequence[Any]: ...
 
 
-async def run_stage(
-    stage: Stage,
+async def run_block(
+    stage: str,
     host: HostContext,
     cache: TraceCache,
     chat: Chat | None = None,
@@ -44,7 +46,7 @@ async def run_stage(
     settings: Any = None,
     system_prompt: str = "",
     user_prompt: str = "",
-    timeout: Any = None,
+    timeout: float | None = None,
     embedder: Embedder | None = None,
     saves: bool = True,
 ) -> dict[str, Any]:
@@ -53,33 +55,42 @@ async def run_stage(
 
     async def work() -> dict[str, Any]:
         seed = _seed(stage, host)
-        data, state = seeds.data_in(seed), seeds.state_in(seed)
-        if _has_stopped(state):
+        data, record = seeds.data_in(seed), read_record(seed)
+        earlier = record.write_state
+        if earlier and earlier.stopped:
             return {}
-        _require_order(stage.__name__, state)
-        request = state.model_dump(include=set(Request.model_fields))
-        # the server's environment sets the limits; an option can only tighten one
-        limits = resolve_limits()
-        seconds = min(options.number("timeout", timeout) or limits.timeout, limits.timeout)
+        require_order(stage, record)
+        seconds = earlier.timeout if earlier else None
+        request, data_key = seeds.request_in(seed, _limits(seconds)), digest(seeds.identity(data))
         context = Context(
-            lambda: seeds.sample_of(data, state.examples, host.trace_id),
+            lambda: seeds.sample_of(data, request.examples, host.trace_id),
+            data_key,
             chat,
-            replace(limits, timeout=seconds),
             data_path=data if isinstance(data, Path) else None,
+            embedder=embedder,
+            memo=cache.memo(host.trace_id, digest(data_key, request, settings)),
             system_prompt=system_prompt,
             user_prompt=user_prompt,
-            embedder=embedder,
-            saves=saves,
-            memo=cache.memo(host.trace_id, digest(seeds.identity(data), request, settings)),
         )
+        session = Session(request, context)
+        restore(session, record, trust_verdict=stage != "execute")
+        if stage == "execute" and not session.passed:
+            seconds = timeout
+            session.change(limits=_limits(seconds))
+        if watch := watcher.get():
+            watch(session)
         try:
-            update = await stage(state, context)
+            said = await session.timeline.step(stage, lambda: take_step(stage, session, saves))
         except OpwrightError as error:
             # the host keeps neither the record nor the tokens of a block that raises
-            if own_seeds.get() or not (chat.usage.calls or state.write_state.tried):
+            if own_seeds.get() or not (context.usage.calls or session.history.candidates):
                 raise
-            update = _stop(state, error)
-        return _outputs(host, state, update)
+            session.settle(among_all=True)
+            stopped = cut(" ".join(str(error).split()), 1000)
+            return _outputs(host, record_of(session, seconds, stopped))
+        new = record_of(session, seconds)
+        is_news = said or (earlier and new.model_dump() != record.model_dump())
+        return _outputs(host, new) if is_news else {}
 
     try:
         if asyncio.get_running_loop() is background_loop():
@@ -115,49 +126,24 @@ async def _no_model() -> dict[str, Any]:
     raise AssertionError("this stage calls no model")
 
 
-def _seed(stage: Stage, host: HostContext) -> dict[str, Any]:
+def _limits(timeout: float | None) -> Limits:
+    """The server's environment sets them, and an option can only tighten one."""
+    limits = resolve_limits()
+    return replace(limits, timeout=min(timeout or limits.timeout, limits.timeout))
+
+
+def _seed(stage: str, host: HostContext) -> dict[str, Any]:
     if host.job_id and not host.trace:
         seeds.require_storable(host.accumulated_state)
     seed = {k: v for k, v in host.accumulated_state.items() if v is not None and v != ""}
-    if stage.__name__ == "match":
+    if stage == "match":
         # the matcher starts a run, so results that came in the seed mean nothing
         return {key: value for key, value in seed.items() if key not in OUTPUTS}
     return seed
 
 
-def _outputs(host: HostContext, state: State, update: Update) -> dict[str, Any]:
-    if not (changes := update.changes()):
-        return {}
+def _outputs(host: HostContext, record: Record) -> dict[str, Any]:
     first = host.trace[0].input if host.trace else host.accumulated_state
     # a pipeline that only checks code has to be given it
     in_seed = [name for name in OUTPUTS if name in first and name != "operator_code"]
-    now = state.updated(update)
-    return changes | {review.FIELD: review.summary(now, in_seed, _has_stopped(now))}
-
-
-def _has_stopped(state: State) -> bool:
-    return any(warning.startswith(STOPPED) for warning in state.warnings)
-
-
-def _stop(state: State, error: OpwrightError) -> Update:
-    """Ends on the best draft so far, and says why."""
-    update = settle(state)
-    kept = [warning for warning in state.updated(update).warnings if warning != ROUNDS_LEFT]
-    update.warnings = [*kept, STOPPED + cut(" ".join(str(error).split()), 1000)]
-    return update
-
-
-def _require_order(stage: str, state: State) -> None:
-    written = bool(state.operator_code or state.write_state.reply_fault)
-    if stage == "write" and not state.matched_operators:
-        missing = "OperatorMatcher"
-    elif stage in ("inject", "execute", "rewrite", "review") and not written:
-        missing = "OperatorWriter"
-    elif stage in ("rewrite", "review") and state.verdict == "untested":
-        missing = "OperatorExecutor"
-    else:
-        return
-    raise InputError(
-        f"Add an {missing} block before this one. The order is OperatorMatcher, OperatorWriter, "
-        "ServingInjector, OperatorExecutor, then pairs of DebugRewriter and OperatorExecutor."
-    )
+    return record.model_dump(mode="json") | {review.FIELD: review.summary(record, in_seed)}

@@ -5,7 +5,7 @@ from collections import OrderedDict
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
-from opwright.stages.context import Memo
+from opwright.authoring.context import Memo
 
 T = TypeVar("T")
 

@@ -10,9 +10,9 @@ from typing import Literal
 import yaml
 from pydantic import BaseModel, Field, field_validator
 
+from opwright.authoring.request import MAX_DEBUG_ROUNDS, Request
 from opwright.datagenflow.pack import pack_folder
 from opwright.errors import InputError
-from opwright.state import MAX_DEBUG_ROUNDS, Request
 from opwright.storage import is_file, require_writable, write_atomically
 
 MANIFEST = ".opwright-install.json"

@@ -1,30 +1,23 @@
 """`opwright run`: a template on the stand-in host."""
 
 import importlib
-import time
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from opwright.authoring.events import Listener
+from opwright.authoring.keeping import keep_after, keep_draft
+from opwright.authoring.result import Result
+from opwright.authoring.session import Session
+from opwright.datagenflow.adapter import watcher
 from opwright.datagenflow.pack import activate_stand_in
 from opwright.datagenflow.paths import own_seeds
+from opwright.datagenflow.record import read_record
 from opwright.datagenflow.templates import Seed, Template
 from opwright.errors import InputError, OpwrightError
 from opwright.models.activity import listener
 from opwright.models.config import ModelConfig, describe_model
 from opwright.models.usage import Usage
-from opwright.state import Result, State, Step, Update
-from opwright.workflows.drafts import keep_after, keep_draft
-from opwright.workflows.steps import result_of, step_of, summary
-
-_STAGES = {
-    "OperatorMatcher": "match",
-    "OperatorWriter": "write",
-    "ServingInjector": "inject",
-    "OperatorExecutor": "execute",
-    "DebugRewriter": "rewrite",
-    "OperatorReviewer": "review",
-}
 
 
 @contextmanager
@@ -40,11 +33,7 @@ def hosting(model: ModelConfig) -> Iterator[None]:
 
 
 async def run_template(
-    template: Template,
-    seeds: list[Seed],
-    model: ModelConfig,
-    starting: Callable[[str], None],
-    finished: Callable[[Step], None],
+    template: Template, seeds: list[Seed], model: ModelConfig, progress: Listener
 ) -> AsyncIterator[Result]:
     """One result for each execution. Call it inside `hosting(model)`."""
     own_seeds.set(True)
@@ -55,34 +44,34 @@ async def run_template(
         for number, seed in enumerate(seeds, 1):
             await _execute(_pipeline(blocks[:1]), seed, f"Seed {number}: ")
     listener.get().notice(f"Your request and rows go to {describe_model(model.parameters())}.")
-    steps: list[Step] = []
-
-    async def watched(block: Any, context: Any) -> dict[str, Any]:
-        stage, started = _STAGES[type(block).__name__], time.monotonic()
-        starting(stage)
-        try:
-            output: dict[str, Any] = await block.execute(context)
-        except OpwrightError as error:
-            if steps:
-                keep_after(error, _state(context.accumulated_state))
-            raise
-        said = summary(stage, Update(**output))
-        steps.append(step_of(stage, said, started, Usage(**output["_usage"])))
-        finished(steps[-1])
-        return output
-
-    pipeline.call = watched
     for seed in seeds:
         for _ in range(seed.repetitions):
-            steps.clear()
-            state = _state(await _execute(pipeline, seed))
-            kept = keep_draft(state)
-            yield result_of(state, steps).model_copy(update={"draft_path": kept and str(kept)})
+            yield await _run_once(pipeline, seed, progress)
 
 
-def _state(fields: dict[str, Any]) -> State:
-    names = (*Update.model_fields, "target", "output_path")
-    return State.model_validate({name: fields[name] for name in names if fields.get(name)})
+async def _run_once(pipeline: Any, seed: Seed, progress: Listener) -> Result:
+    # one for each block
+    sessions: list[Session] = []
+
+    def watch(session: Session) -> None:
+        session.timeline.listeners.append(progress)
+        sessions.append(session)
+
+    watcher.set(watch)
+    try:
+        record = read_record(await _execute(pipeline, seed))
+    except BaseException as error:
+        if sessions:
+            sessions[-1].settle(among_all=True)
+            keep_after(error, sessions[-1])
+        raise
+    steps = [step for session in sessions for step in session.timeline.steps]
+    return Result(
+        **record.model_dump(exclude={"write_state"}),
+        steps=steps,
+        usage=sum((step.usage for step in steps), Usage()),
+        draft_path=None if record.success else keep_draft(sessions[-1]),
+    )
 
 
 def _pipeline(blocks: list[dict[str, Any]]) -> Any:

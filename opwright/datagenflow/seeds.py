@@ -1,10 +1,11 @@
-"""From the host's state, which starts as an untrusted seed, to the stages' state and data."""
+"""From the host's state, which starts as an untrusted seed, to a request and its data."""
 
 import json
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from opwright.authoring.request import Request, make_request
 from opwright.blocking import in_daemon_thread
 from opwright.data.examples import Example, read_examples
 from opwright.data.readers import Data, list_files
@@ -14,10 +15,15 @@ from opwright.datagenflow.cache import TraceCache
 from opwright.datagenflow.paths import own_seeds, seed_input, seed_path
 from opwright.errors import InputError
 from opwright.helper_process import ExhaustedError, call_in_process
-from opwright.state import State, parse_state
+from opwright.sandbox.limits import Limits
 from opwright.storage import require_operator_path
 from opwright.text import digest
 
+# what a seed may set. The rest of a request, like its files and limits, is not the seed's to choose
+REQUEST_FIELDS = (
+    *("target", "examples", "category", "language", "output_path"),
+    *("need_debug", "max_debug_rounds", "max_reviews"),
+)
 # read by the matcher and used by every later block; few, because a sample can be large
 SAMPLES = TraceCache(max_entries=8)
 _LARGE_FILE_BYTES = 1 << 20
@@ -33,15 +39,16 @@ def data_in(seed: dict[str, Any]) -> Data | None:
     return seed.get("samples")
 
 
-def state_in(seed: dict[str, Any]) -> State:
+def request_in(seed: dict[str, Any], limits: Limits) -> Request:
     examples = seed.get("examples")
     if examples is not None and not isinstance(examples, list):
         examples = seed_input("examples", examples)
-    fields = seed | {"examples": read_examples(examples)}
+    fields = {name: seed.get(name) for name in REQUEST_FIELDS}
+    fields |= {"examples": read_examples(examples), "limits": limits}
     if "output_path" in seed:
         path = require_operator_path(seed_path("output_path", seed["output_path"]))
         fields["output_path"] = str(path)
-    return parse_state(fields)
+    return make_request(**fields)
 
 
 def require_storable(seed: dict[str, Any]) -> None:

@@ -3,24 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from opwright.authoring.events import Event, StepEnded, StepFailed
+from opwright.authoring.result import result_of
+from opwright.authoring.session import Session
+from opwright.commands.setup import path_of
+from opwright.commands.write import add_models, run_workflow
 from opwright.errors import ModelError, UnusableReplyError
 from opwright.evaluation.results import TaskResult
 from opwright.evaluation.scoring import score
 from opwright.evaluation.settings import Settings
 from opwright.evaluation.tasks import Task
-from opwright.jobs.setup import context_for, hooks_for, path_of
-from opwright.models.config import resolve_model
-from opwright.models.embedding import configured_embedder
 from opwright.models.log import logging_to
-from opwright.state import Step
 from opwright.store.catalog import without_own_library
 from opwright.text import cut
-from opwright.workflows.editor import editor_chat
-from opwright.workflows.graph import BaseNode
 from opwright.workflows.hooks import BaseHook
-from opwright.workflows.nodes import ExecuteNode
-from opwright.workflows.run import Run, Work
-from opwright.workflows.walking import walk
 
 
 async def run_task(task: Task, settings: Settings, hooks: Sequence[BaseHook] = ()) -> TaskResult:
@@ -28,31 +24,28 @@ async def run_task(task: Task, settings: Settings, hooks: Sequence[BaseHook] = (
 
     Raises ModelError when the model is unreachable or refuses; the task then has no result.
     """
-    setup = replace(settings.setup, data=task.samples or None, examples=None)
-    state, workflow = settings.state_for(task), settings.workflow_for(task)
-    context = context_for(setup, state.examples, may_download=not settings.is_oracle)
+    setup = replace(settings.setup, hooks=[*settings.setup.hooks, *hooks])
+    session, workflow = settings.session_for(task), settings.workflow_for(task)
     if not settings.is_oracle:
-        embedder = configured_embedder(settings.embedding_model, setup.model, setup.api_base)
-        context = replace(context, embedder=embedder)
-    if editor := workflow.config.editor_model:
-        writer = resolve_model(setup.model, setup.api_base, setup.model_options)
-        context = replace(context, editor=editor_chat(writer, editor, setup.api_base))
-    work, watch, abort = Work(state, context), _Watch(), None
+        add_models(session, setup, workflow, settings.embedding_model)
+    watch, abort = _Watch(session), None
     # a saved operator may be the very answer
     with without_own_library():
         try:
-            await walk(workflow, work, [watch, *hooks_for(setup), *hooks])
+            await run_workflow(workflow, session, setup)
         except Exception as error:
-            # a fault outside the nodes, like a log that cannot be written, would strike every task
+            # a fault outside the steps, like a log that cannot be written, would strike every task
             if error is not watch.last_error:
                 raise
             abort = cut(f"{type(error).__name__}: {error}", 1000)
-    # even if a fallback carried on, the result would measure the outage
+    # even if the loop carried on, the result would measure the outage
     if watch.outage:
         raise watch.outage
-    result = work.result()
+    result = result_of(session)
     with logging_to(path_of(setup.log)):
-        scored = await score(result.operator_code, task, context.limits, context.chat)
+        scored = await score(
+            result.operator_code, task, session.request.limits, session.context.chat
+        )
     # `write` would have raised, and so claimed nothing
     success = result.success and not abort
     return TaskResult(
@@ -76,16 +69,19 @@ async def run_task(task: Task, settings: Settings, hooks: Sequence[BaseHook] = (
     )
 
 
-class _Watch(BaseHook):
-    first_passed: bool | None = None
-    last_error: BaseException | None = None
-    outage: ModelError | None = None
+class _Watch:
+    def __init__(self, session: Session) -> None:
+        self.first_passed: bool | None = None
+        self.last_error: BaseException | None = None
+        self.outage: ModelError | None = None
+        self._session = session
+        session.timeline.listeners.append(self._hear)
 
-    def after_node(self, run: Run, node: BaseNode, step: Step) -> None:
-        if isinstance(node, ExecuteNode) and self.first_passed is None:
-            self.first_passed = run.state.success
-
-    def on_error(self, run: Run, node: BaseNode, error: BaseException) -> None:
-        self.last_error = error
-        if isinstance(error, ModelError) and not isinstance(error, UnusableReplyError):
-            self.outage = error
+    def _hear(self, event: Event) -> None:
+        match event:
+            case StepEnded(step) if step.stage == "execute" and self.first_passed is None:
+                self.first_passed = self._session.passed
+            case StepFailed(_, error):
+                self.last_error = error
+                if isinstance(error, ModelError) and not isinstance(error, UnusableReplyError):
+                    self.outage = error

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from opwright.commands.setup import require_distinct
 from opwright.errors import InputError, ModelError
 from opwright.evaluation.one_task import run_task
 from opwright.evaluation.results import ResultsFile, TaskResult, read_results, save_results
 from opwright.evaluation.settings import Conditions, Settings, conditions_of
 from opwright.evaluation.tasks import Task, pick, read_tasks
-from opwright.jobs.setup import require_distinct
 from opwright.models.activity import listener
 from opwright.sandbox.preflight import require_sandbox
 from opwright.storage import StrPath, home, require_writable
@@ -49,7 +49,7 @@ async def evaluate(
     done = _earlier(path, resume, conditions, known) if path.exists() else {}
     await require_sandbox()
     kept = sum(task.id in done for task in tasks)
-    resumed = f" {count(kept, 'task')} of {len(tasks)} already had one." * bool(kept)
+    resumed = f" {count(kept, 'task')} of {len(tasks)} already had one." if kept else ""
     listener.get().notice(f"Each task's result is saved in {path}.{resumed}")
     for number, task in enumerate(tasks, 1):
         if task.id in done:

@@ -1,24 +1,23 @@
 """How the tasks are to be run, and the record of it that a resumed run must equal."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
+from opwright.authoring.session import Session
 from opwright.code import syntax
+from opwright.commands.setup import Setup, new_session
+from opwright.commands.workflow_names import choose_workflow
 from opwright.errors import InputError
 from opwright.evaluation.tasks import Task
-from opwright.jobs.setup import Setup
 from opwright.models.config import ModelConfig, describe_model, resolve_model
 from opwright.models.embedding import resolve_embedding_model
-from opwright.sandbox.limits import resolve_limits
-from opwright.state import State, parse_state
 from opwright.text import digest, show
 from opwright.workflows.graph import BaseWorkflow
-from opwright.workflows.names import choose_workflow
 
 _PACKAGE = Path(__file__).parents[1]
 _OFF_THE_PATH = {"cli", "datagenflow", "export", "runner"}
@@ -53,9 +52,15 @@ class Settings:
         solution = task.solution if self.is_oracle else None
         return choose_workflow(self.workflow, **self.config, solution=solution)
 
-    def state_for(self, task: Task) -> State:
-        rounds = {"need_debug": self.need_debug, "max_debug_rounds": self.max_debug_rounds}
-        return parse_state({"target": task.target, "examples": task.examples, **rounds})
+    def session_for(self, task: Task) -> Session:
+        return new_session(
+            replace(self.setup, data=task.samples or None),
+            may_download=not self.is_oracle,
+            target=task.target,
+            examples=task.examples,
+            need_debug=self.need_debug,
+            max_debug_rounds=self.max_debug_rounds,
+        )
 
 
 class Conditions(BaseModel):
@@ -78,8 +83,8 @@ class Conditions(BaseModel):
 def conditions_of(settings: Settings, tasks: list[Task]) -> Conditions:
     """Refuses settings that cannot be used on these tasks."""
     workflow, *_ = [settings.workflow_for(task) for task in tasks]
-    state, setup = settings.state_for(tasks[0]), settings.setup
-    limits = resolve_limits(setup.timeout, setup.memory)
+    request, setup = settings.session_for(tasks[0]).request, settings.setup
+    limits = request.limits
     model = embedding = None
     if not settings.is_oracle or any(syntax.calls_model(task.solution) for task in tasks):
         model = resolve_model(setup.model, setup.api_base, setup.model_options)
@@ -88,7 +93,7 @@ def conditions_of(settings: Settings, tasks: list[Task]) -> Conditions:
     return Conditions(
         workflow=settings.workflow,
         config=workflow.config.model_dump(mode="json", exclude={"solution"}),
-        max_debug_rounds=state.max_debug_rounds if state.need_debug else 0,
+        max_debug_rounds=request.max_debug_rounds if request.need_debug else 0,
         model=_named(model),
         model_options=digest(sorted(model.options.items())) if model and model.options else None,
         embedding_model=_named(embedding),

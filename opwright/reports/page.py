@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,15 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 import opwright
+from opwright.authoring.draft import Check
+from opwright.authoring.events import Step
+from opwright.authoring.result import result_of
+from opwright.authoring.session import Session
 from opwright.checking import changes
-from opwright.checking.evidence import Evidence
 from opwright.checking.matching import miss
-from opwright.code import syntax
 from opwright.code.fields import fields_read
+from opwright.code.naming import name_of
 from opwright.reports import listings
-from opwright.reports.history import Round
-from opwright.state import Result, State
 from opwright.store.catalog import references
 from opwright.text import count, cut, printable, show
 
@@ -40,27 +42,28 @@ _jinja.filters |= {"count": count, "cut": cut, "show": show, "number": "{:,}".fo
 _jinja.globals |= {"listing": listings.listing, "diff": listings.diff}
 
 
-def render_page(
-    state: State, result: Result, evidence: Evidence | None, rounds: list[Round], stopped: str
-) -> str:
-    """`evidence` is that of the draft in `state`, and `stopped` says why the run ended early."""
+def render_page(session: Session, remarks: Mapping[int, list[Check | Step]], stopped: str) -> str:
+    """`remarks` go by the number of their draft, and `stopped` says why the run ended early."""
+    request, result = session.request, result_of(session)
+    kept = session.draft if session.has_draft else None
+    evidence = kept.check.evidence if kept and kept.check else None
     style = (_FOLDER / "page.css").read_text(encoding="utf-8")
-    cls = syntax.operator_class(syntax.parse(state.operator_code))
     runs = changes.runs_of(evidence) if evidence else []
-    reads = fields_read(state.operator_code, {}).names
+    reads = fields_read(result.operator_code, request.options).names
     first = changes.telling(runs, _ROWS_OPEN)
     rest = [at for at in changes.telling(runs, _ROWS_MOST) if at not in first]
     library, found = references(), result.disagreement
-    tried = zip(state.examples, evidence.examples if evidence else [], strict=False)
+    tried = zip(request.examples, evidence.examples if evidence else [], strict=False)
     examples = [(n, example, miss(example, run)) for n, (example, run) in enumerate(tried, 1)]
     return _jinja.get_template("page.html.j2").render(
         style=Markup(style),
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
         version=opwright.__version__,
-        state=state,
+        request=request,
+        command="write" if session.history.matches else "check",
         result=result,
         stopped=stopped,
-        title=state.target or (cls.name if cls else "An operator"),
+        title=request.target or name_of(result.operator_code) or "An operator",
         tally=changes.tally(runs),
         first_rows=[changes.row_change(runs[at], reads) for at in first],
         other_rows=[changes.row_change(runs[at], reads) for at in rest],
@@ -69,8 +72,9 @@ def render_page(
         examples=sorted(examples, key=lambda example: not example[2])[:_EXAMPLES_MOST],
         examples_met=sum(not difference for *_, difference in examples),
         sides=found and changes.marked(found.chosen, found.other),
-        rounds=rounds,
-        kept=next((r for r in reversed(rounds) if r.code == state.operator_code), None),
+        drafts=session.history.drafts,
+        remarks=remarks,
+        kept=kept,
         matched=[
             (name, library[name].description if name in library else "")
             for name in result.matched_operators

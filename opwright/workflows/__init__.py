@@ -1,1 +1,1 @@
-"""The stages joined into graphs."""
+"""The public graph, nodes and hooks: a thin layer over a session."""

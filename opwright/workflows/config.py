@@ -4,10 +4,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from opwright.authoring.request import MAX_CANDIDATES, MAX_DEBUG_ROUNDS, Request, bad_setting
 from opwright.code.syntax import MAX_SOURCE_CHARACTERS
-from opwright.state import MAX_DEBUG_ROUNDS, Request, bad_setting
-
-MAX_CANDIDATES = 10
 
 
 class WorkflowConfig(BaseModel):

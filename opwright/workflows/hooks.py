@@ -1,13 +1,14 @@
-"""Hooks watch a run."""
+"""Hooks watch a run. They are a session's events, told in terms of nodes."""
 
-from contextlib import ExitStack
-from pathlib import Path
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
-from opwright.models.log import logging_to
-from opwright.state import Step
+from opwright.authoring.events import Event, Step, StepEnded, StepFailed, StepStarted
 from opwright.workflows.graph import BaseNode
-from opwright.workflows.run import Run
+from opwright.workflows.nodes import node_for
+from opwright.workflows.run import Run, session_of
+from opwright.workflows.walking import call_users_code
 
 
 class BaseHook:
@@ -29,14 +30,26 @@ class BaseHook:
         """However the run ended. `run.state` is the draft that it ended on."""
 
 
-class LogHook(BaseHook):
-    """`--log`: every prompt and reply of the run goes to a file."""
+@asynccontextmanager
+async def hooks_watching(run: Run, hooks: Sequence[BaseHook]) -> AsyncIterator[None]:
+    node: BaseNode
 
-    def __init__(self, path: Path) -> None:
-        self._path, self._open = path, ExitStack()
+    async def tell(event: Event) -> None:
+        nonlocal node
+        if isinstance(event, StepStarted):
+            node = event.source if isinstance(event.source, BaseNode) else node_for(event.stage)
+        for hook in hooks:
+            match event:
+                case StepStarted():
+                    await call_users_code(hook.before_node, run, node)
+                case StepEnded(step):
+                    await call_users_code(hook.after_node, run, node, step)
+                case StepFailed(_, error):
+                    await call_users_code(hook.on_error, run, node, error)
 
-    def before_run(self, run: Run) -> None:
-        self._open.enter_context(logging_to(self._path))
-
-    def after_run(self, run: Run) -> None:
-        self._open.close()
+    async with AsyncExitStack() as ending:
+        for hook in hooks:
+            await call_users_code(hook.before_run, run)
+            ending.push_async_callback(call_users_code, hook.after_run, run)
+        session_of(run).timeline.listeners.append(tell)
+        yield

@@ -1,16 +1,9 @@
-"""The stages as nodes."""
+"""The session's verbs as nodes."""
 
-from dataclasses import replace
-
+from opwright.authoring.events import SKIPPED
 from opwright.errors import InputError
-from opwright.stages.execute import execute
-from opwright.stages.inject import inject
-from opwright.stages.match import match
-from opwright.stages.rewrite import rewrite
-from opwright.stages.write import write
-from opwright.state import Update
 from opwright.workflows.graph import BaseNode
-from opwright.workflows.run import Run, work_of
+from opwright.workflows.run import Run, session_of, session_with_draft
 
 
 class MatchNode(BaseNode):
@@ -18,11 +11,8 @@ class MatchNode(BaseNode):
 
     name = "match"
 
-    async def execute(self, run: Run) -> str:
-        work = work_of(run)
-        said = await work.stage(match)
-        work.matched = Update(**{name: getattr(work.state, name) for name in Update.model_fields})
-        return said
+    async def execute(self, run: Run) -> str | None:
+        return await session_of(run).match()
 
 
 class WriteNode(BaseNode):
@@ -30,20 +20,10 @@ class WriteNode(BaseNode):
 
     name = "write"
 
-    async def execute(self, run: Run) -> str:
-        work = work_of(run)
-        if not work.matched.model_fields_set:
+    async def execute(self, run: Run) -> str | None:
+        if not session_of(run).history.matches:
             raise InputError("There is nothing to write from. Put a MatchNode before this node.")
-        before = work.state
-        work.set_aside = work.best()
-        work.apply(work.matched)
-        work.context = replace(work.context, candidate=work.fresh_drafts)
-        work.fresh_drafts += 1
-        try:
-            return await work.stage(write)
-        except BaseException:
-            work.state = before
-            raise
+        return await session_of(run).write()
 
 
 class InjectNode(BaseNode):
@@ -51,8 +31,8 @@ class InjectNode(BaseNode):
 
     name = "inject"
 
-    async def execute(self, run: Run) -> str:
-        return await work_of(run).stage(inject)
+    async def execute(self, run: Run) -> str | None:
+        return await session_with_draft(run, "inject into").inject() or SKIPPED
 
 
 class ExecuteNode(BaseNode):
@@ -60,11 +40,8 @@ class ExecuteNode(BaseNode):
 
     name = "execute"
 
-    async def execute(self, run: Run) -> str:
-        # without a target this is `check`, for which an empty file is a failed operator
-        if run.state.target and not (run.state.operator_code or run.state.write_state.tried):
-            raise InputError("There is no draft to execute. Put a WriteNode before this node.")
-        return await work_of(run).stage(execute)
+    async def execute(self, run: Run) -> str | None:
+        return await session_with_draft(run, "execute").check() or SKIPPED
 
 
 class RewriteNode(BaseNode):
@@ -72,9 +49,20 @@ class RewriteNode(BaseNode):
 
     name = "rewrite"
 
-    async def execute(self, run: Run) -> str:
-        return await work_of(run).stage(rewrite)
+    async def execute(self, run: Run) -> str | None:
+        return await session_of(run).repair() if run.needs_repair else SKIPPED
 
 
-def needs_repair(run: Run) -> bool:
-    return run.needs_repair
+class _Stage(BaseNode):
+    """How a hook sees a step that has no public node, like `review`."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    async def execute(self, run: Run) -> None:
+        raise InputError(f"The step {self.name} cannot be used as a node.")
+
+
+def node_for(stage: str) -> BaseNode:
+    nodes = MatchNode(), WriteNode(), InjectNode(), ExecuteNode(), RewriteNode()
+    return next((node for node in nodes if node.name == stage), _Stage(stage))

@@ -26,8 +26,8 @@ from pathlib import Path
 
 import pytest
 
+from opwright.authoring.result import Result
 from opwright.cli.main import build_parser
-from opwright.state import Result
 from tests.docs.blocks import MANUAL, SHELL, Block, blocks_of, run_shell, words_of
 from tests.docs.pages import PAGES, Page
 from tests.helpers import ROOT

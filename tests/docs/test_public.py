@@ -10,12 +10,12 @@ from pathlib import Path
 import pytest
 
 import opwright
+from opwright.authoring.request import Request
 from opwright.cli.main import COMMANDS, build_parser
 from opwright.datagenflow.paths import own_seeds
 from opwright.datagenflow.seeds import state_in
 from opwright.runner.estimate import Estimate
 from opwright.runner.summary import Summary, Tally
-from opwright.state import Request
 from tests.docs.blocks import MANUAL
 from tests.helpers import EXAMPLES, ROOT, jsonl
 
@@ -150,7 +150,7 @@ def test_a_row_of_that_table_makes_the_same_request_three_ways(cli, monkeypatch,
     async def walk(workflow, work, hooks):
         states.append(work.state)
 
-    monkeypatch.setattr("opwright.jobs.write.walk", walk)
+    monkeypatch.setattr("opwright.commands.write.walk", walk)
     cli("write", "x", flag, *[value] * bool(value))
     opwright.write("x", **{argument.partition("=")[0]: value})
     token = own_seeds.set(True)

@@ -8,8 +8,8 @@ import pytest
 import opwright
 from lib.errors import BlockExecutionError
 from lib.workflow import Pipeline, block_types
+from opwright.authoring.result import Outcome
 from opwright.datagenflow.templates import read_template
-from opwright.state import Outcome
 from tests.helpers import ASKS, CRASHES, EXAMPLES, NO_EFFECT, RIGHT, ROWS, WRONG, command, jsonl
 from tests.scripted import fenced
 

@@ -1,7 +1,7 @@
 import pytest
 
-from opwright.workflows.interactive.controller import read_command
-from opwright.workflows.interactive.gate import read_key
+from opwright.interactive.controller import read_command
+from opwright.interactive.keys import read_key
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 import opwright
+from opwright.authoring.steps.demonstration import demonstrate
 from opwright.checking.evidence import Run
 from opwright.checking.matching import miss
 from opwright.code.arguments import argument_names
@@ -13,7 +14,6 @@ from opwright.code.syntax import calls_model
 from opwright.code.wrapping import complete
 from opwright.data.examples import Example
 from opwright.library.builtin import CATEGORIES
-from opwright.library.demonstration import demonstrate
 from opwright.library.ranking import Match
 from opwright.operators.contract import METHODS
 from opwright.operators.loading import build
@@ -96,7 +96,7 @@ def test_the_two_longest_references_fit_the_prompt_together(model, monkeypatch):
 
     longest = sorted(references(), key=size)[-2:]
     monkeypatch.setattr(
-        "opwright.stages.match.rank", lambda *_, **__: [Match(n, 1) for n in longest]
+        "opwright.authoring.steps.match.rank", lambda *_, **__: [Match(n, 1) for n in longest]
     )
     model.replies = [fenced(RIGHT)]
     rows = [{"text": f"{number:03} words ".ljust(300, "x")} for number in range(20)]

@@ -7,15 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import opwright
+from opwright.authoring.steps.prompting import write_messages
+from opwright.authoring.steps.reuse import Wanted, offer, reused
 from opwright.code.calls import CallError
 from opwright.code.copying import literal, parameters
 from opwright.code.replies import parse_reply
 from opwright.code.syntax import defaults, operator_class
-from opwright.jobs.setup import Setup, context_for
+from opwright.commands.setup import Setup, context_for
 from opwright.library.builtin import built_in
-from opwright.stages.prompting import write_messages
 from opwright.state import State
-from opwright.store.reuse import Wanted, offer, reused
 from tests.helpers import RIGHT
 from tests.scripted import completion, fenced
 

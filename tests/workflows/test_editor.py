@@ -7,9 +7,9 @@ import pytest
 
 import opwright
 from lib.workflow import Pipeline
+from opwright.authoring.result import Outcome
 from opwright.datagenflow.templates import read_template
 from opwright.models.config import resolve_model, second_model
-from opwright.state import Outcome
 from tests.helpers import CRASHES, EXAMPLES, RIGHT, ROWS, WRONG, command, jsonl
 from tests.scripted import fenced
 

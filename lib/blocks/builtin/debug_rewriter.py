@@ -3,10 +3,9 @@ from typing import Any, Optional
 from lib.blocks.base import BaseBlock
 from lib.entities.block_execution_context import BlockExecutionContext
 from opwright.datagenflow import options
-from opwright.datagenflow.adapter import OUTPUTS, run_stage
+from opwright.datagenflow.adapter import OUTPUTS, run_block
 from opwright.datagenflow.cache import TraceCache
 from opwright.datagenflow.host_model import host_chat
-from opwright.stages.rewrite import rewrite
 
 
 class DebugRewriter(BaseBlock):
@@ -23,7 +22,7 @@ class DebugRewriter(BaseBlock):
         "model": "The model that repairs the code; empty uses the default, not the writer's",
         "user_prompt": (
             "Jinja2 template for the task; empty uses the built-in one. It can use target, "
-            "fields, rows, examples, method, language, code, fault, verdict"
+            "fields, rows, examples, method, language, code, fault, hint, verdict"
         ),
     }
     _config_formats = {"system_prompt": "jinja2", "user_prompt": "jinja2"}
@@ -52,8 +51,8 @@ class DebugRewriter(BaseBlock):
         from app import llm_config_manager
 
         sampling = options.sampling(self.temperature, self.max_tokens)
-        return await run_stage(
-            rewrite,
+        return await run_block(
+            "rewrite",
             context,
             self._cache,
             host_chat(llm_config_manager, self.model_name, context.trace_id, sampling),

@@ -3,10 +3,9 @@ from typing import Any, Optional
 from lib.blocks.base import BaseBlock
 from lib.entities.block_execution_context import BlockExecutionContext
 from opwright.datagenflow import options
-from opwright.datagenflow.adapter import OUTPUTS, run_stage
+from opwright.datagenflow.adapter import OUTPUTS, run_block
 from opwright.datagenflow.cache import TraceCache
 from opwright.datagenflow.host_model import host_chat
-from opwright.stages.execute import execute
 
 
 class OperatorExecutor(BaseBlock):
@@ -34,8 +33,8 @@ class OperatorExecutor(BaseBlock):
         from app import llm_config_manager
 
         chat = host_chat(llm_config_manager, self.model_name, context.trace_id)
-        return await run_stage(
-            execute,
+        return await run_block(
+            "execute",
             context,
             self._cache,
             chat,

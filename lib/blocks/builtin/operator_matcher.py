@@ -2,11 +2,10 @@ from typing import Any
 
 from lib.blocks.base import BaseBlock
 from lib.entities.block_execution_context import BlockExecutionContext
-from opwright.datagenflow.adapter import OUTPUTS, run_stage
+from opwright.datagenflow.adapter import OUTPUTS, run_block
 from opwright.datagenflow.cache import TraceCache
 from opwright.datagenflow.host_model import host_embedder
 from opwright.datagenflow.review import lay_out
-from opwright.stages.match import match
 
 
 class OperatorMatcher(BaseBlock):
@@ -36,4 +35,6 @@ class OperatorMatcher(BaseBlock):
         embedder = await host_embedder(
             llm_config_manager, self.embedding_model_name, context.trace_id
         )
-        return await run_stage(match, context, self._cache, settings=vars(self), embedder=embedder)
+        return await run_block(
+            "match", context, self._cache, settings=vars(self), embedder=embedder
+        )

@@ -3,10 +3,9 @@ from typing import Any, Optional
 from lib.blocks.base import BaseBlock
 from lib.entities.block_execution_context import BlockExecutionContext
 from opwright.datagenflow import options
-from opwright.datagenflow.adapter import OUTPUTS, run_stage
+from opwright.datagenflow.adapter import OUTPUTS, run_block
 from opwright.datagenflow.cache import TraceCache
 from opwright.datagenflow.host_model import host_chat
-from opwright.stages.write import write
 
 
 class OperatorWriter(BaseBlock):
@@ -49,8 +48,8 @@ class OperatorWriter(BaseBlock):
         from app import llm_config_manager
 
         sampling = options.sampling(self.temperature, self.max_tokens)
-        return await run_stage(
-            write,
+        return await run_block(
+            "write",
             context,
             self._cache,
             host_chat(llm_config_manager, self.model_name, context.trace_id, sampling),

@@ -2,9 +2,8 @@ from typing import Any
 
 from lib.blocks.base import BaseBlock
 from lib.entities.block_execution_context import BlockExecutionContext
-from opwright.datagenflow.adapter import OUTPUTS, run_stage
+from opwright.datagenflow.adapter import OUTPUTS, run_block
 from opwright.datagenflow.cache import TraceCache
-from opwright.stages.inject import inject
 
 
 class ServingInjector(BaseBlock):
@@ -22,4 +21,4 @@ class ServingInjector(BaseBlock):
         pass
 
     async def execute(self, context: BlockExecutionContext) -> dict[str, Any]:
-        return await run_stage(inject, context, self._cache)
+        return await run_block("inject", context, self._cache)

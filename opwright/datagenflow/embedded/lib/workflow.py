@@ -50,14 +50,10 @@ class Pipeline:
             result=state, trace=context.trace, trace_id=trace_id, usage=context.usage
         )
 
-    async def call(self, block: BaseBlock, context: BlockExecutionContext) -> dict[str, Any]:
-        """A seam for `opwright run`, which shows each block as it goes."""
-        return await block.execute(context)
-
     async def _step(self, block: BaseBlock, context: BlockExecutionContext) -> None:
         name, before, started = type(block).__name__, {**context.accumulated_state}, time.time()
         try:
-            output = {**await self.call(block, context)}
+            output = {**await block.execute(context)}
             usage = Usage(**output.pop("_usage", {}))
             # the real host stores these, and then cannot list or export the record
             json.dumps(output, allow_nan=False, ensure_ascii=False).encode()

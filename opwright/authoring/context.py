@@ -1,0 +1,53 @@
+"""What a session works with, beside its request: the data and the models. It holds no policy."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from opwright.authoring.request import Request
+from opwright.data.sampling import Sample, with_regressions
+from opwright.models.chat import Chat
+from opwright.models.embedding import Embedder
+from opwright.models.usage import Usage
+from opwright.store.write_cache import WriteCache
+
+T = TypeVar("T")
+
+
+class Memo(Protocol):
+    """May return an earlier result for the same key, instead of computing it."""
+
+    async def __call__(self, key: str, compute: Callable[[], Awaitable[T]]) -> T: ...
+
+
+async def _compute(key: str, compute: Callable[[], Awaitable[T]]) -> T:
+    return await compute()
+
+
+@dataclass(frozen=True)
+class Context:
+    # a function, so that a step which skips reads no file
+    load_sample: Callable[[], Awaitable[Sample]]
+    # equal only where the sample is
+    data_key: str
+    chat: Chat
+    # the data's file, for the saved notes
+    data_path: Path | None = None
+    # with one, matching goes by meaning as well as by words
+    embedder: Embedder | None = None
+    # the model that reviews, where it is another than the one that writes
+    editor: Chat | None = None
+    cache: WriteCache | None = None
+    memo: Memo = _compute
+    # templates in place of the built-in ones
+    system_prompt: str = ""
+    user_prompt: str = ""
+
+    async def sample(self, request: Request) -> Sample:
+        return with_regressions(await self.load_sample(), request.regressions)
+
+    @property
+    def usage(self) -> Usage:
+        others = (model.usage for model in (self.embedder, self.editor) if model)
+        return sum(others, self.chat.usage)

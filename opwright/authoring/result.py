@@ -1,0 +1,96 @@
+"""A session as users see it: the same fields in `--json`, in Python and in a pipeline's record."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from opwright.authoring.events import Step
+from opwright.authoring.session import Session
+from opwright.authoring.steps.compare import Disagreement, disagreement
+from opwright.checking.judge import Verdict
+from opwright.checking.preview import Change
+from opwright.code import fields
+from opwright.models.usage import Usage
+from opwright.sandbox.channel import Isolation
+from opwright.text import printable
+
+UNCONFINED = "It ran in a process of its own, but unconfined."
+
+
+class Outcome(BaseModel):
+    success: bool = False
+    verdict: Verdict = "untested"
+    proof: str = "It has not been run, so nothing is proved."
+    operator_code: str = ""
+    matched_operators: list[str] = []
+    input_key: str | None = None
+    available_keys: list[str] = []
+    debug_rounds: int = 0
+    debug_reason: str = ""
+    error: str | None = None
+    stdout: str = ""
+    stderr: str = ""
+    warnings: list[str] = []
+    preview: list[Change] = []
+    # null until the operator has run
+    isolation: Isolation | None = None
+
+    def cautions(self) -> list[str]:
+        """All that a display must warn of."""
+        return [*self.warnings, UNCONFINED] if self.isolation == "process" else list(self.warnings)
+
+
+class Result(Outcome):
+    usage: Usage = Usage()
+    steps: list[Step] = []
+    # where an operator that did not pass was kept, if anywhere
+    draft_path: str | None = None
+    # its name in the user's library, if it was saved there
+    library_name: str | None = None
+    # only with more than one candidate
+    disagreement: Disagreement | None = None
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """What a notebook shows. It is plain text, so that rows and code cannot become markup."""
+        code = f"{self.operator_code.rstrip()}\n" if self.operator_code else ""
+        lines = [code, f"Verdict: {self.verdict}. {self.proof}", self.error]
+        lines += [f"Warning: {warning}" for warning in self.cautions()]
+        printer.text(printable("\n".join(filter(None, lines))))
+
+
+def outcome_of(session: Session) -> Outcome:
+    """A copy: changing it changes nothing in the session."""
+    history = session.history
+    outcome = Outcome(
+        matched_operators=history.matches.names if history.matches else [],
+        available_keys=history.keys,
+        debug_rounds=session.repairs.rounds,
+        debug_reason=session.repairs.reason,
+        warnings=history.warnings,
+    )
+    if not session.has_draft:
+        return outcome
+    draft = session.draft
+    outcome.operator_code = draft.code
+    if not draft.check:
+        outcome.input_key = fields.input_key(draft.code, session.request.options, history.keys)
+        return outcome
+    known = draft.check.model_dump(include=set(Outcome.model_fields))
+    known["success"] = draft.passed and not history.unfinished
+    known["warnings"] += history.warnings
+    if draft.check.review and draft.check.review.decision == "no readable answer":
+        known["warnings"].append(f"The editor did not review it: {draft.check.review.reason}")
+    return Outcome(**dict(outcome) | known)
+
+
+def result_of(session: Session) -> Result:
+    compared = [draft for draft in session.drafts if draft.number in session.history.compared]
+    differing = None
+    if session.history.current in session.history.compared:
+        differing = disagreement(session.draft, compared, session.request.examples)
+    return Result(
+        **dict(outcome_of(session)),
+        usage=session.context.usage,
+        steps=session.timeline.steps,
+        disagreement=differing,
+    )

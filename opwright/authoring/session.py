@@ -1,0 +1,295 @@
+"""A request and its drafts, with a verb for each thing that can be done to them.
+
+No verb decides what comes next. `loop` does, or a graph, a pipeline of blocks or a person.
+"""
+
+import functools
+import json
+from collections.abc import Awaitable, Callable, Coroutine
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec
+
+from opwright.authoring.context import Context
+from opwright.authoring.draft import Check, Draft, Origin
+from opwright.authoring.events import Step, Timeline
+from opwright.authoring.history import History, Matches, Repairs
+from opwright.authoring.request import Request, make_request, with_feedback
+from opwright.authoring.steps import check, compare, match, repair, review, write
+from opwright.code.injection import inject_serving
+from opwright.data.sampling import Sample
+from opwright.errors import InputError
+from opwright.store.notes import Notes, save_operator
+from opwright.text import count, digest, encodable
+
+P = ParamSpec("P")
+FORMAT_VERSION = 1
+
+
+def _step(
+    stage: str,
+) -> Callable[
+    [Callable[Concatenate["Session", P], Awaitable[str | None]]],
+    Callable[Concatenate["Session", P], Coroutine[Any, Any, str | None]],
+]:
+    """Makes a verb a step of the session's timeline."""
+
+    def decorate(verb: Any) -> Any:
+        @functools.wraps(verb)
+        async def timed(session: "Session", *args: Any, **kwargs: Any) -> str | None:
+            return await session.timeline.step(stage, lambda: verb(session, *args, **kwargs))
+
+        return timed
+
+    return decorate
+
+
+class Session:
+    def __init__(self, request: Request, context: Context, history: History | None = None) -> None:
+        self.context, self.history = context, history or History()
+        self.timeline = Timeline(lambda: self.context.usage)
+        self._request, self._request_key = request, check.request_key(request)
+
+    # what there is
+
+    @property
+    def request(self) -> Request:
+        return self._request
+
+    @property
+    def drafts(self) -> list[Draft]:
+        return [self._with_valid_check(draft) for draft in self.history.drafts.values()]
+
+    @property
+    def has_draft(self) -> bool:
+        return self.history.current in self.history.drafts
+
+    @property
+    def draft(self) -> Draft:
+        """The one that the verbs act on."""
+        return self._with_valid_check(self.history.drafts[self.history.current])
+
+    @property
+    def passed(self) -> bool:
+        return self.has_draft and self.draft.passed
+
+    @property
+    def repairs(self) -> Repairs:
+        """Those of the current draft's candidate."""
+        candidate = self.draft.candidate if self.has_draft else 0
+        return self.history.repairs.setdefault(candidate, Repairs())
+
+    def best(self, candidate: int | None = None) -> Draft:
+        """Of all the candidates, or of one. Of untested drafts, only the current one counts."""
+        return max(
+            draft
+            for draft in self.drafts
+            if draft.number not in self.history.replaced
+            and (draft.check or draft.number == self.history.current)
+            and candidate in (None, draft.candidate)
+        )
+
+    async def sample(self) -> Sample:
+        sample = await self.context.sample(self.request)
+        self.history.keys = match.listed_keys(sample)
+        return sample
+
+    def check_key(self, draft: Draft) -> str:
+        files = check.file_stamps(self.request)
+        return digest(draft.code, draft.incomplete, self._request_key, files, self.context.data_key)
+
+    # the steps
+
+    @_step("match")
+    async def match(self) -> str:
+        """Finds the reference operators closest to the request."""
+        code = self.draft.code if self.has_draft else ""
+        self.history.matches, warnings = await match.match(self.request, self.context, code)
+        await self.sample()
+        for warning in warnings:
+            self.warn(warning)
+        return ", ".join(self.history.matches.names)
+
+    @_step("write")
+    async def write(self) -> str:
+        """Has the model write a new candidate, which gets repair rounds of its own."""
+        candidate = self.history.candidates + 1
+        draft = await write.write(self.request, self.context, self._matches, candidate)
+        self.history.candidates = candidate
+        self._add(draft.but(candidate=candidate))
+        return draft.incomplete or count(len(draft.code.splitlines()), "line")
+
+    @_step("cache")
+    async def recall(self, code: str) -> str:
+        """Takes up the code that once passed for this request."""
+        self.edit(code, "cache")
+        return count(len(code.splitlines()), "line")
+
+    @_step("inject")
+    async def inject(self) -> str | None:
+        """Declares `llm_serving` in a draft that calls a model."""
+        code = self.draft.code
+
+        async def injected() -> str:
+            return inject_serving(code)
+
+        if (edited := await self.context.memo(digest(code), injected)) == code:
+            return None
+        self._update(self.draft.but(code=edited))
+        return "llm_serving declared"
+
+    @_step("execute")
+    async def check(self) -> str | None:
+        """Runs the draft in the sandbox, unless its verdict is known."""
+        if self.draft.check:
+            return None
+        await self.sample()
+        checked, fixed = await check.check(self.request, self.context, self.draft, self.check_key)
+        self._update(checked)
+        if fixed:
+            self._add(fixed)
+        return check.summary(self.draft)
+
+    @_step("rewrite")
+    async def repair(self) -> str:
+        """One round: has the model cure what the check found, or start afresh if it is stuck."""
+        latest, best = self.draft, self.best(self.draft.candidate)
+        new = await repair.repair(
+            self.request, self.context, self._matches, latest, best, self.repairs
+        )
+        return self._after_round(new)
+
+    @_step("rewrite")
+    async def revise(self, wish: str) -> str:
+        """One round: has the model make a change, which also joins the request."""
+        draft = self.draft
+        self.change(target=with_feedback(self.request.target, wish))
+        new = await repair.revise(
+            self.request, self.context, self._matches, draft, wish, self.repairs
+        )
+        return self._after_round(new)
+
+    @_step("review")
+    async def review(self) -> str | None:
+        """Has the editor read a draft that passed, once."""
+        draft = self.draft
+        if not draft.passed or (draft.check and draft.check.review):
+            return None
+        opinion = await review.review(self.request, self.context, draft)
+        self._update(draft.with_check(review=opinion))
+        if opinion.decision == "sent back":
+            self.history.sent_back += 1
+            self.reject(f"The editor sent it back: {opinion.reason}")
+        return str(opinion)
+
+    @_step("compare")
+    async def compare(self, drafts: list[Draft]) -> str:
+        """Goes on with the best of these, which is the one that agrees most with the others."""
+        drafts = compare.with_agreement(drafts, self.request.examples)
+        for draft in drafts:
+            self._update(draft)
+        self.history.compared = [draft.number for draft in drafts]
+        self.choose(max(drafts))
+        return compare.summary(drafts, self.request.examples)
+
+    # what needs no model and no sandbox
+
+    def change(self, **fields: Any) -> None:
+        """Goes on with a new request. Any verdict that depended on the old one is gone."""
+        request = make_request(**dict(self.request) | fields)
+        key = check.request_key(request)
+        changes_verdicts = key != self._request_key
+        self._request, self._request_key = request, key
+        if changes_verdicts and self.has_draft:
+            # what failed before may be right now
+            fresh = {"rounds": self.repairs.rounds, "reason": self.repairs.reason}
+            repairs = Repairs.model_validate(fresh | {"tried": [self.draft.fingerprint]})
+            self.history.repairs[self.draft.candidate] = repairs
+
+    def edit(self, code: str, origin: Origin = "user") -> None:
+        """Replaces every draft so far with this code, untested."""
+        draft = Draft(code=encodable(code), origin=origin)
+        if self.has_draft:
+            draft = draft.but(parent=self.draft.number, candidate=self.draft.candidate)
+        self.history.replaced.update(self.history.drafts)
+        self._add(draft)
+        self.repairs.repeated, self.repairs.symptom = False, ""
+
+    def choose(self, draft: Draft, only: bool = False) -> None:
+        """Makes it the current draft. With `only`, no other can be the best any more."""
+        self.history.current = draft.number
+        if only:
+            self.history.replaced.update(self.history.drafts)
+        self.history.replaced.discard(draft.number)
+
+    def reject(self, reason: str, proved: bool = False) -> None:
+        """Fails the draft, and a repair is told why. Unless `proved`, it is only an opinion."""
+        draft = self.draft
+        if not draft.check:
+            draft = draft.but(check=Check(key=self.check_key(draft), verdict="failed", proof=""))
+        self._update(check.rejected(draft, encodable(reason), proved))
+
+    def settle(self, among_all: bool = False) -> None:
+        """No repair follows, so it ends on the best draft: of this candidate, or among all."""
+        if not self.has_draft:
+            return
+        if among_all or (self.draft.check and not self.passed):
+            self.choose(self.best(None if among_all else self.draft.candidate))
+        self._update(check.concluded(self.draft))
+
+    def warn(self, text: str) -> None:
+        if (text := encodable(text)) not in self.history.warnings:
+            self.history.warnings.append(text)
+
+    def notes(self) -> Notes:
+        """What is saved beside the operator."""
+        saved = {name: value for name, value in self.request if name in Notes.model_fields}
+        return Notes(**saved, data=self.context.data_path)
+
+    def save(self, path: Path | None = None) -> None:
+        """Writes a draft that passed: to the request's output path, unless another is given."""
+        out = path or self.request.output_path
+        if out and self.passed and not self.history.unfinished:
+            save_operator(Path(out), self.draft.code, self.notes())
+
+    def to_json(self) -> str:
+        parts = {"request": self.request, "history": self.history}
+        stored = {name: json.loads(part.model_dump_json()) for name, part in parts.items()}
+        # pydantic would write an example's NaN as null
+        stored["request"] |= self.request.model_dump(include={"examples", "regressions", "options"})
+        steps = [step.model_dump() for step in self.timeline.steps]
+        return json.dumps({"version": FORMAT_VERSION, **stored, "steps": steps})
+
+    @classmethod
+    def from_json(cls, text: str, context: Context) -> "Session":
+        """Its verdicts hold only if `context` has the same data."""
+        stored = json.loads(text)
+        if stored["version"] > FORMAT_VERSION:
+            raise InputError("This session is from a newer Opwright. Upgrade to read it.")
+        history = History.model_validate(stored["history"])
+        session = cls(make_request(**stored["request"]), context, history)
+        session.timeline.steps = [Step(**step) for step in stored["steps"]]
+        return session
+
+    @property
+    def _matches(self) -> Matches:
+        return self.history.matches or Matches(names=[])
+
+    def _with_valid_check(self, draft: Draft) -> Draft:
+        if draft.check and draft.check.key != self.check_key(draft):
+            return draft.but(check=None)
+        return draft
+
+    def _add(self, draft: Draft) -> None:
+        self.history.current = max(self.history.drafts, default=0) + 1
+        self._update(draft.but(number=self.history.current))
+        self.repairs.tried.append(draft.fingerprint)
+
+    def _update(self, draft: Draft) -> None:
+        self.history.drafts[draft.number] = draft
+
+    def _after_round(self, new: repair.Round) -> str:
+        self.history.repairs[self.draft.candidate] = new.repairs
+        if new.repairs.repeated:
+            return f"{new.repairs.reason} (the same code came back)"
+        self._add(new.draft.but(candidate=self.draft.candidate))
+        return new.repairs.reason

@@ -1,0 +1,1 @@
+"""What each step of a session does. None of them decides what comes next."""

@@ -1,0 +1,136 @@
+"""Runs a draft in the sandbox, and gives it its check."""
+
+from collections.abc import Callable
+
+from opwright.authoring.autofix.search import Fix, Hint, autofix
+from opwright.authoring.context import Context
+from opwright.authoring.draft import Check, Draft
+from opwright.authoring.request import Request
+from opwright.checking.evidence import Evidence
+from opwright.checking.matching import miss
+from opwright.checking.report import Report, examine
+from opwright.code import fields, syntax
+from opwright.sandbox.preflight import require_sandbox
+from opwright.sandbox.worker import Program
+from opwright.storage import stamp
+from opwright.text import canonical, cut, digest, encodable, first_line
+
+CAST_ADDED = "A cast was added to the model's code, so that it passes its check: {}."
+
+
+def request_key(request: Request) -> str:
+    """A digest of all in the request that a verdict depends on."""
+    examples = [(example.input, example.output) for example in request.examples]
+    arguments = request.options, request.files
+    return digest(request.target, examples, request.regressions, arguments, request.limits)
+
+
+def file_stamps(request: Request) -> list[object]:
+    return [stamp(path) for path in request.files.values()]
+
+
+async def check(
+    request: Request, context: Context, draft: Draft, key_of: Callable[[Draft], str]
+) -> tuple[Draft, Draft | None]:
+    """The draft with its check, and a new one if a cast makes it pass."""
+    key = key_of(draft)
+    if draft.incomplete:
+        # half an operator may well run, and must never pass
+        failed = Check(
+            key=key,
+            verdict="failed",
+            proof="The model gave no whole operator to run.",
+            error=draft.incomplete,
+            isolation=await require_sandbox(),
+        )
+        return draft.but(check=failed), None
+    sample = await context.sample(request)
+
+    async def run(code: str) -> Report:
+        program = Program(code, request.options, request.files)
+        return await context.memo(
+            key_of(draft.but(code=code)),
+            lambda: examine(
+                program, request.limits, sample, request.examples, context.chat, request.target
+            ),
+        )
+
+    report = await run(draft.code)
+    checked = draft.but(check=_check_of(key, draft.code, report, request, sample.keys))
+    if not _may_autofix(request, checked):
+        return checked, None
+    match await autofix(draft.code, report, request.examples, run):
+        case Hint(text):
+            return checked.with_check(hint=text), None
+        case Fix(code, passing, change):
+            note = CAST_ADDED.format(change)
+            fixed = draft.but(code=code, origin="autofix", parent=draft.number, reason=note)
+            new = _check_of(key_of(fixed), code, passing, request, sample.keys)
+            return checked, fixed.but(check=new).with_check(warnings=[note, *new.warnings])
+    return checked, None
+
+
+def summary(draft: Draft) -> str:
+    error = first_line(draft.check.error) if draft.check else ""
+    return f"{draft.verdict}: {error}" if error else draft.verdict
+
+
+def rejected(draft: Draft, reason: str, proved: bool) -> Draft:
+    assert draft.check
+    proof = "It fails what was asked" if proved else "It was sent back"
+    return draft.with_check(
+        verdict="failed",
+        proof=f"{proof}, so do not use it.",
+        error="\n".join(filter(None, [draft.check.error, reason])),
+        symptom=draft.check.symptom or digest(reason),
+        sent_back=not proved and (draft.passed or draft.check.sent_back),
+    )
+
+
+def concluded(draft: Draft) -> Draft:
+    """An opinion proves no fault, so a draft that passed and was sent back ends inconclusive."""
+    if not draft.check or not draft.check.sent_back:
+        return draft
+    proof = (
+        "It passed its check, but was sent back, which proves neither that it is right nor that "
+        "it is wrong. Read the reason and the rows."
+    )
+    return draft.with_check(verdict="inconclusive", proof=proof)
+
+
+def _may_autofix(request: Request, draft: Draft) -> bool:
+    by_the_model = draft.origin in ("model", "library", "repair")
+    wanted = request.need_debug and bool(request.examples) and draft.verdict == "failed"
+    # checking an operator that calls a model again would be paid for again
+    return by_the_model and wanted and not syntax.calls_model(draft.code)
+
+
+def _check_of(key: str, code: str, report: Report, request: Request, keys: list[str]) -> Check:
+    ruling = report.ruling
+    return Check(
+        key=key,
+        verdict=ruling.verdict,
+        proof=ruling.proof,
+        error=ruling.error and encodable(ruling.error),
+        warnings=[encodable(warning) for warning in ruling.warnings],
+        examples_met=ruling.examples_met,
+        symptom=digest(_first_fault(report.evidence, request)) if ruling.error else "",
+        input_key=fields.input_key(code, request.options, keys),
+        stdout=report.stdout,
+        stderr=report.stderr,
+        preview=report.preview,
+        isolation=report.isolation,
+        prompts=[cut(prompt, 400) for prompt in report.evidence.prompts[:2]],
+        evidence=report.evidence,
+    )
+
+
+def _first_fault(evidence: Evidence, request: Request) -> object:
+    """The first row that raised, else the first example that was missed, else all that came out."""
+    for run in filter(None, [evidence.fatal, *evidence.sample, *evidence.examples]):
+        if run.fault and run.fault.kind not in ("rejected", "model"):
+            return canonical(run.before), run.fault.message
+    for example, run in zip(request.examples, evidence.examples, strict=False):
+        if miss(example, run):
+            return canonical([run.before, run.after])
+    return canonical([run.after for run in evidence.sample])

@@ -1,0 +1,160 @@
+"""Builds the prompts. Users' rows go in as bounded JSON values, never as template text."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from opwright.authoring.context import Context
+from opwright.authoring.draft import Draft
+from opwright.authoring.history import Matches
+from opwright.authoring.request import Request
+from opwright.authoring.steps import reuse
+from opwright.authoring.steps.demonstration import WorkedAnswer
+from opwright.authoring.steps.rendering import render
+from opwright.authoring.steps.worked_answers import Chosen, worked_repair
+from opwright.code.wrapping import is_wrapped_method
+from opwright.data.examples import Example
+from opwright.data.summary import describe_fields, describe_outputs
+from opwright.library.builtin import Reference
+from opwright.models.activity import Message
+from opwright.operators.contract import METHODS
+from opwright.text import cut, first_line, show
+
+REFERENCES_SHOWN = 2
+# the offer's wording is prompts/offer.j2; 0 leaves it out
+OPERATORS_OFFERED = 3
+# in characters. References get what the task leaves, but a long task does not crowd them all out
+PROMPT_BUDGET, _LEAST_FOR_REFERENCES, _OFFERS_BUDGET = 5950, 1800, 700
+_ROWS_SHOWN, _ROW_BYTES, _ROWS_BUDGET, _EXAMPLES_BUDGET = 4, 450, 1000, 1800
+
+
+async def write_messages(
+    request: Request,
+    context: Context,
+    matches: Matches,
+    chosen: Chosen,
+    failed: Draft | None = None,
+    offer: bool = True,
+) -> list[Message]:
+    """`failed` is the draft whose fault a fresh start is to avoid."""
+    values = await _values(request, context, matches, failed)
+    offers = _offers(chosen.offered, request)
+    values |= {"earlier_fault": "", "operators": offers, "reasons": chosen.reasons}
+    system = _message("system", render(context.system_prompt, "system", values))
+    room = PROMPT_BUDGET - len(system["content"] + render(context.user_prompt, "write", values))
+    turns = _worked_answers(chosen, values, max(room, _LEAST_FOR_REFERENCES))
+    values["operators"] = offers if offer else []
+    values["earlier_fault"] = cut(first_line(values["fault"]), 300)
+    return [system, *turns, _message("user", render(context.user_prompt, "write", values))]
+
+
+async def repair_messages(
+    request: Request, context: Context, matches: Matches, draft: Draft
+) -> list[Message]:
+    values, turn = await _values(request, context, matches, draft), []
+    # it shows a method alone being given back, which would lose whatever else a class holds
+    if not context.user_prompt and is_wrapped_method(draft.code):
+        shown = worked_repair()
+        about = {"code": shown.failed.strip(), "fault": shown.fault, "verdict": "failed"}
+        turn = _turn(shown.answer, values | about | {"language": "en"}, "repair")
+    return [
+        _message("system", render(context.system_prompt, "system", values)),
+        *turn,
+        _message("user", render(context.user_prompt, "repair", values)),
+    ]
+
+
+async def revise_messages(
+    request: Request, context: Context, matches: Matches, draft: Draft, wish: str
+) -> list[Message]:
+    values = await _values(request, context, matches, draft) | {"wish": wish}
+    return [
+        _message("system", render(context.system_prompt, "system", values)),
+        _message("user", render("", "revise", values)),
+    ]
+
+
+def _offers(matched: list[Reference], request: Request) -> list[reuse.Offer]:
+    offers, room = [], _OFFERS_BUDGET
+    for reference in matched[:OPERATORS_OFFERED]:
+        shown = reuse.offer(reference, request.language)
+        size = len(shown.name + shown.arguments + shown.description)
+        has_the_base = request.base in ("", reference.base)
+        if size <= room and has_the_base and not reuse.misfit(reference, request):
+            offers.append(shown)
+            room -= size
+    return offers
+
+
+def _worked_answers(chosen: Chosen, values: dict[str, Any], room: int) -> list[Message]:
+    """Earlier turns, the best match last: a small model imitates what it just "said"."""
+
+    def fitting(answers: list[WorkedAnswer]) -> Iterator[list[Message]]:
+        nonlocal room
+        for answer in answers:
+            turn = _turn(answer, values)
+            size = sum(len(message["content"]) for message in turn)
+            # a fence inside the code would end the block early, and the rest would read as prose
+            if size <= room and "```" not in answer.code:
+                room -= size
+                yield turn
+
+    best = list(islice(fitting(chosen.matches), 1 if chosen.fixed else REFERENCES_SHOWN))
+    return [message for turn in (*fitting(chosen.fixed), *reversed(best)) for message in turn]
+
+
+def _turn(shown: WorkedAnswer, values: dict[str, Any], template: str = "write") -> list[Message]:
+    asked = values | {
+        "target": shown.request,
+        "method": METHODS[shown.base],
+        "method_is_certain": True,
+        "examples": _within(map(_example, shown.examples), _EXAMPLES_BUDGET),
+        "returns": describe_outputs(shown.examples),
+        "reasons": bool(shown.reasoning),
+        **dict.fromkeys(("fields", "rows", "arguments", "earlier_fault", "hint", "operators"), ""),
+    }
+    answer = f"{shown.reasoning}\n```python\n{shown.code}```".lstrip()
+    return [_message("user", render("", template, asked)), _message("assistant", answer)]
+
+
+async def _values(
+    request: Request, context: Context, matches: Matches, draft: Draft | None
+) -> dict[str, Any]:
+    """All that a template may use."""
+    sample, check = await context.sample(request), draft.check if draft else None
+    inputs = [row for example in request.examples for row in example.rows]
+    rows = dict.fromkeys(show(row, _ROW_BYTES) for row in sample.telling if row not in inputs)
+    arguments = [f"self.{name} is {show(value, 200)}" for name, value in request.options.items()]
+    for name, path in request.files.items():
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            arguments.append(
+                f"self.{name} is the path of a file that starts {show(file.read(150))}"
+            )
+    return {
+        "target": request.target,
+        "language": request.language,
+        "method": METHODS.get(request.base or matches.base, "map"),
+        "method_is_certain": bool(request.examples),
+        "fields": describe_fields(sample, request.target),
+        "rows": _within(list(rows)[:_ROWS_SHOWN], _ROWS_BUDGET),
+        "examples": _within(map(_example, request.examples), _EXAMPLES_BUDGET),
+        "returns": describe_outputs(request.examples),
+        "arguments": arguments,
+        # also when starting afresh, since a custom prompt serves both
+        "code": cut(draft.code.strip(), 12_000) if draft else "",
+        "verdict": draft.verdict if draft else "untested",
+        "fault": cut(check.error or "", 2500) if check else "",
+        "hint": check.hint if check else "",
+    }
+
+
+def _example(example: Example) -> str:
+    return f"{show(example.input, _ROW_BYTES)} -> {show(example.output, _ROW_BYTES)}"
+
+
+def _within(lines: Iterable[str], budget: int) -> list[str]:
+    return [line for line in lines if (budget := budget - len(line)) >= 0]
+
+
+def _message(role: str, content: str) -> Message:
+    return {"role": role, "content": content}

@@ -1,0 +1,98 @@
+"""`write`: a request becomes an operator, saved or kept as a draft."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from opwright.authoring.keeping import draft_path, keep_after, keep_draft
+from opwright.authoring.result import Result, result_of
+from opwright.authoring.session import Session
+from opwright.commands.setup import Setup, new_session, require_distinct, running
+from opwright.data.examples import read_examples
+from opwright.errors import InputError
+from opwright.models.chat import Chat
+from opwright.models.config import resolve_model, second_model
+from opwright.models.embedding import configured_embedder
+from opwright.storage import require_operator_path
+from opwright.store import user_library
+from opwright.store.saved import notes_path
+from opwright.store.write_cache import WriteCache
+from opwright.workflows.graph import BaseWorkflow, graph_of
+from opwright.workflows.walking import walk
+
+
+async def write(
+    asked: dict[str, Any],
+    setup: Setup,
+    workflow: BaseWorkflow,
+    *,
+    cache: bool,
+    keep_failed: bool,
+    save: bool | str = False,
+    embedding_model: str | None = None,
+) -> Result:
+    """`keep_failed` keeps an operator that did not pass. A run that stops short always does."""
+    session = new_session(setup, may_download=True, **asked, examples=read_examples(setup.examples))
+    outputs = []
+    if session.request.output_path:
+        out = require_operator_path(Path(session.request.output_path))
+        outputs = [out, notes_path(out), draft_path(out), notes_path(draft_path(out))]
+    require_distinct(setup, outputs)
+    name = save if isinstance(save, str) else None
+    if to_library := bool(save) or name is not None:
+        user_library.require_room(name, session.request.target)
+    add_models(session, setup, workflow, embedding_model)
+    write_cache = WriteCache(resolve_model(setup.model, setup.api_base, setup.model_options))
+    if cache:
+        session.context = replace(session.context, cache=write_cache)
+
+    try:
+        await run_workflow(workflow, session, setup)
+        session.save()
+    except BaseException as error:
+        keep_after(error, session)
+        raise
+
+    result, unfinished = result_of(session), session.history.unfinished
+    write_cache.store(result.operator_code if result.success else None)
+    if not result.success and (keep_failed or unfinished):
+        result.draft_path = keep_draft(session, unfinished)
+    if result.success and to_library:
+        _add_to_library(name, session, result)
+    return result
+
+
+async def run_workflow(workflow: BaseWorkflow, session: Session, setup: Setup) -> None:
+    graph = graph_of(workflow)
+    async with running(session, setup) as run:
+        await walk(graph, run)
+
+
+def add_models(
+    session: Session, setup: Setup, workflow: BaseWorkflow, embedding_model: str | None
+) -> None:
+    """Those beside the writer: for matching, and the editor."""
+    embedder = configured_embedder(embedding_model, setup.model, setup.api_base)
+    editor = _editor(setup, name) if (name := workflow.config.editor_model) else None
+    session.context = replace(session.context, embedder=embedder, editor=editor)
+
+
+def _editor(setup: Setup, name: str) -> Chat:
+    writer = resolve_model(setup.model, setup.api_base, setup.model_options)
+    model = second_model(writer, name, setup.api_base)
+
+    async def parameters() -> dict[str, Any]:
+        return model.parameters()
+
+    remedy = "Check --editor-model. It is reached at the writer's --api-base, if any."
+    return Chat(parameters, remedy)
+
+
+def _add_to_library(name: str | None, session: Session, result: Result) -> None:
+    try:
+        result.library_name = user_library.add(name, result.operator_code, session.notes())
+    except InputError as error:
+        # raising would lose an operator that passed
+        result.warnings.append(f"It was not added to your library. {error}")
+    if name and result.library_name not in (name, None):
+        result.warnings.append(f"Your library has a different {name}, which was left as it is.")

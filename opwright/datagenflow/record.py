@@ -1,0 +1,77 @@
+"""A session as a pipeline's state holds it, from one block to the next."""
+
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from opwright.authoring.draft import Check
+from opwright.authoring.history import History, Matches
+from opwright.authoring.loop import repair_is_due
+from opwright.authoring.request import bad_setting
+from opwright.authoring.result import Outcome, outcome_of
+from opwright.authoring.session import Session
+
+FIELDS = [*Outcome.model_fields, "write_state"]
+_ROUNDS_LEFT = (
+    "Repair rounds were left unused: the pipeline ran out of DebugRewriter and OperatorExecutor "
+    "pairs before max_debug_rounds, or was stopped. Add pairs to go on."
+)
+
+
+class WriteState(BaseModel):
+    history: History
+    # the executor's option, which its verdicts depend on
+    timeout: float | None = None
+    # the error after which the remaining blocks do nothing
+    stopped: str = ""
+
+
+class Record(Outcome):
+    """The result fields are the blocks' inputs, and any other block may have set them."""
+
+    write_state: WriteState | None = None
+
+
+def read_record(state: dict[str, Any]) -> Record:
+    given = {name: state[name] for name in FIELDS if name in state}
+    # what an earlier release kept there means nothing to this one
+    if not isinstance(given.get("write_state"), dict) or "history" not in given["write_state"]:
+        given.pop("write_state", None)
+    try:
+        return Record(**given)
+    except ValidationError as error:
+        raise bad_setting(error) from None
+
+
+def restore(session: Session, record: Record, trust_verdict: bool) -> None:
+    """Without a history, the record's own fields are all that is known."""
+    if record.write_state:
+        session.history = record.write_state.history
+    else:
+        session.history.keys = record.available_keys
+        if record.matched_operators:
+            session.history.matches = Matches(names=record.matched_operators)
+    known_code = session.draft.code if session.has_draft else ""
+    if record.operator_code != known_code:
+        session.edit(record.operator_code)
+    if record.write_state or not session.has_draft:
+        return
+    session.repairs.rounds = record.debug_rounds
+    if trust_verdict and record.verdict != "untested":
+        known = record.model_dump(include=set(Check.model_fields))
+        check = Check(key=session.check_key(session.draft), **known)
+        session.history.drafts[session.draft.number] = session.draft.but(check=check)
+
+
+def record_of(session: Session, timeout: float | None, stopped: str = "") -> Record:
+    """It holds only the current and the best draft, since the host stores it about 21 times."""
+    outcome, history = outcome_of(session), session.history
+    if stopped:
+        outcome.warnings.append(f"The work stopped early. {stopped}")
+    elif repair_is_due(session):
+        outcome.warnings.append(_ROUNDS_LEFT)
+    kept = {history.current, session.best().number} if session.has_draft else set()
+    drafts = {number: draft for number, draft in history.drafts.items() if number in kept}
+    trimmed = history.model_copy(update={"drafts": drafts})
+    state = WriteState(history=trimmed, timeout=timeout, stopped=stopped)
+    return Record(**dict(outcome), write_state=state)

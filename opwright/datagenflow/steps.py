@@ -1,0 +1,60 @@
+"""What each block does with the session: one step of the loop, if it is due."""
+
+from pathlib import Path
+
+from opwright.authoring.keeping import keep_draft
+from opwright.authoring.loop import repair_is_due
+from opwright.authoring.session import Session
+from opwright.datagenflow.record import Record
+from opwright.errors import InputError
+from opwright.storage import is_file
+from opwright.store.saved import notes_path
+
+
+async def take_step(stage: str, session: Session, saves: bool) -> str | None:
+    match stage:
+        case "match":
+            return await session.match()
+        case "write":
+            return await session.write()
+        case "inject":
+            return await session.inject()
+        case "rewrite":
+            return await session.repair() if repair_is_due(session) else None
+    said = await (session.check() if stage == "execute" else session.review())
+    if said and saves:
+        session.save()
+    if said and stage == "review" and not session.passed:
+        _withdraw_output(session)
+    if not repair_is_due(session):
+        session.settle()
+    return said
+
+
+def require_order(stage: str, record: Record) -> None:
+    written = record.operator_code or (record.write_state and record.write_state.history.drafts)
+    if stage == "write" and not record.matched_operators:
+        missing = "OperatorMatcher"
+    elif stage not in ("match", "write") and not written:
+        missing = "OperatorWriter"
+    elif stage in ("rewrite", "review") and record.verdict == "untested":
+        missing = "OperatorExecutor"
+    else:
+        return
+    raise InputError(
+        f"Add an {missing} block before this one. The order is OperatorMatcher, OperatorWriter, "
+        "ServingInjector, OperatorExecutor, then pairs of DebugRewriter and OperatorExecutor."
+    )
+
+
+def _withdraw_output(session: Session) -> None:
+    """An executor before the reviewer may have saved the very draft that was then sent back."""
+    out = Path(session.request.output_path or "")
+    if is_file(out) and out.read_bytes() == session.draft.code.encode():
+        kept = keep_draft(session)
+        out.unlink()
+        notes_path(out).unlink(missing_ok=True)
+        session.warn(
+            f"An executor saved a draft that the editor then sent back, so it was moved to {kept}. "
+            "Turn off `save` in every OperatorExecutor block."
+        )

@@ -1,0 +1,1 @@
+"""Writing at a terminal: one more front end of a session, in which a person picks each verb."""

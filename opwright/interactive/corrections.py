@@ -1,0 +1,103 @@
+"""From a person's word on what a row should have become, to an example."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from opwright.authoring.steps.compare import Disagreement
+from opwright.checking.evidence import Run
+from opwright.data.examples import Example, read_examples
+from opwright.errors import InputError
+from opwright.interactive.terminal import Terminal
+from opwright.text import canonical, printable, show
+
+_ONE_LINE = 300
+
+
+def as_example(run: Run, base: str, fields: list[str]) -> Example:
+    """What came out, as what is expected. Of a map's row only `fields` are."""
+    if base == "StreamOperator":
+        return Example(input=run.before, output=run.after)
+    row = run.before[0]
+    if base == "FilterOperator" or (base == "MapOperator" and not run.after and not run.fault):
+        return Example(input=row, output=bool(run.after))
+    if base == "ExpandOperator":
+        return Example(input=row, output=run.after)
+    made = run.after[0] if run.after else {}
+    return Example(input=row, output={name: made.get(name) for name in fields} or made or row)
+
+
+async def correct(terminal: Terminal, current: Example) -> Example | None:
+    """The person edits what came out. None when they leave it empty."""
+    output = current.output
+    if isinstance(output, bool):
+        answer = (await terminal.ask("Should this row be kept? [y/n] ")).lower()
+        if answer and answer not in ("y", "yes", "n", "no"):
+            raise InputError("Answer y or n. No example was added.")
+        return _checked(current, answer.startswith("y")) if answer else None
+    if isinstance(output, dict) and len(output) == 1 and len(_json(output)) <= _ONE_LINE:
+        [(name, value)] = output.items()
+        text = await terminal.ask(f"{show(name, 80)} should be: ", _json(value))
+        return _checked(current, {name: _value(text)}) if text else None
+    return await _correct_json(terminal, current)
+
+
+async def settle_difference(terminal: Terminal, found: Disagreement) -> Example | None:
+    """Asks which of two outputs is right. None when the person leaves it open."""
+    # a row set aside, or no field at all, is nothing that an example can expect
+    sides = {"1": found.chosen, "2": found.other}
+    usable = {key: value for key, value in sides.items() if value is not None and value != {}}
+    question = f"Which is right? {' or '.join(usable)}, c for your own value, Enter to skip: "
+    while answer := (await terminal.ask(question)).lower():
+        if answer in usable:
+            return Example(input=found.input, output=usable[answer])
+        if answer == "c":
+            start = next(iter(usable.values()), {})
+            return await correct(terminal, Example(input=found.input, output=start))
+    return None
+
+
+async def _correct_json(terminal: Terminal, current: Example) -> Example | None:
+    output = current.output
+    in_editor = len(text := _json(output)) > _ONE_LINE
+    if in_editor and isinstance(output, list):
+        text = "[\n" + ",\n".join(map(_json, output)) + "\n]\n"
+    while True:
+        if in_editor:
+            text = await terminal.edit(text, "expected.json")
+        else:
+            text = await terminal.ask("It should be: ", printable(text))
+        try:
+            return _checked(current, json.loads(text)) if text.strip() else None
+        except (ValueError, RecursionError) as error:
+            problem = f"That is not JSON: {error}."
+        except InputError as error:
+            problem = str(error)
+        # their text is offered again, so that a missing comma does not cost all of it
+        if not await terminal.confirm(f"{problem} Edit it again?"):
+            return None
+
+
+def with_example(examples: list[Example], new: Example) -> list[Example]:
+    """It replaces any other for the same input, which it might contradict."""
+    return [*(old for old in examples if canonical(old.input) != canonical(new.input)), new]
+
+
+def _checked(current: Example, output: Any) -> Example:
+    read_examples([{"input": current.input, "output": output}])
+    return Example(input=current.input, output=output)
+
+
+def _value(text: str) -> Any:
+    """JSON where it can be read as JSON, and otherwise text, as for --set."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(text, parse_constant=int)
+    if text[0] in '"[{':
+        raise InputError(
+            f"{show(text, 80)} starts like JSON but is not. Put text in double quotes."
+        )
+    return text
+
+
+def _json(value: Any) -> str:
+    return printable(json.dumps(value, ensure_ascii=False))

@@ -1,1 +1,0 @@
-"""Each job, set up from a user's arguments. The command line and Python share these."""

@@ -1,1 +1,0 @@
-"""The stages. Each is an async function from state to an update, and knows when to skip."""
