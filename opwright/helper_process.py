@@ -37,8 +37,8 @@ def call_in_process(
         env={name: os.environ[name] for name in _INHERITED if name in os.environ},
     )
     if done.returncode:
-        last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise ExhaustedError(last_words or f"stopped with status {done.returncode}")
+        last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise ExhaustedError(last_line or f"stopped with status {done.returncode}")
     answer: T | OpwrightError = pickle.loads(done.stdout)
     if isinstance(answer, OpwrightError):
         raise answer

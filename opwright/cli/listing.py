@@ -18,7 +18,7 @@ def summary(reference: Reference) -> dict[str, Any]:
 
 
 def print_lines(references: list[Reference], labels: list[str]) -> None:
-    names = [reference.name + " (yours)" * bool(reference.path) for reference in references]
+    names = [f"{r.name} (yours)" if r.path else r.name for r in references]
     name_width, label_width = (max(map(len, texts), default=0) for texts in (names, labels))
     for name, label, reference in zip(names, labels, references, strict=True):
         print(printable(f"{name:<{name_width}}  {label:<{label_width}}  {reference.description}"))

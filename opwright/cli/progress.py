@@ -58,11 +58,10 @@ class ProgressHook(BaseHook):
 
     def notice(self, text: str) -> None:
         self._console.print(Text(printable(text), style="dim"))
-        # a download draws a progress bar of its own
-        if text.startswith("Downloading"):
-            self._spinner.stop()
-        else:
-            self._spin()
+        self._spin()
+
+    def pause(self) -> None:
+        self._spinner.stop()
 
     def exchange(self, _: Exchange) -> None:
         self._calls += 1
@@ -77,8 +76,9 @@ class ProgressHook(BaseHook):
 def showing_progress() -> Iterator[ProgressHook]:
     confirm_isolation()
     progress = ProgressHook()
+    heard = Listener(progress.notice, progress.exchange, download_started=progress.pause)
     # stdout is for the result alone, whatever a library prints
-    with listening(Listener(progress.notice, progress.exchange)), redirect_stdout(sys.stderr):
+    with listening(heard), redirect_stdout(sys.stderr):
         try:
             yield progress
         finally:

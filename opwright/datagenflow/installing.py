@@ -146,7 +146,8 @@ def _remove(host: Path, manifest: Manifest, names: list[str]) -> list[Action]:
         for file in (path, *path.parent.glob(f"__pycache__/{path.stem}.*.pyc")):
             _delete(file)
         del manifest.files[name]
-        actions += [Action(name, "removed")] * bool(found)
+        if found:
+            actions.append(Action(name, "removed"))
     return actions
 
 

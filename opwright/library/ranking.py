@@ -81,11 +81,13 @@ def close_matches(request: str, references: Mapping[str, Reference]) -> set[str]
 
 def needs_a_model(request: str, references: Mapping[str, Reference]) -> bool:
     """Whether a reference that calls a model fits clearly better than any plain one."""
-    best = {True: 0.0, False: 0.0}
+    with_model = plain = 0.0
     for found in rank(request, references):
-        calls = "llm_serving" in references[found.name].source
-        best[calls] = max(best[calls], found.score)
-    return best[True] > _CLEAR_LEAD * best[False]
+        if "llm_serving" in references[found.name].source:
+            with_model = max(with_model, found.score)
+        else:
+            plain = max(plain, found.score)
+    return with_model > _CLEAR_LEAD * plain
 
 
 def _unlikely_base(request: str) -> str:

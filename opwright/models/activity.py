@@ -32,6 +32,8 @@ def _to_stderr(notice: str) -> None:
 class Listener:
     notice: Callable[[str], None] = _to_stderr
     exchange: Callable[[Exchange], None] = lambda exchange: None
+    # a download draws a progress bar of its own on stderr, until the next notice
+    download_started: Callable[[], None] = lambda: None
 
 
 listener: ContextVar[Listener] = ContextVar("listener", default=Listener())  # noqa: B039

@@ -87,7 +87,7 @@ class Chat:
 
     async def answer(self, prompt: str, system_prompt: str = "") -> str:
         """An answer fit to store in a row: whole, not empty, and without the model's reasoning."""
-        messages = [{"role": "system", "content": system_prompt}] * bool(system_prompt)
+        messages = [{"role": "system", "content": system_prompt}] if system_prompt else []
         reply = await self.complete([*messages, {"role": "user", "content": prompt}])
         text = without_reasoning(reply.text)
         if reply.hit_token_limit or not text:
@@ -104,7 +104,7 @@ class Chat:
             from opwright.models.local.provider import make_ready
 
             await make_ready(name.removeprefix(LOCAL_PREFIX), self._may_download)
-        return transport.addressed(parameters)
+        return transport.with_provider_defaults(parameters)
 
 
 def configured_chat(

@@ -44,7 +44,7 @@ class Embedder:
         if self._announce:
             self._announce = False
             listener.get().notice(f"Your request goes to {describe_model(given)}, for matching.")
-        parameters = transport.addressed({"timeout": TIMEOUT_SECONDS, **given})
+        parameters = transport.with_provider_defaults({"timeout": TIMEOUT_SECONDS, **given})
         # some versions of litellm take an embedding model's provider from its name alone
         if parameters.get("custom_llm_provider") == "openai":
             parameters["model"] = "openai/" + str(parameters["model"]).removeprefix("openai/")

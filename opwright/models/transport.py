@@ -18,7 +18,7 @@ RETRIES = 3
 TIMEOUT_SECONDS = 300
 
 
-def addressed(parameters: dict[str, Any]) -> dict[str, Any]:
+def with_provider_defaults(parameters: dict[str, Any]) -> dict[str, Any]:
     """Fill in what litellm needs to reach the server that the user means."""
     name = str(parameters.get("model", ""))
     if name.startswith(LOCAL_PREFIX):
@@ -47,7 +47,7 @@ async def request(parameters: dict[str, Any], remedy: str, function: str = "acom
         except Exception as error:
             wait = None if local or retries >= RETRIES else seconds_until_retry(error, retries)
             if wait is None:
-                raise _explained(error, parameters, remedy) from None
+                raise _model_error(error, parameters, remedy) from None
         if not retries:
             listener.get().notice(f"{describe_model(parameters)} is not answering; trying again.")
         retries += 1
@@ -63,7 +63,7 @@ def redact(text: str, parameters: dict[str, Any], shortest: int = 5) -> str:
     return text
 
 
-def _explained(error: Exception, parameters: dict[str, Any], remedy: str) -> ModelError:
+def _model_error(error: Exception, parameters: dict[str, Any], remedy: str) -> ModelError:
     litellm = load_litellm()
     model, status = describe_model(parameters), getattr(error, "status_code", None)
     said = redact(str(error), parameters).split("Traceback (most recent")[0]

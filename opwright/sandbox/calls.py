@@ -26,7 +26,7 @@ Server = Callable[[Question], "Future[str]"]
 
 
 @dataclass(eq=False)
-class _Open:
+class _PendingCall:
     ask: channel.Ask
     futures: list[Future[str]]
     left: int
@@ -35,9 +35,9 @@ class _Open:
 class Calls:
     def __init__(self, server: Server) -> None:
         self._server = server
-        self._open: list[_Open] = []
+        self._pending: list[_PendingCall] = []
         # filled from other threads, so that a thousand calls that wait cost nothing to watch
-        self._ended: deque[tuple[_Open, Future[str]]] = deque()
+        self._ended: deque[tuple[_PendingCall, Future[str]]] = deque()
         self._repeats: Counter[tuple[int, int]] = Counter()
         # kept here and not in the worker, so that no operator can turn a refusal into a value
         self.declined: dict[int, str] = {}
@@ -52,7 +52,7 @@ class Calls:
                 self._server(Question(ask.row, prompt, ask.system_prompt, self._repeats[key]))
             )
             self._repeats[key] += 1
-        self._open.append(call := _Open(ask, futures, len(futures)))
+        self._pending.append(call := _PendingCall(ask, futures, len(futures)))
         for future in futures:
             future.add_done_callback(lambda done: self._ended.append((call, done)))
 
@@ -72,11 +72,11 @@ class Calls:
                 call.left = 0
                 self.declined.setdefault(call.ask.row, str(reason))
                 answers.append(channel.Answer(call.ask.id, [], str(reason)))
-            self._open.remove(call)
+            self._pending.remove(call)
         return answers
 
     def waiting_rows(self) -> set[int]:
-        return {call.ask.row for call in self._open}
+        return {call.ask.row for call in self._pending}
 
     def waiting_calls(self) -> int:
-        return sum(call.left for call in self._open)
+        return sum(call.left for call in self._pending)

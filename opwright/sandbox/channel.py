@@ -36,6 +36,7 @@ class Fault(msgspec.Struct, frozen=True):
     row: int = -1
     # the operator's local variables where it raised, as `name = value, ...`
     variables: str = ""
+    timed_out: bool = False
 
 
 class Message(msgspec.Struct, tag=True, forbid_unknown_fields=True):

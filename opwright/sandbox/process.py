@@ -129,7 +129,8 @@ class Process:
         with suppress(OSError):
             for descriptor in Path(f"/proc/{self._popen.pid}/fd").iterdir():
                 status = descriptor.stat()
-                used += status.st_size * (status.st_nlink == 0)
+                if status.st_nlink == 0:
+                    used += status.st_size
         try:
             for folder, folders, files in os.walk(self._scratch.name):
                 for name in folders + files:

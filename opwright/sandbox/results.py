@@ -28,10 +28,10 @@ def fits(base: str, results: channel.Results, body: bytes, span: range) -> bool:
     return channel.count_lines(body) == lines and (not body or body.endswith(b"\n"))
 
 
-def own_fault(fault: Fault) -> Fault:
+def from_operator(fault: Fault) -> Fault:
     """Only the parent can know that the model gave no answer, or that the worker has stopped."""
-    claimed = fault.kind in ("model", "stopped")
-    return msgspec.structs.replace(fault, kind="raised") if claimed else fault
+    kind = "raised" if fault.kind in ("model", "stopped") else fault.kind
+    return msgspec.structs.replace(fault, kind=kind, timed_out=False)
 
 
 def without_declined(result: ChunkResult, declined: dict[int, str]) -> ChunkResult:

@@ -18,7 +18,7 @@ from opwright.sandbox.channel import ChannelError, Fault
 from opwright.sandbox.isolation import isolation_for
 from opwright.sandbox.limits import Limits
 from opwright.sandbox.process import Process
-from opwright.sandbox.results import ChunkResult, fits, own_fault, without_declined
+from opwright.sandbox.results import ChunkResult, fits, from_operator, without_declined
 
 _START_SECONDS = 60.0
 _TICK_SECONDS = 0.05
@@ -43,7 +43,7 @@ class FaultError(Exception):
         self.fault = fault
         # the rows in hand when the worker stopped; with threads, any of them may be to blame
         self.suspects = sorted(suspects)
-        self.timed_out = fault.kind == "stopped" and fault.message.startswith("Timed out")
+        self.timed_out = fault.timed_out
 
 
 class Worker:
@@ -109,12 +109,12 @@ class Worker:
                 self._fail(message)
             span = range(len(counts), len(counts) + len(message.counts))
             if span.stop > rows or (rows and not span) or not fits(self.base, message, body, span):
-                self._stop(_nonsense("results that do not fit the rows"))
+                self._stop(_protocol_error("results that do not fit the rows"))
             bodies.append(body)
             if (size := size + len(body)) > max_bytes:
                 self.flooded(max_bytes)
             counts += message.counts
-            faults |= {fault.row: own_fault(fault) for fault in message.faults}
+            faults |= {fault.row: from_operator(fault) for fault in message.faults}
         result = ChunkResult(b"".join(bodies), counts, faults)
         return without_declined(result, self._calls.declined) if self._calls.declined else result
 
@@ -128,7 +128,7 @@ class Worker:
             if not isinstance(message, channel.Output):
                 self._fail(message)
             if body and not body.endswith(b"\n"):
-                self._stop(_nonsense("half a row"))
+                self._stop(_protocol_error("half a row"))
             if message.then == "wants_rows":
                 chunk = next(remaining, b"")
                 self._rows += channel.count_lines(chunk)
@@ -178,7 +178,7 @@ class Worker:
         try:
             while not self._inbox:
                 if self._process.hung_up:
-                    self._stop(_death(self._process.kill(), self._limits))
+                    self._stop(_exit_reason(self._process.kill(), self._limits))
                 waiting = self._calls.waiting_rows()
                 started = time.monotonic()
                 # with many calls queued the model stays busy anyway, and each look delays them
@@ -194,7 +194,7 @@ class Worker:
                 for answer in self._calls.finished():
                     self._process.send(answer)
         except ChannelError as error:
-            self._stop(_nonsense(str(error)))
+            self._stop(_protocol_error(str(error)))
         return self._inbox.popleft()
 
     def _watch(self, seconds: float, waiting: set[int], timeout: float) -> None:
@@ -212,6 +212,7 @@ class Worker:
                         f"Timed out after {self._limits.timeout:g} s. Look for an endless loop "
                         "or work that grows too fast; if it is only slow, raise the timeout.",
                         slot - 1,
+                        timed_out=True,
                     )
         if self._printed() - self._printed_before > self._limits.printed_bytes:
             megabytes = self._limits.printed_bytes >> 20
@@ -227,29 +228,29 @@ class Worker:
 
     def _fail(self, message: channel.Message) -> NoReturn:
         if not isinstance(message, channel.Failed):
-            self._stop(_nonsense("a message out of turn"))
+            self._stop(_protocol_error("a message out of turn"))
         self._require_answers()
         row = message.fault.row if 0 <= message.fault.row < self._rows else -1
-        raise FaultError(msgspec.structs.replace(own_fault(message.fault), row=row))
+        raise FaultError(msgspec.structs.replace(from_operator(message.fault), row=row))
 
     def _require_answers(self) -> None:
         if self._calls.declined:
             self._process.kill()
             raise FaultError(Fault("model", next(iter(self._calls.declined.values()))))
 
-    def _stop(self, cause: str, row: int = -1) -> NoReturn:
+    def _stop(self, cause: str, row: int = -1, timed_out: bool = False) -> NoReturn:
         self._process.kill()
         slots = self._process.slots(len(self._reached))
         suspects = {slot - 1 for slot in slots if 0 < slot <= self._rows}
         row = row if row in suspects else min(suspects, default=-1)
-        raise FaultError(Fault("stopped", cause, row=row), suspects)
+        raise FaultError(Fault("stopped", cause, row=row, timed_out=timed_out), suspects)
 
 
-def _nonsense(what: str) -> str:
+def _protocol_error(what: str) -> str:
     return f"The worker sent {what} down its channel. Do not write to file descriptors."
 
 
-def _death(status: int, limits: Limits) -> str:
+def _exit_reason(status: int, limits: Limits) -> str:
     if status >= 0:
         return f"The process exited with status {status} in mid-work. Never exit; return or raise."
     if status == -signal.SIGXCPU:

@@ -43,7 +43,7 @@ def require_room(name: str | None, target: str) -> None:
     if name in built_in():
         raise InputError(f"{name} is the name of a built-in operator. Choose another.")
     # the same request again is most likely the same command again
-    if path.exists() and not ((there := _opened(path)) and notes_of(there).target == target):
+    if path.exists() and not ((there := _open_or_none(path)) and notes_of(there).target == target):
         raise InputError(
             f"Your library already has a different {name}. Choose another name, "
             f"or first run: opwright library remove {name}"
@@ -58,14 +58,14 @@ def add(name: str | None, code: str, notes: Notes) -> str:
         path = library_folder() / f"{candidate}.py"
         if candidate in built_in() or keyword.iskeyword(candidate):
             continue
-        if _claim(path):
+        if _create_if_absent(path):
             try:
                 save_operator(path, code, notes)
             except BaseException:
                 path.unlink()
                 raise
             break
-        if (there := _opened(path)) and _is_same(there, code, notes):
+        if (there := _open_or_none(path)) and _is_same(there, code, notes):
             new = [example for example in notes.examples if example not in notes_of(there).examples]
             if new:
                 merged = notes_of(there).model_copy(
@@ -123,7 +123,7 @@ def _read(file: Path) -> Reference:
     )
 
 
-def _opened(path: Path) -> SavedOperator | None:
+def _open_or_none(path: Path) -> SavedOperator | None:
     try:
         return open_operator(path)
     except InputError:
@@ -136,7 +136,7 @@ def _is_same(there: SavedOperator, code: str, notes: Notes) -> bool:
     return same_code and (there.options, there.file_paths) == (notes.options, files)
 
 
-def _claim(path: Path) -> bool:
+def _create_if_absent(path: Path) -> bool:
     """Creating the file settles which of two commands that run at once gets the name."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

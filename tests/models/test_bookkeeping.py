@@ -13,7 +13,7 @@ from opwright.models.importing import load_litellm
 
 def call(model):
     model.replies = ["fine"]
-    parameters = transport.addressed({"model": "gpt-4o", "api_base": model.url})
+    parameters = transport.with_provider_defaults({"model": "gpt-4o", "api_base": model.url})
     messages = [{"role": "user", "content": "hello"}]
     return wait_for(transport.request({**parameters, "messages": messages}, ""))
 

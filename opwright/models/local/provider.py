@@ -62,7 +62,8 @@ async def _complete(
     except asyncio.CancelledError:
         abandoned.set()
         raise
-    # a short context, or a script with many tokens to the character, fills before our own limit
+    # a short context, or a script with many tokens to the character, fills before our own limit.
+    # the runtime raises one type of error for everything, so only its text tells
     if "Prompt sequence length is greater" in reply.get("error", ""):
         too_long = "The prompt is longer than the model's context. Shorten the text."
         raise litellm.ContextWindowExceededError(too_long, model, "local")

@@ -88,9 +88,9 @@ class Runtime:
         if line := process.stdout.readline():
             return json.loads(line)
         self._log.seek(0)
-        last_words = self._log.read().decode(errors="replace").strip()[-400:]
+        log_tail = self._log.read().decode(errors="replace").strip()[-400:]
         raise RefusedError(
-            f"The embedded model stopped with status {process.wait()}: {last_words}\n"
+            f"The embedded model stopped with status {process.wait()}: {log_tail}\n"
             f"If memory ran out, try --model {SMALLER_MODEL}."
         )
 

@@ -72,6 +72,7 @@ def _download(name: str, may_download: bool) -> Path:
         free = shutil.disk_usage(next(p for p in (cache, *cache.parents) if p.exists())).free
         if free < size:
             raise RefusedError(f"Only {free / 1e9:.1f} GB of disk is free. Set HF_HOME elsewhere.")
+        listener.get().download_started()
         return Path(snapshot_download(name, allow_patterns=list(files)))
     except RefusedError:
         raise

@@ -98,7 +98,8 @@ def _set_limits(settings: Confine) -> None:
         with suppress(ValueError, OSError):
             if value is not None:
                 # the soft CPU limit comes first, so that the signal tells the cause
-                resource.setrlimit(name, (value, value + (name == resource.RLIMIT_CPU)))
+                hard = value + 1 if name == resource.RLIMIT_CPU else value
+                resource.setrlimit(name, (value, hard))
 
 
 def _restrict_files(given: list[str]) -> None:
@@ -110,7 +111,8 @@ def _restrict_files(given: list[str]) -> None:
     rules = Ruleset()
     for path in map(Path, (*python, *_SYSTEM_READABLE, *given)):
         if os.access(path, os.R_OK):
-            rules.allow(path, rules=FSAccess.READ_FILE | (FSAccess.READ_DIR * path.is_dir()))
+            access = FSAccess.READ_FILE | FSAccess.READ_DIR if path.is_dir() else FSAccess.READ_FILE
+            rules.allow(path, rules=access)
     special = FSAccess.EXECUTE | FSAccess.MAKE_CHAR | FSAccess.MAKE_BLOCK | FSAccess.MAKE_SOCK
     rules.allow(Path.cwd(), rules=FSAccess.all() & ~special)
     rules.allow(os.devnull, rules=FSAccess.READ_FILE | FSAccess.WRITE_FILE)
