@@ -66,3 +66,14 @@ async def in_daemon_thread(function: Callable[..., T], *arguments: Any) -> T:
 
     threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
     return await asyncio.wrap_future(future)
+
+
+async def in_stoppable_thread(stop: threading.Event, function: Callable[[], T]) -> T:
+    """For work that has a worker to end: cancelling sets `stop`, and waits for it to clean up."""
+    running = asyncio.ensure_future(in_daemon_thread(function))
+    try:
+        return await asyncio.shield(running)
+    except asyncio.CancelledError:
+        stop.set()
+        await asyncio.gather(running, return_exceptions=True)
+        raise

@@ -4,10 +4,11 @@ import ast
 import os
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from opwright.blocking import in_daemon_thread
+from opwright.blocking import in_daemon_thread, in_stoppable_thread
 from opwright.code import syntax
 from opwright.data.examples import Example, read_examples
 from opwright.data.readers import DataFile, Record, list_files, read_file
@@ -18,6 +19,7 @@ from opwright.jobs.setup import Setup, context_for, hooks_for, recall, require_d
 from opwright.operators.contract import Row
 from opwright.runner.failures import find_failures, holds_rejects, own_entries, source_of_rejects
 from opwright.runner.job import Job, Settings, prepare
+from opwright.runner.regressions import reduced_cases
 from opwright.state import Result, parse_state
 from opwright.storage import StrPath, home, require_operator_path, write_atomically
 from opwright.store.notes import notes_of, save_operator
@@ -75,9 +77,10 @@ async def fix_job(
     faults: dict[str, str] = {}
 
     async def fault_in_data(code: str) -> str:
-        """Whatever it fails on joins the regression cases, and so every later check."""
+        """Whatever it fails on joins the sample, and so every later check of this fix."""
         if job and code not in faults:
-            failures = await in_daemon_thread(find_failures, job.with_source(code))
+            search = partial(find_failures, job.with_source(code))
+            failures = await in_stoppable_thread(job.cancel, search)
             known.update((canonical(row), row) for row in failures.rows)
             faults[code] = failures.fault
         return faults.get(code, "")
@@ -99,10 +102,14 @@ async def fix_job(
         draft = work.state.model_copy(update={"output_path": str(destination)})
         kept = keep_draft(draft) if changed else None
     result = work.result().model_copy(update={"draft_path": kept and str(kept)})
-    if not result.success or not (
-        changed or out or examples != earlier.examples or regressions() != earlier.regressions
-    ):
+    if not result.success or not (changed or out or examples != earlier.examples):
         return Fixed(result, saved.source, None, None)
+    cases = list(earlier.regressions)
+    if job and changed:
+        old, real = job.links[0].program, [row for row in regressions() if row not in cases]
+        new = replace(old, source=result.operator_code)
+        reduce = partial(reduced_cases, old, job.limits, real, new, job.cancel.is_set)
+        cases += [row for row in await in_stoppable_thread(job.cancel, reduce) if row not in cases]
     if feedback:
         result.warnings.append(
             "Only an example can prove that the change is the one you asked for."
@@ -111,7 +118,7 @@ async def fix_job(
     notes: dict[str, object] = {
         "target": target,
         "examples": examples,
-        "regressions": regressions(),
+        "regressions": cases[-MAX_REGRESSIONS:],
     }
     notes |= {"options": context.options, "files": context.files}
     save_operator(destination, result.operator_code, earlier.model_copy(update=notes))

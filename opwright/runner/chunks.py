@@ -1,6 +1,6 @@
 """The unit of work: some lines of JSON, where each came from, and what befell the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -17,6 +17,8 @@ class Aside:
     operator: int
     kind: Kind = "error"
     reason: str = ""
+    # equal for rows that failed in the same way; see Fault.signature
+    signature: Hashable = None
 
 
 @dataclass(frozen=True)

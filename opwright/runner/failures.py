@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -20,12 +20,12 @@ from opwright.runner.summary import ApplyError
 from opwright.text import cut, show
 
 MAX_ROWS_KEPT = 40
-_MAX_REASONS, _ENOUGH_FAILURES = 10, 5000
+_MAX_FAULTS, _ENOUGH_FAILURES = 10, 5000
 
 
 @dataclass(frozen=True)
 class Failures:
-    # a few that cover the reasons and the shapes of them all
+    # a few that cover the faults and the shapes of them all
     rows: list[Row]
     # what went wrong first; empty when the whole run was clean
     fault: str = ""
@@ -37,7 +37,7 @@ def find_failures(job: Job) -> Failures:
         rejects = (entry["row"] for entry in own_entries(job.files, link.name))
         # running many rows through a model is for the user to decide on
         if link.uses_model:
-            return Failures(_telling(list(islice(rejects, _ENOUGH_FAILURES))))
+            return Failures(_of_varied_shapes(list(islice(rejects, _ENOUGH_FAILURES))))
         job = replace(job, files=[], data=rejects)
     elif link.uses_model:
         return Failures([])
@@ -48,7 +48,7 @@ def find_failures(job: Job) -> Failures:
         if aside.kind == "error":
             found.append(aside)
         if len(found) == _ENOUGH_FAILURES:
-            raise ApplyError("enough")
+            raise ApplyError(f"Stopped after {_ENOUGH_FAILURES:,} failing rows.")
 
     stopped = Failures([])
     # rows that are all rejects would stop the run early, and with them what it has to show
@@ -63,9 +63,11 @@ def find_failures(job: Job) -> Failures:
     if not found:
         return stopped
     rows = [json.loads(aside.content) for aside in found]
-    by_reason = {aside.reason[:30]: row for aside, row in zip(found[::-1], rows[::-1], strict=True)}
-    first = list(by_reason.values())[:_MAX_REASONS]
-    kept = first + [row for row in _telling(rows) if row not in first]
+    first_of_each: dict[Hashable, Row] = {}
+    for aside, row in zip(found, rows, strict=True):
+        first_of_each.setdefault(aside.signature, row)
+    first = list(first_of_each.values())[:_MAX_FAULTS]
+    kept = first + [row for row in _of_varied_shapes(rows) if row not in first]
     return Failures(
         kept[:MAX_ROWS_KEPT], f"{found[0].reason}\nThe failing row: {show(rows[0], 600)}"
     )
@@ -77,19 +79,30 @@ def holds_rejects(job: Job) -> bool:
 
 def own_entries(files: list[DataFile], name: str) -> Iterator[Row]:
     """This operator's rows: a chain's rejects hold the others' too."""
-    operators = set()
+    # an operator that ran twice in its chain is listed with its step, as "clean (2)". that may
+    # also be the name of another file, so it counts only where the plain name is not listed
+    ran_once = any(entry.get("operator") == name for entry in _entries_with_rows(files))
+    others, found = set(), False
+    for entry in _entries_with_rows(files):
+        listed_as = name if ran_once else f"{name} ({entry.get('step')})"
+        if entry.get("operator") != listed_as:
+            others.add(str(entry.get("operator")))
+            continue
+        found = True
+        if entry.get("kind") != "model":
+            yield entry
+    if others and not found:
+        raise InputError(
+            f"These rows failed in {cut(', '.join(sorted(others)), 200)}, not in {name}. "
+            "Fix that operator, or give the data itself."
+        )
+
+
+def _entries_with_rows(files: list[DataFile]) -> Iterator[Row]:
     for file in files:
         for item in read_entries(file):
             if isinstance(item, Record) and isinstance(item.row.get("row"), dict):
-                operator = str(item.row.get("operator")).partition(" (")[0]
-                operators.add(operator)
-                if operator == name and item.row.get("kind") != "model":
-                    yield item.row
-    if operators and name not in operators:
-        raise InputError(
-            f"These rows failed in {cut(', '.join(sorted(operators)), 200)}, not in {name}. "
-            "Fix that operator, or give the data itself."
-        )
+                yield item.row
 
 
 def source_of_rejects(job: Job) -> DataFile | None:
@@ -102,5 +115,5 @@ def source_of_rejects(job: Job) -> DataFile | None:
     return next((DataFile(path) for path in places if path.is_file()), None)
 
 
-def _telling(rows: list[Row]) -> list[Row]:
+def _of_varied_shapes(rows: list[Row]) -> list[Row]:
     return choose_sample(Record(0, row) for row in rows).telling[:MAX_ROWS_KEPT]

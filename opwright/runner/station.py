@@ -157,9 +157,8 @@ class Station:
                 unread += 1
                 rejects.append(Aside(line, content, -1, "unreadable", parsed.reason))
             else:
-                rejects.append(
-                    Aside(line, content, position, _KINDS.get(fault.kind, "error"), fault.message)
-                )
+                kind = _KINDS.get(fault.kind, "error")
+                rejects.append(Aside(line, content, position, kind, fault.message, fault.signature))
         dropped = [
             Aside(chunk.lines[index], contents[index], position)
             for index, count in enumerate(result.counts if self._crew.keep_dropped else ())

@@ -4,6 +4,7 @@ A frame is two lengths, a JSON message and a raw body of JSON Lines. Nothing is 
 """
 
 import struct
+from collections.abc import Hashable
 from typing import IO, Annotated, Literal
 
 import msgspec
@@ -37,6 +38,13 @@ class Fault(msgspec.Struct, frozen=True):
     # the operator's local variables where it raised, as `name = value, ...`
     variables: str = ""
     timed_out: bool = False
+    # the line and columns of each of the operator's own expressions in the traceback
+    places: tuple[tuple[int, int, int], ...] = ()
+
+    @property
+    def signature(self) -> Hashable:
+        """Equal for the same fault on different rows, whose messages may quote their values."""
+        return self.kind, self.exception, self.places, self.timed_out
 
 
 class Message(msgspec.Struct, tag=True, forbid_unknown_fields=True):

@@ -55,6 +55,8 @@ class Worker:
         cancelled: Callable[[], bool] = lambda: False,
     ) -> None:
         self._program, self._limits = program, limits
+        # for one row; a caller may change it between runs
+        self.timeout = limits.timeout
         self._cancelled = cancelled
         self._process = Process(hash_seed)
         self._inbox: deque[tuple[channel.Message, bytes]] = deque()
@@ -80,7 +82,7 @@ class Worker:
         paths = {name: str(path.resolve()) for name, path in self._program.files.items()}
         options = json.dumps(self._program.options | paths).encode()
         self._begin(server, channel.Load(self._program.source), options)
-        message, _ = self._receive(self._limits.timeout)
+        message, _ = self._receive(self.timeout)
         if not isinstance(message, channel.Loaded):
             self._fail(message)
         self._require_answers()
@@ -104,7 +106,7 @@ class Worker:
         faults: dict[int, Fault] = {}
         size = 0
         while not bodies or len(counts) < rows:
-            message, body = self._receive(self._limits.timeout)
+            message, body = self._receive(self.timeout)
             if not isinstance(message, channel.Results):
                 self._fail(message)
             span = range(len(counts), len(counts) + len(message.counts))
@@ -123,7 +125,7 @@ class Worker:
         self._begin(server, channel.Stream())
         remaining = filter(None, chunks)
         while True:
-            message, body = self._receive(self._limits.timeout + self._rows * _STREAM_SECONDS_A_ROW)
+            message, body = self._receive(self.timeout + self._rows * _STREAM_SECONDS_A_ROW)
             self._require_answers()
             if not isinstance(message, channel.Output):
                 self._fail(message)
@@ -209,7 +211,7 @@ class Worker:
                 self._spent[thread] += seconds
                 if self._spent[thread] > timeout:
                     self._stop(
-                        f"Timed out after {self._limits.timeout:g} s. Look for an endless loop "
+                        f"Timed out after {self.timeout:g} s. Look for an endless loop "
                         "or work that grows too fast; if it is only slow, raise the timeout.",
                         slot - 1,
                         timed_out=True,

@@ -22,7 +22,7 @@ class Notes(BaseModel):
     options: dict[str, Any] = {}
     data: Path | None = None
     files: dict[str, Path] = {}
-    # rows that it once failed on; every check runs them again
+    # cases that it once failed on, reduced from real rows; every check runs them again
     regressions: list[dict[str, Any]] = []
     # where the user's library lists it, beside the category that its base implies
     category: str = "Default"

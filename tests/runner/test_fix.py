@@ -3,7 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import jsonl, read_jsonl
+from opwright.runner.failures import find_failures
+from opwright.runner.job import Settings, prepare
+from tests.helpers import ROOT, jsonl, read_jsonl
 from tests.scripted import fenced
 
 FRAGILE = 'def map(self, row):\n    return {"t": row["t"].lower()}'
@@ -144,6 +146,79 @@ def test_the_datas_encoding_reaches_the_data_and_never_its_rejects(cli, model, s
     cli("apply", "op.py", "--data", "out.rejects.jsonl", "--out", "rest.jsonl", *flags)
     notes = json.loads(Path("op.opwright.json").read_bytes())
 
-    assert notes["regressions"] == read_jsonl("rest.jsonl") == [{"t": None, "by": "Zoë"}]
+    assert '{"t": null, "by": "Zoë"}' in model.prompt(0)
+    assert read_jsonl("rest.jsonl") == [{"t": None, "by": "Zoë"}]
+    assert notes["regressions"] == [{"t": None}]
     assert ("of 301 rows" in result["proof"]) == bool(flags)
     assert any("could not be read" in warning for warning in result["warnings"]) != bool(flags)
+
+
+def test_no_real_value_is_saved(cli, model, op, tmp_path):
+    op("op", "map", "return {'cents': int(row['price']) * 100}")
+    people = [
+        {"ssn": f"078-05-{4320 + n}", "name": "Grace", "price": price, "unit": "Euro"}
+        for n, price in enumerate(["12", "7", "4,95", "38,25"])
+    ]
+    cli("apply", "op.py", "--data", jsonl(tmp_path / "all.jsonl", people), "--out", "out.jsonl")
+    reads_more = "{'cents': round(float(row['price'].replace(',', '.')) * 100), 'in': row['unit']}"
+    model.replies = [fenced(f"def map(self, row):\n    return {reads_more}")]
+
+    assert cli("fix", "op.py", "--data", "out.rejects.jsonl").status == 0
+    notes = json.loads(Path("op.opwright.json").read_text())
+    assert notes["regressions"] == [{"price": "1,11", "unit": "Xxxx"}]
+    kept = [*Path().glob("op.*"), *Path("opwright-home").rglob("*.*")]
+    assert [path for path in kept if "078-05" in path.read_text()] == []
+    assert cli("check", "op.py", "--data", "all.jsonl").status == 0
+
+
+def test_cases_that_are_saved_already_stay_as_they_are(cli, model, saved):
+    notes, earlier = Path("op.opwright.json"), {"t": "Kept", "by": "Ann"}
+    notes.write_text(json.dumps(json.loads(notes.read_text()) | {"regressions": [earlier]}))
+    model.replies = [fenced(STURDY)]
+    cli("fix", "op.py", "--data", "all.jsonl")
+
+    assert json.loads(notes.read_text())["regressions"] == [earlier, {"t": None}]
+
+
+@pytest.mark.parametrize(
+    "name, times", [("clean (1)", 1), ("clean (1)", 2), ("clean", 2), ("清理 [new] v1.2 (é", 1)]
+)
+def test_any_file_name_works(cli, model, op, tmp_path, name, times):
+    file = op(name, "map", 'return {"t": row["t"].lower()}')
+    data = jsonl(tmp_path / f"{name}.jsonl", ROWS)
+    cli("apply", *[file] * times, "--data", data, "--out", f"{name} out.jsonl")
+    model.replies = [fenced(STURDY)]
+    done = cli("fix", file, "--data", f"{name} out.rejects.jsonl", "--json")
+
+    assert (done.status, len(model.requests)) == (0, 1)
+    assert "of 301 rows" in done.json["proof"]
+    assert json.loads(Path(f"{name}.opwright.json").read_text())["regressions"] == [{"t": None}]
+
+
+def test_a_copy_in_the_same_chain_keeps_its_own_rejects(cli, model, op, tmp_path):
+    chain = [
+        op("op (1)", "map", "return {'k': 1 / row['n']}"),
+        op("op", "map", "return {'k': 1 / row['n'] / (row['n'] - 1)}"),
+    ]
+    data = jsonl(tmp_path / "n.jsonl", [{"n": n} for n in range(5)])
+    cli("apply", *chain, "--data", data, "--out", "out.jsonl")
+    model.replies = [fenced("def map(self, row):\n    return {'k': 2 / row['n']}")]
+
+    assert cli("fix", "op.py", "--data", "out.rejects.jsonl").status == 0
+    assert len(model.requests) == 1
+
+
+def test_rejects_of_version_1_can_be_fixed(cli, model, op):
+    op("clean", "map", 'return {"low": row["text"].lower()}')
+    model.replies = [fenced('def map(self, row):\n    return {"low": (row["text"] or "").lower()}')]
+
+    assert cli("fix", "clean.py", "--data", ROOT / "tests/formats/rows.rejects.jsonl").status == 0
+    assert json.loads(Path("clean.opwright.json").read_text())["regressions"] == [{"text": None}]
+
+
+def test_a_rare_fault_is_found_among_many_whose_messages_all_differ(op, tmp_path):
+    body = "if row['n'] < 500:\n    raise ValueError(row['n'])\nreturn {'k': 1 / (row['n'] - 555)}"
+    data = jsonl(tmp_path / "n.jsonl", [{"n": n} for n in range(2000, 0, -1)])
+    failures = find_failures(prepare(op("op", "map", body), data, Settings()))
+
+    assert failures.rows[:2] == [{"n": 555}, {"n": 499}]

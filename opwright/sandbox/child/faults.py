@@ -32,10 +32,27 @@ def fault_from(error: BaseException, row: int = -1) -> Fault:
     # the worker's own frames only distract whoever repairs the code
     report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(_PACKAGE)]
     text = "".join(report.format())
-    kind, variables = type(error).__name__, _short(_variables(error))
     return Fault(
-        "raised", _short(message), _short(text, 4000), kind, _short(subject), row, variables
+        "raised",
+        _short(message),
+        traceback=_short(text, 4000),
+        exception=type(error).__name__,
+        subject=_short(subject),
+        row=row,
+        variables=_short(_variables(error)),
+        places=_places(report.stack),
     )
+
+
+def _places(stack: traceback.StackSummary) -> tuple[tuple[int, int, int], ...]:
+    # Python 3.10 knows no columns
+    places = (
+        (frame.lineno or 0, getattr(frame, "colno", 0) or 0, getattr(frame, "end_colno", 0) or 0)
+        for frame in stack
+        if frame.filename == FILENAME
+    )
+    # each once, however deep a recursion went
+    return tuple(dict.fromkeys(places))
 
 
 def _variables(error: BaseException) -> str:
