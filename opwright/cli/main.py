@@ -8,6 +8,7 @@ import os
 import sys
 
 import opwright
+from opwright.cli.signals import Terminated, stop_on_signals
 from opwright.errors import OpwrightError
 from opwright.text import printable
 
@@ -45,24 +46,29 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
 
 
 def main(argv: list[str] | None = None) -> int:
-    if argv is None:
-        # in a process of our own: walking litellm's objects, now and at exit, costs a second
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
-    argv = sys.argv[1:] if argv is None else argv
+    """Without `argv` it takes the process to be its own."""
     if sys.platform == "win32":
         print("error: Opwright needs Linux or macOS. On Windows, use WSL 2.", file=sys.stderr)
         return 2
+    if argv is None:
+        argv = sys.argv[1:]
+        stop_on_signals()
+        # walking litellm's objects, now and at exit, costs a second
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     # a terminal that cannot show a character gets its escape, not a crash
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
-    arguments = build_parser(argv[0] if argv else None).parse_args(argv)
     try:
+        arguments = build_parser(argv[0] if argv else None).parse_args(argv)
         return int(arguments.run(arguments))
     except OpwrightError as error:
         print(f"error: {printable(str(error))}", file=sys.stderr)
         return error.exit_status
+    except Terminated as stop:
+        print(f"interrupted by {stop.signal.name}", file=sys.stderr)
+        return 128 + stop.signal
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return 130

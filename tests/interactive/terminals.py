@@ -21,10 +21,11 @@ from opwright.cli.main import main
 # bracketed paste is switched on as each prompt starts
 _PROMPT = "\x1b[?2004h"
 _OUR_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|\r")
-# tests started in the background inherit an ignored SIGINT
+# tests started in the background inherit an ignored SIGINT, and under nohup a SIGHUP
 _ADOPT_TERMINAL = (
     "import fcntl, runpy, signal, termios; fcntl.ioctl(0, termios.TIOCSCTTY); "
     "signal.signal(signal.SIGINT, signal.default_int_handler); "
+    "signal.signal(signal.SIGHUP, signal.SIG_DFL); "
 )
 
 
@@ -67,6 +68,10 @@ class Person:
         self.press(f"\x15{line}\r")
         return self.look()
 
+    def sees_own_typing(self):
+        """A prompt switches the terminal's echo off, and must switch it on again."""
+        return bool(termios.tcgetattr(self._master)[3] & termios.ECHO)
+
     def hang_up(self):
         with suppress(OSError):
             os.write(self._master, b"\x15\x04" * 3)
@@ -98,15 +103,19 @@ def in_this_process(*arguments):
             thread.join(30)
 
 
+def start_at(terminal, *arguments):
+    start = _ADOPT_TERMINAL + "runpy.run_module('opwright', run_name='__main__')"
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
+    line = [sys.executable, "-c", start, *map(str, arguments)]
+    return subprocess.Popen(line, start_new_session=True, **streams)
+
+
 @contextmanager
 def in_its_own_process(*arguments):
     person = Person()
-    start = _ADOPT_TERMINAL + "runpy.run_module('opwright', run_name='__main__')"
-    streams = dict.fromkeys(("stdin", "stdout", "stderr"), person.slave)
-    line = [sys.executable, "-c", start, *map(str, arguments)]
-    with subprocess.Popen(line, start_new_session=True, **streams) as process:
+    with start_at(person.slave, *arguments) as process:
         os.close(person.slave)
-        person.end = lambda: process.wait(60)
+        person.end, person.kill = lambda: process.wait(60), process.terminate
         try:
             yield person
         finally:

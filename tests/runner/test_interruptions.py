@@ -76,14 +76,15 @@ def test_kills_at_random_points_lose_and_repeat_no_row(slow):
     assert not list(Path().glob(".*"))
 
 
-def test_ctrl_c_leaves_the_old_output_and_a_run_to_resume(slow):
+@pytest.mark.parametrize("stop, status", [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_ctrl_c_or_kill_leaves_the_old_output_and_a_run_to_resume(slow, stop, status):
     with start("out", slow, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as run:
         while not spooled():
             time.sleep(0.01)
-        run.send_signal(signal.SIGINT)
+        run.send_signal(stop)
         said = run.stderr.read()
 
-    assert (run.returncode, Path("out.jsonl").read_text()) == (130, "old")
+    assert (run.returncode, Path("out.jsonl").read_text()) == (status, "old")
     assert "--resume" in said
     command(*arguments("out", slow))
     assert contents("out") == contents("whole")
