@@ -57,7 +57,7 @@ def reduced_cases(
     cases: list[Row] = []
     with ExitStack() as cleanup, suppress(_OutOfTimeError, DoesNotLoadError):
         old = cleanup.enter_context(closing(Replay(program, limits, over)))
-        new = repaired and cleanup.enter_context(closing(Replay(repaired, limits, over)))
+        new = cleanup.enter_context(closing(Replay(repaired, limits, over))) if repaired else None
         reducer = _Reducer(old, new, limits, over)
         named = _texts_in(program) + _texts_in(repaired)
         # a canned answer does not lead down every branch, and so not to every field that is read

@@ -57,6 +57,8 @@ class Confine(Message):
     file_bytes: int
     cpu_seconds: int | None
     kernel: bool
+    # the user's folders, which it must not be able to read
+    private: list[str] = []
 
 
 class Load(Message):

@@ -1,10 +1,12 @@
 """One operator in one confined process. Its methods block, so async callers use a thread."""
 
 import json
+import os
 import signal
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
@@ -19,6 +21,7 @@ from opwright.sandbox.isolation import isolation_for
 from opwright.sandbox.limits import Limits
 from opwright.sandbox.process import Process
 from opwright.sandbox.results import ChunkResult, fits, from_operator, without_declined
+from opwright.storage import home
 
 _START_SECONDS = 60.0
 _TICK_SECONDS = 0.05
@@ -149,7 +152,12 @@ class Worker:
         limits = self._limits
         readable = [str(path.resolve()) for path in self._program.files.values()]
         settings = channel.Confine(
-            readable, limits.memory_bytes, limits.scratch_bytes, limits.cpu_seconds, limits.kernel
+            readable,
+            limits.memory_bytes,
+            limits.scratch_bytes,
+            limits.cpu_seconds,
+            limits.kernel,
+            _private_folders(),
         )
         self._process.send(settings)
         deadline = time.monotonic() + _START_SECONDS
@@ -246,6 +254,15 @@ class Worker:
         suspects = {slot - 1 for slot in slots if 0 < slot <= self._rows}
         row = row if row in suspects else min(suspects, default=-1)
         raise FaultError(Fault("stopped", cause, row=row, timed_out=timed_out), suspects)
+
+
+def _private_folders() -> list[str]:
+    folders = []
+    for find in (Path.cwd, Path.home, home):
+        # the working folder may have been removed, and a user may have no home
+        with suppress(OSError, RuntimeError):
+            folders.append(os.path.realpath(find()).encode(errors="replace").decode())
+    return folders
 
 
 def _protocol_error(what: str) -> str:

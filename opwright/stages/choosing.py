@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from opwright.data.examples import Example
 from opwright.library.builtin import Reference
 from opwright.library.demonstration import Demonstration, demonstrate
 from opwright.library.primers import primers, reasoned_primers
@@ -52,7 +51,7 @@ def _worth_showing(answer: Demonstration, reference: Reference) -> bool:
 def _demonstration(reference: Reference, language: str) -> Demonstration:
     if reference.path is None:
         return demonstrate(reference, language)
-    # the user's own may have any shape, so it is shown whole
-    examples = [Example(**example) for example in reference.examples[:1]]
+    # the user's own may have any shape, so it is shown whole. its examples are not: they may be
+    # real rows of another project, which were never meant for this request's model
     code = printable(reference.source).strip() + "\n"
-    return Demonstration(one_line(reference.requests[0], 300), examples, code)
+    return Demonstration(one_line(reference.requests[0], 300), [], code)

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from opwright.sandbox.preflight import confinement_problem
-from tests.helpers import ROOT, ROWS, jsonl, needs_kernel
+from tests.helpers import ROOT, ROWS, command, jsonl, needs_kernel
 
 CHECK = ("check", "lower_text", "--data", "rows.jsonl", "--json")
 
@@ -81,3 +81,19 @@ def test_a_thread_that_the_rules_would_miss_is_reported():
     thread = "import threading as t; t.Thread(target=t.Event().wait, daemon=True).start()"
 
     assert "starts a thread" in problem_after(thread)
+
+
+@needs_kernel
+@pytest.mark.parametrize("inside", ["the project", "OPWRIGHT_HOME"])
+def test_a_folder_of_the_users_among_the_packages_is_refused(tmp_path, monkeypatch, inside):
+    (folder := tmp_path / "site-packages" / "mine").mkdir(parents=True)
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(ROOT), str(folder.parent)]))
+    data = jsonl(tmp_path / "rows.jsonl", ROWS)
+    if inside == "the project":
+        monkeypatch.chdir(folder)
+    else:
+        monkeypatch.setenv(inside, str(folder))
+    done = command("apply", "lower_text", "--data", data, "--out", "-", stdin=subprocess.DEVNULL)
+
+    assert (done.returncode, done.stdout) == (2, "")
+    assert f"could read your files in {folder}" in done.stderr

@@ -126,6 +126,14 @@ def test_one_with_no_constructor_or_examples_can_be_reused(model):
     assert result.preview == first.preview
 
 
+def test_its_examples_never_reach_a_later_requests_model(model):
+    write(model, RIGHT, save="mine", examples=[{"input": {"text": "Ann Lee"}, "output": {"n": 2}}])
+    write(model, RIGHT, "zebra tally", examples=EXAMPLES)
+
+    assert "class TallyZebraWords" in model.prompt(1)
+    assert "Ann Lee" not in model.prompt(1)
+
+
 def test_one_that_needs_a_file_is_not_offered_without_it(model, tmp_path):
     (tmp_path / "words.txt").write_text("two")
     code = 'def keep(self, row):\n    return open(self.words).read() in row["text"]'

@@ -64,9 +64,9 @@ def confine(settings: Confine, parent: int) -> str:
     except (ImportError, RuntimeError, OSError) as error:
         return f"libseccomp is missing: install it, libseccomp2 on Debian ({error})"
     # Landlock and seccomp bind this thread and those that it starts, but none that runs already
-    threads = _thread_count()
+    threads, libraries = _thread_count(), _library_paths()
     try:
-        _restrict_files(settings.readable)
+        _restrict_files([*libraries, *map(Path, settings.readable)])
         _restrict_syscalls()
     except (ImportError, OSError) as error:
         return f"the kernel refused Landlock or seccomp ({getattr(error, 'strerror', error)})"
@@ -75,7 +75,7 @@ def confine(settings: Confine, parent: int) -> str:
         return "the kernel refused Landlock"
     if threads > 1:
         return "a package starts a thread whenever Python starts (see its .pth file); remove it"
-    return ""
+    return _exposure(settings.private, libraries)
 
 
 def _thread_count() -> int:
@@ -102,14 +102,31 @@ def _set_limits(settings: Confine) -> None:
                 resource.setrlimit(name, (value, hard))
 
 
-def _restrict_files(given: list[str]) -> None:
-    from landlock import FSAccess, Ruleset
-
+def _library_paths() -> list[Path]:
+    """What every operator may read."""
     package = str(Path(__file__).parents[2])
     # conda keeps Python's own shared libraries in its prefix
     python = (*sys.path, package, f"{sys.base_prefix}/lib", f"{sys.base_prefix}/share/zoneinfo")
+    return [Path(path).resolve() for path in (*python, *_SYSTEM_READABLE)]
+
+
+def _exposure(private: list[str], libraries: list[Path]) -> str:
+    """As when packages were installed into the project itself, with `pip install --target .`."""
+    for folder in private:
+        for library in libraries:
+            if Path(folder).is_relative_to(library):
+                return (
+                    f"operators must be able to read {library}, and so could read your files in "
+                    f"{folder}; keep those and installed packages in separate folders"
+                )
+    return ""
+
+
+def _restrict_files(readable: list[Path]) -> None:
+    from landlock import FSAccess, Ruleset
+
     rules = Ruleset()
-    for path in map(Path, (*python, *_SYSTEM_READABLE, *given)):
+    for path in readable:
         if os.access(path, os.R_OK):
             access = FSAccess.READ_FILE | FSAccess.READ_DIR if path.is_dir() else FSAccess.READ_FILE
             rules.allow(path, rules=access)
