@@ -120,7 +120,7 @@ async def _correct(dialogue: Dialogue, number: str) -> Choice | None:
         raise InputError("It has given no rows to correct. r runs it.")
     chosen = evidence.sample[0]
     if evidence.base != "StreamOperator":
-        rows = {case.label.removeprefix("row "): case for case in reversed(evidence.sample)}
+        rows = {str(case.line): case for case in reversed(evidence.sample)}
         if not (number := number or await dialogue.terminal.ask("Which row? Its number: ")):
             return None
         if number not in rows:
