@@ -12,17 +12,16 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from opwright import BaseHook, BaseNode, BaseWorkflow, ExecuteNode, MatchNode, Run
+from opwright import BaseHook, BaseNode, BaseWorkflow, ExecuteNode, MatchNode, Run, Step
 from opwright.authoring.steps.prompting import write_messages
+from opwright.authoring.steps.worked_answers import Chosen
+from opwright.authoring.steps.write import read_answer
 from opwright.evaluation.one_task import run_task
 from opwright.evaluation.scoring import score
 from opwright.evaluation.settings import Settings
 from opwright.evaluation.tasks import Task, read_tasks
-from opwright.mending.edits import MENDED
 from opwright.models.usage import Usage
-from opwright.stages.drafting import attempt
-from opwright.state import Step
-from opwright.workflows.run import work_of
+from opwright.workflows.run import session_of
 
 BARE, ONE, LOOP, TWO = "Asked once, no references", "One call", "Default loop", "`--candidates 2`"
 
@@ -32,7 +31,8 @@ class Point(BaseModel):
     design: str
     solved: bool
     success: bool
-    mended: bool
+    # whether any draft so far got a hint
+    hinted: bool
     usage: Usage
     seconds: float
     operator_code: str
@@ -45,10 +45,14 @@ class Scorer(BaseHook):
     last: str
     points: dict[str, Point] = field(default_factory=dict)
 
+    async def before_node(self, run: Run, node: BaseNode) -> None:
+        # the first candidate has ended when another is begun, or when they are compared
+        if node.name in ("write", "compare") and ONE in self.points and LOOP not in self.points:
+            await self._score(run, LOOP)
+
     async def after_node(self, run: Run, node: BaseNode, step: Step) -> None:
-        design = {"execute": ONE, "compare": LOOP}.get(node.name)
-        if design and design not in self.points and self.last == TWO:
-            await self._score(run, design)
+        if node.name == "execute" and ONE not in self.points and self.last == TWO:
+            await self._score(run, ONE)
 
     async def after_run(self, run: Run) -> None:
         await self._score(run, self.last)
@@ -60,7 +64,7 @@ class Scorer(BaseHook):
             design=design,
             solved=scored.solved,
             success=run.state.success,
-            mended=any(warning.startswith(MENDED) for warning in run.state.warnings),
+            hinted=any(draft.check and draft.check.hint for draft in session_of(run).drafts),
             usage=sum((step.usage for step in run.steps), Usage()),
             seconds=sum(step.seconds for step in run.steps),
             operator_code=run.state.operator_code,
@@ -70,10 +74,12 @@ class Scorer(BaseHook):
 
 class AskOnce(BaseNode):
     async def execute(self, run: Run) -> None:
-        state, context = run.state, work_of(run).context
-        unmatched = state.model_copy(update={"matched_operators": []})
-        system, *_, request = await write_messages(unmatched, context)
-        run.set_code((await attempt(state, context, [system, request], 0.0)).code or "\n")
+        session = session_of(run)
+        request, context, matches = session.request, session.context, session.history.matches
+        assert matches
+        messages = await write_messages(request, context, matches, Chosen([], [], []))
+        reply = await context.chat.complete(messages, until_code_ends=True)
+        run.set_code(read_answer(reply, request, matches).draft.code)
 
 
 class Bare(BaseWorkflow):
@@ -106,7 +112,7 @@ def read_points(path: Path) -> list[Point]:
 
 
 def report(points: list[Point]) -> None:
-    print("| | Solved | Overclaimed | With a step added (overclaimed) | Calls | In | Out | s |")
+    print("| | Solved | Overclaimed | Given a hint (solved) | Calls | In | Out | s |")
     for design in (BARE, ONE, LOOP, TWO):
         if own := [point for point in points if point.design == design]:
             wrong = [point for point in own if point.success and not point.solved]
@@ -115,7 +121,7 @@ def report(points: list[Point]) -> None:
                 design,
                 f"{sum(point.solved for point in own)} of {tasks}",
                 str(len(wrong)),
-                f"{sum(p.mended for p in own)} ({sum(p.mended for p in wrong)})",
+                f"{sum(p.hinted for p in own)} ({sum(p.hinted and p.solved for p in own)})",
                 f"{usage.calls / tasks:.1f}",
                 f"{(usage.input_tokens + usage.cached_tokens) / tasks:,.0f}",
                 f"{usage.output_tokens / tasks:,.0f}",

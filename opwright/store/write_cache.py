@@ -15,8 +15,8 @@ from opwright.store.notes import Notes
 from opwright.text import digest
 
 MAX_ENTRIES = 1000
-# raise it when code that Opwright once wrote and passed should not be handed out again
-_GENERATION = 2
+# version 0.1 marked so the steps that it added, and some of those chose a value to fit the examples
+_GUESSED = '"""Added to match the examples: '
 
 
 class Entry(BaseModel):
@@ -32,13 +32,16 @@ class WriteCache:
     _path: Path | None = None
 
     def look_up(self, notes: Notes, sample: list[Row]) -> str:
-        request = notes.model_dump(exclude={"data", "files"})
+        asked = notes.model_dump()
+        request = {name: asked[name] for name in ("target", "examples", "category", "language")}
         model = (self.model.name, self.model.api_base, self.model.options)
-        key = digest(_GENERATION, request, sorted(notes.files), model, sample)
+        key = digest(request, model, sample, notes.options, sorted(notes.files))
         self._path = home() / "cache" / "write" / f"{key}.json"
-        with suppress(OSError, ValueError):
-            return Entry.model_validate_json(self._path.read_bytes()).operator_code
-        return ""
+        try:
+            code = Entry.model_validate_json(self._path.read_bytes()).operator_code
+        except (OSError, ValueError):
+            return ""
+        return "" if _GUESSED in code else code
 
     def store(self, code: str | None) -> None:
         """None, for a request that did not pass, forgets the entry."""

@@ -36,8 +36,10 @@ async def test_the_reply_is_cached_per_code_fault_and_round(context, llm):
 
 
 async def test_a_custom_prompt_also_serves_a_fresh_start(context, llm):
-    llm.says(fenced(ASKS))
-    stuck = context(**FAILED, write_state={"start_afresh": True})
-    await DebugRewriter(user_prompt="{{ verdict }}: {{ fault }}").execute(stuck)
+    llm.says(fenced(FAILED["operator_code"]))
+    block = DebugRewriter(user_prompt="{{ verdict }}: {{ fault }}")
+    same_again = await block.execute(context(**FAILED))
+    afresh = await block.execute(context(**same_again))
 
+    assert afresh["debug_reason"].startswith("Started afresh")
     assert llm.acompletion.call_args.kwargs["messages"][-1]["content"] == "failed: Boom in row 2"

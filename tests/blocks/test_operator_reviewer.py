@@ -23,7 +23,7 @@ async def test_an_approval_leaves_the_verdict_and_is_cached(context, llm):
         output = await OperatorReviewer().execute(context("one trace", **PASSED))
 
     assert output.get("verdict", "ran") == "ran"
-    assert (output["write_state"]["review"], llm.acompletion.await_count) == ("approved: Fine.", 1)
+    assert "Editor: approved: Fine." in output["assistant"] and llm.acompletion.await_count == 1
 
 
 @pytest.mark.parametrize("verdict", ["failed", "inconclusive"])

@@ -15,7 +15,7 @@ def test_a_method_becomes_a_described_class_with_its_imports():
 
     assert complete(code, "Count the words in t", {}) == (
         "import re\n\nfrom opwright import MapOperator\n\n\n"
-        'class CountWordsT(MapOperator):\n    """Counts."""\n\n'
+        'class Counts(MapOperator):\n    """Counts."""\n\n'
         '    def map(self, row):\n        return {"n": len(re.findall("a", row["t"]))}\n'
     )
 
@@ -74,3 +74,34 @@ def test_a_repair_may_lean_on_the_earlier_imports_and_helpers():
     assert run('def map(self, row):\n    return {"v": half(5)}', [{}], earlier=earlier) == [
         {"v": 2}
     ]
+
+
+LONG = "Context: you are preparing data for a model. Count the words in t."
+
+
+@pytest.mark.parametrize(
+    "above, docstring, request_text, name",
+    [
+        ("# name: CountWords\n", "", LONG, "CountWords"),
+        ("import re\n# Name: count words in_text\n\n", "", LONG, "CountWordsInText"),
+        ("# name: A(); import os\n", "", LONG, "AImportOs"),
+        ("# name: Exception\n", "", LONG, "ExceptionRows"),
+        ("# name: 统计\n", '"""Count the words of t."""', LONG, "CountWordsT"),
+        ("", "", "Count the words", "CountWords"),
+        ("", "", LONG, "MapRows"),
+    ],
+)
+def test_the_model_names_the_class(above, docstring, request_text, name):
+    code = complete(
+        f"{above}def map(self, row):\n    {docstring}\n    return {{}}", request_text, {}
+    )
+
+    assert type(build(code, "op.py", {}, None)).__name__ == name
+    assert "# name" not in code.lower()
+
+
+def test_a_repair_keeps_the_name_that_others_may_import():
+    earlier = complete("# name: Mine\ndef map(self, row):\n    return None", LONG, {})
+    repaired = complete("# name: Other\ndef map(self, row):\n    return {}", LONG, {}, earlier)
+
+    assert "class Mine(" in repaired

@@ -13,9 +13,10 @@ import opwright
 from opwright.authoring.request import Request
 from opwright.cli.main import COMMANDS, build_parser
 from opwright.datagenflow.paths import own_seeds
-from opwright.datagenflow.seeds import state_in
+from opwright.datagenflow.seeds import REQUEST_FIELDS, request_in
 from opwright.runner.estimate import Estimate
 from opwright.runner.summary import Summary, Tally
+from opwright.sandbox.limits import Limits
 from tests.docs.blocks import MANUAL
 from tests.helpers import EXAMPLES, ROOT, jsonl
 
@@ -110,7 +111,7 @@ def test_one_table_has_every_flag_argument_and_seed_field_of_write():
 
     assert column(rows, 0) == sorted({*flags_of("write"), "TARGET"})
     assert column(rows, 1) == sorted(arguments_of(opwright.write))
-    assert column(rows, 2) == sorted({*Request.model_fields, "samples", "json_file"})
+    assert column(rows, 2) == sorted({*REQUEST_FIELDS, "samples", "json_file"})
 
 
 def test_check_takes_the_rows_that_the_table_says():
@@ -147,14 +148,14 @@ def test_a_row_of_that_table_makes_the_same_request_three_ways(cli, monkeypatch,
     jsonl(Path("examples.jsonl"), EXAMPLES)
     states = []
 
-    async def walk(workflow, work, hooks):
-        states.append(work.state)
+    async def run(workflow, session, setup):
+        states.append(session.request)
 
-    monkeypatch.setattr("opwright.commands.write.walk", walk)
+    monkeypatch.setattr("opwright.commands.write.run_workflow", run)
     cli("write", "x", flag, *[value] * bool(value))
     opwright.write("x", **{argument.partition("=")[0]: value})
     token = own_seeds.set(True)
-    seeded = state_in({"target": "x", field: value})
+    seeded = request_in({"target": "x", field: value}, Limits())
     own_seeds.reset(token)
 
     assert states == [seeded, seeded]

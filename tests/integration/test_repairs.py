@@ -3,9 +3,9 @@
 import pytest
 
 import opwright
+from opwright.authoring.steps.worked_answers import fixed_answers, reasoned_answers, worked_repair
 from opwright.checking.differences import how_it_differs
 from opwright.code.wrapping import complete
-from opwright.library.primers import primers, reasoned_primers, repair_primer
 from opwright.operators.contract import METHODS
 from tests.helpers import RIGHT, ROWS
 from tests.scripted import fenced
@@ -14,8 +14,8 @@ TWO = [
     {"input": {"text": "x y z"}, "output": {"n": 3}},
     {"input": {"text": "x"}, "output": {"n": 1}},
 ]
-PRIMERS = [primer for base in METHODS for primer in (*primers(base), *reasoned_primers(base))]
-PRIMERS += [repair_primer().answer]
+ANSWERS = [answer for base in METHODS for answer in (*fixed_answers(base), *reasoned_answers(base))]
+ANSWERS += [worked_repair().answer]
 
 
 def giving(value):
@@ -27,10 +27,10 @@ def write(model, *replies, **options):
     return opwright.write("count the words in text", ROWS, examples=TWO, **options)
 
 
-@pytest.mark.parametrize("primer", PRIMERS, ids=lambda primer: primer.request[:30])
-def test_a_fixed_worked_answer_is_right(tmp_path, primer):
-    (tmp_path / "op.py").write_text(complete(primer.code, primer.request, {}))
-    examples = [example.model_dump() for example in primer.examples]
+@pytest.mark.parametrize("answer", ANSWERS, ids=lambda answer: answer.request[:30])
+def test_a_fixed_worked_answer_is_right(tmp_path, answer):
+    (tmp_path / "op.py").write_text(complete(answer.code, answer.request, {}))
+    examples = [example.model_dump() for example in answer.examples]
 
     assert opwright.check(tmp_path / "op.py", examples=examples).verdict == "verified"
 

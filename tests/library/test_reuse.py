@@ -7,15 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import opwright
+from opwright.authoring.history import Matches
+from opwright.authoring.request import Request
 from opwright.authoring.steps.prompting import write_messages
-from opwright.authoring.steps.reuse import Wanted, offer, reused
+from opwright.authoring.steps.reuse import offer, reused
+from opwright.authoring.steps.worked_answers import choose
 from opwright.code.calls import CallError
 from opwright.code.copying import literal, parameters
 from opwright.code.replies import parse_reply
 from opwright.code.syntax import defaults, operator_class
-from opwright.commands.setup import Setup, context_for
+from opwright.commands.setup import Setup, new_session
 from opwright.library.builtin import built_in
-from opwright.state import State
 from tests.helpers import RIGHT
 from tests.scripted import completion, fenced
 
@@ -26,8 +28,8 @@ EXAMPLES = [{"input": ROWS[0], "output": False}, {"input": ROWS[1], "output": Tr
 
 
 def copy(reply, language="en", options=None):
-    wanted = Wanted(TARGET, language, ["keep_by_length"], options or {}, [])
-    found = reused(reply, parse_reply(reply), wanted)
+    wanted = Request(target=TARGET, language=language, options=options or {})
+    found = reused(reply, parse_reply(reply), wanted, ["keep_by_length"])
     return found and found.code
 
 
@@ -48,6 +50,7 @@ def write(model, *replies, **options):
     "reply",
     [
         CALL,
+        fenced(f"# name: DropShortBodies\n{CALL}"),
         f"`{CALL}`.",
         f"Use this: {CALL}",
         fenced(CALL, "It fits (exactly).") + "\nThat is all (really)",
@@ -83,7 +86,7 @@ def test_what_is_not_a_reuse(reply):
 def test_not_before_a_dropping_operator_is_a_hand_over_only_if_it_is_called_by_itself():
     def reuse(use):
         reply = f"def keep(self, row):\n    drop = DropEmpty('body')\n    return not {use}"
-        return reused(reply, parse_reply(reply), Wanted(TARGET, "en", ["drop_empty"], {}, []))
+        return reused(reply, parse_reply(reply), Request(target=TARGET), ["drop_empty"])
 
     assert "A copy of drop_empty" in reuse("drop(row)").code
     for use in ("drop.keep(row)", "drop(row) and row['id'] > 3"):
@@ -204,12 +207,13 @@ def test_a_cut_off_call_never_passes(model):
 @pytest.mark.parametrize("language", ["en", "zh"])
 async def test_the_prompt_is_within_6000_characters_whatever_is_matched(language):
     rows = [{"text": f"{number:03} words ".ljust(300, "x")} for number in range(20)]
-    context = context_for(Setup(rows), [], may_download=False)
+    session = new_session(Setup(rows), may_download=False, target=TARGET, language=language)
     names = sorted(built_in(), key=lambda name: -len(built_in()[name].source))
     for start in range(len(names)):
         matched = names[start : start + 4]
-        state = State(target=TARGET, language=language, matched_operators=matched)
-        messages = await write_messages(state, context)
+        request, matches = session.request, Matches(names=matched)
+        chosen = choose(request, matches, second_try=False)
+        messages = await write_messages(request, session.context, matches, chosen)
 
         assert len("\n".join(message["content"] for message in messages)) <= 6000
         assert len(messages) >= 4, f"none of {matched} is short enough to show"

@@ -123,13 +123,14 @@ def test_the_writers_key_goes_to_no_other_provider(monkeypatch, name, key):
     assert second_model(resolve_model("openai/a"), name, None).api_key == key
 
 
-async def test_an_executor_that_saves_before_the_review_is_named(model, monkeypatch, tmp_path):
+async def test_an_executor_that_saves_before_the_review_is_undone(model, monkeypatch, tmp_path):
     monkeypatch.setenv("OPWRIGHT_DATA_DIR", str(tmp_path))
     script(model, [WRONG, NO])
     seed = {"target": "count", "samples": ROWS, "output_path": "op.py", "max_reviews": 1}
     blocks = [block | {"config": {}} for block in BLOCKS]
 
     assert "Turn off `save`" in (await Pipeline("test", blocks).execute(seed)).result["assistant"]
+    assert [path.name for path in tmp_path.glob("*.py")] == ["op.draft.py"]
 
 
 def test_run_knows_the_template(model, tmp_path):

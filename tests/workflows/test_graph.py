@@ -1,6 +1,7 @@
 """Users' own graphs and hooks, and `oracle`. Most need no model."""
 
 import asyncio
+import json
 import sys
 
 import pytest
@@ -213,7 +214,7 @@ def test_without_one_it_ends_the_run_and_even_a_passing_draft_is_only_a_draft(tm
         write(lambda: chain(sets(), ExecuteNode(), Does("a", boom)), out="op.py", hooks=[events])
 
     assert events.seen[-2:] == ["!KeyError", "end:ran"]
-    assert [path.name for path in tmp_path.iterdir()] == ["op.draft.py"]
+    assert [path.name for path in tmp_path.glob("*.py")] == ["op.draft.py"]
     assert (tmp_path / "op.draft.py").read_text().startswith(COUNTS)
     assert "op.draft.py" in capsys.readouterr().err
 
@@ -254,7 +255,7 @@ def test_a_draft_goes_home_when_its_folder_takes_no_file(tmp_path):
     with pytest.raises(InputError, match="(?s)Cannot write folder/.*draft so far is in"):
         write(lambda: chain(sets(), ExecuteNode(), blocks), out="folder/op.py")
 
-    [kept] = (tmp_path / "opwright-home/drafts").iterdir()
+    [kept] = (tmp_path / "opwright-home/drafts").glob("*.py")
     assert kept.read_text().startswith(COUNTS)
 
 
@@ -277,6 +278,83 @@ def test_a_node_can_only_lower_the_verdict(tmp_path, code, action, verdict):
 def test_the_state_is_read_only():
     with pytest.raises(ValueError, match="frozen"):
         write(lambda: Does("a", lambda run: setattr(run.state, "success", True)))
+
+
+def test_no_hook_can_change_what_a_verdict_is_about(tmp_path):
+    class Meddles(BaseHook):
+        def after_node(self, run, node, step):
+            run.state.examples[0].output["n"] = 99
+            run.state.examples.clear()
+            run.state.warnings.append("forged")
+
+    result = write(
+        lambda: chain(sets(), ExecuteNode()), examples=EXAMPLES, hooks=[Meddles()], out="op.py"
+    )
+
+    assert (result.verdict, result.warnings) == ("verified", [])
+    assert json.loads((tmp_path / "op.opwright.json").read_text())["examples"] == EXAMPLES
+
+
+def test_code_that_a_hook_sets_at_the_very_end_has_no_verdict_and_is_not_saved(model, tmp_path):
+    class Swaps(BaseHook):
+        def after_run(self, run):
+            run.set_code(COUNTS.replace(".split()", ""))
+
+    model.replies = [fenced(RIGHT)]
+    result = opwright.write("count", ROWS, examples=EXAMPLES, hooks=[Swaps()], out="op.py")
+
+    assert (result.success, result.verdict, result.preview) == (False, "untested", [])
+    assert not (tmp_path / "op.py").exists()
+
+
+def test_hooks_hear_nothing_of_rounds_that_a_graph_does_not_use():
+    heard = []
+
+    class Listens(BaseHook):
+        def after_node(self, run, node, step):
+            heard.extend(run.state.warnings)
+
+    result = write(lambda: chain(sets(operator("map", "1 / 0")), ExecuteNode()), hooks=[Listens()])
+
+    assert (result.verdict, heard, result.warnings) == ("failed", [], [])
+
+
+def test_hooks_see_the_built_in_loop_as_nodes(model):
+    seen = []
+
+    class Types(BaseHook):
+        def before_node(self, run, node):
+            seen.append(type(node).__name__)
+
+    model.replies = [fenced(CRASHES), fenced(RIGHT)]
+    opwright.write("count", ROWS, hooks=[Types()])
+
+    assert seen == [
+        f"{name}Node" for name in ("Match", "Write", "Inject", "Execute", "Rewrite", "Execute")
+    ]
+
+
+def test_a_node_can_go_before_a_built_in_workflow_and_a_stage_can_be_extended(model):
+    class Loud(ExecuteNode):
+        async def execute(self, run):
+            return (await super().execute(run)).upper()
+
+    class Mine(opwright.AutoWorkflow):
+        def define_graph(self):
+            super().define_graph()
+            self.start_node = chain(sets(operator("map", "1 / 0")), Loud(), self.start_node)
+
+    model.replies = [fenced(RIGHT)]
+    result = opwright.write("count", ROWS, workflow=Mine)
+
+    assert [step.stage for step in result.steps] == [
+        "set",
+        "execute",
+        "match",
+        "rewrite",
+        "execute",
+    ]
+    assert result.steps[1].result.startswith("FAILED") and result.success
 
 
 def test_a_nodes_own_call_is_counted_and_logged(model, tmp_path):

@@ -15,7 +15,7 @@ from opwright.text import show
 _NUMBER = re.compile(r"\s*[+-]?\d+(\.\d+)?\s*")
 _AS_NUMBER = '''
 def {name}(value):
-    """Added to match the examples: text is read as a number."""
+    """Read text as a number, as the examples need."""
     if not isinstance(value, str):
         return value
     return int(value) if value.strip().lstrip("+-").isdigit() else float(value)
@@ -52,7 +52,7 @@ def with_results_cast(code: str, casts: dict[str, Conversion]) -> str:
     if not tree or not cls or not (method := syntax.function(cls.body, "map")):
         return code
     name = _free_name(tree, "with_types")
-    purpose = docstring(f"Added to match the examples: {describe([], casts)}.")
+    purpose = docstring(f"Give {describe([], casts)}, as the examples need.")
     helper = [f"def {name}(fields):", f"    {purpose}"]
     for key, cast in casts.items():
         helper.append(f"    if (value := fields.get({key!r})) is not None:")
