@@ -1,7 +1,7 @@
 """Tells a row-wise operator that remembers earlier rows from one that is merely random."""
 
-from opwright.checking.bench import Bench, Case
 from opwright.checking.evidence import Run
+from opwright.checking.harness import Case, Harness
 from opwright.text import canonical
 
 # long enough that a coin toss does not come out the same way twice
@@ -24,13 +24,13 @@ def agree(first: list[Run], second: list[Run]) -> bool:
     )
 
 
-def find_hidden_state(bench: Bench, cases: list[Case], laps: int) -> tuple[Run, Run] | None:
+def find_hidden_state(harness: Harness, cases: list[Case], laps: int) -> tuple[Run, Run] | None:
     """Two results for one row that differ, in a part that fresh workers reproduce exactly."""
     forward = cases * max(laps + 1, -(-_ROWS_TO_CONFIRM // len(cases)))
     passes = []
     for order in (forward, forward[::-1], forward, forward[::-1]):
-        with bench.loaded() as worker:
-            passes.append(bench.run_each(worker, order))
+        with harness.loaded() as worker:
+            passes.append(harness.run_each(worker, order))
     runs, again = passes[0] + passes[1], passes[2] + passes[3]
     results, repeats = list(map(outcome, runs)), list(map(outcome, again))
     random = {

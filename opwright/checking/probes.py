@@ -1,6 +1,6 @@
 """Rows made from the user's own, to show what the sample alone cannot."""
 
-from opwright.checking.bench import Case
+from opwright.checking.harness import Case
 from opwright.operators.contract import Row
 from opwright.text import canonical, show
 

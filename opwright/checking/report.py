@@ -8,9 +8,9 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from opwright.checking.bench import Bench
 from opwright.checking.budget import Budget
 from opwright.checking.evidence import Evidence
+from opwright.checking.harness import Harness
 from opwright.checking.judge import Ruling, judge
 from opwright.checking.preview import Change, make_preview
 from opwright.checking.trial import MODEL_THREADS, gather_evidence
@@ -39,19 +39,19 @@ class Report:
 async def examine(
     program: Program, limits: Limits, sample: Sample, examples: list[Example], chat: Chat
 ) -> Report:
-    def work(bench: Bench) -> Report:
-        evidence = gather_evidence(bench, sample, examples)
-        ruling = judge(program, bench.limits, sample, examples, evidence)
+    def work(harness: Harness) -> Report:
+        evidence = gather_evidence(harness, sample, examples)
+        ruling = judge(program, harness.limits, sample, examples, evidence)
         preview = make_preview(evidence)
         printed = (evidence.stdout, evidence.stderr)
         return Report(ruling, evidence.isolation, *printed, preview, evidence)
 
     rows = len(sample.records) + sum(len(example.rows) for example in examples)
-    return await on_a_bench(work, program, limits, rows, chat)
+    return await with_harness(work, program, limits, rows, chat)
 
 
-async def on_a_bench(
-    work: Callable[[Bench], T], program: Program, limits: Limits, rows: int, chat: Chat
+async def with_harness(
+    work: Callable[[Harness], T], program: Program, limits: Limits, rows: int, chat: Chat
 ) -> T:
     """Runs `work` in a thread, on about this many rows, while `chat` answers the operator."""
     loop = asyncio.get_running_loop()
@@ -70,14 +70,14 @@ async def on_a_bench(
     # rows have deadlines; this bounds what a thread of the operator's own can burn between them
     runs = 200 + 4 * rows
     limits = replace(limits, cpu_seconds=limits.cpu_seconds or math.ceil(limits.timeout * runs))
-    bench = Bench(program, limits, Budget(ask, limits.max_calls), threading.Event())
-    working = asyncio.ensure_future(asyncio.to_thread(work, bench))
+    harness = Harness(program, limits, Budget(ask, limits.max_calls), threading.Event())
+    working = asyncio.ensure_future(asyncio.to_thread(work, harness))
     try:
         return await asyncio.shield(working)
     except asyncio.CancelledError:
         # a thread cannot be cancelled, so it is told to stop, and its worker is seen to be gone
-        bench.cancel.set()
+        harness.cancel.set()
         await asyncio.gather(working, return_exceptions=True)
         raise
     finally:
-        bench.budget.cancel()
+        harness.budget.cancel()

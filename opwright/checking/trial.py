@@ -3,8 +3,8 @@
 import time
 from dataclasses import replace
 
-from opwright.checking.bench import Bench, Case
 from opwright.checking.evidence import Evidence, Run
+from opwright.checking.harness import Case, Harness
 from opwright.checking.hidden_state import agree, find_hidden_state, outcome
 from opwright.checking.matching import miss
 from opwright.checking.probes import make_probes
@@ -21,37 +21,37 @@ MODEL_THREADS = 4
 _ROWS_REPEATED, _REPEAT_SECONDS, _REPEAT_CHARACTERS = 500, 2.0, 1 << 20
 
 
-def gather_evidence(bench: Bench, sample: Sample, examples: list[Example]) -> Evidence:
+def gather_evidence(harness: Harness, sample: Sample, examples: list[Example]) -> Evidence:
     evidence = Evidence()
     cases = _cases(sample, examples)
-    with bench.worker() as worker:
+    with harness.worker() as worker:
         try:
-            evidence.base = worker.load(bench.budget.server())
+            evidence.base = worker.load(harness.budget.server())
             streams = evidence.base == "StreamOperator"
             if streams:
-                _first_streams(bench, worker, evidence, sample, examples)
+                _first_streams(harness, worker, evidence, sample, examples)
             else:
                 started = time.monotonic()
-                first = _first_rows(bench, worker, evidence, cases, sample, examples)
+                first = _first_rows(harness, worker, evidence, cases, sample, examples)
                 seconds = time.monotonic() - started
         except FaultError as error:
             evidence.fatal = _blame(error.fault, cases)
         evidence.isolation = worker.isolation
         evidence.stdout, evidence.stderr = str(worker.stdout), str(worker.stderr)
-    evidence.prompts, evidence.answers = bench.budget.prompts(), bench.budget.answers_by_row()
-    if bench.budget.exceeded:
+    evidence.prompts, evidence.answers = harness.budget.prompts(), harness.budget.answers_by_row()
+    if harness.budget.exceeded:
         message = (
-            f"It asked the model more than {bench.limits.max_calls} times, the budget for one "
+            f"It asked the model more than {harness.limits.max_calls} times, the budget for one "
             "check. Make fewer calls for each row, or raise OPWRIGHT_MAX_CALLS."
         )
         evidence.fatal = Run("", [], fault=Fault("contract", message))
     if _has_failed(evidence, examples):
         return evidence
-    bench.budget.start_probes()
+    harness.budget.start_probes()
     if streams:
-        _probe_stream(bench, evidence)
+        _probe_stream(harness, evidence)
     else:
-        _repeat_rows(bench, evidence, cases, first, seconds)
+        _repeat_rows(harness, evidence, cases, first, seconds)
     return evidence
 
 
@@ -87,17 +87,17 @@ def _has_failed(evidence: Evidence, examples: list[Example]) -> bool:
 
 
 def _first_rows(
-    bench: Bench,
+    harness: Harness,
     worker: Worker,
     evidence: Evidence,
     cases: list[Case],
     sample: Sample,
     examples: list[Example],
 ) -> list[Run]:
-    threads = MODEL_THREADS if syntax.wants_threads(bench.program.source) else 1
-    runs = bench.run_each(worker, cases, threads)
+    threads = MODEL_THREADS if syntax.wants_threads(harness.program.source) else 1
+    runs = harness.run_each(worker, cases, threads)
     evidence.sample = runs[: len(sample.records)]
-    evidence.blind_prompt = _blind_prompt(bench, cases)
+    evidence.blind_prompt = _blind_prompt(harness, cases)
     by_row = {canonical(run.before[0]): run for run in reversed(runs)}
     for number, example in enumerate(examples, 1):
         own = [by_row[canonical(row)] for row in example.rows]
@@ -107,27 +107,27 @@ def _first_rows(
     return runs
 
 
-def _blind_prompt(bench: Bench, cases: list[Case]) -> str:
-    asked = bench.budget.prompts_by_row()
+def _blind_prompt(harness: Harness, cases: list[Case]) -> str:
+    asked = harness.budget.prompts_by_row()
     if len(set(asked.values())) != 1:
         return ""
-    names = fields_read(bench.program.source, bench.program.options).names
+    names = fields_read(harness.program.source, harness.program.options).names
     read = {canonical([cases[origin].row.get(name) for name in names]) for origin in asked}
     return min(next(iter(asked.values()))) if len(read) > 1 else ""
 
 
 def _repeat_rows(
-    bench: Bench, evidence: Evidence, cases: list[Case], first: list[Run], seconds: float
+    harness: Harness, evidence: Evidence, cases: list[Case], first: list[Run], seconds: float
 ) -> None:
     """Every row again in a fresh worker, backwards and then forwards: nothing should change."""
-    backwards, laps = cases[::-1], _laps(bench, first, seconds)
+    backwards, laps = cases[::-1], _laps(harness, first, seconds)
     try:
-        with bench.loaded(hash_seed=1) as worker:
-            again = bench.run_each(worker, backwards + cases * laps)
-            _probe_rows(bench, worker, evidence)
+        with harness.loaded(hash_seed=1) as worker:
+            again = harness.run_each(worker, backwards + cases * laps)
+            _probe_rows(harness, worker, evidence)
         if agree(first[::-1] + first * laps, again):
             return
-        evidence.hidden_state = find_hidden_state(bench, cases, laps)
+        evidence.hidden_state = find_hidden_state(harness, cases, laps)
     except FaultError as error:
         evidence.fatal = Run("a repeat of the same rows", [], fault=error.fault)
         return
@@ -137,9 +137,9 @@ def _repeat_rows(
     evidence.fatal = None if evidence.hidden_state else next(faulty, None)
 
 
-def _laps(bench: Bench, first: list[Run], seconds: float) -> int:
+def _laps(harness: Harness, first: list[Run], seconds: float) -> int:
     """State like "at most 100 a team" shows late, so a cheap operator sees its rows many times."""
-    if syntax.calls_model(bench.program.source):
+    if syntax.calls_model(harness.program.source):
         return 1
     size = sum(len(canonical(run.before + run.after)) for run in first)
     most = (
@@ -150,32 +150,32 @@ def _laps(bench: Bench, first: list[Run], seconds: float) -> int:
     return max(int(min(most)), 1)
 
 
-def _probe_rows(bench: Bench, worker: Worker, evidence: Evidence) -> None:
+def _probe_rows(harness: Harness, worker: Worker, evidence: Evidence) -> None:
     # made from a row that came through, so that a filter has something to change its mind about
     origin = next((i for i, run in enumerate(evidence.sample) if run.after), 0)
-    for probe in _probes(bench, [run.before[0] for run in evidence.sample], origin):
+    for probe in _probes(harness, [run.before[0] for run in evidence.sample], origin):
         try:
-            evidence.probes += bench.run_each(worker, [probe])
+            evidence.probes += harness.run_each(worker, [probe])
         except FaultError as error:
             evidence.probes.append(Run(probe.label, [probe.row], fault=error.fault))
             return
 
 
-def _probes(bench: Bench, rows: list[Row], origin: int) -> list[Case]:
-    reads = fields_read(bench.program.source, bench.program.options)
+def _probes(harness: Harness, rows: list[Row], origin: int) -> list[Case]:
+    reads = fields_read(harness.program.source, harness.program.options)
     return make_probes(rows, origin, reads.names)
 
 
 def _first_streams(
-    bench: Bench, worker: Worker, evidence: Evidence, sample: Sample, examples: list[Example]
+    harness: Harness, worker: Worker, evidence: Evidence, sample: Sample, examples: list[Example]
 ) -> None:
     inputs = [("the sample", sample.rows)]
     inputs += [(f"example {number}", e.rows) for number, e in enumerate(examples, 1)]
     for label, rows in inputs:
-        run = bench.run_stream(worker, label, rows)
+        run = harness.run_stream(worker, label, rows)
         # a join, or a draw of 100 rows, may need rows that the sample left out
         if run.fault and run.fault.kind == "raised" and not evidence.sample and sample.whole:
-            run = bench.run_stream(worker, "the data", sample.whole)
+            run = harness.run_stream(worker, "the data", sample.whole)
         (evidence.examples if evidence.sample else evidence.sample).append(run)
         # a stream has no rows to set aside: whatever stops it, stops all of it
         if run.fault:
@@ -183,11 +183,11 @@ def _first_streams(
             return
 
 
-def _probe_stream(bench: Bench, evidence: Evidence) -> None:
+def _probe_stream(harness: Harness, evidence: Evidence) -> None:
     rows = evidence.sample[0].before
     try:
-        with bench.loaded(hash_seed=1) as worker:
-            again = bench.run_stream(worker, "a second run on the sample", rows)
+        with harness.loaded(hash_seed=1) as worker:
+            again = harness.run_stream(worker, "a second run on the sample", rows)
             if again.fault and again.fault.kind != "model":
                 evidence.fatal = again
                 return
@@ -195,11 +195,11 @@ def _probe_stream(bench: Bench, evidence: Evidence) -> None:
                 outcome(again) != outcome(evidence.sample[0])
             )
             variants = [("the sample with its first row repeated", [rows[0], *rows])]
-            for probe in _probes(bench, rows, 0):
+            for probe in _probes(harness, rows, 0):
                 changed = [*rows[: probe.origin], probe.row, *rows[probe.origin + 1 :]]
                 variants.append((probe.label, changed))
             for label, variant in variants:
-                evidence.probes.append(run := bench.run_stream(worker, label, variant))
+                evidence.probes.append(run := harness.run_stream(worker, label, variant))
                 if run.fault and run.fault.kind in ("stopped", "model"):
                     return
     except FaultError as error:

@@ -6,10 +6,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from opwright.checking.bench import Bench, Case
 from opwright.checking.evidence import Run
+from opwright.checking.harness import Case, Harness
 from opwright.checking.matching import miss
-from opwright.checking.report import on_a_bench
+from opwright.checking.report import with_harness
 from opwright.data.examples import Example
 from opwright.evaluation.tasks import Task
 from opwright.models.chat import Chat, configured_chat
@@ -49,15 +49,17 @@ async def score(
     # the budget is for a check, and a right operator must not miss cases because there are many
     limits = replace(limits, max_calls=limits.max_calls * len(task.hidden))
     rows = sum(len(case.rows) for case in task.hidden)
-    return await on_a_bench(partial(_score, hidden=task.hidden), Program(code), limits, rows, model)
+    return await with_harness(
+        partial(_score, hidden=task.hidden), Program(code), limits, rows, model
+    )
 
 
-def _score(bench: Bench, hidden: list[Example]) -> Score:
+def _score(harness: Harness, hidden: list[Example]) -> Score:
     runs: list[Run] = []
     try:
-        with bench.loaded() as worker:
+        with harness.loaded() as worker:
             for case in hidden:
-                runs.append(_run(bench, worker, case, len(runs)))
+                runs.append(_run(harness, worker, case, len(runs)))
     except FaultError as error:
         # no fresh worker for the rest: an endless loop would cost a timeout on each
         runs += [Run("", case.rows, fault=error.fault) for case in hidden[len(runs) :]]
@@ -77,12 +79,12 @@ def _score(bench: Bench, hidden: list[Example]) -> Score:
     return Score(hidden=len(hidden), right=right, first_wrong=next(iter(wrong), None))
 
 
-def _run(bench: Bench, worker: Worker, case: Example, origin: int) -> Run:
+def _run(harness: Harness, worker: Worker, case: Example, origin: int) -> Run:
     if worker.base == "StreamOperator":
-        run = bench.run_stream(worker, "", case.rows)
+        run = harness.run_stream(worker, "", case.rows)
         if run.fault and run.fault.kind in ("stopped", "model"):
             raise FaultError(run.fault)
         return run
-    own = bench.run_each(worker, [Case("", row, origin) for row in case.rows])
+    own = harness.run_each(worker, [Case("", row, origin) for row in case.rows])
     fault = next((run.fault for run in own if run.fault), None)
     return Run("", case.rows, [row for run in own for row in run.after], fault)

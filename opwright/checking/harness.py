@@ -25,7 +25,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Bench:
+class Harness:
     """All that it takes to start another worker for the same operator."""
 
     program: Program
