@@ -64,6 +64,7 @@ def runs_of(evidence: Evidence) -> list[Run]:
     places: dict[str, deque[int]] = defaultdict(deque)
     for number, row in enumerate(after, 1):
         places[canonical(row)].append(number)
+    # where each row stands in the output, from 1; 0 if it is not there
     went = [places[key].popleft() if places[key] else 0 for key in map(canonical, before)]
     kept = list(filter(None, went))
     if len(kept) == len(after):
@@ -93,12 +94,14 @@ def telling(runs: list[Run], most: int) -> list[int]:
 
 def kind_of(run: Run) -> Kind:
     if run.fault:
-        return "set aside" if run.fault.kind in ("rejected", "model") else "failed"
+        return "failed" if run.crashed else "set aside"
     if not run.after:
         return "dropped"
     if isinstance(run, _Moved):
         return "moved"
-    return "new" if not run.before else "changed" if run.changed else "unchanged"
+    if not run.before:
+        return "new"
+    return "changed" if run.changed else "unchanged"
 
 
 def tally(runs: list[Run]) -> str:
@@ -107,8 +110,9 @@ def tally(runs: list[Run]) -> str:
 
 def row_change(run: Run, reads: Collection[str], untouched: int = _SAME_FIELDS) -> RowChange:
     before = run.before[0] if run.before else {}
-    note = f"became {count(len(run.after), 'row')}" * (len(run.after) > 1)
-    note += f"; the first {_ROWS_AFTER} are shown" * (len(run.after) > _ROWS_AFTER)
+    note = f"became {count(len(run.after), 'row')}" if len(run.after) > 1 else ""
+    if len(run.after) > _ROWS_AFTER:
+        note += f"; the first {_ROWS_AFTER} are shown"
     if run.fault:
         note = printable(cut(run.fault.message, 300))
     made = [compare(before, row, reads, untouched) for row in run.after[:_ROWS_AFTER] or [before]]

@@ -31,7 +31,12 @@ def _texts(expected: str, got: str) -> str:
     # a character or two in common is chance
     if len(start + end) < len(short) / 2 or not start + end:
         return ""
-    where = "at the start" if not start else f"after {show(start[-20:])}" if end else "at the end"
+    if not start:
+        where = "at the start"
+    elif end:
+        where = f"after {show(start[-20:])}"
+    else:
+        where = "at the end"
     if not found:
         return f"it lacks {show(wanted, 80)} {where}"
     if not wanted:

@@ -16,10 +16,27 @@ class Run:
     before: list[Row]
     after: list[Row] = field(default_factory=list)
     fault: Fault | None = None
+    # a sample row's line in the data; 0 for a saved regression case, and None for anything else
+    line: int | None = None
+    # for an example: the same again, with as text the fields that the data holds only as text
+    as_text: "Run | None" = None
 
     @property
     def changed(self) -> bool:
         return self.fault is None and canonical(self.before) != canonical(self.after)
+
+    @property
+    def set_aside(self) -> bool:
+        return self.fault is not None and self.fault.kind == "rejected"
+
+    @property
+    def unanswered(self) -> bool:
+        """The model's service gave no answer, which says nothing about the code."""
+        return self.fault is not None and self.fault.kind == "model"
+
+    @property
+    def crashed(self) -> bool:
+        return self.fault is not None and not self.set_aside and not self.unanswered
 
 
 @dataclass
@@ -52,6 +69,14 @@ class Evidence:
 def is_blank(value: Any) -> bool:
     # "None" is what str() makes of a null
     return value in (None, "", [], {}, "None", "none", "NONE")
+
+
+def leaves(value: Any) -> list[Any]:
+    """The plain values in it, however deep."""
+    if isinstance(value, dict | list | tuple | set):
+        items = value.values() if isinstance(value, dict) else value
+        return [leaf for item in items for leaf in leaves(item)]
+    return [value]
 
 
 def produced(runs: list[Run]) -> dict[str, list[Any]]:

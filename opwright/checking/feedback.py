@@ -33,7 +33,7 @@ def near_field(name: str, keys: list[str]) -> str | None:
 
 def no_such_field(name: str, keys: list[str]) -> str:
     nearest = near_field(name, keys) or next(iter(difflib.get_close_matches(name, keys, 1, 0)), "")
-    guess = f" The nearest is {show(nearest, 80)}." * bool(nearest)
+    guess = f" The nearest is {show(nearest, 80)}." if nearest else ""
     return f"The data has no field {show(name, 80)}.{guess} Its fields are {show(keys, 400)}."
 
 
@@ -42,10 +42,11 @@ def _hint(run: Run, keys: list[str], limits: Limits, names: list[str]) -> str:
     exception, subject = run.fault.exception, run.fault.subject
     if exception == "KeyError" and subject in keys:
         lacking = any(subject not in row for row in run.before)
-        return f"Some rows lack {show(subject, 80)}: read it with row.get." * lacking
+        return f"Some rows lack {show(subject, 80)}: read it with row.get." if lacking else ""
     # any other key may have been looked up in a table, or deeper in the row
     if exception == "KeyError" and subject and (subject in names or near_field(subject, keys)):
         return no_such_field(subject, keys)
+    # Python tells these two from other errors of their type only in its own words
     if exception == "TypeError" and "string indices" in run.fault.message:
         return (
             "That value is already a string, not a dict: use it as it is, with no [...] after it."

@@ -22,6 +22,8 @@ class Case:
     row: Row
     # the position of the real row that this is, or was made from
     origin: int
+    # as in `Run`
+    line: int | None = None
 
 
 @dataclass(frozen=True)
@@ -48,12 +50,11 @@ class Harness:
         server = self.budget.server([case.origin for case in cases])
         result = worker.run(chunk, server, threads, _allowance(chunk))
         rows = iter(_rows(result.lines))
-        return [
-            Run(
-                case.label, [case.row], [next(rows) for _ in range(count)], result.faults.get(index)
-            )
-            for index, (case, count) in enumerate(zip(cases, result.counts, strict=True))
-        ]
+        runs = []
+        for index, (case, count) in enumerate(zip(cases, result.counts, strict=True)):
+            after = [next(rows) for _ in range(count)]
+            runs.append(Run(case.label, [case.row], after, result.faults.get(index), case.line))
+        return runs
 
     def run_stream(self, worker: Worker, label: str, rows: list[Row]) -> Run:
         chunk, output = _chunk(rows), bytearray()

@@ -6,11 +6,13 @@ from opwright.text import canonical
 
 # long enough that a coin toss does not come out the same way twice
 _ROWS_TO_CONFIRM = 64
+# the part of an outcome that says how many rows came out; a field's part starts with a dot
+_ROW_COUNT = "rows"
 
 
 def outcome(run: Run) -> dict[str, str]:
     """A result in parts, so that a random id in one field cannot hide a counter in another."""
-    parts = {"": f"{len(run.after)} {run.fault and run.fault.kind}"}
+    parts = {_ROW_COUNT: f"{len(run.after)} {run.fault and run.fault.kind}"}
     for key in {key for row in run.after for key in row}:
         parts[f".{key}"] = canonical([row.get(key) for row in run.after])
     return parts
@@ -20,7 +22,7 @@ def agree(first: list[Run], second: list[Run]) -> bool:
     return all(
         outcome(a) == outcome(b)
         for a, b in zip(first, second, strict=True)
-        if not any(run.fault and run.fault.kind == "model" for run in (a, b))
+        if not a.unanswered and not b.unanswered
     )
 
 
@@ -41,7 +43,7 @@ def find_hidden_state(harness: Harness, cases: list[Case], laps: int) -> tuple[R
     }
     first_seen: dict[int, tuple[Run, dict[str, str]]] = {}
     for case, run, result in zip(forward + forward[::-1], runs, results, strict=True):
-        if "" in random or (run.fault and run.fault.kind == "model"):
+        if _ROW_COUNT in random or run.unanswered:
             continue
         steady = {part: value for part, value in result.items() if part not in random}
         earlier, expected = first_seen.setdefault(case.origin, (run, steady))

@@ -5,6 +5,7 @@ from typing import Any
 
 from opwright.checking.differences import how_it_differs
 from opwright.checking.evidence import Run
+from opwright.checking.text_fields import accepting_text, fields_made_text
 from opwright.data.examples import Example, is_choice
 from opwright.operators.contract import Row
 from opwright.text import count, show
@@ -16,8 +17,24 @@ _TYPE_NAMES |= {list: "a list", dict: "an object", type(None): "null"}
 def miss(example: Example, run: Run) -> str:
     """Empty when the example is met."""
     if run.fault:
-        return run.fault.message
-    expected, got = example.output, run.after
+        return run.fault.message or "it was set aside"
+    if difference := _output_differs(example.output, run.after):
+        return difference
+    return _miss_as_text(example, run.as_text) if run.as_text else ""
+
+
+def _miss_as_text(example: Example, run: Run) -> str:
+    if run.fault:
+        difference = run.fault.message or "it was set aside"
+    else:
+        difference = _output_differs(accepting_text(example, run.before), run.after)
+    if not difference:
+        return ""
+    names = fields_made_text(example, run.before)
+    return f"with {show(names, 200)} as text, as in the data, {difference}"
+
+
+def _output_differs(expected: bool | Row | list[Row], got: list[Row]) -> str:
     if isinstance(expected, bool):
         if len(got) == expected:
             return ""
@@ -38,6 +55,13 @@ def miss(example: Example, run: Run) -> str:
         if extra := [key for key in row if key not in wanted]:
             return f"output row {number} has fields that the expected row lacks: {show(extra)}"
     return ""
+
+
+def expected_rows(example: Example) -> list[Row]:
+    """The fields that it expects, row by row. A filter's example gives none."""
+    if isinstance(example.output, bool):
+        return []
+    return [example.output] if isinstance(example.output, dict) else example.output
 
 
 def same(expected: Any, got: Any) -> bool:

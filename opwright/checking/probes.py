@@ -1,6 +1,9 @@
 """Rows made from the user's own, to show what the sample alone cannot."""
 
+from typing import Any
+
 from opwright.checking.harness import Case
+from opwright.checking.text_fields import all_text
 from opwright.operators.contract import Row
 from opwright.text import canonical, show
 
@@ -14,11 +17,15 @@ def make_probes(rows: list[Row], origin: int, fields_first: list[str]) -> list[C
     probes = [Case("a row with an extra field", {**row, EXTRA_FIELD: "extra"}, origin)]
     keys = dict.fromkeys([*fields_first, *row, *(key for other in rows for key in other)])
     holders = {key: [i for i in (origin, *range(len(rows))) if key in rows[i]] for key in keys}
+    # a CSV file has no null, so what an operator does with one is neither an effect nor a fault
+    may_be_null = not all_text(rows)
     for key in [key for key in keys if holders[key]][:MAX_FIELDS_EMPTIED]:
         index = holders[key][0]
         value = rows[index][key]
-        empties = [type(value)()] if isinstance(value, str | list | dict) else []
-        for empty in (*empties, None):
+        empties: list[Any] = [type(value)()] if isinstance(value, str | list | dict) else []
+        if may_be_null:
+            empties.append(None)
+        for empty in empties:
             if canonical(empty) != canonical(value):
                 label = f"a row with {show(key, 60)} set to {canonical(empty)}"
                 probes.append(Case(label, {**rows[index], key: empty}, index))

@@ -10,10 +10,12 @@ from typing import TypeVar
 
 from opwright.checking.budget import Budget
 from opwright.checking.evidence import Evidence
+from opwright.checking.facts import Facts
 from opwright.checking.harness import Harness
 from opwright.checking.judge import Ruling, judge
 from opwright.checking.preview import Change, make_preview
 from opwright.checking.trial import MODEL_THREADS, gather_evidence
+from opwright.checking.wording import wording_of
 from opwright.data.examples import Example
 from opwright.data.sampling import Sample
 from opwright.errors import UnusableReplyError
@@ -37,11 +39,19 @@ class Report:
 
 
 async def examine(
-    program: Program, limits: Limits, sample: Sample, examples: list[Example], chat: Chat
+    program: Program,
+    limits: Limits,
+    sample: Sample,
+    examples: list[Example],
+    chat: Chat,
+    target: str,
 ) -> Report:
+    """`target` is the request in words. Where it is empty, the code's docstrings stand in."""
+
     def work(harness: Harness) -> Report:
         evidence = gather_evidence(harness, sample, examples)
-        ruling = judge(program, harness.limits, sample, examples, evidence)
+        wording = wording_of(program, target)
+        ruling = judge(Facts(program, harness.limits, sample, examples, evidence, wording))
         preview = make_preview(evidence)
         printed = (evidence.stdout, evidence.stderr)
         return Report(ruling, evidence.isolation, *printed, preview, evidence)

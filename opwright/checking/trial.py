@@ -4,10 +4,12 @@ import time
 from dataclasses import replace
 
 from opwright.checking.evidence import Evidence, Run
+from opwright.checking.example_shapes import misfits
 from opwright.checking.harness import Case, Harness
 from opwright.checking.hidden_state import agree, find_hidden_state, outcome
 from opwright.checking.matching import miss
 from opwright.checking.probes import make_probes
+from opwright.checking.text_fields import inputs_as_text
 from opwright.code import syntax
 from opwright.code.fields import fields_read
 from opwright.data.examples import Example
@@ -36,18 +38,17 @@ def gather_evidence(harness: Harness, sample: Sample, examples: list[Example]) -
                 seconds = time.monotonic() - started
         except FaultError as error:
             evidence.fatal = _blame(error.fault, cases)
+        _note_model_calls(harness, evidence)
+        _note_misfits(evidence, examples)
+        # settled first: hidden state can also miss an example as text, and is the better message
+        has_failed = _has_failed(evidence, examples)
+        harness.budget.start_probes()
+        if not evidence.fatal:
+            _examples_as_text(harness, worker, evidence, cases, sample, examples)
         evidence.isolation = worker.isolation
         evidence.stdout, evidence.stderr = str(worker.stdout), str(worker.stderr)
-    evidence.prompts, evidence.answers = harness.budget.prompts(), harness.budget.answers_by_row()
-    if harness.budget.exceeded:
-        message = (
-            f"It asked the model more than {harness.limits.max_calls} times, the budget for one "
-            "check. Make fewer calls for each row, or raise OPWRIGHT_MAX_CALLS."
-        )
-        evidence.fatal = Run("", [], fault=Fault("contract", message))
-    if _has_failed(evidence, examples):
+    if has_failed:
         return evidence
-    harness.budget.start_probes()
     if streams:
         _probe_stream(harness, evidence)
     else:
@@ -57,33 +58,87 @@ def gather_evidence(harness: Harness, sample: Sample, examples: list[Example]) -
 
 def _cases(sample: Sample, examples: list[Example]) -> list[Case]:
     """The sample's rows, then those inputs of the examples that are not among them."""
-    labelled = [
-        (f"row {number}" if number else "a row that failed before", row)
-        for number, row in sample.records
+    cases = [
+        Case(f"row {line}" if line else "a row that failed before", row, origin, line)
+        for origin, (line, row) in enumerate(sample.records)
     ]
     seen = {canonical(row) for row in sample.rows}
     for number, example in enumerate(examples, 1):
         for row in example.rows:
             if canonical(row) not in seen:
                 seen.add(canonical(row))
-                labelled.append((f"example {number}", row))
-    return [Case(label, row, index) for index, (label, row) in enumerate(labelled)]
+                cases.append(Case(f"example {number}", row, len(cases)))
+    return cases
 
 
 def _blame(fault: Fault, cases: list[Case]) -> Run:
     if fault.row < 0:
         return Run("", [], fault=fault)
     case = cases[fault.row % len(cases)]
-    return Run(case.label, [case.row], fault=fault)
+    return Run(case.label, [case.row], fault=fault, line=case.line)
+
+
+def _note_model_calls(harness: Harness, evidence: Evidence) -> None:
+    evidence.prompts, evidence.answers = harness.budget.prompts(), harness.budget.answers_by_row()
+    if harness.budget.exceeded:
+        message = (
+            f"It asked the model more than {harness.limits.max_calls} times, the budget for one "
+            "check. Make fewer calls for each row, or raise OPWRIGHT_MAX_CALLS."
+        )
+        evidence.fatal = Run("", [], fault=Fault("contract", message))
+
+
+def _note_misfits(evidence: Evidence, examples: list[Example]) -> None:
+    problems = misfits(examples, evidence.base)
+    for index, run in enumerate(evidence.examples):
+        if problems[index] and not run.fault:
+            evidence.examples[index] = replace(run, fault=Fault("contract", problems[index]))
 
 
 def _has_failed(evidence: Evidence, examples: list[Example]) -> bool:
     return (
         evidence.fatal is not None
         or not evidence.finished
-        or any(run.fault and run.fault.kind not in ("rejected", "model") for run in evidence.sample)
+        or any(run.crashed for run in evidence.sample)
         or any(miss(*pair) for pair in zip(examples, evidence.examples, strict=True))
     )
+
+
+def _examples_as_text(
+    harness: Harness,
+    worker: Worker,
+    evidence: Evidence,
+    cases: list[Case],
+    sample: Sample,
+    examples: list[Example],
+) -> None:
+    """Runs the examples that it met again, in the types that the data has."""
+    # a row keeps its origin, so that the same prompt gets the same answer, at no cost
+    origins = {canonical(case.row): case.origin for case in reversed(cases)}
+    for index, rows in enumerate(inputs_as_text(examples, sample.rows)):
+        example, run = examples[index], evidence.examples[index]
+        if not rows or miss(example, run):
+            continue
+        if evidence.base == "StreamOperator":
+            again = harness.run_stream(worker, run.label, rows)
+        else:
+            pairs = zip(rows, example.rows, strict=True)
+            own = [Case(run.label, row, origins[canonical(given)]) for row, given in pairs]
+            try:
+                again = _joined(run.label, harness.run_each(worker, own))
+            except FaultError as error:
+                again = Run(run.label, rows, fault=error.fault)
+        if not again.unanswered:
+            evidence.examples[index] = replace(run, as_text=again)
+        if again.fault and again.fault.kind in ("stopped", "model"):
+            return
+
+
+def _joined(label: str, runs: list[Run]) -> Run:
+    """The runs of an example's rows, as one."""
+    before = [row for run in runs for row in run.before]
+    after = [row for run in runs for row in run.after]
+    return Run(label, before, after, next((run.fault for run in runs if run.fault), None))
 
 
 def _first_rows(
@@ -101,9 +156,7 @@ def _first_rows(
     by_row = {canonical(run.before[0]): run for run in reversed(runs)}
     for number, example in enumerate(examples, 1):
         own = [by_row[canonical(row)] for row in example.rows]
-        fault = next((run.fault for run in own if run.fault), None)
-        after = [row for run in own for row in run.after]
-        evidence.examples.append(Run(f"example {number}", example.rows, after, fault))
+        evidence.examples.append(_joined(f"example {number}", own))
     return runs
 
 
@@ -176,7 +229,10 @@ def _first_streams(
         # a join, or a draw of 100 rows, may need rows that the sample left out
         if run.fault and run.fault.kind == "raised" and not evidence.sample and sample.whole:
             run = harness.run_stream(worker, "the data", sample.whole)
-        (evidence.examples if evidence.sample else evidence.sample).append(run)
+        if evidence.sample:
+            evidence.examples.append(run)
+        else:
+            evidence.sample.append(run)
         # a stream has no rows to set aside: whatever stops it, stops all of it
         if run.fault:
             evidence.fatal = run
@@ -188,7 +244,7 @@ def _probe_stream(harness: Harness, evidence: Evidence) -> None:
     try:
         with harness.loaded(hash_seed=1) as worker:
             again = harness.run_stream(worker, "a second run on the sample", rows)
-            if again.fault and again.fault.kind != "model":
+            if again.fault and not again.unanswered:
                 evidence.fatal = again
                 return
             evidence.differs_between_runs = not again.fault and (

@@ -32,6 +32,7 @@ async def check_job(operator: StrPath, setup: Setup) -> Result:
     state = State(
         examples=examples, operator_code=saved.source, available_keys=keys, need_debug=False
     )
+    state = state.model_copy(update={"target": notes.target})
     work = Work(state, context)
     await walk(_CheckWorkflow(), work, hooks_for(setup))
     result = work.result()

@@ -117,8 +117,10 @@ async def _report(state: State, context: Context) -> Report:
     program = Program(state.operator_code, context.options, context.files)
     sample = await context.sample()
     return await context.memo(
-        digest(program, context.limits, state.examples),
-        lambda: examine(program, context.limits, sample, state.examples, context.chat),
+        digest(program, context.limits, state.examples, state.target),
+        lambda: examine(
+            program, context.limits, sample, state.examples, context.chat, state.target
+        ),
     )
 
 

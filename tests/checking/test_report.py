@@ -168,3 +168,17 @@ def test_a_stream_that_calls_a_model(check, model):
 
     assert [change.after[0]["low"] for change in result.preview] == ["one two", "three", "a b c d"]
     assert result.usage.calls <= len(ROWS) + PROBE_CALLS
+
+
+def test_the_preview_of_a_sort_shows_the_rows_in_their_new_order(check):
+    result = check(operator("transform", "return list(rows)[::-1]"))
+
+    assert [(c.before, c.after) for c in result.preview] == [(None, [row]) for row in ROWS[::-1]]
+
+
+def test_a_prompt_that_leaves_out_the_row_shows_nothing_beside_an_example(check, model):
+    model.fallback = lambda prompt: "calm"
+    source = operator("map", 'row["text"]\nreturn {"mood": self.llm_serving.generate("Mood?")}')
+    result = check(source, examples=[{"input": {"text": "a"}, "output": {"mood": "calm"}}])
+
+    assert "never sees the row" in result.error

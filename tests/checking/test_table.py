@@ -1,17 +1,8 @@
 """Operators, wrong and right, and the verdict that each must get."""
 
-import pytest
-
+from tests.checking.cases import DIRTY, ROWS, assert_verdict, case, cases, f, m, s, x
 from tests.helpers import operator
 
-ROWS = [
-    {"id": 1, "text": "The cat sat", "tags": ["a", "b"], "team": "red", "n": 4},
-    {"id": 2, "text": "Dogs bark", "tags": ["c"], "team": "blue", "n": 7},
-    {"id": 3, "text": "  Fish swim in the sea ", "tags": [], "team": "red", "n": 1},
-    {"id": 4, "text": "Owls", "tags": ["a"], "team": "blue", "n": 9},
-    {"id": 5, "text": "你好 世界", "tags": ["d", "e"], "team": "red", "n": 3},
-]
-DIRTY = [*ROWS, {"id": 6, "text": None, "tags": None, "team": "red", "n": "NA"}, {"id": 7}]
 WORDS = [
     {"input": {"text": "The cat sat"}, "output": {"words": 3}},
     {"input": {"text": "Dogs bark"}, "output": {"words": 2}},
@@ -43,26 +34,6 @@ def expects(**fields):
     return [{"input": ROWS[0], "output": fields}]
 
 
-def case(name, source, verdict, says="", warns=None, data=ROWS, examples=None):
-    return pytest.param(source, verdict, says, warns, data, examples, id=name)
-
-
-def m(body, top=""):
-    return operator("map", body, top)
-
-
-def f(body, top=""):
-    return operator("keep", body, top)
-
-
-def x(body, top=""):
-    return operator("expand", body, top)
-
-
-def s(body, top=""):
-    return operator("transform", body, top)
-
-
 # fmt: off
 RIGHT = [
     case("map", m(COUNT), "ran"),
@@ -76,7 +47,6 @@ RIGHT = [
     case("coin toss", f("return random.random() < 0.5", "import random"), "ran", warns="differ", data=ROWS * 4),
     case("random label on one row", m('return {"split": random.choice("ab")}', "import random"), "ran", data=ROWS[:1]),
     case("time stamp", m('return {"at": time.time_ns()}', "import time"), "ran", warns="differ"),
-    case("set order", m('return {"chars": list(set(row["text"]))}'), "ran", warns="differ"),
     case("rename", m('return {"body": row.pop("text")}'), "ran", warns=""),
     case("delete a field", m('del row["tags"]\nreturn {}'), "ran"),
     case("default for a field that is absent", m('return {"state": row.get("state", "new")}'), "ran"),
@@ -86,7 +56,7 @@ RIGHT = [
     case("tuple and numpy values", m('return {"v": (np.int64(row["id"]), np.float32(0.5))}', "import numpy as np"), "ran"),
     case("some rows set aside", m('if row["id"] == 2:\n    raise RejectRow("odd")\n' + COUNT), "ran", warns="1 row set aside, first row 2: odd"),
     case("crash only on a probe", m(COUNT), "ran", warns='"text" set to null (AttributeError'),
-    case("hang only on a probe", m('while row["text"] == "":\n    pass\nreturn {"k": 1 + row["id"]}'), "ran", warns="Timed out"),
+    case("hang only on a probe", m('while row["text"] == "":\n    pass\nreturn {"k": 1 + row["id"]}'), "ran", warns="Timed out", timeout=1),
     case("helper base class", WITH_HELPER_BASE, "ran"),
     case("real mapping table", m('return {"c": {"red": "R", "blue": "B"}.get(row["team"])}'), "verified",
          examples=[{"input": {"team": "red"}, "output": {"c": "R"}}, {"input": {"team": "blue"}, "output": {"c": "B"}}]),
@@ -96,9 +66,8 @@ RIGHT = [
     case("whole float for an integer", m('return {"v": row["n"] / 2}'), "verified", examples=expects(v=2)),
     case("one_of", m('return {"v": row["n"]}'), "verified", examples=expects(v={"one_of": [3, 4]})),
     case("fills nulls, shown by a probe", m('return {"team": row["team"] or "unknown"}'), "ran", warns="left every row"),
-    case("table that most rows are in", m('return {"c": {"red": "R", "blue": "B"}.get(row.get("team"))}'), "verified", warns="look up", data=DIRTY,
+    case("table that most rows are in", m('return {"c": {"red": "R", "blue": "B"}.get(row.get("team"))}'), "verified", warns="", data=DIRTY,
          examples=[{"input": {"team": "red"}, "output": {"c": "R"}}, {"input": {"team": "blue"}, "output": {"c": "B"}}]),
-    case("second method", m(COUNT) + "    def keep(self, row):\n        return False\n", "ran", warns="keep method is never called"),
     case("expand that keeps a long text", x('return [{**row, "w": w} for w in (row["text"] or "").split()]'), "ran", data=[{"text": f"w{n}xy " * 350} for n in range(20)]),
     case("stream that needs more than the sample", s("return random.Random(0).sample(list(rows), 100)", "import random"), "ran", data=[{"n": n} for n in range(1000)]),
     case("filter", f('return row["n"] > 3'), "ran"),
@@ -120,6 +89,7 @@ RIGHT = [
 ]
 
 SHOWS_NOTHING = [
+    case("set order", m('return {"chars": list(set(row["text"]))}'), "inconclusive", "sorted()"),
     case("map with no effect", m("return {}"), "inconclusive", "no effect"),
     case("map returning its row", m("return dict(reversed(row.items()))"), "inconclusive", "no effect"),
     case("filter keeping all", f("return True"), "inconclusive", "no effect"),
@@ -142,6 +112,7 @@ SHOWS_NOTHING = [
 ]
 
 WRONG = [
+    case("second method", m(COUNT) + "    def keep(self, row):\n        return False\n", "failed", "keep method is never called"),
     case("syntax error", "class Op(:\n", "failed", "SyntaxError"),
     case("no class", "def helper(row):\n    return row\n", "failed", "no operator class"),
     case("two classes", TWO_CLASSES, "failed", "several operator classes (Op, Other)"),
@@ -201,17 +172,6 @@ WRONG = [
 # fmt: on
 
 
-@pytest.mark.parametrize(
-    "source, verdict, says, warns, data, examples", RIGHT + SHOWS_NOTHING + WRONG
-)
-def test_verdict(check, source, verdict, says, warns, data, examples):
-    result = check(source, data, examples=examples, timeout=1 if warns == "Timed out" else 30)
-
-    assert result.verdict == verdict, result.error
-    assert result.success == (verdict in ("ran", "verified"))
-    assert (result.error is None) == result.success
-    assert says in (result.error or "")
-    if warns == "":
-        assert result.warnings == []
-    elif warns:
-        assert warns in "\n".join(result.warnings)
+@cases(RIGHT + SHOWS_NOTHING + WRONG)
+def test_verdict(source, verdict, says, warns, data, asked):
+    assert_verdict(source, verdict, says, warns, data, asked)

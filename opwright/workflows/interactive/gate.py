@@ -105,7 +105,7 @@ async def _correct(session: Session, run: Run, number: str) -> str:
         raise InputError("It has given no rows to correct. r runs it.")
     chosen = evidence.sample[0]
     if evidence.base != "StreamOperator":
-        rows = {case.label.removeprefix("row "): case for case in reversed(evidence.sample)}
+        rows = {str(case.line): case for case in reversed(evidence.sample)}
         if not (number := number or await session.terminal.ask("Which row? Its number: ")):
             return ""
         if number not in rows:

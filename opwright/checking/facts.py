@@ -1,0 +1,81 @@
+"""What the judge's rules are given, and what they answer."""
+
+import ast
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from opwright.checking.evidence import Evidence, produced
+from opwright.checking.matching import miss
+from opwright.checking.wording import Wording
+from opwright.code import syntax
+from opwright.code.fields import Reads, fields_read
+from opwright.data.examples import Example
+from opwright.data.sampling import Sample
+from opwright.sandbox.limits import Limits
+from opwright.sandbox.worker import Program
+
+SHOWS_NOTHING = "It ran clean, but that shows nothing. Add an example of what it should do."
+
+
+@dataclass(frozen=True)
+class Facts:
+    program: Program
+    limits: Limits
+    sample: Sample
+    examples: list[Example]
+    evidence: Evidence
+    wording: Wording
+
+    @cached_property
+    def tree(self) -> ast.Module:
+        return syntax.parse(self.program.source) or ast.Module([], [])
+
+    @cached_property
+    def reads(self) -> Reads:
+        return fields_read(self.program.source, self.program.options)
+
+    @cached_property
+    def made(self) -> dict[str, list[Any]]:
+        """The values of each field that it added or changed in the sample."""
+        return produced(self.evidence.finished)
+
+    @cached_property
+    def misses(self) -> list[str]:
+        """One for each example that was run; empty where it was met."""
+        return [miss(*pair) for pair in zip(self.examples, self.evidence.examples, strict=False)]
+
+    @property
+    def examples_met(self) -> int:
+        return self.misses.count("")
+
+    def imports(self, *modules: str) -> bool:
+        names: set[str] = set()
+        for node in ast.walk(self.tree):
+            if isinstance(node, ast.Import):
+                names.update(alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                names.add(node.module or "")
+        return any(name.partition(".")[0] in modules for name in names)
+
+
+@dataclass(frozen=True)
+class Finding:
+    # `failed` is for what is proved wrong, and `inconclusive` for a doubt
+    outcome: Literal["failed", "inconclusive", "warning"]
+    # what is the matter and how the code should change, for whoever repairs it
+    message: str
+    # what that means for the user, and what they can do about it
+    proof: str = ""
+
+
+def failure(message: str, proof: str) -> Finding:
+    return Finding("failed", message, proof)
+
+
+def doubt(message: str, proof: str = SHOWS_NOTHING) -> Finding:
+    return Finding("inconclusive", message, proof)
+
+
+def warning(message: str) -> Finding:
+    return Finding("warning", message)
