@@ -15,6 +15,7 @@ from opwright.authoring.events import Step, Timeline
 from opwright.authoring.history import History, Matches, Repairs
 from opwright.authoring.request import Request, make_request, with_feedback
 from opwright.authoring.steps import check, compare, match, repair, review, write
+from opwright.authoring.steps.repair import Round
 from opwright.code.injection import inject_serving
 from opwright.data.sampling import Sample
 from opwright.errors import InputError
@@ -287,7 +288,7 @@ class Session:
     def _update(self, draft: Draft) -> None:
         self.history.drafts[draft.number] = draft
 
-    def _after_round(self, new: repair.Round) -> str:
+    def _after_round(self, new: Round) -> str:
         self.history.repairs[self.draft.candidate] = new.repairs
         if new.repairs.repeated:
             return f"{new.repairs.reason} (the same code came back)"

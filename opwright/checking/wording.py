@@ -8,7 +8,7 @@ from typing import Any
 
 from opwright.checking.evidence import leaves
 from opwright.code import syntax
-from opwright.library.catalog import built_in
+from opwright.library.builtin import built_in
 from opwright.sandbox.worker import Program
 
 # Chinese and Japanese put no spaces between words, so each character stands for one

@@ -5,7 +5,7 @@ import pytest
 import opwright
 from opwright.code.syntax import calls_model
 from opwright.data.examples import read_examples
-from opwright.library.catalog import built_in
+from opwright.library.builtin import built_in
 from tests.checking.cases import checked
 from tests.helpers import ROOT, read_jsonl
 

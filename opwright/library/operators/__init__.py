@@ -1,1 +1,1 @@
-"""Each file ends with ABOUT, a literal that `opwright.library.catalog` reads and cuts off."""
+"""Each file ends with ABOUT, a literal that `opwright.library.builtin` reads and cuts off."""
