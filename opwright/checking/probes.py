@@ -30,3 +30,9 @@ def make_probes(rows: list[Row], origin: int, fields_first: list[str]) -> list[C
                 label = f"a row with {show(key, 60)} set to {canonical(empty)}"
                 probes.append(Case(label, {**rows[index], key: empty}, index))
     return probes
+
+
+def with_longer_texts(row: Row, origin: int) -> Case:
+    """Rows that are all alike give one value. This one shows whether the code can give another."""
+    longer = {key: f"{v} {v}" if isinstance(v, str) else v for key, v in row.items()}
+    return Case("a row with each text doubled", longer, origin)

@@ -1,6 +1,7 @@
 """Runs an operator on the sample, the examples and the probes, and writes down what happened."""
 
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 from opwright.checking.evidence import Evidence, Run
@@ -8,7 +9,7 @@ from opwright.checking.example_shapes import misfits
 from opwright.checking.harness import Case, Harness
 from opwright.checking.hidden_state import agree, find_hidden_state, outcome
 from opwright.checking.matching import miss
-from opwright.checking.probes import make_probes
+from opwright.checking.probes import make_probes, with_longer_texts
 from opwright.checking.text_fields import inputs_as_text
 from opwright.code import syntax
 from opwright.code.fields import fields_read
@@ -212,6 +213,10 @@ def _probe_rows(harness: Harness, worker: Worker, evidence: Evidence) -> None:
         except FaultError as error:
             evidence.probes.append(Run(probe.label, [probe.row], fault=error.fault))
             return
+    if evidence.base != "FilterOperator" and not evidence.prompts:
+        longer = with_longer_texts(evidence.sample[origin].before[0], origin)
+        with suppress(FaultError):
+            [evidence.lengthened] = harness.run_each(worker, [longer])
 
 
 def _probes(harness: Harness, rows: list[Row], origin: int) -> list[Case]:

@@ -88,6 +88,7 @@ CONSTANT = [
     case("null is asked for", m('return {"notes": None}'), "ran", warns="", target="Add an empty notes field"),
     case("today", m('return {"day": str(date.today())}', "from datetime import date"), "ran", warns="", target="Add today's date"),
     case("the rows agree", m('return {"domain": (row["Email Address"] or "").partition("@")[2].lower()}'), "ran", warns="", target="Add the domain", data=PEOPLE),
+    case("texts of one length", m(f'return {{"words": {COUNT}}}'), "ran", warns="constant value", target="Count the words", data=[{"text": f"word {n}"} for n in range(5)]),
     case("one of several measures", m(f'return {{"words": {COUNT}, "lines": len(row["text"].splitlines())}}'), "ran", warns="constant value", target="Count words and lines"),
 ]
 

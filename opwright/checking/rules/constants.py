@@ -83,6 +83,8 @@ def _is_plausible(facts: Facts, key: str, value: Any, others_vary: bool) -> bool
         if not facts.wording.text:
             return True
         return len(_inputs_expecting(facts, key)) > 1 or _an_example_fixes(facts, key, value)
+    if _longer_text_differs(facts, key, value):
+        return True
     answers = [canonical(answers) for answers in facts.evidence.answers.values()]
     model_always_agreed = len(set(answers)) == 1
     return others_vary or model_always_agreed or facts.evidence.base == "StreamOperator"
@@ -131,6 +133,13 @@ def _inputs_expecting(facts: Facts, key: str) -> set[str]:
 def _an_example_differs(facts: Facts, key: str, value: Any) -> bool:
     rows = [row for run in facts.evidence.examples for row in run.after]
     return any(canonical(row.get(key)) != canonical(value) for row in rows)
+
+
+def _longer_text_differs(facts: Facts, key: str, value: Any) -> bool:
+    """As a count of words does, where the sample's texts happen to be equally long."""
+    run = facts.evidence.lengthened
+    others = [row.get(key) for row in run.after] if run else []
+    return any(not is_blank(other) and other != value for other in others)
 
 
 def _has_example_row(facts: Facts) -> bool:
