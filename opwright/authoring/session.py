@@ -5,6 +5,7 @@ No verb decides what comes next. `loop` does, or a graph, a pipeline of blocks o
 
 import functools
 import json
+import os
 from collections.abc import Awaitable, Callable, Coroutine
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec
@@ -253,12 +254,14 @@ class Session:
             save_operator(Path(out), self.draft.code, self.notes())
 
     def to_json(self) -> str:
-        parts = {"request": self.request, "history": self.history}
-        stored = {name: json.loads(part.model_dump_json()) for name, part in parts.items()}
-        # pydantic would write an example's NaN as null
-        stored["request"] |= self.request.model_dump(include={"examples", "regressions", "options"})
-        steps = [step.model_dump() for step in self.timeline.steps]
-        return json.dumps({"version": FORMAT_VERSION, **stored, "steps": steps})
+        stored = {
+            "version": FORMAT_VERSION,
+            "request": self.request.model_dump(),
+            "history": self.history.model_dump(mode="json"),
+            "steps": [step.model_dump() for step in self.timeline.steps],
+        }
+        # pydantic's own JSON has no NaN, which an example may hold
+        return json.dumps(stored, default=os.fspath)
 
     @classmethod
     def from_json(cls, text: str, context: Context) -> "Session":

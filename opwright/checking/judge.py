@@ -18,8 +18,6 @@ from opwright.errors import UnusableReplyError
 from opwright.text import count
 
 Verdict = Literal["untested", "failed", "inconclusive", "verified", "ran"]
-# which of two drafts to keep. `ran` and `verified` differ by the user's examples, not by the code
-RANKS = {"failed": 0, "untested": 1, "inconclusive": 2, "ran": 3, "verified": 3}
 
 # for an operator that ran with no fault and met its examples
 RULES = (

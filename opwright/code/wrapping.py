@@ -25,10 +25,12 @@ def complete(
         code = _without_usage(code, tree, cls)
     elif method := syntax.function(tree.body, *syntax.BASE_OF_METHOD):
         name = naming.name_of(earlier) or naming.choose_name(suggested, method, request)
-        code = _wrap(code, tree, method, name, request, arguments)
+        # with no request, the user's own docstring is what the code is held to
+        summary = (ast.get_docstring(method) or request) if request else summary_of(earlier)
+        code = _wrap(code, tree, method, name, summary, arguments)
     else:
         code = _with_base(code, tree)
-    return with_missing_names(_described(code, request), earlier, support)
+    return with_missing_names(_described(code, request or summary_of(earlier)), earlier, support)
 
 
 def is_wrapped_method(code: str) -> bool:
@@ -37,6 +39,16 @@ def is_wrapped_method(code: str) -> bool:
     if not cls or cls.decorator_list or not set(syntax.base_names(cls)) <= set(METHODS):
         return False
     return len(cls.body) == 2 and ast.get_docstring(cls) is not None
+
+
+def summary_of(code: str) -> str:
+    cls = syntax.operator_class(syntax.parse(code))
+    return (ast.get_docstring(cls) or "")[:1000] if cls else ""
+
+
+def described_in(code: str) -> str:
+    """An operator written by hand has no request, but may describe itself."""
+    return summary_of(code) or "Do what this operator's code sets out to do."
 
 
 def docstring(text: str) -> str:
@@ -50,7 +62,7 @@ def _wrap(
     tree: ast.Module,
     main: ast.FunctionDef,
     name: str,
-    request: str,
+    summary: str,
     arguments: dict[str, Any],
 ) -> str:
     lines = code.split("\n")
@@ -72,8 +84,9 @@ def _wrap(
         methods.insert(0, f"    def __init__(self{signature}):{stores}")
     if name in needed:
         name += "Rows"
-    header = f"class {name}({syntax.BASE_OF_METHOD[main.name]}):\n"
-    header += f"    {docstring(ast.get_docstring(main) or request)}"
+    header = f"class {name}({syntax.BASE_OF_METHOD[main.name]}):"
+    if summary:
+        header += f"\n    {docstring(summary)}"
     parts = ["\n".join(head).strip("\n"), "\n\n".join([header, *methods])]
     return "\n\n\n".join(filter(None, parts)) + "\n"
 
@@ -143,7 +156,7 @@ def _with_base(code: str, tree: ast.Module) -> str:
 
 def _described(code: str, request: str) -> str:
     cls = syntax.operator_class(syntax.parse(code))
-    if not cls or ast.get_docstring(cls) is not None:
+    if not cls or not request or ast.get_docstring(cls) is not None:
         return code
     lines = code.split("\n")
     first = cls.body[0]

@@ -107,9 +107,12 @@ class FailingRows:
         if job and holds_rejects(job) and not failing:
             entries = own_entries(job.files, job.links[0].name)
             failing = [entry["row"] for entry in islice(entries, _EARLIER_ROWS_READ)]
-        sample = (
-            load_sample(failing, []) if failing and not examples else load_sample(None, examples)
-        )
+        if failing and not examples:
+            sample = load_sample(failing, [])
+            # with no line, they count as rows that once failed, which a repair may set aside
+            sample = replace(sample, records=[Record(0, row) for row in sample.rows])
+        else:
+            sample = load_sample(None, examples)
         return replace(sample, note=_NO_ORDINARY_ROWS) if rejects else sample
 
 

@@ -1,6 +1,5 @@
 """`fix`: the loop of `write`, begun from a saved operator and the rows that it fails."""
 
-import ast
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,7 +9,8 @@ from opwright.authoring.keeping import draft_path, keep_after, keep_draft
 from opwright.authoring.request import with_feedback
 from opwright.authoring.result import Result, result_of
 from opwright.authoring.session import Session
-from opwright.code import syntax
+from opwright.code.fields import fields_read
+from opwright.code.wrapping import described_in
 from opwright.commands.failing_rows import FailingRows
 from opwright.commands.setup import Setup, new_session, require_distinct, running
 from opwright.data.examples import read_examples
@@ -19,7 +19,7 @@ from opwright.storage import StrPath, home, require_operator_path, write_atomica
 from opwright.store.notes import notes_of, save_operator
 from opwright.store.saved import SavedOperator, notes_path, open_operator
 from opwright.target import bounded_target
-from opwright.text import digest
+from opwright.text import digest, show
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,8 @@ async def fix(
         raise InputError(f"{operator} is a library operator. Give --out FILE.py for the new one.")
     setup = setup.with_arguments_of(saved)
     session = _session_for(saved, setup, destination, max_debug_rounds)
+    if feedback and not session.request.target:
+        session.change(target=_own_account(saved.source, setup))
     bounded_target(with_feedback(session.request.target, feedback))
     failing = FailingRows(operator, saved, setup)
 
@@ -100,7 +102,7 @@ def _session_for(saved: SavedOperator, setup: Setup, destination: Path, rounds: 
     session = new_session(
         setup,
         may_download=True,
-        target=notes.target or _described_in(saved.source),
+        target=notes.target,
         examples=notes.examples + added,
         regressions=notes.regressions,
         language=notes.language,
@@ -114,11 +116,10 @@ def _session_for(saved: SavedOperator, setup: Setup, destination: Path, rounds: 
     return session
 
 
-def _described_in(source: str) -> str:
-    """An operator written by hand has no saved request, but may describe itself."""
-    cls = syntax.operator_class(syntax.parse(source))
-    described = ast.get_docstring(cls) if cls else None
-    return (described or "")[:1000] or "Do what this operator's code sets out to do."
+def _own_account(source: str, setup: Setup) -> str:
+    """Feedback needs a request to join, and one that allows what the code already does."""
+    names = fields_read(source, setup.options).names
+    return described_in(source) + (f" It works on {show(names, 1000)}." if names else "")
 
 
 def _back_up(path: Path) -> Path | None:

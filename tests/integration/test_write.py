@@ -92,13 +92,16 @@ def test_small_slips_in_a_reply_cost_no_round(model, reply):
 def test_a_repair_of_the_method_keeps_the_classs_constants(model):
     first = "class Op(MapOperator):\n    TWO = 2\n" + textwrap.indent(V % "self.TWO / 0", "    ")
 
-    assert write(model, fenced(first), V % "self.TWO").preview[0].after[0]["v"] == 2
+    assert (
+        write(model, fenced(first), V % "self.TWO", target="set v to 2").preview[0].after[0]["v"]
+        == 2
+    )
 
 
 def test_a_stand_in_key_is_not_hidden_in_replies(model, monkeypatch):
     monkeypatch.setenv("OPWRIGHT_API_KEY", "EMPTY")
 
-    assert '"EMPTY"' in write(model, V % '"EMPTY"').operator_code
+    assert '"EMPTY"' in write(model, V % '"EMPTY"', target="set v to EMPTY").operator_code
 
 
 def test_a_missed_example_is_shown_as_expected_and_got(model):

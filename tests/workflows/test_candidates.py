@@ -13,10 +13,10 @@ SPACES = RIGHT.replace("split()", 'split(" ")')
 DIRTY = [*ROWS, {"id": 4, "text": "a  b"}]
 
 
-def write(model, /, *drafts, data=DIRTY, examples=EXAMPLES, **options):
+def write(model, /, *drafts, data=DIRTY, examples=EXAMPLES, target="count the words", **options):
     model.replies = list(map(fenced, drafts))
     options = {"candidates": len(drafts)} | options
-    return opwright.write("count the words", data, examples=examples, **options)
+    return opwright.write(target, data, examples=examples, **options)
 
 
 def test_the_first_is_the_default_loop_and_each_has_its_own_rounds(model, tmp_path):
@@ -42,7 +42,7 @@ def test_agreement_chooses_among_those_that_meet_the_examples(model, tmp_path):
         def after_node(self, run, node, step):
             written.append((tmp_path / "op.py").exists())
 
-    drafts = (WRONG, WRONG, SPACES, RIGHT, RIGHT.replace("{", '{"extra": 1, '))
+    drafts = (WRONG, WRONG, SPACES, RIGHT, RIGHT.replace("{", '{"extra": len(row["text"]), '))
     result = write(model, *drafts, need_debug=False, out="op.py", hooks=[Watches()])
 
     assert result.steps[-1].result.endswith("keeping number 4")
@@ -74,7 +74,7 @@ def test_answers_of_a_model_and_chance_are_no_disagreement(model):
     model.fallback = lambda prompt: fenced(ASKS) if "Task:" in prompt else str(next(numbers))
     asked = write(model, candidates=2, examples=None)
     chance = 'import uuid\ndef map(self, row):\n    return {"n": str(uuid.uuid4())}'
-    drawn = write(model, chance, chance, examples=None)
+    drawn = write(model, chance, chance, examples=None, target="add a random id")
 
     for result in (asked, drawn):
         assert (result.steps[-1].result[:6], result.disagreement) == ("2 of 2", None)

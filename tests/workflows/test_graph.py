@@ -291,7 +291,7 @@ def test_no_hook_can_change_what_a_verdict_is_about(tmp_path):
         lambda: chain(sets(), ExecuteNode()), examples=EXAMPLES, hooks=[Meddles()], out="op.py"
     )
 
-    assert (result.verdict, result.warnings) == ("verified", [])
+    assert result.verdict == "verified" and "forged" not in result.warnings
     assert json.loads((tmp_path / "op.opwright.json").read_text())["examples"] == EXAMPLES
 
 

@@ -36,20 +36,20 @@ async def autofix(
         if needed:
             edited = casts.with_results_cast(edited, needed)
             report = await check(edited)
-        if report.ruling.verdict != "verified":
+        if report.ruling.verdict == "failed":
             return None
         return Fix(edited, report, casts.describe(reads, needed))
 
-    found, reads = await attempt([]), casts.numeric_reads(code, examples)
-    if found or not reads:
-        return found
-    if not isinstance(found := await attempt(reads), Fix):
-        return found
-    # a postcode looks like a number too, and would lose its zeros on other rows
-    for read in list(reads):
-        fewer = [other for other in reads if other != read]
-        if fewer and isinstance(narrower := await attempt(fewer), Fix):
-            found, reads = narrower, fewer
+    found = await attempt([])
+    if not found and (reads := casts.numeric_reads(code, examples)):
+        found = await attempt(reads)
+        # a postcode looks like a number too, and would lose its zeros on other rows
+        for read in list(reads) if isinstance(found, Fix) else ():
+            fewer = [other for other in reads if other != read]
+            if fewer and isinstance(narrower := await attempt(fewer), Fix):
+                found, reads = narrower, fewer
+    if isinstance(found, Fix) and found.report.ruling.verdict != "verified":
+        return None
     return found
 
 

@@ -128,9 +128,9 @@ def _check_of(key: str, code: str, report: Report, request: Request, keys: list[
 def _first_fault(evidence: Evidence, request: Request) -> object:
     """The first row that raised, else the first example that was missed, else all that came out."""
     for run in filter(None, [evidence.fatal, *evidence.sample, *evidence.examples]):
-        if run.fault and run.fault.kind not in ("rejected", "model"):
+        if run.fault and run.crashed:
             return canonical(run.before), run.fault.message
     for example, run in zip(request.examples, evidence.examples, strict=False):
         if miss(example, run):
-            return canonical([run.before, run.after])
+            return canonical([run.before, run.after, run.as_text and run.as_text.after])
     return canonical([run.after for run in evidence.sample])

@@ -23,7 +23,8 @@ _KEYS_BYTES = 3000
 
 async def match(request: Request, context: Context, code: str) -> tuple[Matches, list[str]]:
     """The matches, and any warnings. `code` is the operator so far, if there is one."""
-    require_target(request.target)
+    if not code:
+        require_target(request.target)
     # bad data is refused before an embedding is paid for
     await context.load_sample()
     library, base = references(), request.base or _base_of(code)

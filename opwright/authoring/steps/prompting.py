@@ -12,7 +12,7 @@ from opwright.authoring.steps import reuse
 from opwright.authoring.steps.demonstration import WorkedAnswer
 from opwright.authoring.steps.rendering import render
 from opwright.authoring.steps.worked_answers import Chosen, worked_repair
-from opwright.code.wrapping import is_wrapped_method
+from opwright.code.wrapping import described_in, is_wrapped_method
 from opwright.data.examples import Example
 from opwright.data.summary import describe_fields, describe_outputs
 from opwright.library.builtin import Reference
@@ -131,7 +131,7 @@ async def _values(
                 f"self.{name} is the path of a file that starts {show(file.read(150))}"
             )
     return {
-        "target": request.target,
+        "target": request.target or (described_in(draft.code) if draft else ""),
         "language": request.language,
         "method": METHODS.get(request.base or matches.base, "map"),
         "method_is_certain": bool(request.examples),
