@@ -30,7 +30,7 @@ def showing_rows(job: Job) -> Iterator[None]:
     class Rate(progress.ProgressColumn):
         def render(self, task: progress.Task) -> Text:
             rate = f"{task.speed or 0:,.{0 if (task.speed or 0) >= 10 else 1}f} rows/s"
-            calls = f", {count(made, 'model call')}" * bool(made)
+            calls = f", {count(made, 'model call')}" if made else ""
             return Text(f"{task.completed:,.0f} rows, {rate}{calls},")
 
     made, on_ray = 0, job.settings.engine == "ray"
@@ -49,9 +49,13 @@ def showing_rows(job: Job) -> Iterator[None]:
     def advance(summary: Summary) -> None:
         nonlocal first, made
         # Ray's workers report their calls with each part
-        made = max(made, summary.usage.get("calls", 0) * on_ray)
+        if on_ray:
+            made = max(made, summary.usage.get("calls", 0))
         # rows that an earlier run finished must not count towards the rate
-        (bar.reset if first else bar.update)(task, completed=summary.rows_in)
+        if first:
+            bar.reset(task, completed=summary.rows_in)
+        else:
+            bar.update(task, completed=summary.rows_in)
         first = False
 
     def measure() -> None:

@@ -17,8 +17,8 @@ import opwright
 from opwright.code import syntax
 from opwright.errors import InputError
 from opwright.export import literals
+from opwright.export.bundling import OPERATOR_CLASS, bundle
 from opwright.export.columns import columns_of
-from opwright.export.linking import OPERATOR_CLASS, link
 from opwright.export.reading import shape_of
 from opwright.library import catalog
 from opwright.notes import notes_of
@@ -74,18 +74,18 @@ def export(
         "operator_class": OPERATOR_CLASS,
     }
     adapter: Any = _environment().get_template(f"{target}.j2").make_module(context)
-    linked = link(saved.source, shape.name, shape.base, str(adapter), adapter.public)
-    if out.stem in linked.modules:
+    bundled = bundle(saved.source, shape.name, shape.base, str(adapter), adapter.public)
+    if out.stem in bundled.modules:
         raise InputError(f"{out} would hide the module {out.stem}, which it imports. Rename it.")
     if problem := getattr(adapter, "refusal", None):
         raise InputError(problem)
-    packages = _packages(linked.modules, adapter.distributions)
+    packages = _packages(bundled.modules, adapter.distributions)
     text = (
         _environment()
         .get_template("_file.j2")
         .render(
             context,
-            linked=linked,
+            bundled=bundled,
             target=adapter,
             packages=packages,
             version=opwright.__version__,

@@ -152,7 +152,7 @@ def _ordinary_rows(
             if (sample := _sample_of(list_files(file), _EARLIER_ROWS_READ)).total:
                 return sample
     if job and holds_rejects(job) and not failing:
-        entries = own_entries(job.files, job.links[0].name)
+        entries = own_entries(job.files, job.steps[0].name)
         failing = [entry["row"] for entry in islice(entries, _EARLIER_ROWS_READ)]
     sample = load_sample(None, examples) if examples or not failing else load_sample(failing, [])
     return replace(sample, note=_NO_ORDINARY_ROWS) if rejects else sample

@@ -1,6 +1,6 @@
 """Lets `input_key` be a path such as `meta.src` or `messages[].content`.
 
-The value is lent to the row under the path's own name while the operator runs, so that operators
+The value is put in the row under the path's own name while the operator runs, so that operators
 read it like any field. A field that really has that name wins.
 """
 
@@ -65,10 +65,10 @@ def put_at(row: Row, path: str, value: Any) -> None:
 
 
 @cache
-def loan_key(path: str) -> str:
+def temporary_key(path: str) -> str:
     """Equal to the path but another object, which copies of a row keep as their key.
 
-    That tells a loan from a field that the data or the operator gave the same name.
+    That tells the temporary field from a field that the data or the operator gave the same name.
     """
     return "".join(list(path))
 
@@ -78,13 +78,13 @@ def writes_to(method: Callable[[Any], Any], path: str) -> bool:
 
 
 def through_path(method: Callable[[Any], Any], base: str, path: str) -> Callable[[Any], Any]:
-    def lend(row: Row) -> Row:
-        return row if path in row else {**row, loan_key(path): value_at(row, path)}
+    def with_value(row: Row) -> Row:
+        return row if path in row else {**row, temporary_key(path): value_at(row, path)}
 
-    def take_back(row: Row, replaces: bool) -> Row:
+    def write_back(row: Row, replaces: bool) -> Row:
         if not isinstance(row, dict) or path not in row:
             return row
-        if not replaces and not any(key is loan_key(path) for key in row):
+        if not replaces and not any(key is temporary_key(path) for key in row):
             return row
         rest = {key: value for key, value in row.items() if key != path}
         if repr(row[path]) != repr(value_at(rest, path)):
@@ -111,39 +111,39 @@ def through_path(method: Callable[[Any], Any], base: str, path: str) -> Callable
         fields: Any = {}
         several = "[]" in path
         if not (several and writes_to(method, path)):
-            lent = value_at(row, path)
-            fields, made = map_with(row, lent)
-            if repr(made) == repr(lent):
+            original = value_at(row, path)
+            fields, made = map_with(row, original)
+            if repr(made) == repr(original):
                 return fields
             if not several:
                 put_at(row, path, made)
                 return fields
         # the operator replaces its input, so each value that the path reaches is edited alone
         for holder, key in room_for(row, path):
-            lent = holder.get(key) if isinstance(holder, dict) else holder[key]
-            own, made = map_with(row, lent)
+            original = holder.get(key) if isinstance(holder, dict) else holder[key]
+            own, made = map_with(row, original)
             fields = own | fields if isinstance(own, dict) and isinstance(fields, dict) else own
-            if made is not lent:
+            if made is not original:
                 holder[key] = made
         return fields
 
-    def given_back(rows: Any, replaces: bool = False) -> Any:
+    def written_back(rows: Any, replaces: bool = False) -> Any:
         # what is no series of rows goes on as it is, for the contract to refuse
         if isinstance(rows, dict | str) or not isinstance(rows, Iterable):
             return rows
-        return (take_back(row, replaces) for row in rows)
+        return (write_back(row, replaces) for row in rows)
 
     def expand(row: Row) -> Any:
         if path in row:
             return method(row)
-        return given_back(method(lend(row)), writes_to(method, path))
+        return written_back(method(with_value(row)), writes_to(method, path))
 
     def transform(rows: Iterable[Row]) -> Any:
-        return given_back(method(lend(row) for row in rows))
+        return written_back(method(with_value(row) for row in rows))
 
     wrappers: dict[str, Callable[[Any], Any]] = {
         "MapOperator": edit,
-        "FilterOperator": lambda row: method(lend(row)),
+        "FilterOperator": lambda row: method(with_value(row)),
         "ExpandOperator": expand,
         "StreamOperator": transform,
     }

@@ -99,7 +99,8 @@ class Answers:
         """One row's fault, unless the service refuses everything or stays down."""
         if not isinstance(error, UnusableReplyError):
             # a resumed run asks only what failed before, which says little about the service
-            self._failures += not self._journal.has(key) or not self._any_answer
+            if not self._journal.has(key) or not self._any_answer:
+                self._failures += 1
             self._outage = error
             self._journal.put(key, None)
             if isinstance(error, RefusedError) or self._failures >= _FAILURES_IN_A_ROW:

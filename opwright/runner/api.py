@@ -81,8 +81,8 @@ def apply(
         _warn_of_rejects(summary, summary.rejects_file)
         return summary
     with tempfile.TemporaryDirectory() as folder:
-        aside = _path(rejects) or rejects_path(target or Path(folder, "rows"))
-        outputs = Outputs(target, aside, _path(dropped), _path(log))
+        rejects_file = _path(rejects) or rejects_path(target or Path(folder, "rows"))
+        outputs = Outputs(target, rejects_file, _path(dropped), _path(log))
         summary = run_job(job, outputs, resume, None if target else lines).summary
         where = summary.rejects_file if target or rejects else "the result's .rejects"
         _warn_of_rejects(summary, where)
@@ -91,7 +91,7 @@ def apply(
         rows = Rows(_parsed(lines.getvalue()))
         rows.summary, rows.rejects = (
             summary,
-            _parsed(aside.read_bytes()) if summary.rejected else [],
+            _parsed(rejects_file.read_bytes()) if summary.rejected else [],
         )
         summary.rejects_file = summary.rejects_file if rejects else None
         return rows

@@ -8,7 +8,7 @@ import msgspec
 
 from opwright.data.readers import DataFile
 from opwright.errors import InputError
-from opwright.runner.plan import Link
+from opwright.runner.plan import Step
 from opwright.runner.summary import Summary
 from opwright.storage import write_atomically
 from opwright.text import digest
@@ -25,7 +25,7 @@ class Identity(msgspec.Struct):
     def differs_from(self, other: "Identity") -> str:
         if self.operators != other.operators:
             return "an operator or one of its options has"
-        return "the input has" * (self.input != other.input)
+        return "the input has" if self.input != other.input else ""
 
 
 class Checkpoint(msgspec.Struct):
@@ -61,16 +61,16 @@ def read_checkpoint(path: Path) -> Checkpoint | None:
 
 
 def identify(
-    links: list[Link], files: list[DataFile], limit: int | None, dropped: bool
+    steps: list[Step], files: list[DataFile], limit: int | None, dropped: bool
 ) -> Identity:
     operators = [
         (
-            link.program.source,
-            sorted(link.program.options.items()),
-            sorted(link.program.files),
-            _contents([p for _, p in sorted(link.program.files.items())]),
+            step.program.source,
+            sorted(step.program.options.items()),
+            sorted(step.program.files),
+            _contents([p for _, p in sorted(step.program.files.items())]),
         )
-        for link in links
+        for step in steps
     ]
     dialects = [(file.encoding, file.delimiter, file.sheet) for file in files]
     paths = [Path(file) for file in files if is_rereadable(file)]

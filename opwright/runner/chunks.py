@@ -8,7 +8,7 @@ Kind = Literal["error", "rejected", "model", "unreadable"]
 
 
 @dataclass(frozen=True)
-class Aside:
+class RemovedRow:
     """A row that was rejected or dropped. `content` is its JSON, or an unreadable line's bytes."""
 
     line: int
@@ -20,7 +20,7 @@ class Aside:
 
 
 @dataclass(frozen=True)
-class Counted:
+class RowCounts:
     operator: int
     rows_in: int
     rows_out: int
@@ -39,6 +39,6 @@ class Chunk:
     reaches: tuple[int, int] = (0, 0)
     # straight from the file, so a line may yet prove blank or broken
     raw: bool = False
-    rejects: list[Aside] = field(default_factory=list)
-    dropped: list[Aside] = field(default_factory=list)
-    counts: list[Counted] = field(default_factory=list)
+    rejects: list[RemovedRow] = field(default_factory=list)
+    dropped: list[RemovedRow] = field(default_factory=list)
+    counts: list[RowCounts] = field(default_factory=list)

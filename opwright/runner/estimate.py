@@ -51,14 +51,14 @@ def estimate(job: Job, log: Path | None = None) -> Estimate:
         outer.exchange(exchange)
 
     with listening(replace(outer, exchange=timed)):
-        ledger = run_job(
+        recorder = run_job(
             replace(job, data=sample, files=[]), Outputs(None, None, None, log), stream=io.BytesIO()
         )
-    summary, scale = ledger.summary, rows / len(sample)
+    summary, scale = recorder.summary, rows / len(sample)
     usage = summary.usage
     calls = usage["calls"] * scale
     plain = sum(
-        s for s, link in zip(ledger.busy_seconds, job.links, strict=True) if not link.uses_model
+        s for s, step in zip(recorder.busy_seconds, job.steps, strict=True) if not step.uses_model
     )
     # the median, since the first calls also pay for connecting
     waiting = calls * statistics.median(waits) / job.concurrency() if waits else 0

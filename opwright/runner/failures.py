@@ -11,7 +11,7 @@ from opwright.data.readers import DataFile, Record
 from opwright.data.sampling import choose_sample
 from opwright.errors import InputError
 from opwright.operators.contract import Row
-from opwright.runner.chunks import Aside
+from opwright.runner.chunks import RemovedRow
 from opwright.runner.job import Job
 from opwright.runner.local import run_job
 from opwright.runner.outputs import Outputs
@@ -32,21 +32,21 @@ class Failures:
 
 
 def find_failures(job: Job) -> Failures:
-    (link,) = job.links
+    (step,) = job.steps
     if holds_rejects(job):
-        rejects = (entry["row"] for entry in own_entries(job.files, link.name))
+        rejects = (entry["row"] for entry in own_entries(job.files, step.name))
         # running many rows through a model is for the user to decide on
-        if link.uses_model:
+        if step.uses_model:
             return Failures(_telling(list(islice(rejects, _ENOUGH_FAILURES))))
         job = replace(job, files=[], data=rejects)
-    elif link.uses_model:
+    elif step.uses_model:
         return Failures([])
-    found: list[Aside] = []
+    found: list[RemovedRow] = []
 
-    def rejected(aside: Aside) -> None:
+    def rejected(removed: RemovedRow) -> None:
         # a row set aside on purpose, or a broken line, is no fault of the code
-        if aside.kind == "error":
-            found.append(aside)
+        if removed.kind == "error":
+            found.append(removed)
         if len(found) == _ENOUGH_FAILURES:
             raise ApplyError("enough")
 
@@ -62,8 +62,10 @@ def find_failures(job: Job) -> Failures:
             )
     if not found:
         return stopped
-    rows = [json.loads(aside.content) for aside in found]
-    by_reason = {aside.reason[:30]: row for aside, row in zip(found[::-1], rows[::-1], strict=True)}
+    rows = [json.loads(removed.content) for removed in found]
+    by_reason = {
+        removed.reason[:30]: row for removed, row in zip(found[::-1], rows[::-1], strict=True)
+    }
     first = list(by_reason.values())[:_MAX_REASONS]
     kept = first + [row for row in _telling(rows) if row not in first]
     return Failures(
@@ -94,7 +96,7 @@ def own_entries(files: list[DataFile], name: str) -> Iterator[Row]:
 
 def source_of_rejects(job: Job) -> DataFile | None:
     """The file that the rejected rows came from, if they came straight from it."""
-    entry = next(own_entries(job.files, job.links[0].name), {}) if holds_rejects(job) else {}
+    entry = next(own_entries(job.files, job.steps[0].name), {}) if holds_rejects(job) else {}
     if entry.get("step") != 1:
         return None
     given = Path(str(entry.get("file")))

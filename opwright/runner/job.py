@@ -11,8 +11,8 @@ from opwright.data.readers import Data, DataFile, list_files, read_rows
 from opwright.errors import InputError
 from opwright.models.config import LOCAL_PREFIX, ModelConfig, resolve_model
 from opwright.runner.checkpoint import is_rereadable
-from opwright.runner.chunks import Aside
-from opwright.runner.plan import Link, link_for, plan_chain
+from opwright.runner.chunks import RemovedRow
+from opwright.runner.plan import Step, make_step, plan_chain
 from opwright.runner.summary import Summary
 from opwright.sandbox.channel import MAX_THREADS
 from opwright.sandbox.limits import Limits, resolve_limits
@@ -42,7 +42,7 @@ class Settings:
 
 @dataclass
 class Job:
-    links: list[Link]
+    steps: list[Step]
     data: Data
     # empty when the data is in memory
     files: list[DataFile]
@@ -50,7 +50,7 @@ class Job:
     limits: Limits
     workers: int
     progress: Callable[[Summary], None] = lambda summary: None
-    rejected: Callable[[Aside], None] = lambda aside: None
+    rejected: Callable[[RemovedRow], None] = lambda removed: None
     cancel: threading.Event = field(default_factory=threading.Event)
     # told how many rows there will be, by an engine that learns it as it goes
     expected: Callable[[int], None] = lambda rows: None
@@ -58,7 +58,7 @@ class Job:
     chosen_model: ModelConfig | None = None
 
     def uses_model(self) -> bool:
-        return any(link.uses_model for link in self.links)
+        return any(step.uses_model for step in self.steps)
 
     def rereadable(self) -> bool:
         return bool(self.files) and all(map(is_rereadable, self.files))
@@ -81,15 +81,15 @@ class Job:
 
     def with_source(self, source: str) -> "Job":
         """The same job for another version of its one operator."""
-        (old,) = self.links
+        (old,) = self.steps
         program = replace(old.program, source=source)
-        return replace(self, links=[link_for(0, old.name, program, self.limits, old.path)])
+        return replace(self, steps=[make_step(0, old.name, program, self.limits, old.path)])
 
     def inputs(self) -> list[Path]:
         own = [
             path
-            for link in self.links
-            for path in (link.path, *link.program.files.values())
+            for step in self.steps
+            for path in (step.path, *step.program.files.values())
             if path
         ]
         return own + [Path(file) for file in self.files]
@@ -113,7 +113,7 @@ def prepare(operators: StrPath | Sequence[StrPath], data: Data, settings: Settin
     limits = resolve_limits(settings.timeout, settings.memory)
     chain = operators if isinstance(operators, list | tuple) else [operators]
     options = next(read_rows([settings.options])).row
-    links = plan_chain(chain, options, settings.files, limits)  # type: ignore[arg-type]
+    steps = plan_chain(chain, options, settings.files, limits)  # type: ignore[arg-type]
     files = list_files(data) if isinstance(data, str | os.PathLike) else []
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return Job(links, data, files, settings, limits, settings.workers or cores or 1)
+    return Job(steps, data, files, settings, limits, settings.workers or cores or 1)

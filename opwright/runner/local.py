@@ -14,13 +14,13 @@ from opwright.models.log import logging_to
 from opwright.runner.checkpoint import Checkpoint, identify
 from opwright.runner.chunks import Chunk
 from opwright.runner.job import Job
-from opwright.runner.ledger import Ledger
 from opwright.runner.outputs import Outputs
-from opwright.runner.pipeline import flow
+from opwright.runner.pipeline import run_chain
+from opwright.runner.recorder import RowRecorder
 from opwright.runner.serving import serving_calls
 from opwright.runner.sources import read_chunks
-from opwright.runner.station import Crew
-from opwright.runner.summary import ApplyError, Summary, Tally
+from opwright.runner.summary import ApplyError, OperatorSummary, Summary
+from opwright.runner.supervisor import WorkerFactory
 from opwright.runner.workspace import Workspace, finished_run, workspace_folder
 from opwright.text import digest
 
@@ -32,20 +32,20 @@ _WRITING_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.E
 
 def run_job(
     job: Job, outputs: Outputs, resume: bool = False, stream: IO[bytes] | None = None
-) -> Ledger:
+) -> RowRecorder:
     """The rows go to `outputs.rows`, or else to `stream` as they come."""
     started = time.monotonic()
     outputs.require_usable(job.inputs())
     out = outputs.rows
     if resume and not out:
         raise InputError("Only a run that writes to a file can be resumed. Give --out FILE.")
-    fresh = _beginning(job, outputs)
+    fresh = _first_checkpoint(job, outputs)
     complete = job.rereadable() and not (outputs.dropped and not outputs.dropped.exists())
     if out and resume and complete and (done := finished_run(out, fresh)):
         listener.get().notice("This run has finished already.")
-        return Ledger(job.links, done, {}, keep_going=True)
+        return RowRecorder(job.steps, done, {}, keep_going=True)
 
-    streams = [link.name for link in job.links if link.is_stream]
+    streams = [step.name for step in job.steps if step.is_stream]
     if outputs.dropped and streams:
         listener.get().notice(
             f"{outputs.dropped} will not hold the rows that {' or '.join(streams)} leaves out: "
@@ -53,9 +53,9 @@ def run_job(
         )
     with logging_to(outputs.log), _workspace(out, fresh, resume) as workspace:
         summary = workspace.checkpoint.summary
-        ledger = Ledger(job.links, summary, workspace.spools, job.settings.keep_going)
+        recorder = RowRecorder(job.steps, summary, workspace.spools, job.settings.keep_going)
         try:
-            _pump(job, outputs, workspace, ledger, stream)
+            _run_rows(job, outputs, workspace, recorder, stream)
             workspace.seal()
             outputs.publish(workspace.folder, job.files)
         except ApplyError as error:
@@ -72,12 +72,12 @@ def run_job(
         # a trial of the first rows must not cost a longer run its answers
         wanted = summary.retryable or (job.settings.limit and workspace.holds_other_answers)
         workspace.close(remove=not wanted)
-    return ledger
+    return recorder
 
 
-def _beginning(job: Job, outputs: Outputs) -> Checkpoint:
-    identity = identify(job.links, job.files, job.settings.limit, bool(outputs.dropped))
-    summary = Summary(operators=[Tally(link.name) for link in job.links])
+def _first_checkpoint(job: Job, outputs: Outputs) -> Checkpoint:
+    identity = identify(job.steps, job.files, job.settings.limit, bool(outputs.dropped))
+    summary = Summary(operators=[OperatorSummary(step.name) for step in job.steps])
     summary.out = str(outputs.rows) if outputs.rows else None
     if not job.uses_model():
         return Checkpoint(identity, summary)
@@ -91,7 +91,7 @@ def _workspace(out: Path | None, fresh: Checkpoint, resume: bool) -> Iterator[Wo
         if out:
             folder, where = workspace_folder(out), f"in {out.parent.absolute()}"
             # rows are counted a chunk at a time, so the summary can show none after many calls
-            advice = _RESUME + _KEPT * bool(fresh.model)
+            advice = _RESUME + _KEPT if fresh.model else _RESUME
         else:
             folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
             where, advice = f"the rows, or in {folder.parent}", ""
@@ -121,32 +121,36 @@ def _workspace(out: Path | None, fresh: Checkpoint, resume: bool) -> Iterator[Wo
                 workspace.close(remove=False)
 
 
-def _pump(
-    job: Job, outputs: Outputs, workspace: Workspace, ledger: Ledger, stream: IO[bytes] | None
+def _run_rows(
+    job: Job,
+    outputs: Outputs,
+    workspace: Workspace,
+    recorder: RowRecorder,
+    stream: IO[bytes] | None,
 ) -> None:
-    summary, settings, keep_dropped = ledger.summary, job.settings, bool(outputs.dropped)
+    summary, settings, keep_dropped = recorder.summary, job.settings, bool(outputs.dropped)
     # a stream's state cannot be saved, so such a run is replayed from its answers instead
-    markable = outputs.rows and job.rereadable() and not any(link.is_stream for link in job.links)
+    markable = outputs.rows and job.rereadable() and not any(step.is_stream for step in job.steps)
     # once glibc has freed a large block it keeps freed chunks, instead of faulting each in anew
     bytes(16 << 20)
     with serving_calls(job, workspace.journal_path, summary) as serve, ExitStack() as cleanup:
-        crew = Crew(
+        factory = WorkerFactory(
             job.limits, serve, job.threads(), keep_dropped, settings.keep_going, job.cancel.is_set
         )
         chunks = read_chunks(job.files, job.data, settings.limit, workspace.checkpoint.reached)
 
-        def account(chunk: Chunk) -> None:
-            summary.isolation = max(crew.isolations, default=summary.isolation)
-            for aside in chunk.rejects:
-                job.rejected(aside)
-            ledger.account(chunk)
+        def record(chunk: Chunk) -> None:
+            summary.isolation = max(factory.isolations, default=summary.isolation)
+            for removed in chunk.rejects:
+                job.rejected(removed)
+            recorder.record(chunk)
             job.progress(summary)
 
         write = stream.write if stream else workspace.write
-        for chunk in flow(chunks, job.links, crew, job.workers, account, cleanup):
+        for chunk in run_chain(chunks, job.steps, factory, job.workers, record, cleanup):
             write(chunk.body)
             # resuming must come back to the first row that the model's service failed
             if markable and not summary.retryable:
                 workspace.mark(chunk.reaches, summary)
         (stream or workspace.spools["rows"]).flush()
-    ledger.judge_early_rows()
+    recorder.judge_early_rows()

@@ -20,7 +20,7 @@ from opwright.storage import StrPath, require_readable
 
 
 @dataclass(frozen=True)
-class Link:
+class Step:
     """One operator in a chain."""
 
     position: int
@@ -37,15 +37,15 @@ def plan_chain(
     options: Mapping[str, Any],
     files: Mapping[str, StrPath],
     limits: Limits,
-) -> list[Link]:
+) -> list[Step]:
     if not operators or not all(isinstance(op, str | os.PathLike) for op in operators):
         raise InputError("Give each operator as a file or a library name, and at least one.")
     saved = [open_operator(operator) for operator in operators]
     names = [Path(operator).name.removesuffix(".py") for operator in operators]
     paths = {key: require_readable(Path(path), key) for key, path in files.items()}
-    links = []
+    steps = []
     for position, (own_options, own_files) in enumerate(
-        zip(_share_out(options, saved, names), _share_out(paths, saved, names), strict=True)
+        zip(_per_operator(options, saved, names), _per_operator(paths, saved, names), strict=True)
     ):
         operator, name = saved[position], names[position]
         program = Program(
@@ -55,25 +55,27 @@ def plan_chain(
         )
         if names.count(name) > 1:
             name = f"{name} ({position + 1})"
-        links.append(link_for(position, name, program, limits, operator.path))
-    return links
+        steps.append(make_step(position, name, program, limits, operator.path))
+    return steps
 
 
-def link_for(position: int, name: str, program: Program, limits: Limits, path: Path | None) -> Link:
+def make_step(
+    position: int, name: str, program: Program, limits: Limits, path: Path | None
+) -> Step:
     is_stream = _base(name, program, limits) == "StreamOperator"
     uses_model = syntax.calls_model(program.source)
-    return Link(
+    return Step(
         position, name, program, is_stream, uses_model, syntax.wants_threads(program.source), path
     )
 
 
-def does_not_load(name: str, error: FaultError) -> ApplyError:
+def load_failure(name: str, error: FaultError) -> ApplyError:
     return ApplyError(
         f"{name} does not load: {error.fault.message}\n{error.fault.traceback}".strip()
     )
 
 
-def _share_out(
+def _per_operator(
     given: Mapping[str, Any], saved: list[SavedOperator], names: list[str]
 ) -> list[dict[str, Any]]:
     """NAME goes to every operator that takes it; OPERATOR.NAME or POSITION.NAME to that one."""
@@ -113,4 +115,4 @@ def _base(name: str, program: Program, limits: Limits) -> str:
         try:
             return worker.load(no_model)
         except FaultError as error:
-            raise does_not_load(name, error) from None
+            raise load_failure(name, error) from None

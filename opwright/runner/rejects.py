@@ -7,7 +7,7 @@ from pathlib import Path
 
 from opwright.data.readers import DataFile, Record, Unreadable, read_file
 from opwright.errors import InputError
-from opwright.runner.chunks import Aside
+from opwright.runner.chunks import RemovedRow
 
 FORMAT_KEY, FORMAT_VERSION = "opwright_version", 1
 
@@ -18,19 +18,24 @@ def rejects_path(out: Path) -> Path:
     return out.with_name(f"{Path(name).stem}.rejects.jsonl")
 
 
-def entry(aside: Aside, source: str, operator: str | None, dropped: bool = False) -> bytes:
-    fields = {FORMAT_KEY: FORMAT_VERSION, "file": source, "line": aside.line, "operator": operator}
+def entry(removed: RemovedRow, source: str, operator: str | None, dropped: bool = False) -> bytes:
+    fields = {
+        FORMAT_KEY: FORMAT_VERSION,
+        "file": source,
+        "line": removed.line,
+        "operator": operator,
+    }
     # the operator's place in its chain: at 1, the row is as it stands in the file
-    fields["step"] = aside.operator + 1 or None
+    fields["step"] = removed.operator + 1 or None
     if not dropped:
-        fields |= {"kind": aside.kind, "reason": aside.reason}
-    if aside.kind == "unreadable":
-        fields["content"] = aside.content.decode(errors="backslashreplace")
+        fields |= {"kind": removed.kind, "reason": removed.reason}
+    if removed.kind == "unreadable":
+        fields["content"] = removed.content.decode(errors="backslashreplace")
     head = json.dumps(fields, ensure_ascii=False).encode(errors="backslashreplace")
-    if aside.kind == "unreadable":
+    if removed.kind == "unreadable":
         return head + b"\n"
     # the row goes in as its own bytes, so that nothing about it changes
-    return head[:-1] + b', "row": ' + aside.content + b"}\n"
+    return head[:-1] + b', "row": ' + removed.content + b"}\n"
 
 
 def is_rejects_file(file: os.PathLike[str]) -> bool:

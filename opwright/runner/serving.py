@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from opwright.runner.job import Job
-from opwright.runner.plan import Link
-from opwright.runner.station import Serve
+from opwright.runner.plan import Step
 from opwright.runner.summary import Summary
+from opwright.runner.supervisor import Serve
 from opwright.sandbox.calls import Question, Server
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def serving_calls(job: Job, journal: Path, summary: Summary) -> Iterator[Serve]:
     answers: Answers | None = None
     lock, context, interrupted = threading.Lock(), contextvars.copy_context(), False
 
-    def ask(link: Link, row: str, question: Question) -> Future[str]:
+    def ask(step: Step, row: str, question: Question) -> Future[str]:
         nonlocal answers
         with lock:
             if answers is None:
@@ -34,10 +34,10 @@ def serving_calls(job: Job, journal: Path, summary: Summary) -> Iterator[Serve]:
 
                 answers = Answers(job, journal)
         # the context carries the progress display and the log into the call
-        return context.copy().run(answers.ask, link.position, row, question)
+        return context.copy().run(answers.ask, step.position, row, question)
 
-    def serve(link: Link, identity: Callable[[int], str]) -> Server:
-        return lambda question: ask(link, identity(question.row), question)
+    def serve(step: Step, identity: Callable[[int], str]) -> Server:
+        return lambda question: ask(step, identity(question.row), question)
 
     try:
         yield serve
@@ -49,7 +49,7 @@ def serving_calls(job: Job, journal: Path, summary: Summary) -> Iterator[Serve]:
     finally:
         if answers:
             answers.close(wait=not interrupted and not job.cancel.is_set())
-        for position, tally in enumerate(summary.operators):
+        for position, totals in enumerate(summary.operators):
             for name in _USAGE:
-                setattr(tally, name, getattr(answers.usage(position), name) if answers else 0)
+                setattr(totals, name, getattr(answers.usage(position), name) if answers else 0)
         summary.usage = {n: sum(getattr(t, n) for t in summary.operators) for n in _USAGE}

@@ -17,7 +17,7 @@ from opwright.data.readers import (
     read_file,
     read_rows,
 )
-from opwright.runner.chunks import Aside, Chunk
+from opwright.runner.chunks import Chunk, RemovedRow
 from opwright.runner.rejects import is_rejects_file, read_rejects
 from opwright.sandbox.channel import count_lines
 
@@ -51,7 +51,8 @@ def read_chunks(
             for item in islice(
                 read_rejects(file) if is_rejects_file(file) else read_file(file), left
             ):
-                left = left and left - 1
+                if left:
+                    left -= 1
                 if (index, item.number) > start:
                     yield item
 
@@ -81,12 +82,12 @@ def in_pieces(chunks: Iterable[Chunk], first: int, later: int | None) -> Iterato
 def _from_records(items: Iterable[Record | Unreadable], source: str, index: int) -> Iterator[Chunk]:
     lines: list[bytes] = []
     numbers: list[int] = []
-    rejects: list[Aside] = []
+    rejects: list[RemovedRow] = []
     size = 0
     for item in items:
         if isinstance(item, Unreadable):
             content = item.content.encode(errors="backslashreplace")
-            rejects.append(Aside(item.number, content, -1, "unreadable", item.reason))
+            rejects.append(RemovedRow(item.number, content, -1, "unreadable", item.reason))
         else:
             text = json.dumps(item.row, ensure_ascii=False, separators=(",", ":"))
             # a lone surrogate becomes its JSON escape
@@ -121,7 +122,7 @@ def cut_lines(
         if b"\r" in body:
             body = body.replace(b"\r\n", b"\n")
         first, rows = line + 1, count_lines(body)
-        line += rows + bool(too_long)
+        line += rows + 1 if too_long else rows
         if line <= done:
             continue
         if first <= done:
@@ -133,5 +134,5 @@ def cut_lines(
         chunk = Chunk(source, body, range(first, first + rows), (index, line), raw=True)
         if too_long:
             reason = "It is over 16 MB, the limit for one row; only its start is shown here."
-            chunk.rejects.append(Aside(line, too_long, -1, "unreadable", reason))
+            chunk.rejects.append(RemovedRow(line, too_long, -1, "unreadable", reason))
         yield chunk

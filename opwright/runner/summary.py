@@ -6,7 +6,7 @@ from opwright.errors import OpwrightError
 
 
 @dataclass
-class Tally:
+class OperatorSummary:
     """One operator's rows. For a map or a filter, rows_in = rows_out + dropped + rejected."""
 
     name: str
@@ -33,7 +33,7 @@ class Summary:
     dropped: int = 0
     rejected: int = 0
     unreadable: int = 0
-    operators: list[Tally] = field(default_factory=list)
+    operators: list[OperatorSummary] = field(default_factory=list)
     usage: dict[str, int] = field(default_factory=dict)
     out: str | None = None
     rejects_file: str | None = None

@@ -47,11 +47,11 @@ def no_ray(monkeypatch):
 
     def run_driver(request, cancel):
         if not (found := request.parts):
-            yield (found := divided(request.order.files, 20))
+            yield (found := divided(request.node_job.files, 20))
         for index, part in enumerate(found):
             if index not in request.finished:
                 ran.append(index)
-                yield run_part(request.order, request.model, index, part)
+                yield run_part(request.node_job, request.model, index, part)
 
     monkeypatch.setattr(engine, "run_driver", run_driver)
     return ran
@@ -181,13 +181,18 @@ def test_a_node_says_what_it_cannot_see(tmp_path):
 @pytest.mark.parametrize(
     "theirs, said",
     [
-        (lambda order: {"version": "99"}, "Install 99 on every node"),
-        (lambda order: {"stamps": dict.fromkeys(order.stamps, (1, 1))}, "has another file at"),
+        (lambda node_job: {"version": "99"}, "Install 99 on every node"),
+        (
+            lambda node_job: {"stamps": dict.fromkeys(node_job.stamps, (1, 1))},
+            "has another file at",
+        ),
     ],
 )
 def test_a_node_that_joins_late_is_checked_too(cli, stopped, monkeypatch, theirs, said):
     def run_driver(request, cancel):
-        yield run_part(replace(request.order, **theirs(request.order)), None, 1, request.parts[1])
+        yield run_part(
+            replace(request.node_job, **theirs(request.node_job)), None, 1, request.parts[1]
+        )
 
     monkeypatch.setattr(engine, "run_driver", run_driver)
     run = cli("apply", "op.py", *RAY, "--resume")
@@ -200,7 +205,7 @@ def test_an_input_that_changes_midway_stops_the_run(cli, stopped, monkeypatch):
         # of the same size, so that only its time tells
         lines = Path("in.jsonl").read_text().splitlines(keepends=True)
         Path("in.jsonl").write_text("".join(reversed(lines)))
-        yield run_part(request.order, None, 1, request.parts[1])
+        yield run_part(request.node_job, None, 1, request.parts[1])
 
     monkeypatch.setattr(engine, "run_driver", run_driver)
     os.utime("in.jsonl", (0, 0))
@@ -214,9 +219,9 @@ def test_a_later_part_does_not_replace_an_output_before_the_first_is_judged(
     cli, op, tmp_path, monkeypatch
 ):
     def last_first(request, cancel):
-        yield (found := divided(request.order.files, 400))
+        yield (found := divided(request.node_job.files, 400))
         for index in reversed(range(len(found))):
-            yield run_part(request.order, None, index, found[index])
+            yield run_part(request.node_job, None, index, found[index])
 
     def output():
         return [row for path in sorted(Path("out").glob("part-*")) for row in read_jsonl(path)]

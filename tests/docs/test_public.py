@@ -14,7 +14,7 @@ from opwright.cli.main import COMMANDS, build_parser
 from opwright.datagenflow.paths import own_seeds
 from opwright.datagenflow.seeds import state_in
 from opwright.runner.estimate import Estimate
-from opwright.runner.summary import Summary, Tally
+from opwright.runner.summary import OperatorSummary, Summary
 from opwright.state import Request
 from tests.docs.blocks import MANUAL
 from tests.helpers import EXAMPLES, ROOT, jsonl
@@ -99,7 +99,7 @@ def test_the_manual_lists_the_result_fields():
 
 @pytest.mark.parametrize(
     "header, shape",
-    [("Field", Summary), ("Of an operator", Tally), ("With `--estimate`", Estimate)],
+    [("Field", Summary), ("Of an operator", OperatorSummary), ("With `--estimate`", Estimate)],
 )
 def test_the_manual_lists_what_apply_reports(header, shape):
     assert column(table("apply.md", header), 0) == sorted(field.name for field in fields(shape))

@@ -18,8 +18,8 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from opwright.errors import InputError, OpwrightError
 from opwright.runner.cluster import parts as dividing
 from opwright.runner.cluster.parts import Part
-from opwright.runner.cluster.process import CONNECTED, Event, Request, unreachable
-from opwright.runner.cluster.task import Attempt, Order, node_problem, run_part, version_problem
+from opwright.runner.cluster.process import Connected, DriverRequest, Event, unreachable
+from opwright.runner.cluster.task import Attempt, NodeJob, node_problem, run_part, version_problem
 from opwright.runner.summary import ApplyError
 from opwright.text import count, cut
 
@@ -54,26 +54,26 @@ def main() -> None:
     parent.send(last)
 
 
-def _run(request: Request) -> Iterator[Event]:
+def _run(request: DriverRequest) -> Iterator[Connected | Event]:
     _connect(request)
-    yield CONNECTED
-    order = request.order
-    _check_nodes(order)
+    yield Connected()
+    node_job = request.node_job
+    _check_nodes(node_job)
     if not ray.available_resources().get("CPU"):
         yield "The cluster has no free CPU. Waiting for one."
     workers = request.workers or max(1, int(ray.cluster_resources().get("CPU", 0)))
     if request.model:
-        workers = min(workers, order.concurrency)
+        workers = min(workers, node_job.concurrency)
     if not (parts := request.parts):
-        yield (parts := _divide(order, workers, bool(request.model)))
+        yield (parts := _divide(node_job, workers, bool(request.model)))
     todo = [(index, part) for index, part in enumerate(parts) if index not in request.finished]
     workers = min(workers, len(todo))
     yield f"Running {count(len(todo), 'part')} on up to {count(workers, 'Ray worker')}."
-    order = replace(order, concurrency=order.concurrency // workers)
-    yield from _spread(request, order, todo, workers)
+    node_job = replace(node_job, concurrency=node_job.concurrency // workers)
+    yield from _run_parts(request, node_job, todo, workers)
 
 
-def _connect(request: Request) -> None:
+def _connect(request: DriverRequest) -> None:
     try:
         if request.address:
             ray.init(request.address, log_to_driver=False)
@@ -90,7 +90,7 @@ def _connect(request: Request) -> None:
         raise unreachable(request.address, cut(str(error.__cause__ or error), 600)) from None
 
 
-def _check_nodes(order: Order) -> None:
+def _check_nodes(node_job: NodeJob) -> None:
     # a local function travels as its code, so that it runs where Opwright is missing
     def version() -> str:
         try:
@@ -99,9 +99,11 @@ def _check_nodes(order: Order) -> None:
             return ""
 
     for node, found in _on_each_node(version):
-        if problem := version_problem(found, order.version):
+        if problem := version_problem(found, node_job.version):
             raise InputError(f"{node} {problem}")
-    for node, problem in _on_each_node(node_problem, order.sizes(order.stamps), order.staging):
+    for node, problem in _on_each_node(
+        node_problem, node_job.sizes(node_job.stamps), node_job.staging
+    ):
         if problem:
             raise InputError(f"{node} {problem}")
 
@@ -125,18 +127,20 @@ def _on_each_node(function: Callable[..., str], *arguments: Any) -> Iterator[tup
             yield name, ray.get(answer)
 
 
-def _divide(order: Order, workers: int, uses_model: bool) -> list[Part]:
-    total = sum(file.path.stat().st_size for file in order.files)
-    parts = dividing.divide(order.files, dividing.part_bytes(total, workers, uses_model))
+def _divide(node_job: NodeJob, workers: int, uses_model: bool) -> list[Part]:
+    total = sum(file.path.stat().st_size for file in node_job.files)
+    parts = dividing.divide(node_job.files, dividing.part_bytes(total, workers, uses_model))
     # counted first, so that a part's rejects have their true line numbers as they are written
     lines_in = ray.remote(dividing.lines_in)
     spans = [span for span, _ in dividing.spans_to_count(parts)]
-    dividing.number_lines(parts, ray.get([lines_in.remote(order.files[s.file], s) for s in spans]))
+    dividing.number_lines(
+        parts, ray.get([lines_in.remote(node_job.files[s.file], s) for s in spans])
+    )
     return parts
 
 
-def _spread(
-    request: Request, order: Order, todo: list[tuple[int, Part]], workers: int
+def _run_parts(
+    request: DriverRequest, node_job: NodeJob, todo: list[tuple[int, Part]], workers: int
 ) -> Iterator[Attempt]:
     # Ray puts what a task's function holds in its stores, which may spill to disk; but a task's
     # small result stays in the memory of this process, and workers fetch it from there
@@ -147,7 +151,7 @@ def _spread(
         if home:
             # a provider's credentials may lie there
             os.environ["HOME"] = home
-        attempt = run_part(order, model and ray.get(model), *pickle.loads(row["part"]))
+        attempt = run_part(node_job, model and ray.get(model), *pickle.loads(row["part"]))
         return {"attempt": pickle.dumps(attempt)}
 
     context = ray.data.DataContext.get_current()

@@ -13,29 +13,29 @@ from opwright.models.activity import listener
 from opwright.models.config import LOCAL_PREFIX, describe_model
 from opwright.runner.checkpoint import identify, stamp
 from opwright.runner.cluster.folder import Folder, Plan, open_folder, require_folder
-from opwright.runner.cluster.process import Request, run_driver
-from opwright.runner.cluster.task import Attempt, Order, with_absolute_paths
+from opwright.runner.cluster.process import DriverRequest, run_driver
+from opwright.runner.cluster.task import Attempt, NodeJob, with_absolute_paths
 from opwright.runner.job import Job
 from opwright.runner.outputs import Outputs
-from opwright.runner.summary import ApplyError, Summary, Tally
+from opwright.runner.summary import ApplyError, OperatorSummary, Summary
 from opwright.text import digest
 
 _RESUME = "Finished parts are kept. Run the same command with --resume to go on."
 _ROWS = ("rows_in", "rows_out", "dropped", "rejected")
-_USAGE = [field.name for field in fields(Tally) if field.name not in ("name", *_ROWS)]
+_USAGE = [field.name for field in fields(OperatorSummary) if field.name not in ("name", *_ROWS)]
 
 
 def run_on_ray(job: Job, outputs: Outputs, resume: bool) -> Summary:
     """`outputs.rows` is a folder. With no `outputs.rejects`, they stay beside their parts."""
     started, out = time.monotonic(), _require_possible(job, outputs)
     model = job.model() if job.uses_model() else None
-    own = [path for link in job.links for path in link.program.files.values()]
+    own = [path for step in job.steps for path in step.program.files.values()]
     stamps = {path.absolute(): stamp(path) for path in (*own, *map(Path, job.files))}
     fresh = Plan(
-        identify(job.links, job.files, None, bool(outputs.dropped)),
+        identify(job.steps, job.files, None, bool(outputs.dropped)),
         digest(model.name, model.api_base, model.options) if model else "",
     )
-    summary = Summary(operators=[Tally(link.name) for link in job.links], out=str(out))
+    summary = Summary(operators=[OperatorSummary(step.name) for step in job.steps], out=str(out))
     summary.usage = dict.fromkeys(_USAGE, 0)
     try:
         with open_folder(out, fresh, resume) as folder:
@@ -68,10 +68,10 @@ def run_on_ray(job: Job, outputs: Outputs, resume: bool) -> Summary:
 
 def _require_possible(job: Job, outputs: Outputs) -> Path:
     """Returns the output folder."""
-    for link in job.links:
-        if link.is_stream:
+    for step in job.steps:
+        if step.is_stream:
             raise InputError(
-                f"{link.name} is a stream operator: it must see all rows in order, and on Ray it "
+                f"{step.name} is a stream operator: it must see all rows in order, and on Ray it "
                 "would see one part at a time and give a wrong answer. Run the operators before "
                 "it on Ray, and then it with --engine local, giving their output folder as --data."
             )
@@ -100,7 +100,7 @@ def _require_possible(job: Job, outputs: Outputs) -> Path:
     return outputs.rows
 
 
-def _run_parts(job: Job, folder: Folder, summary: Summary, request: Request) -> None:
+def _run_parts(job: Job, folder: Folder, summary: Summary, request: DriverRequest) -> None:
     notice, counted = listener.get().notice, set(folder.finished)
     for earlier in folder.finished.values():
         _add_rows(summary, earlier)
@@ -133,8 +133,8 @@ def _run_parts(job: Job, folder: Folder, summary: Summary, request: Request) -> 
                 folder.begin(event)
             else:
                 _add_usage(summary, event.summary)
-                order = request.order
-                _require_unchanged(order, order.inputs(folder.plan.parts[event.index]))
+                node_job = request.node_job
+                _require_unchanged(node_job, node_job.inputs(folder.plan.parts[event.index]))
                 if event.error:
                     raise event.error
                 if event.index not in counted:
@@ -150,18 +150,18 @@ def _run_parts(job: Job, folder: Folder, summary: Summary, request: Request) -> 
     commit()
 
 
-def _require_unchanged(order: Order, paths: Iterable[Path]) -> None:
+def _require_unchanged(node_job: NodeJob, paths: Iterable[Path]) -> None:
     """Each part opens its files anew, and its offsets fit only the file that was divided."""
     for path in paths:
-        if stamp(path) != order.stamps[path]:
+        if stamp(path) != node_job.stamps[path]:
             raise ApplyError(f"{path} changed during the run. Put it back, or start again.")
 
 
 def _request(
     job: Job, folder: Folder, keep_dropped: bool, stamps: dict[Path, tuple[int, int]]
-) -> Request:
-    order = Order(
-        [with_absolute_paths(link) for link in job.links],
+) -> DriverRequest:
+    node_job = NodeJob(
+        [with_absolute_paths(step) for step in job.steps],
         [replace(file, path=file.path.absolute()) for file in job.files],
         [os.fspath(file) for file in job.files],
         job.limits,
@@ -174,8 +174,8 @@ def _request(
         opwright.__version__,
     )
     model, settings = job.model() if job.uses_model() else None, job.settings
-    return Request(
-        order, model, settings.address, settings.workers,
+    return DriverRequest(
+        node_job, model, settings.address, settings.workers,
         folder.plan.parts, set(folder.finished), str(Path.home()),
     )  # fmt: skip
 

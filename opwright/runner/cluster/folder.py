@@ -144,7 +144,7 @@ class Folder:
         """The rows go after their rejects, and the receipt after both."""
         self._sweep()
         sizes = {name: (attempt.folder / name).stat().st_size for name in SPOOLS}
-        for name in sorted(SPOOLS, key=lambda name: name == "rows"):
+        for name in ("dropped", "rejects", "rows"):
             if sizes[name] or name == "rows":
                 (attempt.folder / name).replace(self._path(attempt.index, name))
         receipt = msgspec.json.encode(_Receipt(attempt.summary, sizes)).decode()
@@ -210,7 +210,8 @@ class Folder:
             return self.own / f"{index}.dropped"
         # of one width, so that the names sort in the order of the input
         number = str(index).zfill(max(5, len(str(len(self.plan.parts) - 1))))
-        return self.out / f"part-{number}{'.rejects' * (spool == 'rejects')}.jsonl"
+        ending = ".rejects.jsonl" if spool == "rejects" else ".jsonl"
+        return self.out / f"part-{number}{ending}"
 
 
 def _read(path: Path, kind: type[T]) -> T | None:

@@ -24,20 +24,19 @@ from urllib.parse import urlsplit
 from opwright.errors import InputError, OpwrightError
 from opwright.models.config import ModelConfig
 from opwright.runner.cluster.parts import Part
-from opwright.runner.cluster.task import Attempt, Order
+from opwright.runner.cluster.task import Attempt, NodeJob
 from opwright.runner.summary import ApplyError
 from opwright.text import cut
 
-CONNECTED = "connected"
 _START = (
     "import sys; sys.path[:] = sys.argv[2:]; import opwright.runner.cluster.driver as d; d.main()"
 )
-_KNOCK_SECONDS, _CONNECT_SECONDS, _STOP_SECONDS = 10, 90, 30
+_REACH_SECONDS, _CONNECT_SECONDS, _STOP_SECONDS = 10, 90, 30
 
 
 @dataclass(frozen=True)
-class Request:
-    order: Order
+class DriverRequest:
+    node_job: NodeJob
     model: ModelConfig | None
     address: str | None
     workers: int | None
@@ -46,6 +45,10 @@ class Request:
     finished: set[int]
     # the user's, where a Ray of our own was given another
     home: str
+
+
+class Connected:
+    """The driver has reached its cluster."""
 
 
 # a notice, the parts once the input is divided, or a part that has been run
@@ -61,16 +64,16 @@ def unreachable(address: str | None, cause: object) -> OpwrightError:
     )
 
 
-def run_driver(request: Request, cancel: threading.Event) -> Generator[Event, None, None]:
+def run_driver(request: DriverRequest, cancel: threading.Event) -> Generator[Event, None, None]:
     if not all(map(find_spec, ("ray", "pandas", "pyarrow"))):
         raise InputError(
             "The Ray engine needs Ray Data, on Python 3.11 or later. "
             "Run: pip install 'opwright[ray]'"
         )
     if request.address not in (None, "auto"):
-        _knock(str(request.address), "--address")
+        _require_reachable(str(request.address), "--address")
     elif request.address and (named := os.environ.get("RAY_ADDRESS") or "auto") != "auto":
-        _knock(named, "RAY_ADDRESS")
+        _require_reachable(named, "RAY_ADDRESS")
     ours, theirs = Pipe()
     scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
     with scratch as folder, tempfile.TemporaryFile() as printed:
@@ -101,7 +104,7 @@ def run_driver(request: Request, cancel: threading.Event) -> Generator[Event, No
 
 
 def _events(
-    driver: Connection, request: Request, cancel: threading.Event
+    driver: Connection, request: DriverRequest, cancel: threading.Event
 ) -> Generator[Event, None, None]:
     deadline: float | None = time.monotonic() + _CONNECT_SECONDS
     driver.send(request)
@@ -113,14 +116,14 @@ def _events(
             return
         elif isinstance(event, OpwrightError):
             raise event
-        elif event == CONNECTED:
+        elif isinstance(event, Connected):
             deadline = None
         else:
             yield event
     raise ApplyError("The run was cancelled.")
 
 
-def _knock(address: str, given_as: str) -> None:
+def _require_reachable(address: str, given_as: str) -> None:
     """Ray itself keeps trying a dead address for minutes."""
     try:
         place = urlsplit(f"//{address}")
@@ -132,7 +135,7 @@ def _knock(address: str, given_as: str) -> None:
             "auto. Neither ray:// nor the dashboard's address will do."
         ) from None
     try:
-        socket.create_connection((place.hostname, place.port), _KNOCK_SECONDS).close()
+        socket.create_connection((place.hostname, place.port), _REACH_SECONDS).close()
     except (OSError, UnicodeError) as error:
         raise unreachable(address, getattr(error, "strerror", None) or error) from None
 

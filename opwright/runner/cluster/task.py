@@ -16,12 +16,12 @@ from opwright.models.config import ModelConfig
 from opwright.runner.chunks import Chunk
 from opwright.runner.cluster.parts import Part, chunks_of
 from opwright.runner.job import Job, Settings
-from opwright.runner.ledger import Ledger
-from opwright.runner.pipeline import flow
-from opwright.runner.plan import Link
+from opwright.runner.pipeline import run_chain
+from opwright.runner.plan import Step
+from opwright.runner.recorder import RowRecorder
 from opwright.runner.serving import serving_calls
-from opwright.runner.station import Crew
-from opwright.runner.summary import ApplyError, Summary, Tally
+from opwright.runner.summary import ApplyError, OperatorSummary, Summary
+from opwright.runner.supervisor import WorkerFactory
 from opwright.runner.workspace import SPOOLS
 from opwright.sandbox.isolation import UnconfinedError, isolation_for
 from opwright.sandbox.limits import Limits
@@ -33,10 +33,10 @@ _SHARE = (
 
 
 @dataclass(frozen=True)
-class Order:
+class NodeJob:
     """What every node is told. Ray may store it, so it holds no key. Its paths are absolute."""
 
-    links: list[Link]
+    steps: list[Step]
     files: list[DataFile]
     names: list[str]
     limits: Limits
@@ -52,7 +52,7 @@ class Order:
     version: str
 
     def inputs(self, part: Part) -> list[Path]:
-        own = [path for link in self.links for path in link.program.files.values()]
+        own = [path for step in self.steps for path in step.program.files.values()]
         return own + [self.files[span.file].path for span in part]
 
     def sizes(self, paths: Iterable[Path]) -> dict[Path, int]:
@@ -91,25 +91,29 @@ def node_problem(sizes: dict[Path, int], staging: Path) -> str:
     return ""
 
 
-def run_part(order: Order, model: ModelConfig | None, index: int, part: Part) -> Attempt:
+def run_part(node_job: NodeJob, model: ModelConfig | None, index: int, part: Part) -> Attempt:
     """Errors are returned, since Ray would log a raised one, and it may quote a row."""
-    summary = Summary(operators=[Tally(link.name) for link in order.links])
-    attempt = Attempt(index, summary, order.staging / uuid.uuid4().hex)
+    summary = Summary(operators=[OperatorSummary(step.name) for step in node_job.steps])
+    attempt = Attempt(index, summary, node_job.staging / uuid.uuid4().hex)
     # as on one machine, it is the first rows of the input that show whether an operator works
-    settings = Settings(concurrency=order.concurrency, keep_going=order.keep_going or index > 0)
-    job = Job(order.links, [], order.files, settings, order.limits, 1, chosen_model=model)
+    settings = Settings(
+        concurrency=node_job.concurrency, keep_going=node_job.keep_going or index > 0
+    )
+    job = Job(node_job.steps, [], node_job.files, settings, node_job.limits, 1, chosen_model=model)
     node = f"Node {socket.gethostname()}"
     try:
         # a node may have joined since they were all checked
-        problem = version_problem(opwright.__version__, order.version)
-        if problem := problem or node_problem(order.sizes(order.inputs(part)), order.staging):
+        problem = version_problem(opwright.__version__, node_job.version)
+        if problem := problem or node_problem(
+            node_job.sizes(node_job.inputs(part)), node_job.staging
+        ):
             raise InputError(f"{node} {problem}")
         attempt.folder.mkdir()
         with ExitStack() as files:
             spools: dict[str, IO[bytes]] = {
                 name: files.enter_context((attempt.folder / name).open("wb")) for name in SPOOLS
             }
-            _pump(job, order, part, attempt, spools)
+            _run_rows(job, node_job, part, attempt, spools)
             for spool in filter(lambda spool: spool.tell(), spools.values()):
                 spool.flush()
                 os.fsync(spool.fileno())
@@ -117,34 +121,34 @@ def run_part(order: Order, model: ModelConfig | None, index: int, part: Part) ->
         attempt.error = error
     except OSError as error:
         attempt.error = ApplyError(
-            f"{node} failed on {error.filename or order.staging.parents[1]}: {error.strerror}. "
+            f"{node} failed on {error.filename or node_job.staging.parents[1]}: {error.strerror}. "
             "Mend that."
         )
     return attempt
 
 
-def _pump(
-    job: Job, order: Order, part: Part, attempt: Attempt, spools: dict[str, IO[bytes]]
+def _run_rows(
+    job: Job, node_job: NodeJob, part: Part, attempt: Attempt, spools: dict[str, IO[bytes]]
 ) -> None:
     summary, keep_going = attempt.summary, job.settings.keep_going
-    ledger = Ledger(job.links, summary, spools, keep_going)
-    journal = order.journals / f"{attempt.index}.sqlite"
+    recorder = RowRecorder(job.steps, summary, spools, keep_going)
+    journal = node_job.journals / f"{attempt.index}.sqlite"
     chunks = (
         chunk
         for span in part
-        for chunk in chunks_of(order.files[span.file], span, order.names[span.file])
+        for chunk in chunks_of(node_job.files[span.file], span, node_job.names[span.file])
     )
     try:
         with serving_calls(job, journal, summary) as serve, ExitStack() as cleanup:
-            crew = Crew(
-                job.limits, serve, job.threads(), order.keep_dropped, keep_going, lambda: False
+            factory = WorkerFactory(
+                job.limits, serve, job.threads(), node_job.keep_dropped, keep_going, lambda: False
             )
 
-            def account(chunk: Chunk) -> None:
-                summary.isolation = max(crew.isolations, default=None)
-                ledger.account(chunk)
+            def record(chunk: Chunk) -> None:
+                summary.isolation = max(factory.isolations, default=None)
+                recorder.record(chunk)
 
-            for chunk in flow(chunks, job.links, crew, 1, account, cleanup):
+            for chunk in run_chain(chunks, job.steps, factory, 1, record, cleanup):
                 spools["rows"].write(chunk.body)
             summary.finished = True
     except ModelError as error:
@@ -153,9 +157,9 @@ def _pump(
         # a small part says too little about the service; the whole run is judged at its end
         attempt.outage = error
     else:
-        ledger.judge_early_rows()
+        recorder.judge_early_rows()
 
 
-def with_absolute_paths(link: Link) -> Link:
-    files = {name: path.absolute() for name, path in link.program.files.items()}
-    return replace(link, program=replace(link.program, files=files))
+def with_absolute_paths(step: Step) -> Step:
+    files = {name: path.absolute() for name, path in step.program.files.items()}
+    return replace(step, program=replace(step.program, files=files))

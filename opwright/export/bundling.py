@@ -9,7 +9,7 @@ import symtable
 from dataclasses import dataclass, replace
 
 from opwright.errors import InputError
-from opwright.export.borrowing import (
+from opwright.export.inlining import (
     Import,
     Statement,
     gather,
@@ -28,7 +28,7 @@ _NAMESPACE = Import("types", "SimpleNamespace")
 
 
 @dataclass(frozen=True)
-class Linked:
+class Bundle:
     imports: str
     support: str
     operator: str
@@ -37,16 +37,16 @@ class Linked:
     modules: set[str]
 
 
-def link(source: str, class_name: str, base: str, adapter: str, public: list[str]) -> Linked:
+def bundle(source: str, class_name: str, base: str, adapter: str, public: list[str]) -> Bundle:
     """Of the adapter, only its `public` names and what they use are kept."""
     tree, scope = ast.parse(source), scope_of(adapter)
     wanted = {node: _wanted(node, tree) for node in ast.walk(tree) if _is_ours(node)}
-    borrowed = [item for items in wanted.values() for item in items]
+    inlined = [item for items in wanted.values() for item in items]
     if any(isinstance(node, ast.Import) and items for node, items in wanted.items()):
-        borrowed.append(_NAMESPACE)
-    bases = frozenset({base, *(item.name or "" for item in borrowed)} & METHODS.keys())
+        inlined.append(_NAMESPACE)
+    bases = frozenset({base, *(item.name or "" for item in inlined)} & METHODS.keys())
     dropped = {"__call__", "__rshift__"} | {n for n in ("generate_json",) if n not in source}
-    ours = gather(scope, [*borrowed, *public], bases, frozenset(dropped))
+    ours = gather(scope, [*inlined, *public], bases, frozenset(dropped))
 
     names = _new_names(ours, source, tree, public)
     if clash := names.keys() & set(public):
@@ -61,7 +61,7 @@ def link(source: str, class_name: str, base: str, adapter: str, public: list[str
     imports += [Import("builtins", old, new) for old, new in names.items() if old in vars(builtins)]
     future = [item for item in imports if item.module == "__future__"]
     edits = dict.fromkeys(hoisted, "") | {
-        node: _stand_in(node, items, names, node in hoisted) for node, items in wanted.items()
+        node: _replacement(node, items, names, node in hoisted) for node, items in wanted.items()
     }
 
     statements = [item for item in ours if isinstance(item, Statement)]
@@ -74,7 +74,7 @@ def link(source: str, class_name: str, base: str, adapter: str, public: list[str
         node for part in (head, support, operator, adapter) for node in ast.walk(ast.parse(part))
     )
     modules = {item.package for node in nodes for item in imports_in(node)}
-    return Linked(head, support, operator, adapter, modules)
+    return Bundle(head, support, operator, adapter, modules)
 
 
 def _is_ours(node: ast.AST) -> bool:
@@ -99,7 +99,7 @@ def _wanted(node: ast.AST, tree: ast.Module) -> list[Import]:
             wanted += [
                 Import(item.module, name)
                 for name in offered
-                if name in used and _lends(name, item.module)
+                if name in used and _can_inline(name, item.module)
             ]
         elif item.name is None:
             wanted += [
@@ -110,7 +110,7 @@ def _wanted(node: ast.AST, tree: ast.Module) -> list[Import]:
         elif item.binds in used:
             wanted.append(item)
     for item in wanted:
-        if not _lends(item.name or "", item.module):
+        if not _can_inline(item.name or "", item.module):
             raise InputError(
                 f"The operator uses {item.module}.{item.name}, and an export runs without "
                 "Opwright. Import only its base, Row and RejectRow, from opwright."
@@ -118,14 +118,14 @@ def _wanted(node: ast.AST, tree: ast.Module) -> list[Import]:
     return list(dict.fromkeys(wanted))
 
 
-def _lends(name: str, module: str) -> bool:
+def _can_inline(name: str, module: str) -> bool:
     item = module_scope(module).get(name)
     if isinstance(item, Import):
-        return _lends(item.name or "", item.module) if item.package == "opwright" else False
+        return _can_inline(item.name or "", item.module) if item.package == "opwright" else False
     return item is not None and module.startswith("opwright.operators.")
 
 
-def _stand_in(node: ast.AST, items: list[Import], names: dict[str, str], hoisted: bool) -> str:
+def _replacement(node: ast.AST, items: list[Import], names: dict[str, str], hoisted: bool) -> str:
     """Statements that bind what an import from opwright did."""
     values = [(item, names.get(item.name or "", item.name)) for item in items]
     if isinstance(node, ast.ImportFrom):
@@ -168,7 +168,7 @@ def _new_names(
 def _leading_imports(tree: ast.Module) -> list[ast.AST]:
     """The imports that can join ours at the top. `from __future__` has to."""
     leading: list[ast.AST] = []
-    for node in tree.body[ast.get_docstring(tree) is not None :]:
+    for node in tree.body if ast.get_docstring(tree) is None else tree.body[1:]:
         if not imports_in(node):
             break
         leading.append(node)

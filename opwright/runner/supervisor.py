@@ -1,4 +1,4 @@
-"""One row-wise operator on one thread: its worker, replaced whenever a row kills it."""
+"""Runs one row-wise operator on one thread, and replaces its worker whenever a row kills it."""
 
 import time
 from collections.abc import Callable
@@ -7,8 +7,8 @@ from functools import partial
 from itertools import chain, repeat
 
 from opwright.data.readers import Unreadable, parse_line
-from opwright.runner.chunks import Aside, Chunk, Counted, Kind
-from opwright.runner.plan import Link, does_not_load
+from opwright.runner.chunks import Chunk, Kind, RemovedRow, RowCounts
+from opwright.runner.plan import Step, load_failure
 from opwright.runner.summary import ApplyError
 from opwright.sandbox.calls import Server
 from opwright.sandbox.channel import Fault
@@ -21,12 +21,12 @@ _DEATHS_BEFORE_ANY_RESULT = 10
 _KINDS: dict[str, Kind] = {"rejected": "rejected", "model": "model"}
 
 # given an operator and the identity of each row in hand, a server for its model calls
-Serve = Callable[[Link, Callable[[int], str]], Server]
+Serve = Callable[[Step, Callable[[int], str]], Server]
 
 
 @dataclass(frozen=True)
-class Crew:
-    """What all the workers of one run share."""
+class WorkerFactory:
+    """Starts the workers of one run, and holds what they share."""
 
     limits: Limits
     serve: Serve
@@ -39,24 +39,24 @@ class Crew:
     isolations: set[str] = field(default_factory=set)
     working: set[int] = field(default_factory=set)
 
-    def start(self, link: Link) -> Worker:
-        worker = Worker(link.program, self.limits, cancelled=self.cancelled)
+    def start(self, step: Step) -> Worker:
+        worker = Worker(step.program, self.limits, cancelled=self.cancelled)
         try:
-            base = worker.load(self.serve(link, lambda row: "loading"))
-            if (base == "StreamOperator") != link.is_stream:
-                raise ApplyError(f"{link.name} loads as a {base}, which its source does not say.")
+            base = worker.load(self.serve(step, lambda row: "loading"))
+            if (base == "StreamOperator") != step.is_stream:
+                raise ApplyError(f"{step.name} loads as a {base}, which its source does not say.")
         except BaseException as error:
             worker.close()
             raise (
-                does_not_load(link.name, error) if isinstance(error, FaultError) else error
+                load_failure(step.name, error) if isinstance(error, FaultError) else error
             ) from None
         self.isolations.add(worker.isolation)
         return worker
 
 
-class Station:
-    def __init__(self, link: Link, crew: Crew) -> None:
-        self._link, self._crew = link, crew
+class WorkerSupervisor:
+    def __init__(self, step: Step, factory: WorkerFactory) -> None:
+        self._step, self._factory = step, factory
         self._worker: Worker | None = None
         self._deaths = 0
 
@@ -68,12 +68,12 @@ class Station:
     def process(self, chunk: Chunk, track_lines: bool) -> Chunk:
         if not chunk.lines:
             return chunk
-        self._worker = self._worker or self._crew.start(self._link)
+        self._worker = self._worker or self._factory.start(self._step)
         started = time.monotonic()
         result = self._run(chunk.body, len(chunk.lines), partial(_identity, chunk))
-        rejects, dropped, unread = self._sort_out(chunk, result)
-        counted = Counted(
-            self._link.position,
+        rejects, dropped, unread = self._removed_rows(chunk, result)
+        counted = RowCounts(
+            self._step.position,
             rows_in=len(chunk.lines) - unread,
             rows_out=sum(result.counts),
             dropped=result.counts.count(0) - len(result.faults),
@@ -96,8 +96,8 @@ class Station:
 
     def _run(self, body: bytes, rows: int, identity: Callable[[int, int], str]) -> ChunkResult:
         """A worker's death loses its results, so the rows around the suspects are run again."""
-        crew, results = self._crew, []
-        threads = crew.threads if self._link.threaded else 1
+        factory, results = self._factory, []
+        threads = factory.threads if self._step.threaded else 1
         todo = [(body, 0, rows)]
         hung: dict[int, Fault] = {}
         while todo:
@@ -106,13 +106,13 @@ class Station:
                 results.append((offset, ChunkResult(b"", [0], {0: hung[offset]})))
                 self._count_death(hung[offset])
                 continue
-            self._worker = self._worker or crew.start(self._link)
-            server = crew.serve(self._link, partial(identity, offset))
+            self._worker = self._worker or factory.start(self._step)
+            server = factory.serve(self._step, partial(identity, offset))
             try:
                 result = self._worker.run(body, server, threads, rows=rows)
             except FaultError as error:
                 self.close()
-                if crew.cancelled():
+                if factory.cancelled():
                     raise
                 lines = [line + b"\n" for line in body.split(b"\n")[:-1]]
                 if error.timed_out and len(error.suspects) == 1:
@@ -126,7 +126,7 @@ class Station:
                 result = ChunkResult(b"", [0], {0: error.fault})
                 self._count_death(error.fault)
             if len(result.faults) < len(result.counts):
-                crew.working.add(self._link.position)
+                factory.working.add(self._step.position)
             results.append((offset, result))
         if len(results) == 1:
             return results[0][1]
@@ -139,15 +139,17 @@ class Station:
     def _count_death(self, fault: Fault) -> None:
         self._deaths += 1
         if self._deaths >= _DEATHS_BEFORE_ANY_RESULT and not (
-            self._link.position in self._crew.working or self._crew.keep_going
+            self._step.position in self._factory.working or self._factory.keep_going
         ):
-            raise fails_early(self._link.name, self._deaths, self._deaths, fault.message)
+            raise early_failure(self._step.name, self._deaths, self._deaths, fault.message)
 
-    def _sort_out(self, chunk: Chunk, result: ChunkResult) -> tuple[list[Aside], list[Aside], int]:
+    def _removed_rows(
+        self, chunk: Chunk, result: ChunkResult
+    ) -> tuple[list[RemovedRow], list[RemovedRow], int]:
         """The rejected rows, the dropped ones, and how many lines were no rows at all."""
-        if not (result.faults or self._crew.keep_dropped):
+        if not (result.faults or self._factory.keep_dropped):
             return [], [], 0
-        contents, position = chunk.body.split(b"\n"), self._link.position
+        contents, position = chunk.body.split(b"\n"), self._step.position
         rejects, unread = [], 0
         for index, fault in sorted(result.faults.items()):
             line, content = chunk.lines[index], contents[index]
@@ -155,20 +157,22 @@ class Station:
                 unread += 1
             elif chunk.raw and isinstance(parsed := parse_line(line, content), Unreadable):
                 unread += 1
-                rejects.append(Aside(line, content, -1, "unreadable", parsed.reason))
+                rejects.append(RemovedRow(line, content, -1, "unreadable", parsed.reason))
             else:
                 rejects.append(
-                    Aside(line, content, position, _KINDS.get(fault.kind, "error"), fault.message)
+                    RemovedRow(
+                        line, content, position, _KINDS.get(fault.kind, "error"), fault.message
+                    )
                 )
         dropped = [
-            Aside(chunk.lines[index], contents[index], position)
-            for index, count in enumerate(result.counts if self._crew.keep_dropped else ())
+            RemovedRow(chunk.lines[index], contents[index], position)
+            for index, count in enumerate(result.counts if self._factory.keep_dropped else ())
             if not count and index not in result.faults
         ]
         return rejects, dropped, unread
 
 
-def fails_early(name: str, failed: int, rows: int, reason: str) -> ApplyError:
+def early_failure(name: str, failed: int, rows: int, reason: str) -> ApplyError:
     return ApplyError(
         f"Stopped, because {failed} of the first {rows} rows failed in {name}.\n"
         f"The first: {reason}\n"
