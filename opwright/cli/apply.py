@@ -29,6 +29,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--estimate", action="store_true", help="run a sample, and project calls, time and cost")
     add("--resume", action="store_true", help="go on with a run that was stopped")
     add("--keep-going", action="store_true", help="even when nearly every early row fails")
+    add(
+        "--allow-missing-fields",
+        action="store_true",
+        help="even when no row holds a field that an operator reads",
+    )
     add("--workers", type=int, metavar="N", help="processes (default: the cores)")
     add(
         "--concurrency",
@@ -106,6 +111,7 @@ def _job(arguments: argparse.Namespace) -> Job:
         **{name: getattr(arguments, name) for name in (*same, "model", "api_base")},
         engine=arguments.engine,
         address=arguments.address,
+        require_fields=not arguments.allow_missing_fields,
     )
     data = shared.data_from(arguments)
     assert data is not None

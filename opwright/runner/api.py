@@ -50,6 +50,7 @@ def apply(
     rejects: StrPath | None = None,
     resume: bool = False,
     keep_going: bool = False,
+    allow_missing_fields: bool = False,
     timeout: float | None = None,
     memory: str | int | None = None,
     model: str | None = None,
@@ -69,6 +70,7 @@ def apply(
     settings = Settings(
         options or {}, files or {}, workers, concurrency, limit, max_calls, keep_going,
         timeout, memory, model, api_base, model_options or {}, engine, address,
+        require_fields=not allow_missing_fields,
     )  # fmt: skip
     job = prepare(operators, with_reading(data, encoding, delimiter, sheet), settings)
     job.cancel = _cancel.get() or job.cancel

@@ -3,6 +3,8 @@
 import io
 import statistics
 import time
+from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,10 +13,12 @@ from opwright.data.sampling import reservoir
 from opwright.errors import InputError
 from opwright.models.activity import Exchange, listener, listening
 from opwright.operators.contract import Row
+from opwright.runner.chunks import Chunk
+from opwright.runner.input_checks import InputChecks
 from opwright.runner.job import Job
 from opwright.runner.local import run_job
 from opwright.runner.outputs import Outputs
-from opwright.runner.sources import read_chunks
+from opwright.runner.preview import PreviewedInput
 
 ROWS_WITH_A_MODEL, ROWS_WITHOUT = 20, 5000
 
@@ -37,8 +41,11 @@ class Estimate:
 
 
 def estimate(job: Job, log: Path | None = None) -> Estimate:
-    started = time.monotonic()
-    rows, sample = _count_and_sample(job, ROWS_WITH_A_MODEL if job.uses_model() else ROWS_WITHOUT)
+    with closing(PreviewedInput(job)) as data:
+        InputChecks.of(job).before_sampling(job, data)
+        started = time.monotonic()
+        size = ROWS_WITH_A_MODEL if job.uses_model() else ROWS_WITHOUT
+        rows, sample = _count_and_sample(data.chunks(), size)
     reading_seconds = time.monotonic() - started
     if not sample:
         raise InputError(
@@ -51,9 +58,9 @@ def estimate(job: Job, log: Path | None = None) -> Estimate:
         outer.exchange(exchange)
 
     with listening(replace(outer, exchange=timed)):
-        recorder = run_job(
-            replace(job, data=sample, files=[]), Outputs(None, None, None, log), stream=io.BytesIO()
-        )
+        settings = replace(job.settings, require_fields=False)
+        trial = replace(job, data=sample, files=[], settings=settings)
+        recorder = run_job(trial, Outputs(None, None, None, log), stream=io.BytesIO())
     summary, scale = recorder.summary, rows / len(sample)
     usage = summary.usage
     calls = usage["calls"] * scale
@@ -79,8 +86,7 @@ def estimate(job: Job, log: Path | None = None) -> Estimate:
     )
 
 
-def _count_and_sample(job: Job, size: int) -> tuple[int, list[Row]]:
-    chunks = read_chunks(job.files, job.data, job.settings.limit, (0, 0))
+def _count_and_sample(chunks: Iterable[Chunk], size: int) -> tuple[int, list[Row]]:
     lines = (line for chunk in chunks for line in filter(bytes.strip, chunk.body.split(b"\n")))
     seen, kept = reservoir(enumerate(lines, 1), size)
     parsed = (parse_line(number, line) for number, line in sorted(kept))

@@ -38,6 +38,8 @@ class Settings:
     model_options: dict[str, Any] = field(default_factory=dict)
     engine: str = "local"
     address: str | None = None
+    # refuse if no row holds what an operator reads
+    require_fields: bool = False
 
 
 @dataclass

@@ -3,8 +3,9 @@
 import errno
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
@@ -13,12 +14,14 @@ from opwright.models.activity import listener
 from opwright.models.log import logging_to
 from opwright.runner.checkpoint import Checkpoint, identify
 from opwright.runner.chunks import Chunk
+from opwright.runner.input_checks import InputChecks, MissingFieldError
 from opwright.runner.job import Job
 from opwright.runner.outputs import Outputs
 from opwright.runner.pipeline import run_chain
+from opwright.runner.preview import PreviewedInput
 from opwright.runner.recorder import RowRecorder
 from opwright.runner.serving import serving_calls
-from opwright.runner.sources import read_chunks
+from opwright.runner.stdout import HeldStream
 from opwright.runner.summary import ApplyError, OperatorSummary, Summary
 from opwright.runner.supervisor import WorkerFactory
 from opwright.runner.workspace import Workspace, finished_run, workspace_folder
@@ -51,11 +54,20 @@ def run_job(
             f"{outputs.dropped} will not hold the rows that {' or '.join(streams)} leaves out: "
             "a stream operator's are only counted."
         )
-    with logging_to(outputs.log), _workspace(out, fresh, resume) as workspace:
+    with ExitStack() as cleanup:
+        data, checks = cleanup.enter_context(closing(PreviewedInput(job))), InputChecks.of(job)
+        # first, since a workspace drops the answers of a run with other options
+        checks.before_run(job, data)
+        cleanup.enter_context(logging_to(outputs.log))
+        workspace = cleanup.enter_context(_workspace(out, fresh, resume))
         summary = workspace.checkpoint.summary
         recorder = RowRecorder(job.steps, summary, workspace.spools, job.settings.keep_going)
         try:
-            _run_rows(job, outputs, workspace, recorder, stream)
+            run = _Run(job, data, checks, outputs, workspace, recorder)
+            if stream:
+                run.into_stream(stream)
+            else:
+                run.into(workspace.write)
             workspace.seal()
             outputs.publish(workspace.folder, job.files)
         except ApplyError as error:
@@ -113,7 +125,7 @@ def _workspace(out: Path | None, fresh: Checkpoint, resume: bool) -> Iterator[Wo
             # with nothing to go on from, the folder is only litter
             if workspace and not workspace.has_progress():
                 workspace.close(remove=True)
-            elif workspace:
+            elif workspace and not isinstance(error, MissingFieldError):
                 error.args = (f"{error}{advice}",)
             raise
         finally:
@@ -121,36 +133,63 @@ def _workspace(out: Path | None, fresh: Checkpoint, resume: bool) -> Iterator[Wo
                 workspace.close(remove=False)
 
 
-def _run_rows(
-    job: Job,
-    outputs: Outputs,
-    workspace: Workspace,
-    recorder: RowRecorder,
-    stream: IO[bytes] | None,
-) -> None:
-    summary, settings, keep_dropped = recorder.summary, job.settings, bool(outputs.dropped)
-    # a stream's state cannot be saved, so such a run is replayed from its answers instead
-    markable = outputs.rows and job.rereadable() and not any(step.is_stream for step in job.steps)
-    # once glibc has freed a large block it keeps freed chunks, instead of faulting each in anew
-    bytes(16 << 20)
-    with serving_calls(job, workspace.journal_path, summary) as serve, ExitStack() as cleanup:
-        factory = WorkerFactory(
-            job.limits, serve, job.threads(), keep_dropped, settings.keep_going, job.cancel.is_set
-        )
-        chunks = read_chunks(job.files, job.data, settings.limit, workspace.checkpoint.reached)
+@dataclass(frozen=True)
+class _Run:
+    job: Job
+    data: PreviewedInput
+    checks: InputChecks
+    outputs: Outputs
+    workspace: Workspace
+    recorder: RowRecorder
 
-        def record(chunk: Chunk) -> None:
-            summary.isolation = max(factory.isolations, default=summary.isolation)
-            for removed in chunk.rejects:
-                job.rejected(removed)
-            recorder.record(chunk)
-            job.progress(summary)
+    def into_stream(self, stream: IO[bytes]) -> None:
+        held = HeldStream(stream, self.workspace, self.checks.all_met)
+        self.into(held.write)
+        held.release()
+        stream.flush()
 
-        write = stream.write if stream else workspace.write
-        for chunk in run_chain(chunks, job.steps, factory, job.workers, record, cleanup):
-            write(chunk.body)
-            # resuming must come back to the first row that the model's service failed
-            if markable and not summary.retryable:
-                workspace.mark(chunk.reaches, summary)
-        (stream or workspace.spools["rows"]).flush()
-    recorder.judge_early_rows()
+    def into(self, write: Callable[[bytes], None]) -> None:
+        if self.workspace.checkpoint.sizes:
+            self.checks.take_as_met()
+        try:
+            self._put_through(write)
+            self.recorder.judge_early_rows()
+        except ApplyError:
+            self.checks.after_failure(self.job, self.data)
+            raise
+        if self.job.settings.limit:
+            self.checks.after_trial(self.job, self.data)
+        else:
+            self.checks.after_run()
+
+    def _put_through(self, write: Callable[[bytes], None]) -> None:
+        job, workspace, summary = self.job, self.workspace, self.recorder.summary
+        # a stream's state cannot be saved, so such a run is replayed from its answers instead
+        has_stream = any(step.is_stream for step in job.steps)
+        saves_progress = self.outputs.rows and job.rereadable() and not has_stream
+        # once glibc has freed a large block it keeps freed chunks, instead of faulting each in anew
+        bytes(16 << 20)
+        with serving_calls(job, workspace.journal_path, summary) as serve, ExitStack() as cleanup:
+            factory = WorkerFactory(
+                job.limits,
+                serve,
+                job.threads(),
+                bool(self.outputs.dropped),
+                job.settings.keep_going,
+                job.cancel.is_set,
+                self.checks.see,
+            )
+
+            def record(chunk: Chunk) -> None:
+                summary.isolation = max(factory.isolations, default=summary.isolation)
+                for removed in chunk.rejects:
+                    job.rejected(removed)
+                self.recorder.record(chunk)
+                job.progress(summary)
+
+            chunks = self.data.chunks(workspace.checkpoint.reached)
+            for chunk in run_chain(chunks, job.steps, factory, job.workers, record, cleanup):
+                write(chunk.body)
+                # resuming must come back to the first row that the model's service failed
+                if saves_progress and not summary.retryable and self.checks.all_met():
+                    workspace.mark(chunk.reaches, summary)

@@ -114,6 +114,7 @@ def _stream(
         nonlocal last, read
         for chunk in chunks:
             if chunk.body:
+                factory.see(step, chunk)
                 last, read = chunk, read + len(chunk.lines)
                 record(
                     Chunk("", b"", (), counts=[RowCounts(step.position, len(chunk.lines), 0, 0, 0)])

@@ -12,7 +12,7 @@ from opwright.code.arguments import argument_names
 from opwright.errors import InputError
 from opwright.operators.contract import METHODS
 from opwright.runner.summary import ApplyError
-from opwright.sandbox.calls import Question
+from opwright.sandbox.calls import Question, Server
 from opwright.sandbox.limits import Limits
 from opwright.sandbox.worker import FaultError, Program, Worker
 from opwright.saved import SavedOperator, open_operator
@@ -75,6 +75,15 @@ def load_failure(name: str, error: FaultError) -> ApplyError:
     )
 
 
+def no_model(name: str) -> Server:
+    def refuse(question: Question) -> Future[str]:
+        raise ApplyError(
+            f"{name} calls its model while loading, so it must name its base directly."
+        )
+
+    return refuse
+
+
 def _per_operator(
     given: Mapping[str, Any], saved: list[SavedOperator], names: list[str]
 ) -> list[dict[str, Any]]:
@@ -105,14 +114,9 @@ def _base(name: str, program: Program, limits: Limits) -> str:
         # it will not load, and the run will say why
         return ""
 
-    def no_model(question: Question) -> Future[str]:
-        raise ApplyError(
-            f"{name} calls its model while loading, so it must name its base directly."
-        )
-
     # the syntax does not tell, so a worker is asked
     with Worker(program, limits) as worker:
         try:
-            return worker.load(no_model)
+            return worker.load(no_model(name))
         except FaultError as error:
             raise load_failure(name, error) from None

@@ -53,6 +53,16 @@ def read_entries(file: DataFile) -> Iterator[Record | Unreadable]:
         yield item
 
 
+def operators_named(files: list[DataFile]) -> set[str]:
+    """Those that rejected these rows, if the files hold nothing else."""
+    if not all(map(is_rejects_file, files)):
+        return set()
+    entries = (
+        item.row for file in files for item in read_entries(file) if isinstance(item, Record)
+    )
+    return {str(row.get("operator")).partition(" (")[0] for row in entries if "reason" in row}
+
+
 def read_rejects(file: DataFile) -> Iterator[Record | Unreadable]:
     """The rows themselves, so that they can be run again."""
     for item in read_entries(file):

@@ -3,7 +3,7 @@
 import json
 import os
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from itertools import islice
 from typing import IO
 
@@ -30,10 +30,10 @@ IN_MEMORY = "the data"
 
 def read_chunks(
     files: list[DataFile], data: Data, limit: int | None, start: tuple[int, int]
-) -> Iterator[Chunk]:
+) -> Generator[Chunk, None, None]:
     """Everything after `start`, a file's index and a line in it."""
     if not files:
-        yield from _from_records(islice(read_rows(data), limit), IN_MEMORY, 0)
+        yield from _from_records(islice(read_rows(data), start[1], limit), IN_MEMORY, 0)
     left = limit
     for index, file in enumerate(files):
         done = start[1] if index == start[0] else 0

@@ -35,6 +35,8 @@ class WorkerFactory:
     keep_dropped: bool
     keep_going: bool
     cancelled: Callable[[], bool]
+    # shown each chunk that is about to go through a step
+    see: Callable[[Step, Chunk], None]
     # how its workers were isolated, and the operators that have had any result
     isolations: set[str] = field(default_factory=set)
     working: set[int] = field(default_factory=set)
@@ -68,6 +70,7 @@ class WorkerSupervisor:
     def process(self, chunk: Chunk, track_lines: bool) -> Chunk:
         if not chunk.lines:
             return chunk
+        self._factory.see(self._step, chunk)
         self._worker = self._worker or self._factory.start(self._step)
         started = time.monotonic()
         result = self._run(chunk.body, len(chunk.lines), partial(_identity, chunk))

@@ -250,7 +250,7 @@ def test_a_node_with_another_version_is_named(cluster, op, tmp_path):
 
 def test_an_operator_that_fails_every_row_stops_the_run(cluster, op, tmp_path):
     jsonl(tmp_path / "in.jsonl", [{"n": n} for n in range(200)])
-    run = command("apply", op("op", "map", "return row['txt']"), "--data", "in.jsonl", *on(cluster))
+    run = command("apply", op("op", "map", "return 1 / 0"), "--data", "in.jsonl", *on(cluster))
 
     assert run.returncode == 1 and "100 of the first 100 rows failed" in run.stderr
     assert "Traceback" not in run.stderr and not list(Path("out").glob("*.json*"))

@@ -230,7 +230,7 @@ def test_a_later_part_does_not_replace_an_output_before_the_first_is_judged(
     jsonl(tmp_path / "in.jsonl", [{"n": n} for n in range(100)])
     cli("apply", op("first", "map", "return {'by': 1}"), *RAY)
 
-    assert "rows failed" in cli("apply", op("bad", "map", "return row['txt']"), *RAY).err
+    assert "rows failed" in cli("apply", op("bad", "map", "return 1 / 0"), *RAY).err
     assert output() == [{"n": n, "by": 1} for n in range(100)]
     assert cli("apply", op("second", "map", "return {'by': 2}"), *RAY).status == 0
     assert output() == [{"n": n, "by": 2} for n in range(100)]
@@ -311,6 +311,25 @@ def test_an_earlier_output_outlasts_a_model_that_is_down(cli, op, model, no_ray,
     assert [path.read_text() for path in Path("out").glob("part-*")] == ["", "", ""]
 
 
+def test_a_field_that_no_row_has_is_refused_before_ray_starts(cli, no_ray, tmp_path):
+    jsonl(tmp_path / "in.jsonl", [{"body": "A"}] * 9)
+    run = cli("apply", "lower_text", *RAY)
+
+    assert run.status == 2 and "nearest that it can read is 'body'" in run.err
+    assert not no_ray and not Path("out").exists()
+
+
+def test_a_later_operators_field_is_judged_on_all_the_parts(cli, no_ray, tmp_path):
+    rows = [{"payload": "{}"}] * 5 + [{"payload": '{"text": "A"}'}]
+    jsonl(tmp_path / "in.jsonl", rows)
+    chain = ["apply", "parse_json", "lower_text", *RAY, "--set"]
+
+    refused = cli(*chain, "2.input_key=payload.txt")
+    assert refused.status == 2 and "'payload.text'" in refused.err
+    assert len(no_ray) > 1 and not Path("out").exists()
+    assert cli(*chain, "2.input_key=payload.text", "--json").json["rows_out"] == 6
+
+
 def test_two_runs_cannot_share_a_folder(cli, stopped, no_ray):
     with Path("out/.opwright/lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -334,7 +353,7 @@ def test_the_service_is_judged_on_the_whole_run_not_on_a_part(cli, op, model, no
 
 @pytest.mark.parametrize("data", ["out", "out/*.jsonl"])
 def test_an_unfinished_output_is_not_taken_for_the_data(cli, stopped, data):
-    flags = ["apply", "lower_text", "--data", data, "--out", "next.jsonl"]
+    flags = ["apply", "sample_rows", "--data", data, "--out", "next.jsonl"]
 
     done = cli(*flags)
     assert done.status == 2 and "has not finished" in done.err

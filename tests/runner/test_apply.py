@@ -193,7 +193,7 @@ def test_limit_takes_the_first_rows_and_an_old_rejects_file_goes(cli, op, tmp_pa
     assert not list(tmp_path.glob("*rejects*")) + list(tmp_path.glob(".*"))
 
 
-@pytest.mark.parametrize("body, rows", [("return row['x']", 100), ("os._exit(1)", 10)])
+@pytest.mark.parametrize("body, rows", [("return row['n'] / 0", 100), ("os._exit(1)", 10)])
 def test_when_nearly_every_early_row_fails_it_stops_and_says_why(cli, op, tmp_path, body, rows):
     (tmp_path / "out.jsonl").write_text("old")
     done = apply(cli, op("op", "map", body, "import os"), "--workers", 1)

@@ -8,6 +8,8 @@ from opwright import Row, StreamOperator
 class CountValues(StreamOperator):
     """Give one row for each value of a field, with how often it occurs, commonest first."""
 
+    reads = {"input_key": "present"}
+
     def __init__(self, input_key: str = "label", output_key: str = "count") -> None:
         self.input_key = input_key
         self.output_key = output_key

@@ -9,6 +9,8 @@ from opwright import FilterOperator, Row
 class DropByDomain(FilterOperator):
     """Drop the rows whose URL is on a listed site or one of its subdomains."""
 
+    reads = {"input_key": "text"}
+
     def __init__(
         self,
         input_key: str = "url",

@@ -4,6 +4,8 @@ from opwright import FilterOperator, Row
 class DropEmpty(FilterOperator):
     """Drop the rows whose field is missing, null or blank."""
 
+    reads = {"input_key": "present"}
+
     def __init__(self, input_key: str = "text") -> None:
         self.input_key = input_key
 

@@ -6,6 +6,8 @@ from opwright import MapOperator, Row
 class ExtractPattern(MapOperator):
     """List everything in a text that a regular expression matches."""
 
+    reads = {"input_key": "scalar"}
+
     def __init__(
         self, input_key: str = "text", output_key: str = "numbers", pattern: str = "[0-9]+"
     ) -> None:

@@ -4,6 +4,8 @@ from opwright import MapOperator, Row
 class FillMissing(MapOperator):
     """Put a default value where a field is missing, null or blank."""
 
+    reads = {"input_key": "optional"}
+
     def __init__(
         self, input_key: str = "label", output_key: str | None = None, default: object = "other"
     ) -> None:

@@ -6,6 +6,8 @@ from opwright import MapOperator, Row
 class JoinFields(MapOperator):
     """Join several fields into one text, skipping the empty ones."""
 
+    reads = {"input_key": "present", "other_keys": "present"}
+
     def __init__(
         self,
         input_key: str = "first_name",

@@ -6,6 +6,8 @@ from opwright import FilterOperator, Row
 class KeepByPattern(FilterOperator):
     """Keep, or drop, the rows that match a regular expression."""
 
+    reads = {"input_key": "scalar"}
+
     def __init__(
         self, input_key: str = "text", pattern: str = "[0-9]", keep_matches: bool = True
     ) -> None:

@@ -8,6 +8,8 @@ from opwright import FilterOperator, Row
 class KeepByValue(FilterOperator):
     """Keep, or drop, the rows whose field is one of the given values."""
 
+    reads = {"input_key": "scalar"}
+
     def __init__(
         self,
         input_key: str = "language",

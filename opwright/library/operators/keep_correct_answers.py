@@ -18,6 +18,8 @@ def plain(value: object) -> str | Fraction:
 class KeepCorrectAnswers(FilterOperator):
     """Keep the rows whose answer equals the reference, as text or as a number."""
 
+    reads = {"reference_key": "value"}
+
     def __init__(self, input_key: str = "answer", reference_key: str = "reference") -> None:
         self.input_key = input_key
         self.reference_key = reference_key

@@ -10,6 +10,7 @@ class LlmPrompt(MapOperator):
     """Fill a prompt with the row's fields, and store a model's reply."""
 
     uses_llm = True
+    reads = {"template": "template"}
 
     def __init__(
         self,

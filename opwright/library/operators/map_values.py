@@ -9,6 +9,8 @@ from opwright import MapOperator, Row
 class MapValues(MapOperator):
     """Replace each value by its entry in a lookup table; others stay as they are."""
 
+    reads = {"input_key": "scalar"}
+
     def __init__(
         self,
         input_key: str = "label",

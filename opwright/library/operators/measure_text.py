@@ -11,6 +11,8 @@ SENTENCE_END = regex.compile(
 class MeasureText(MapOperator):
     """Add the counts of a text's characters, words, lines and sentences."""
 
+    reads = {"input_key": "scalar"}
+
     def __init__(self, input_key: str = "text") -> None:
         self.input_key = input_key
 

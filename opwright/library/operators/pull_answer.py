@@ -6,6 +6,8 @@ from opwright import MapOperator, Row
 class PullAnswer(MapOperator):
     """Extract the final answer from a worked solution, or null if it states none."""
 
+    reads = {"input_key": "scalar"}
+
     def __init__(self, input_key: str = "solution", output_key: str = "answer") -> None:
         self.input_key = input_key
         self.output_key = output_key

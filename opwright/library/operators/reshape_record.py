@@ -4,6 +4,8 @@ from opwright import MapOperator, Row
 class ReshapeRecord(MapOperator):
     """Build chat messages for training from a prompt field and a reply field."""
 
+    reads = {"reply_key": "value"}
+
     def __init__(
         self,
         input_key: str = "question",

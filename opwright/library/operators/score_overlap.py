@@ -10,6 +10,8 @@ WORD = regex.compile(r"\p{Han}|[^\W\p{Han}]+")
 class ScoreOverlap(MapOperator):
     """Score an answer against a reference by the words they share (F1)."""
 
+    reads = {"reference_key": "value"}
+
     def __init__(
         self, input_key: str = "answer", reference_key: str = "reference", output_key: str = "f1"
     ) -> None:

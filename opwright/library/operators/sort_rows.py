@@ -16,6 +16,8 @@ def number(value: object) -> Decimal | None:
 class SortRows(StreamOperator):
     """Sort the rows by a field: numbers, then text, then the rows that lack it."""
 
+    reads = {"input_key": "scalar"}
+
     def __init__(self, input_key: str = "value", descending: bool = False) -> None:
         self.input_key = input_key
         self.descending = descending

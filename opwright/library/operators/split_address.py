@@ -15,6 +15,8 @@ CHINESE = re.compile(
 class SplitAddress(MapOperator):
     """Split a US or Chinese postal address into its parts; null for other forms."""
 
+    reads = {"input_key": "scalar"}
+
     def __init__(self, input_key: str = "address") -> None:
         self.input_key = input_key
 

@@ -9,6 +9,8 @@ from opwright import MapOperator, Row
 class StandardiseDates(MapOperator):
     """Rewrite a date in one format; null unless it has a year, a month and a day."""
 
+    reads = {"input_key": "scalar"}
+
     def __init__(
         self,
         input_key: str = "date",

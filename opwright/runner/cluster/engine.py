@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterable
 from contextlib import closing
+from copy import deepcopy
 from dataclasses import fields, replace
 from pathlib import Path
 
@@ -15,8 +16,10 @@ from opwright.runner.checkpoint import identify, stamp
 from opwright.runner.cluster.folder import Folder, Plan, open_folder, require_folder
 from opwright.runner.cluster.process import DriverRequest, run_driver
 from opwright.runner.cluster.task import Attempt, NodeJob, with_absolute_paths
+from opwright.runner.input_checks import InputChecks, MissingFieldError
 from opwright.runner.job import Job
 from opwright.runner.outputs import Outputs
+from opwright.runner.preview import PreviewedInput
 from opwright.runner.summary import ApplyError, OperatorSummary, Summary
 from opwright.text import digest
 
@@ -28,6 +31,9 @@ _USAGE = [field.name for field in fields(OperatorSummary) if field.name not in (
 def run_on_ray(job: Job, outputs: Outputs, resume: bool) -> Summary:
     """`outputs.rows` is a folder. With no `outputs.rejects`, they stay beside their parts."""
     started, out = time.monotonic(), _require_possible(job, outputs)
+    checks = InputChecks.of(job)
+    with closing(PreviewedInput(job)) as data:
+        checks.before_run(job, data, on_this_machine=False)
     model = job.model() if job.uses_model() else None
     own = [path for step in job.steps for path in step.program.files.values()]
     stamps = {path.absolute(): stamp(path) for path in (*own, *map(Path, job.files))}
@@ -45,8 +51,13 @@ def run_on_ray(job: Job, outputs: Outputs, resume: bool) -> Summary:
                 _publish(folder, outputs, summary)
                 return summary
             try:
-                request = _request(job, folder, bool(outputs.dropped), stamps)
-                _run_parts(job, folder, summary, request)
+                if folder.finished:
+                    checks.take_as_met()
+                request = _request(job, folder, bool(outputs.dropped), stamps, checks)
+                _run_parts(job, folder, summary, request, checks)
+            except MissingFieldError:
+                folder.abandon()
+                raise
             except KeyboardInterrupt:
                 listener.get().notice(_RESUME)
                 raise
@@ -100,7 +111,9 @@ def _require_possible(job: Job, outputs: Outputs) -> Path:
     return outputs.rows
 
 
-def _run_parts(job: Job, folder: Folder, summary: Summary, request: DriverRequest) -> None:
+def _run_parts(
+    job: Job, folder: Folder, summary: Summary, request: DriverRequest, checks: InputChecks
+) -> None:
     notice, counted = listener.get().notice, set(folder.finished)
     for earlier in folder.finished.values():
         _add_rows(summary, earlier)
@@ -137,14 +150,16 @@ def _run_parts(job: Job, folder: Folder, summary: Summary, request: DriverReques
                 _require_unchanged(node_job, node_job.inputs(folder.plan.parts[event.index]))
                 if event.error:
                     raise event.error
+                checks.add(event.watches)
                 if event.index not in counted:
                     ready[event.index], outage = event, outage or event.outage
                 # an earlier output stays until the first part is through and the model is up
                 fit = (0 in counted or 0 in ready) and (worked() or not request.model)
-                if fit or not folder.earlier:
+                if checks.all_met() and (fit or not folder.earlier):
                     commit()
     if len(counted) + len(ready) < len(folder.plan.parts):
         raise ApplyError("Ray ended without having run every part.")
+    checks.after_run()
     if outage and not worked():
         raise outage
     commit()
@@ -158,7 +173,11 @@ def _require_unchanged(node_job: NodeJob, paths: Iterable[Path]) -> None:
 
 
 def _request(
-    job: Job, folder: Folder, keep_dropped: bool, stamps: dict[Path, tuple[int, int]]
+    job: Job,
+    folder: Folder,
+    keep_dropped: bool,
+    stamps: dict[Path, tuple[int, int]],
+    checks: InputChecks,
 ) -> DriverRequest:
     node_job = NodeJob(
         [with_absolute_paths(step) for step in job.steps],
@@ -172,6 +191,7 @@ def _request(
         folder.staging,
         stamps,
         opwright.__version__,
+        deepcopy(checks.watches),
     )
     model, settings = job.model() if job.uses_model() else None, job.settings
     return DriverRequest(

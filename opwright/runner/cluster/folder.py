@@ -176,6 +176,12 @@ class Folder:
         for journal in () if summary.retryable else self.own.glob("*.sqlite*"):
             journal.unlink(missing_ok=True)
 
+    def abandon(self) -> None:
+        """Forget a run that has been refused, unless the folder holds something of worth."""
+        if not (self.earlier or any(self.out.glob("part-*")) or any(self.own.glob("*.sqlite"))):
+            (self._state / _PLAN).unlink(missing_ok=True)
+            self._saved_name = None
+
     def tidy(self) -> None:
         """Remove the attempts, and what belongs to a plan that has been replaced."""
         for path in self._state.iterdir():

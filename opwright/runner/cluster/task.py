@@ -5,6 +5,7 @@ import socket
 import uuid
 from collections.abc import Iterable
 from contextlib import ExitStack
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
@@ -13,8 +14,10 @@ import opwright
 from opwright.data.readers import DataFile
 from opwright.errors import InputError, ModelError, OpwrightError
 from opwright.models.config import ModelConfig
+from opwright.operators.inputs import InputWatch
 from opwright.runner.chunks import Chunk
 from opwright.runner.cluster.parts import Part, chunks_of
+from opwright.runner.input_checks import InputChecks
 from opwright.runner.job import Job, Settings
 from opwright.runner.pipeline import run_chain
 from opwright.runner.plan import Step
@@ -50,6 +53,8 @@ class NodeJob:
     # each input's size and time, and Opwright's version, where the command began
     stamps: dict[Path, tuple[int, int]]
     version: str
+    # what each operator needs of its rows, and has not been seen to get
+    watches: list[InputWatch]
 
     def inputs(self, part: Part) -> list[Path]:
         own = [path for step in self.steps for path in step.program.files.values()]
@@ -65,6 +70,7 @@ class Attempt:
     summary: Summary
     # holds the spools; no two attempts share one, so one that was given up on can do no harm
     folder: Path
+    watches: list[InputWatch]
     error: OpwrightError | None = None
     # the part is whole, but the model answered none of its calls
     outage: ModelError | None = None
@@ -94,7 +100,9 @@ def node_problem(sizes: dict[Path, int], staging: Path) -> str:
 def run_part(node_job: NodeJob, model: ModelConfig | None, index: int, part: Part) -> Attempt:
     """Errors are returned, since Ray would log a raised one, and it may quote a row."""
     summary = Summary(operators=[OperatorSummary(step.name) for step in node_job.steps])
-    attempt = Attempt(index, summary, node_job.staging / uuid.uuid4().hex)
+    attempt = Attempt(
+        index, summary, node_job.staging / uuid.uuid4().hex, deepcopy(node_job.watches)
+    )
     # as on one machine, it is the first rows of the input that show whether an operator works
     settings = Settings(
         concurrency=node_job.concurrency, keep_going=node_job.keep_going or index > 0
@@ -141,7 +149,13 @@ def _run_rows(
     try:
         with serving_calls(job, journal, summary) as serve, ExitStack() as cleanup:
             factory = WorkerFactory(
-                job.limits, serve, job.threads(), node_job.keep_dropped, keep_going, lambda: False
+                job.limits,
+                serve,
+                job.threads(),
+                node_job.keep_dropped,
+                keep_going,
+                lambda: False,
+                InputChecks(attempt.watches).see,
             )
 
             def record(chunk: Chunk) -> None:
