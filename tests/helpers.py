@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 import textwrap
@@ -55,6 +56,13 @@ def workers(parent=None):
         except psutil.Error:
             continue
     return found
+
+
+def edit_unseen(path, old, new):
+    """Keeps the file's size and modification time."""
+    before = Path(path).stat()
+    Path(path).write_bytes(Path(path).read_bytes().replace(old, new, 1))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
 def read_jsonl(path):

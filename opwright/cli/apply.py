@@ -14,7 +14,6 @@ from opwright.errors import InputError
 from opwright.runner.job import DEFAULT_CONCURRENCY, ENGINES, Job, Settings, prepare
 from opwright.runner.local import run_job
 from opwright.runner.outputs import Outputs
-from opwright.runner.rejects import rejects_path
 from opwright.runner.summary import ApplyError, Summary
 
 
@@ -76,8 +75,8 @@ def run(arguments: argparse.Namespace) -> int:
     out = None if arguments.out in ("-", "", None) else Path(arguments.out)
     if out and not out.name and not on_ray:
         raise InputError(f"{out} is a folder. Give the name of a file to write.")
-    rejects = arguments.rejects or (None if on_ray else rejects_path(out or Path("stdout")))
-    outputs, stdout = Outputs(out, rejects, arguments.dropped, log), sys.stdout
+    outputs = Outputs(out, arguments.rejects, arguments.dropped, log, to_stdout=not out)
+    stdout = sys.stdout
 
     def report(summary: Summary) -> None:
         if arguments.json:
@@ -93,6 +92,7 @@ def run(arguments: argparse.Namespace) -> int:
                 summary = run_on_ray(job, outputs, arguments.resume)
             else:
                 stream = None if out else stdout.buffer
+                outputs = outputs.with_default_rejects(job)
                 summary = run_job(job, outputs, arguments.resume, stream).summary
     except ApplyError as error:
         if error.summary:

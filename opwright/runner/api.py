@@ -5,19 +5,19 @@ import io
 import json
 import tempfile
 import threading
-import warnings
 from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from opwright.blocking import in_daemon_thread
 from opwright.data.readers import Data, with_reading
+from opwright.operators.bases import warn_every_time
 from opwright.operators.contract import Row
-from opwright.runner.job import Settings, prepare
+from opwright.runner.job import Job, Settings, prepare
 from opwright.runner.local import run_job
 from opwright.runner.outputs import Outputs
-from opwright.runner.rejects import rejects_path
 from opwright.runner.summary import Summary
 from opwright.storage import StrPath
 
@@ -74,29 +74,19 @@ def apply(
     )  # fmt: skip
     job = prepare(operators, with_reading(data, encoding, delimiter, sheet), settings)
     job.cancel = _cancel.get() or job.cancel
-    target, lines = _path(out), io.BytesIO()
+    outputs = Outputs(_path(out), _path(rejects), _path(dropped), _path(log))
     if engine == "ray":
         from opwright.runner.cluster.engine import run_on_ray
 
-        outputs = Outputs(target, _path(rejects), _path(dropped), _path(log))
         summary = run_on_ray(job, outputs, resume)
-        _warn_of_rejects(summary, summary.rejects_file)
-        return summary
-    with tempfile.TemporaryDirectory() as folder:
-        rejects_file = _path(rejects) or rejects_path(target or Path(folder, "rows"))
-        outputs = Outputs(target, rejects_file, _path(dropped), _path(log))
-        summary = run_job(job, outputs, resume, None if target else lines).summary
-        where = summary.rejects_file if target or rejects else "the result's .rejects"
-        _warn_of_rejects(summary, where)
-        if target:
-            return summary
-        rows = Rows(_parsed(lines.getvalue()))
-        rows.summary, rows.rejects = (
-            summary,
-            _parsed(rejects_file.read_bytes()) if summary.rejected else [],
-        )
-        summary.rejects_file = summary.rejects_file if rejects else None
+    elif outputs.rows:
+        summary = run_job(job, outputs.with_default_rejects(job), resume).summary
+    else:
+        rows = _in_memory(job, outputs, resume)
+        _warn_of_rejects(rows.summary, rows.summary.rejects_file or "the result's .rejects")
         return rows
+    _warn_of_rejects(summary, summary.rejects_file)
+    return summary
 
 
 async def aapply(
@@ -118,9 +108,21 @@ async def aapply(
         raise
 
 
+def _in_memory(job: Job, outputs: Outputs, resume: bool) -> Rows:
+    with tempfile.TemporaryDirectory() as folder:
+        lines, rejects = io.BytesIO(), outputs.rejects or Path(folder, "rejects.jsonl")
+        summary = run_job(job, replace(outputs, rejects=rejects), resume, lines).summary
+        rows = Rows(_parsed(lines.getvalue()))
+        rows.summary = summary
+        rows.rejects = _parsed(rejects.read_bytes()) if summary.rejected else []
+    if not outputs.rejects:
+        summary.rejects_file = None
+    return rows
+
+
 def _warn_of_rejects(summary: Summary, where: str | None) -> None:
     if summary.rejected:
-        warnings.warn(f"{summary.rejected} of the rows were rejected: see {where}", stacklevel=3)
+        warn_every_time(f"{summary.rejected} of the rows were rejected: see {where}", depth=2)
 
 
 def _path(given: StrPath | None) -> Path | None:

@@ -8,12 +8,13 @@ import msgspec
 
 from opwright.data.readers import DataFile
 from opwright.errors import InputError
+from opwright.runner.large_inputs import LargeInputs, LargeState
 from opwright.runner.plan import Step
 from opwright.runner.summary import Summary
 from opwright.storage import write_atomically
 from opwright.text import digest
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _HASHED_BYTES = 32 << 20
 
 
@@ -21,6 +22,16 @@ class Identity(msgspec.Struct):
     operators: str
     input: str
     settings: str
+    # of the operators up to the last that calls a model; empty in version 1
+    asking: str = ""
+
+    def is_same_run(self, other: "Identity") -> bool:
+        return not self.differs_from(other) and self.settings == other.settings
+
+    def asks_the_same(self, other: "Identity") -> bool:
+        """Whether one's answers serve the other. Operators after the model's do not matter."""
+        same = self.operators == other.operators or self.asking == other.asking
+        return same and self.input == other.input
 
     def differs_from(self, other: "Identity") -> str:
         if self.operators != other.operators:
@@ -37,6 +48,7 @@ class Checkpoint(msgspec.Struct):
     sizes: dict[str, int] = {}
     # once finished: the size and time of the output, to tell that it is still this run's
     output: tuple[int, int] | None = None
+    large: LargeState = msgspec.field(default_factory=LargeState)
     version: int = FORMAT_VERSION
 
     def save(self, path: Path) -> None:
@@ -74,7 +86,32 @@ def identify(
     ]
     dialects = [(file.encoding, file.delimiter, file.sheet) for file in files]
     paths = [Path(file) for file in files if is_rereadable(file)]
-    return Identity(digest(operators), digest(dialects, _contents(paths)), digest(limit, dropped))
+    asking = max((step.position + 1 for step in steps if step.uses_model), default=len(steps))
+    return Identity(
+        digest(operators),
+        digest(dialects, _contents(paths)),
+        digest(limit, dropped),
+        digest(operators[:asking]),
+    )
+
+
+def large_inputs(steps: list[Step], files: list[DataFile]) -> LargeInputs:
+    """Those that `identify` knows only by their size and time."""
+    groups = [[path for _, path in sorted(step.program.files.items())] for step in steps]
+    groups.append([Path(file) for file in files if is_rereadable(file)])
+    return LargeInputs([path for paths in groups if _are_large(paths) for path in paths])
+
+
+def require_resumable(change: str, large: LargeInputs, saved: LargeState) -> None:
+    if not change and not large.are_as_in(saved):
+        change = "the input, or a file given with --file, has"
+    if change:
+        raise InputError(f"Cannot resume: {change} changed. Leave out --resume to start again.")
+
+
+def model_of_answers(saved: str, now: str) -> str:
+    """Answers that two models gave must not pass for either's in a run that starts again."""
+    return now if saved == now else "several"
 
 
 def is_rereadable(file: DataFile) -> bool:
@@ -86,8 +123,12 @@ def stamp(path: Path) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
+def _are_large(paths: list[Path]) -> bool:
+    return sum(path.stat().st_size for path in paths) > _HASHED_BYTES
+
+
 def _contents(paths: list[Path]) -> list[object]:
     """Small files are known by their bytes; large ones, too slow to hash, by their stamp."""
-    if sum(path.stat().st_size for path in paths) > _HASHED_BYTES:
+    if _are_large(paths):
         return [(path.name, stamp(path)) for path in paths]
     return [hashlib.sha256(path.read_bytes()).hexdigest() for path in paths]

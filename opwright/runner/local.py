@@ -12,10 +12,11 @@ from typing import IO
 from opwright.errors import InputError, OpwrightError
 from opwright.models.activity import listener
 from opwright.models.log import logging_to
-from opwright.runner.checkpoint import Checkpoint, identify
+from opwright.runner.checkpoint import Checkpoint, identify, large_inputs
 from opwright.runner.chunks import Chunk
 from opwright.runner.input_checks import InputChecks, MissingFieldError
 from opwright.runner.job import Job
+from opwright.runner.large_inputs import LargeInputs
 from opwright.runner.outputs import Outputs
 from opwright.runner.pipeline import run_chain
 from opwright.runner.preview import PreviewedInput
@@ -29,6 +30,7 @@ from opwright.text import digest
 
 _RESUME = "\nThe output is as it was. Run the same command with --resume to go on."
 _KEPT = " The model's answers so far are kept, and will not be paid for again."
+_INCOMPLETE = "The rows that have gone to standard output are incomplete. Do not use them."
 # any other OSError is not ours to explain: it may come from the caller's own generator
 _WRITING_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO, errno.EACCES)
 
@@ -42,9 +44,9 @@ def run_job(
     out = outputs.rows
     if resume and not out:
         raise InputError("Only a run that writes to a file can be resumed. Give --out FILE.")
-    fresh = _first_checkpoint(job, outputs)
+    fresh, large = _first_checkpoint(job, outputs), large_inputs(job.steps, job.files)
     complete = job.rereadable() and not (outputs.dropped and not outputs.dropped.exists())
-    if out and resume and complete and (done := finished_run(out, fresh)):
+    if out and resume and complete and (done := finished_run(out, fresh, large)):
         listener.get().notice("This run has finished already.")
         return RowRecorder(job.steps, done, {}, keep_going=True)
 
@@ -59,7 +61,10 @@ def run_job(
         # first, since a workspace drops the answers of a run with other options
         checks.before_run(job, data)
         cleanup.enter_context(logging_to(outputs.log))
-        workspace = cleanup.enter_context(_workspace(out, fresh, resume))
+        workspace = cleanup.enter_context(_workspace(out, fresh, large, resume))
+        if out and not job.settings.limit:
+            large.start()
+            cleanup.callback(large.stop)
         summary = workspace.checkpoint.summary
         recorder = RowRecorder(job.steps, summary, workspace.spools, job.settings.keep_going)
         try:
@@ -69,16 +74,14 @@ def run_job(
             else:
                 run.into(workspace.write)
             workspace.seal()
-            outputs.publish(workspace.folder, job.files)
+            rejects = outputs.publish(workspace.folder, job.files)
         except ApplyError as error:
             summary.error, error.summary = str(error), summary
             raise
         finally:
             summary.seconds = round(time.monotonic() - started, 3)
         summary.finished, summary.success = True, not summary.rejected
-        summary.rejects_file = (
-            str(outputs.rejects) if summary.rejected and outputs.rejects else None
-        )
+        summary.rejects_file = str(rejects) if rejects else None
         if out and not summary.retryable:
             workspace.record_finished(out, summary)
         # a trial of the first rows must not cost a longer run its answers
@@ -98,7 +101,9 @@ def _first_checkpoint(job: Job, outputs: Outputs) -> Checkpoint:
 
 
 @contextmanager
-def _workspace(out: Path | None, fresh: Checkpoint, resume: bool) -> Iterator[Workspace]:
+def _workspace(
+    out: Path | None, fresh: Checkpoint, large: LargeInputs, resume: bool
+) -> Iterator[Workspace]:
     with ExitStack() as cleanup:
         if out:
             folder, where = workspace_folder(out), f"in {out.parent.absolute()}"
@@ -109,7 +114,7 @@ def _workspace(out: Path | None, fresh: Checkpoint, resume: bool) -> Iterator[Wo
             where, advice = f"the rows, or in {folder.parent}", ""
         workspace = None
         try:
-            workspace = Workspace(folder, fresh, resume, listener.get().notice)
+            workspace = Workspace(folder, fresh, large, resume)
             yield workspace
         except KeyboardInterrupt:
             if out:
@@ -144,7 +149,12 @@ class _Run:
 
     def into_stream(self, stream: IO[bytes]) -> None:
         held = HeldStream(stream, self.workspace, self.checks.all_met)
-        self.into(held.write)
+        try:
+            self.into(held.write)
+        except (OpwrightError, KeyboardInterrupt):
+            if held.has_written and self.outputs.to_stdout:
+                listener.get().notice(_INCOMPLETE)
+            raise
         held.release()
         stream.flush()
 
@@ -167,6 +177,7 @@ class _Run:
         # a stream's state cannot be saved, so such a run is replayed from its answers instead
         has_stream = any(step.is_stream for step in job.steps)
         saves_progress = self.outputs.rows and job.rereadable() and not has_stream
+        rejects_file = self.outputs.rejects_file()
         # once glibc has freed a large block it keeps freed chunks, instead of faulting each in anew
         bytes(16 << 20)
         with serving_calls(job, workspace.journal_path, summary) as serve, ExitStack() as cleanup:
@@ -182,6 +193,9 @@ class _Run:
 
             def record(chunk: Chunk) -> None:
                 summary.isolation = max(factory.isolations, default=summary.isolation)
+                # now rather than at the end, and only now that there is something to put in it
+                if chunk.rejects and not summary.rejected and rejects_file:
+                    rejects_file.require_free()
                 for removed in chunk.rejects:
                     job.rejected(removed)
                 self.recorder.record(chunk)

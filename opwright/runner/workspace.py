@@ -5,7 +5,6 @@ import os
 import shutil
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
@@ -14,7 +13,15 @@ from typing import IO
 import msgspec
 
 from opwright.errors import InputError
-from opwright.runner.checkpoint import Checkpoint, read_checkpoint, stamp
+from opwright.models.activity import listener
+from opwright.runner.checkpoint import (
+    Checkpoint,
+    model_of_answers,
+    read_checkpoint,
+    require_resumable,
+    stamp,
+)
+from opwright.runner.large_inputs import LargeInputs
 from opwright.runner.summary import Summary
 from opwright.storage import home
 from opwright.text import digest
@@ -28,16 +35,27 @@ def workspace_folder(out: Path) -> Path:
     return out.with_name(f".{out.name}.opwright")
 
 
-def finished_run(out: Path, fresh: Checkpoint) -> Summary | None:
+def finished_run(out: Path, fresh: Checkpoint, large: LargeInputs) -> Summary | None:
     """The summary of this very run if it has finished, so that resuming it pays for nothing."""
     if (workspace_folder(out) / _STATE).exists():
         return None
     with suppress(InputError, OSError):
         record = read_checkpoint(_record_path(out))
-        if record and record.identity == fresh.identity and record.output == stamp(out):
+        if not (record and record.identity.is_same_run(fresh.identity)):
+            return None
+        if record.output == stamp(out) and large.are_as_in(record.large):
             shutil.rmtree(workspace_folder(out), ignore_errors=True)
             return record.summary
     return None
+
+
+def came_with_version_1(side_file: Path, out: Path) -> bool:
+    """Version 1 marked no file, but it recorded a run right after giving its files their names."""
+    with suppress(InputError, OSError):
+        record = read_checkpoint(_record_path(out))
+        after = _record_path(out).stat().st_mtime - side_file.stat().st_ctime
+        return record is not None and record.version == 1 and 0 <= after < 10
+    return False
 
 
 def _record_path(out: Path) -> Path:
@@ -45,9 +63,8 @@ def _record_path(out: Path) -> Path:
 
 
 class Workspace:
-    def __init__(
-        self, folder: Path, fresh: Checkpoint, resume: bool, notice: Callable[[str], None]
-    ) -> None:
+    def __init__(self, folder: Path, fresh: Checkpoint, large: LargeInputs, resume: bool) -> None:
+        self._large = large
         self.folder, self.journal_path = folder, folder / "answers.sqlite"
         self._state_path = folder / _STATE
         # true when the journal began under another --limit or --dropped
@@ -56,7 +73,7 @@ class Workspace:
         self._lock = (folder / "lock").open("w")
         try:
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            self.checkpoint = self._recover(fresh, resume, notice)
+            self.checkpoint = self._recover(fresh, resume)
         except BlockingIOError:
             self._lock.close()
             raise InputError(
@@ -113,12 +130,16 @@ class Workspace:
                 os.fsync(spool.fileno())
 
     def record_finished(self, out: Path, summary: Summary) -> None:
-        record = Checkpoint(self.checkpoint.identity, summary, output=stamp(out))
+        record = Checkpoint(
+            self.checkpoint.identity, summary, output=stamp(out), large=self._large.state
+        )
         # without this record, resuming a finished run only does it again
         with suppress(InputError):
             record.save(_record_path(out))
 
     def close(self, remove: bool) -> None:
+        if self._lock.closed:
+            return
         self._join()
         for spool in self.spools.values():
             with suppress(OSError):
@@ -127,6 +148,12 @@ class Workspace:
             # first, so that a kill cannot leave a checkpoint whose journal has gone
             self._state_path.unlink(missing_ok=True)
             shutil.rmtree(self.folder, ignore_errors=True)
+        elif self._large.state.checksum:
+            # it may have become known since the last checkpoint
+            with suppress(InputError, OSError):
+                if saved := read_checkpoint(self._state_path):
+                    saved.large = self._large.state
+                    saved.save(self._state_path)
         self._lock.close()
 
     def has_progress(self) -> bool:
@@ -134,22 +161,30 @@ class Workspace:
         saved = read_checkpoint(self._state_path)
         return self.journal_path.exists() or bool(saved and saved.sizes)
 
-    def _recover(
-        self, fresh: Checkpoint, resume: bool, notice: Callable[[str], None]
-    ) -> Checkpoint:
-        saved = read_checkpoint(self._state_path)
-        change = fresh.identity.differs_from(saved.identity) if saved else ""
-        if resume and change:
-            raise InputError(f"Cannot resume: {change} changed. Leave out --resume to start again.")
-        has_answers = self.journal_path.exists()
-        if saved and resume and saved.identity == fresh.identity:
+    def _recover(self, fresh: Checkpoint, resume: bool) -> Checkpoint:
+        saved, notice = read_checkpoint(self._state_path), listener.get().notice
+        if saved and resume:
+            require_resumable(fresh.identity.differs_from(saved.identity), self._large, saved.large)
+        fresh.large, has_answers = self._large.state, self.journal_path.exists()
+        if saved and resume and has_answers:
+            fresh.model = model_of_answers(saved.model, fresh.model)
+        if saved and resume and saved.identity.is_same_run(fresh.identity):
             spools = {self.folder / name: size for name, size in saved.sizes.items()}
             # a spool is gone when the run got as far as giving it its final name
-            if all(path.exists() and path.stat().st_size >= size for path, size in spools.items()):
-                return saved if saved.sizes else fresh
-        elif saved and has_answers and not change and (resume or saved.model == fresh.model):
+            if spools and all(p.exists() and p.stat().st_size >= n for p, n in spools.items()):
+                fresh.summary, fresh.reached, fresh.sizes = (
+                    saved.summary,
+                    saved.reached,
+                    saved.sizes,
+                )
+        elif (
+            saved
+            and has_answers
+            and saved.identity.asks_the_same(fresh.identity)
+            and (resume or saved.model == fresh.model)
+        ):
             notice("An unfinished run of the same job has paid for some answers; they are reused.")
-            self.holds_other_answers = saved.identity != fresh.identity
+            self.holds_other_answers = not saved.identity.is_same_run(fresh.identity)
         elif has_answers:
             notice("The job or the model has changed, so an unfinished run's answers are dropped.")
             for file in self.folder.glob(f"{self.journal_path.name}*"):

@@ -3,10 +3,11 @@
 import fcntl
 import gzip
 import json
-import os
 import socket
 import subprocess
+import time
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,7 @@ from opwright.data.readers import DataFile
 from opwright.runner.cluster import engine, parts, process
 from opwright.runner.cluster.task import node_problem, run_part
 from opwright.runner.sources import read_chunks
-from tests.helpers import ROOT, jsonl, read_jsonl
+from tests.helpers import ROOT, edit_unseen, jsonl, read_jsonl
 from tests.scripted import failure
 
 RAY = ("--data", "in.jsonl", "--out", "out", "--engine", "ray")
@@ -202,13 +203,11 @@ def test_a_node_that_joins_late_is_checked_too(cli, stopped, monkeypatch, theirs
 
 def test_an_input_that_changes_midway_stops_the_run(cli, stopped, monkeypatch):
     def run_driver(request, cancel):
-        # of the same size, so that only its time tells
-        lines = Path("in.jsonl").read_text().splitlines(keepends=True)
-        Path("in.jsonl").write_text("".join(reversed(lines)))
+        time.sleep(0.02)
+        edit_unseen("in.jsonl", b"4", b"8")
         yield run_part(request.node_job, None, 1, request.parts[1])
 
     monkeypatch.setattr(engine, "run_driver", run_driver)
-    os.utime("in.jsonl", (0, 0))
     run = cli("apply", "op.py", *RAY, "--resume")
 
     assert run.status == 1 and "in.jsonl changed during the run" in run.err
@@ -270,7 +269,7 @@ def test_version_1_resumes_and_a_missing_part_is_made_again(cli, stopped, no_ray
     [
         ("op.py", "// 2", "// 3", "an operator or one of its options has changed"),
         ("in.jsonl", "4", "8", "the input has changed"),
-        ("out/.opwright/plan.json", '"version":1', '"version":2', "newer Opwright"),
+        ("out/.opwright/plan.json", '"version":1', '"version":3', "newer Opwright"),
         ("out/.opwright/plan.json", "{", "", "damaged"),
         ("out/.opwright/plan.json", PLAN, "../..", "damaged"),
         (f"out/.opwright/{PLAN}/0.json", '"version":1', '"version":2', "newer Opwright"),
@@ -328,6 +327,67 @@ def test_a_later_operators_field_is_judged_on_all_the_parts(cli, no_ray, tmp_pat
     assert refused.status == 2 and "'payload.text'" in refused.err
     assert len(no_ray) > 1 and not Path("out").exists()
     assert cli(*chain, "2.input_key=payload.text", "--json").json["rows_out"] == 6
+
+
+def test_an_earlier_output_stays_until_the_new_one_is_whole(cli, op, no_ray, monkeypatch):
+    jsonl(Path("in.jsonl"), [{"n": n} for n in range(9)])
+    cli("apply", op("first", "map", "return {'by': 1 / row['n']}"), *RAY)
+    before = {name: Path("out", name).read_bytes() for name in listing()}
+    flags = ["apply", op("second", "keep", "return row['n'] != 1"), *RAY, "--dropped", "d.jsonl"]
+    whole = engine.run_driver
+
+    with monkeypatch.context() as patch:
+        patch.setattr(engine, "run_driver", lambda *given: (e for e in islice(whole(*given), 3)))
+        assert cli(*flags).status == 1
+    assert {name: Path("out", name).read_bytes() for name in listing()} == before
+
+    no_ray.clear()
+    assert (cli(*flags, "--resume").status, no_ray) == (0, [2])
+    rows = [row for name in listing()[:-1] for row in read_jsonl(f"out/{name}")]
+    assert rows == [{"n": n} for n in range(9) if n != 1]
+    assert [entry["line"] for entry in read_jsonl("d.jsonl")] == [2]
+
+
+@pytest.mark.parametrize("name", ["part-00077.jsonl", "part-00001.rejects.jsonl"])
+def test_a_file_that_is_only_named_like_a_part_is_not_removed(cli, stopped, no_ray, name):
+    Path("out", name).write_text("mine")
+    run = cli("apply", "op.py", *RAY)
+
+    assert run.status == 2 and f"holds {name}, which no known run wrote" in run.err
+    assert Path("out", name).read_text() == "mine"
+
+
+def test_other_files_in_and_beside_the_folder_stay(cli, stopped, no_ray):
+    Path("out/.opwright/library").mkdir()
+    Path("mine.jsonl").write_text("mine")
+
+    assert cli("apply", "op.py", *RAY, "--rejects", "mine.jsonl").status == 2
+    assert cli("apply", "op.py", *RAY, "--rejects", "r.jsonl", "--resume").status == 1
+    assert [entry["line"] for entry in read_jsonl("r.jsonl")] == [2, 5]
+    assert Path("mine.jsonl").read_text() == "mine" and Path("out/.opwright/library").exists()
+
+
+def test_resume_refuses_a_large_input_edited_unseen(cli, no_ray, monkeypatch):
+    monkeypatch.setattr("opwright.runner.checkpoint._HASHED_BYTES", 0)
+    jsonl(Path("in.jsonl"), [{"text": "A"}] * 3)
+    cli("apply", "lower_text", *RAY)
+    edit_unseen("in.jsonl", b"A", b"A")
+    assert "finished already" in cli("apply", "lower_text", *RAY, "--resume").err
+
+    edit_unseen("in.jsonl", b"A", b"B")
+    assert "Cannot resume: the input" in cli("apply", "lower_text", *RAY, "--resume").err
+
+
+def test_version_2_resumes_with_a_part_that_waits_for_its_name(cli, no_ray):
+    subprocess.run(["cp", "-R", f"{ROOT}/tests/formats/stopped_on_ray_2/.", "."], check=True)
+    cli("apply", "op.py", *RAY, "--resume")
+
+    assert no_ray == [1]
+    assert [row["half"] for n in (0, 1) for row in read_jsonl(f"out/part-0000{n}.jsonl")] == [
+        1,
+        2,
+        3,
+    ]
 
 
 def test_two_runs_cannot_share_a_folder(cli, stopped, no_ray):

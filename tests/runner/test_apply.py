@@ -186,9 +186,9 @@ def test_bad_usage_changes_nothing(cli, tmp_path, arguments, out, message):
 
 
 def test_limit_takes_the_first_rows_and_an_old_rejects_file_goes(cli, op, tmp_path):
-    (tmp_path / "out.rejects.jsonl").write_text("from an earlier run")
+    name = op("op", "map", f"assert row['n'] != 151\n{DOUBLE}")
 
-    assert apply(cli, op("op", "map", DOUBLE), "--limit", 150).status == 0
+    assert [apply(cli, name, "--limit", limit).status for limit in (151, 150)] == [1, 0]
     assert len(read_jsonl("out.jsonl")) == 150
     assert not list(tmp_path.glob("*rejects*")) + list(tmp_path.glob(".*"))
 

@@ -131,8 +131,9 @@ def test_two_runs_cannot_write_one_output(op, tmp_path, cli):
     assert "Another run is writing" in second.err
 
 
-def test_version_1_of_a_stopped_run_resumes(tmp_path, cli, model):
-    subprocess.run(["cp", "-R", f"{ROOT}/tests/formats/stopped_run/.", tmp_path], check=True)
+@pytest.mark.parametrize("sample", ["stopped_run", "stopped_run_2"])
+def test_each_version_of_a_stopped_run_resumes(tmp_path, cli, model, sample):
+    subprocess.run(["cp", "-R", f"{ROOT}/tests/formats/{sample}/.", tmp_path], check=True)
     model.fallback = lambda prompt: "new"
     cli("apply", "op.py", "--data", "in.jsonl", "--out", "out.jsonl", "--resume")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from opwright.models import transport
-from tests.helpers import jsonl, read_jsonl
+from tests.helpers import edit_unseen, jsonl, read_jsonl
 from tests.scripted import completion, failure
 
 ASK = 'return {"a": self.llm_serving.generate(f"q{row[\'n\']}")}'
@@ -86,6 +86,43 @@ def test_resume_refuses_after_a_change(apply, model, file, what):
     assert (refused.status, len(model.requests)) == (2, 5)
     assert f"Cannot resume: {what}" in refused.err
     assert apply().json["usage"]["calls"] == 50
+
+
+@pytest.fixture
+def large(monkeypatch):
+    monkeypatch.setattr("opwright.runner.checkpoint._HASHED_BYTES", 0)
+
+
+@pytest.mark.parametrize("file", ["in.jsonl", "side.txt"])
+@pytest.mark.parametrize("had_time", [True, False], ids=["by checksum", "by change time"])
+def test_resume_refuses_a_large_file_edited_unseen(apply, large, monkeypatch, file, had_time):
+    if not had_time:
+        monkeypatch.setattr("opwright.runner.large_inputs.LargeInputs.start", lambda self: None)
+    Path("op.py").write_text(Path("op.py").read_text() + "    def __init__(self, side=''): pass\n")
+    Path("side.txt").write_text("1")
+    apply("--file", "side=side.txt", "--max-calls", 5)
+    edit_unseen(file, b"1", b"7")
+    refused = apply("--file", "side=side.txt", "--resume")
+
+    assert refused.status == 2 and "Cannot resume: the input" in refused.err
+
+
+def test_a_large_input_that_was_only_copied_resumes_and_a_finished_run_notices_edits(apply, large):
+    apply("--max-calls", 45)
+    edit_unseen("in.jsonl", b"1", b"1")
+    assert apply("--resume").json["usage"]["calls"] == 5
+    assert "finished already" in apply("--resume").err
+
+    edit_unseen("in.jsonl", b"1", b"7")
+    apply("--resume")
+    assert read_jsonl("out.jsonl")[0] == {"n": 7, "a": "Q7"}
+
+
+def test_answers_of_two_models_are_not_taken_for_one_models(apply, model):
+    apply("--max-calls", 3)
+    apply("--max-calls", 3, "--resume", "--model", "another")
+
+    assert apply("--limit", 6, "--model", "another").json["usage"]["calls"] == 6
 
 
 @pytest.mark.parametrize("fault", [failure(500), failure(400), completion(None, "length")])

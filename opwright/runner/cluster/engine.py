@@ -12,7 +12,7 @@ import opwright
 from opwright.errors import InputError, OpwrightError
 from opwright.models.activity import listener
 from opwright.models.config import LOCAL_PREFIX, describe_model
-from opwright.runner.checkpoint import identify, stamp
+from opwright.runner.checkpoint import identify, large_inputs
 from opwright.runner.cluster.folder import Folder, Plan, open_folder, require_folder
 from opwright.runner.cluster.process import DriverRequest, run_driver
 from opwright.runner.cluster.task import Attempt, NodeJob, with_absolute_paths
@@ -36,7 +36,7 @@ def run_on_ray(job: Job, outputs: Outputs, resume: bool) -> Summary:
         checks.before_run(job, data, on_this_machine=False)
     model = job.model() if job.uses_model() else None
     own = [path for step in job.steps for path in step.program.files.values()]
-    stamps = {path.absolute(): stamp(path) for path in (*own, *map(Path, job.files))}
+    stamps = {path.absolute(): _stamp(path) for path in (*own, *map(Path, job.files))}
     fresh = Plan(
         identify(job.steps, job.files, None, bool(outputs.dropped)),
         digest(model.name, model.api_base, model.options) if model else "",
@@ -44,8 +44,8 @@ def run_on_ray(job: Job, outputs: Outputs, resume: bool) -> Summary:
     summary = Summary(operators=[OperatorSummary(step.name) for step in job.steps], out=str(out))
     summary.usage = dict.fromkeys(_USAGE, 0)
     try:
-        with open_folder(out, fresh, resume) as folder:
-            if folder.earlier and 0 < len(folder.finished) == len(folder.plan.parts):
+        with open_folder(out, fresh, large_inputs(job.steps, job.files), resume) as folder:
+            if folder.earlier and folder.is_whole():
                 listener.get().notice("This run has finished already.")
                 summary = replace(folder.earlier, out=str(out))
                 _publish(folder, outputs, summary)
@@ -105,7 +105,7 @@ def _require_possible(job: Job, outputs: Outputs) -> Path:
             "The embedded model serves one process, so it cannot serve Ray's workers. Name a "
             "server with --model and --api-base, or use --engine local."
         )
-    replace(outputs, rows=None).require_usable(job.inputs())
+    outputs.require_usable(job.inputs(), to_folder=True)
     beside = filter(None, (outputs.rejects, outputs.dropped))
     require_folder(outputs.rows, Path(job.data), [*job.inputs(), *beside])
     return outputs.rows
@@ -122,10 +122,6 @@ def _run_parts(
         return
     job.progress(summary)
     outage, ready = None, dict[int, Attempt]()
-
-    def worked() -> bool:
-        waiting = any(attempt.summary.rows_out for attempt in ready.values())
-        return bool(summary.usage["calls"] or summary.rows_out or waiting)
 
     def commit() -> None:
         while ready:
@@ -153,22 +149,27 @@ def _run_parts(
                 checks.add(event.watches)
                 if event.index not in counted:
                     ready[event.index], outage = event, outage or event.outage
-                # an earlier output stays until the first part is through and the model is up
-                fit = (0 in counted or 0 in ready) and (worked() or not request.model)
-                if checks.all_met() and (fit or not folder.earlier):
+                # a finished part tells a resumed run that the operators' fields were seen
+                if checks.all_met():
                     commit()
     if len(counted) + len(ready) < len(folder.plan.parts):
         raise ApplyError("Ray ended without having run every part.")
     checks.after_run()
-    if outage and not worked():
-        raise outage
     commit()
+    if outage and not (summary.usage["calls"] or summary.rows_out):
+        raise outage
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    """The size, and a time that no edit can set back."""
+    status = path.stat()
+    return status.st_size, status.st_ctime_ns
 
 
 def _require_unchanged(node_job: NodeJob, paths: Iterable[Path]) -> None:
     """Each part opens its files anew, and its offsets fit only the file that was divided."""
     for path in paths:
-        if stamp(path) != node_job.stamps[path]:
+        if _stamp(path) != node_job.stamps[path]:
             raise ApplyError(f"{path} changed during the run. Put it back, or start again.")
 
 
@@ -202,14 +203,12 @@ def _request(
 
 def _publish(folder: Folder, outputs: Outputs, summary: Summary) -> None:
     if outputs.dropped:
-        folder.gather("dropped", outputs.dropped)
+        folder.gather("dropped")
+    if outputs.rejects:
+        folder.gather("rejects")
+    gathered = outputs.publish_side_files(folder.staging)
     if summary.rejected:
-        summary.rejects_file = str(outputs.rejects or folder.out / "part-*.rejects.jsonl")
-    if outputs.rejects and summary.rejected:
-        folder.gather("rejects", outputs.rejects)
-    elif outputs.rejects:
-        # an earlier run's rejects would pass for this one's
-        outputs.rejects.unlink(missing_ok=True)
+        summary.rejects_file = str(gathered or folder.out / "part-*.rejects.jsonl")
     summary.finished, summary.success = True, not summary.rejected
     folder.finish(summary)
 
