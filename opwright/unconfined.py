@@ -2,18 +2,32 @@
 
 import asyncio
 import os
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
+from copy import deepcopy
+from functools import partial, wraps
+from itertools import chain, islice
+from types import MethodType
 from typing import Any
 
 from opwright.blocking import wait_for
-from opwright.errors import InputError, UnusableReplyError
+from opwright.code.inputs import inputs_of
+from opwright.errors import InputError, ModelError, UnusableReplyError
 from opwright.models.chat import configured_chat
-from opwright.operators.bases import Operator
-from opwright.operators.contract import ContractError, RejectRow
-from opwright.operators.loading import build
+from opwright.operators.bases import Operator, Row
+from opwright.operators.contract import METHODS, ContractError, RejectRow, input_path, mapped
+from opwright.operators.inputs import InputWatch, Need, watched
+from opwright.operators.loading import base_of, build
+from opwright.operators.paths import through_path
 from opwright.saved import open_operator
 from opwright.serving import Serving
 
 _CALLS_AT_ONCE = 4
+# the calls that have failed while an operator works on its present row
+_failures: ContextVar[list[Exception] | None] = ContextVar("failures", default=None)
+
+Method = Callable[[Operator, Any], Any]
 
 
 class ModelServing(Serving):
@@ -39,11 +53,16 @@ class ModelServing(Serving):
 
         try:
             return wait_for(ask_all())
-        except UnusableReplyError as error:
-            raise RejectRow(str(error)) from None
+        except ModelError as error:
+            failure = RejectRow(str(error)) if isinstance(error, UnusableReplyError) else error
+            if (failures := _failures.get()) is not None:
+                failures.append(failure)
+            raise failure from None
 
 
-def load(name_or_file: str | os.PathLike[str], **options: Any) -> Operator:
+def load(
+    name_or_file: str | os.PathLike[str], *, allow_missing_fields: bool = False, **options: Any
+) -> Operator:
     """Build an operator file or a library operator. Its code runs unconfined, with your rights.
 
     `options` go to its constructor. `llm_serving` defaults to the configured model.
@@ -53,6 +72,95 @@ def load(name_or_file: str | os.PathLike[str], **options: Any) -> Operator:
     files = {name: str(path) for name, path in saved.files(options).items()}
     filename = str(saved.path or f"<{name_or_file}>")
     try:
-        return build(saved.source, filename, saved.options | files | options, serving)
+        operator = build(saved.source, filename, saved.options | files | options, serving)
     except ContractError as error:
         raise InputError(f"{name_or_file}: {error}") from None
+    # the class was made for this one operator, so it can be changed
+    cls, base = type(operator), base_of(operator)
+    method = _with_paths(_without_swallowed_failures(getattr(cls, METHODS[base])), base)
+    setattr(cls, METHODS[base], method)
+    if not allow_missing_fields:
+        given = saved.options | dict.fromkeys(files) | options
+        for name in ("__call__", "transform") if base == "StreamOperator" else ("__call__",):
+            checked = _with_input_check(getattr(cls, name), saved.source, given)
+            setattr(cls, name, checked)
+    return operator
+
+
+def _with_paths(method: Method, base: str) -> Method:
+    """So that calling the method itself follows a path in `input_key`, as calling on rows does."""
+
+    @wraps(method)
+    def follow(operator: Operator, given: Any) -> Any:
+        path = input_path(operator)
+        if not path or (base != "StreamOperator" and path in given):
+            return method(operator, given)
+        through = through_path(MethodType(method, operator), base, path)
+        if base == "StreamOperator":
+            return through(map(deepcopy, given))
+        if base != "MapOperator":
+            return through(deepcopy(given))
+        # the edit is deep inside the row, so the fields to replace are the whole row's
+        copy = deepcopy(given)
+        result = mapped(copy, through(copy))
+        for deleted in given.keys() - result.keys():
+            del given[deleted]
+        return result
+
+    return follow
+
+
+def _without_swallowed_failures(method: Method) -> Method:
+    """A failed call never becomes a value, whatever the operator catches."""
+
+    def attempt(work: Callable[[], Any]) -> Any:
+        failures: list[Exception] = []
+        token = _failures.set(failures)
+        try:
+            result = work()
+        finally:
+            _failures.reset(token)
+        if failures:
+            raise failures[0]
+        return result
+
+    def one_by_one(rows: Iterator[Row]) -> Iterator[Row]:
+        end = object()
+        while (row := attempt(partial(next, rows, end))) is not end:
+            yield row
+
+    @wraps(method)
+    def guarded(operator: Operator, given: Any) -> Any:
+        result = attempt(partial(method, operator, given))
+        return one_by_one(result) if isinstance(result, Iterator) else result
+
+    return guarded
+
+
+def _with_input_check(method: Method, source: str, options: dict[str, Any]) -> Method:
+    """Once rows have suited the operator, later batches may lack its field."""
+    inputs, met = inputs_of(source), set[Need]()
+
+    @wraps(method)
+    def checked(operator: Operator, rows: Iterable[Row]) -> Any:
+        # it may have been changed since the operator was built
+        now = {"input_key": operator.input_key} if hasattr(operator, "input_key") else {}
+        needs = [need for need in inputs.needs(options | now) if need not in met]
+        watch = InputWatch(type(operator).__name__, needs)
+
+        def refusal(problem: str) -> InputError:
+            return InputError(
+                f"{problem}\nIf that is as it should be, load it with allow_missing_fields=True."
+            )
+
+        def suitable() -> Iterator[Row]:
+            ready = watched(rows, watch, refusal)
+            first = list(islice(ready, 1))
+            met.update(need for need in needs if need not in watch.unmet)
+            if watch.problem():
+                warnings.warn(f"{watch.problem()} (One row alone is not refused.)", stacklevel=1)
+            yield from chain(first, ready)
+
+        return method(operator, suitable())
+
+    return checked

@@ -5,7 +5,9 @@ import sys
 import pytest
 
 import opwright
+from tests.export.cases import SWALLOWS
 from tests.helpers import ROWS, operator
+from tests.scripted import completion, failure
 
 CHAT = [
     {"messages": [{"content": "Hi"}, {"content": "A MUCH LONGER TURN"}], "meta": {"src": "WEB"}}
@@ -27,7 +29,59 @@ def test_a_row_set_aside_is_skipped_with_a_warning(tmp_path):
     (tmp_path / "op.py").write_text(operator("keep", body))
 
     with pytest.warns(UserWarning, match="row 2 was set aside: odd"):
-        assert [row["id"] for row in opwright.load("op.py")(ROWS)] == [1, 3]
+        output = (opwright.load("op.py") >> opwright.load("dedup_exact"))(ROWS)
+        assert [row["id"] for row in output] == [1, 3]
+    assert output.rejects == [{"line": 2, "operator": "Op", "reason": "odd", "row": ROWS[1]}]
+
+
+def test_a_failed_call_never_becomes_a_value(tmp_path, model):
+    (tmp_path / "op.py").write_text(SWALLOWS[1])
+    model.fallback = lambda prompt: "calm" if prompt == "Three" else completion("ca", "length")
+
+    with pytest.warns(UserWarning, match="was set aside"):
+        assert list(opwright.load("op.py")(ROWS)) == [{**ROWS[1], "mood": "calm"}]
+    model.fallback = lambda prompt: failure(401)
+    with pytest.raises(opwright.ModelError):
+        opwright.load("op.py").map(ROWS[0])
+
+
+def test_rows_without_the_field_are_refused_before_any_is_given():
+    mask, bodies = opwright.load("mask_contacts"), [{"body": "a@example.com"}] * 2
+
+    with pytest.raises(opwright.InputError, match="read is 'body'"):
+        next(mask(bodies))
+    with pytest.raises(opwright.InputError, match="read is 'body'"):
+        next(opwright.load("dedup_exact").transform(bodies))
+    with pytest.warns(UserWarning, match="read is 'body'"):
+        assert list(mask(bodies[:1])) == bodies[:1]
+    assert list(opwright.load("mask_contacts", allow_missing_fields=True)(bodies)) == bodies
+    # some rows may lack it, in this batch and in later ones
+    assert list(mask(iter(bodies + ROWS))) == bodies + ROWS
+    assert list(mask(bodies)) == bodies
+
+
+def test_the_method_itself_follows_a_path():
+    row = {"id": 1, "messages": [{"content": "Hi. Write to a@example.com"}, {"content": "Yes"}]}
+    before, path = copy.deepcopy(row), "messages[].content"
+    mask, measure, keep, split, dedup = (
+        opwright.load(name, input_key=path)
+        for name in (
+            "mask_contacts",
+            "measure_text",
+            "keep_by_length",
+            "split_sentences",
+            "dedup_exact",
+        )
+    )
+    other = {"messages": [{"content": "No"}]}
+
+    assert "a@example.com" not in str(mask.map(row))
+    assert [mask.map(row)] == list(mask([row]))
+    assert [measure.map(row)] == list(measure([row]))
+    assert (keep.keep(row), keep.keep(other)) == (True, False)
+    assert list(split.expand(row)) == list(split([row])) != []
+    assert list(dedup.transform([row, other, row])) == [row, other]
+    assert row == before
 
 
 def test_a_model_backed_operator_is_served_by_the_configured_model(model):
@@ -67,7 +121,7 @@ def test_input_key_can_be_a_path():
 
 
 def through(name, path, rows, **options):
-    return list(opwright.load(name, input_key=path, **options)(rows))
+    return list(opwright.load(name, input_key=path, allow_missing_fields=True, **options)(rows))
 
 
 def test_a_stream_and_an_expand_edit_through_a_path():

@@ -86,7 +86,9 @@ class RowUses:
                 | ast.IfExp()
             ):
                 self._follow_row(parent)
-            case ast.Dict(keys, values) if (None, row) in zip(keys, values, strict=True):
+            case ast.Dict(keys, values) if (
+                isinstance(row, ast.expr) and not keys[values.index(row)]
+            ):
                 self._follow_row(parent)
             case ast.For(target) | ast.comprehension(target):
                 self._follow_names(target)

@@ -15,6 +15,7 @@ import jinja2
 
 import opwright
 from opwright.code import syntax
+from opwright.code.inputs import inputs_of
 from opwright.errors import InputError
 from opwright.export import literals
 from opwright.export.bundling import OPERATOR_CLASS, bundle
@@ -66,6 +67,7 @@ def export(
         "shape": shape,
         "source": saved.source,
         "columns": columns_of(saved.source, shape),
+        "inputs": inputs_of(saved.source),
         "model": syntax.calls_model(saved.source),
         "files": paths,
         "description": english,

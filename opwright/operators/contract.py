@@ -59,10 +59,14 @@ def whole_rows(rows: object, method: str) -> Iterator[Row]:
 
 def bound_method(operator: object, base: str) -> Callable[[Any], Any]:
     method: Callable[[Any], Any] = getattr(operator, METHODS[base])
+    path = input_path(operator)
+    return through_path(method, base, path) if path else method
+
+
+def input_path(operator: object) -> str:
+    """Its `input_key` if that is a path, such as `meta.src`."""
     path = getattr(operator, "input_key", None)
-    if isinstance(path, str) and ("." in path or "[]" in path):
-        return through_path(method, base, path)
-    return method
+    return path if isinstance(path, str) and ("." in path or "[]" in path) else ""
 
 
 def _describe(value: object) -> str:

@@ -4,13 +4,15 @@ import difflib
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from copy import copy
 from typing import Any, NamedTuple
 
 from opwright.operators.paths import slots, value_at
 
 Row = dict[str, Any]
 
-_ROWS_DESCRIBED, _FIELDS_DESCRIBED = 1000, 2000
+_ROWS_DESCRIBED = 1000
+_FIELDS_DESCRIBED = 2000
 
 
 class Field(NamedTuple):
@@ -143,9 +145,9 @@ class InputWatch:
         """A field is not an optional one if the row has it, spelt "Zip Code" for "zip_code"."""
         names = {field.name for field in need}
         others = {_letters(key) for key in row if key not in names}
-        for field in need:
-            if field.name not in row and not field.is_path and _letters(field.name) in others:
-                added = (Field(field.name, (), field.option),)
+        for name, _, option, is_path, _ in need:
+            if name not in row and not is_path and _letters(name) in others:
+                added = (Field(name, (), option),)
                 if added not in self.needs:
                     self.needs.append(added)
                     self.unmet.append(added)
@@ -189,7 +191,7 @@ def watched(
     rest = iter(rows)
     if watch.unmet:
         for row in rest:
-            held.append(row.copy())
+            held.append(copy(row))
             watch.see(row)
             if not watch.unmet:
                 break

@@ -153,6 +153,13 @@ async def test_a_faulty_operator_fails_only_its_record(body, message, block):
         await execute(block(Case(operator("map", body), []))(), {})
 
 
+@pytest.mark.parametrize("name", ["dedup_exact", "mask_contacts", "llm_summarise"])
+async def test_rows_without_the_field_are_refused(name, block):
+    with pytest.raises(ValueError, match="reads the field 'bdy'.* can read is 'body'"):
+        instance = block(Case(name, []))(input_key="bdy", rows_field="rows")
+        await execute(instance, {"rows": [{"body": "a"}, {"body": "b"}]})
+
+
 async def test_a_stream_names_the_field_that_it_needs(block):
     cls = block(Case("dedup_exact", []))
 
@@ -174,6 +181,8 @@ async def test_a_failed_call_never_becomes_a_value(source, reply, block, model):
     state = await execute(cls(rows_field="rows"), {"rows": ROWS})
 
     assert state["op_rows"] == [{**ROWS[1], "mood": "calm"}]
+    assert [entry["row"] for entry in state["op_rows_rejects"]] == ROWS[:1]
+    assert "secret-key" not in str(state)
     with pytest.raises(RuntimeError, match="the model call failed") as raised:
         await execute(cls(), ROWS[0])
     assert "secret-key" not in str(raised.value)
