@@ -69,7 +69,7 @@ class FailingRows:
         real = [row for row in self._all_rows() if row not in cases]
         if not (job := self._job) or session.draft.code == self._saved.source:
             return cases
-        old = job.links[0].program
+        old = job.steps[0].program
         new = replace(old, source=session.draft.code)
         reduce = partial(reduced_cases, old, job.limits, real, new, job.cancel.is_set)
         cases += [row for row in await in_stoppable_thread(job.cancel, reduce) if row not in cases]
@@ -105,7 +105,7 @@ class FailingRows:
                 if (sample := _sample_of(list_files(file), _EARLIER_ROWS_READ)).total:
                     return sample
         if job and holds_rejects(job) and not failing:
-            entries = own_entries(job.files, job.links[0].name)
+            entries = own_entries(job.files, job.steps[0].name)
             failing = [entry["row"] for entry in islice(entries, _EARLIER_ROWS_READ)]
         if failing and not examples:
             sample = load_sample(failing, [])

@@ -15,10 +15,11 @@ import jinja2
 
 import opwright
 from opwright.code import syntax
+from opwright.code.inputs import inputs_of
 from opwright.errors import InputError
 from opwright.export import literals
+from opwright.export.bundling import OPERATOR_CLASS, bundle
 from opwright.export.columns import columns_of
-from opwright.export.linking import OPERATOR_CLASS, link
 from opwright.export.reading import shape_of
 from opwright.library import builtin
 from opwright.storage import is_file, require_operator_path, require_unused, write_atomically
@@ -66,6 +67,7 @@ def export(
         "shape": shape,
         "source": saved.source,
         "columns": columns_of(saved.source, shape),
+        "inputs": inputs_of(saved.source),
         "model": syntax.calls_model(saved.source),
         "files": paths,
         "description": english,
@@ -74,18 +76,18 @@ def export(
         "operator_class": OPERATOR_CLASS,
     }
     adapter: Any = _environment().get_template(f"{target}.j2").make_module(context)
-    linked = link(saved.source, shape.name, shape.base, str(adapter), adapter.public)
-    if out.stem in linked.modules:
+    bundled = bundle(saved.source, shape.name, shape.base, str(adapter), adapter.public)
+    if out.stem in bundled.modules:
         raise InputError(f"{out} would hide the module {out.stem}, which it imports. Rename it.")
     if problem := getattr(adapter, "refusal", None):
         raise InputError(problem)
-    packages = _packages(linked.modules, adapter.distributions)
+    packages = _packages(bundled.modules, adapter.distributions)
     text = (
         _environment()
         .get_template("_file.j2")
         .render(
             context,
-            linked=linked,
+            bundled=bundled,
             target=adapter,
             packages=packages,
             version=opwright.__version__,

@@ -3,81 +3,96 @@
 import errno
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from opwright.errors import InputError, OpwrightError
 from opwright.models.activity import listener
 from opwright.models.log import logging_to
-from opwright.runner.checkpoint import Checkpoint, identify
+from opwright.runner.checkpoint import Checkpoint, identify, large_inputs
 from opwright.runner.chunks import Chunk
+from opwright.runner.input_checks import InputChecks, MissingFieldError
 from opwright.runner.job import Job
-from opwright.runner.ledger import Ledger
+from opwright.runner.large_inputs import LargeInputs
 from opwright.runner.outputs import Outputs
-from opwright.runner.pipeline import flow
+from opwright.runner.pipeline import run_chain
+from opwright.runner.preview import PreviewedInput
+from opwright.runner.recorder import RowRecorder
 from opwright.runner.serving import serving_calls
-from opwright.runner.sources import read_chunks
-from opwright.runner.station import Crew
-from opwright.runner.summary import ApplyError, Summary, Tally
+from opwright.runner.stdout import HeldStream
+from opwright.runner.summary import ApplyError, OperatorSummary, Summary
+from opwright.runner.supervisor import WorkerFactory
 from opwright.runner.workspace import Workspace, finished_run, workspace_folder
 from opwright.text import digest
 
 _RESUME = "\nThe output is as it was. Run the same command with --resume to go on."
 _KEPT = " The model's answers so far are kept, and will not be paid for again."
+_INCOMPLETE = "The rows that have gone to standard output are incomplete. Do not use them."
 # any other OSError is not ours to explain: it may come from the caller's own generator
 _WRITING_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO, errno.EACCES)
 
 
 def run_job(
     job: Job, outputs: Outputs, resume: bool = False, stream: IO[bytes] | None = None
-) -> Ledger:
+) -> RowRecorder:
     """The rows go to `outputs.rows`, or else to `stream` as they come."""
     started = time.monotonic()
     outputs.require_usable(job.inputs())
     out = outputs.rows
     if resume and not out:
         raise InputError("Only a run that writes to a file can be resumed. Give --out FILE.")
-    fresh = _beginning(job, outputs)
+    fresh, large = _first_checkpoint(job, outputs), large_inputs(job.steps, job.files)
     complete = job.rereadable() and not (outputs.dropped and not outputs.dropped.exists())
-    if out and resume and complete and (done := finished_run(out, fresh)):
+    if out and resume and complete and (done := finished_run(out, fresh, large)):
         listener.get().notice("This run has finished already.")
-        return Ledger(job.links, done, {}, keep_going=True)
+        return RowRecorder(job.steps, done, {}, keep_going=True)
 
-    streams = [link.name for link in job.links if link.is_stream]
+    streams = [step.name for step in job.steps if step.is_stream]
     if outputs.dropped and streams:
         listener.get().notice(
             f"{outputs.dropped} will not hold the rows that {' or '.join(streams)} leaves out: "
             "a stream operator's are only counted."
         )
-    with logging_to(outputs.log), _workspace(out, fresh, resume) as workspace:
+    with ExitStack() as cleanup:
+        data, checks = cleanup.enter_context(closing(PreviewedInput(job))), InputChecks.of(job)
+        # first, since a workspace drops the answers of a run with other options
+        checks.before_run(job, data)
+        cleanup.enter_context(logging_to(outputs.log))
+        workspace = cleanup.enter_context(_workspace(out, fresh, large, resume))
+        if out and not job.settings.limit:
+            large.start()
+            cleanup.callback(large.stop)
         summary = workspace.checkpoint.summary
-        ledger = Ledger(job.links, summary, workspace.spools, job.settings.keep_going)
+        recorder = RowRecorder(job.steps, summary, workspace.spools, job.settings.keep_going)
         try:
-            _pump(job, outputs, workspace, ledger, stream)
+            run = _Run(job, data, checks, outputs, workspace, recorder)
+            if stream:
+                run.into_stream(stream)
+            else:
+                run.into(workspace.write)
             workspace.seal()
-            outputs.publish(workspace.folder, job.files)
+            rejects = outputs.publish(workspace.folder, job.files)
         except ApplyError as error:
             summary.error, error.summary = str(error), summary
             raise
         finally:
             summary.seconds = round(time.monotonic() - started, 3)
         summary.finished, summary.success = True, not summary.rejected
-        summary.rejects_file = (
-            str(outputs.rejects) if summary.rejected and outputs.rejects else None
-        )
+        summary.rejects_file = str(rejects) if rejects else None
         if out and not summary.retryable:
             workspace.record_finished(out, summary)
         # a trial of the first rows must not cost a longer run its answers
         wanted = summary.retryable or (job.settings.limit and workspace.holds_other_answers)
         workspace.close(remove=not wanted)
-    return ledger
+    return recorder
 
 
-def _beginning(job: Job, outputs: Outputs) -> Checkpoint:
-    identity = identify(job.links, job.files, job.settings.limit, bool(outputs.dropped))
-    summary = Summary(operators=[Tally(link.name) for link in job.links])
+def _first_checkpoint(job: Job, outputs: Outputs) -> Checkpoint:
+    identity = identify(job.steps, job.files, job.settings.limit, bool(outputs.dropped))
+    summary = Summary(operators=[OperatorSummary(step.name) for step in job.steps])
     summary.out = str(outputs.rows) if outputs.rows else None
     if not job.uses_model():
         return Checkpoint(identity, summary)
@@ -86,18 +101,20 @@ def _beginning(job: Job, outputs: Outputs) -> Checkpoint:
 
 
 @contextmanager
-def _workspace(out: Path | None, fresh: Checkpoint, resume: bool) -> Iterator[Workspace]:
+def _workspace(
+    out: Path | None, fresh: Checkpoint, large: LargeInputs, resume: bool
+) -> Iterator[Workspace]:
     with ExitStack() as cleanup:
         if out:
             folder, where = workspace_folder(out), f"in {out.parent.absolute()}"
             # rows are counted a chunk at a time, so the summary can show none after many calls
-            advice = _RESUME + _KEPT * bool(fresh.model)
+            advice = _RESUME + _KEPT if fresh.model else _RESUME
         else:
             folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
             where, advice = f"the rows, or in {folder.parent}", ""
         workspace = None
         try:
-            workspace = Workspace(folder, fresh, resume, listener.get().notice)
+            workspace = Workspace(folder, fresh, large, resume)
             yield workspace
         except KeyboardInterrupt:
             if out:
@@ -113,7 +130,7 @@ def _workspace(out: Path | None, fresh: Checkpoint, resume: bool) -> Iterator[Wo
             # with nothing to go on from, the folder is only litter
             if workspace and not workspace.has_progress():
                 workspace.close(remove=True)
-            elif workspace:
+            elif workspace and not isinstance(error, MissingFieldError):
                 error.args = (f"{error}{advice}",)
             raise
         finally:
@@ -121,32 +138,72 @@ def _workspace(out: Path | None, fresh: Checkpoint, resume: bool) -> Iterator[Wo
                 workspace.close(remove=False)
 
 
-def _pump(
-    job: Job, outputs: Outputs, workspace: Workspace, ledger: Ledger, stream: IO[bytes] | None
-) -> None:
-    summary, settings, keep_dropped = ledger.summary, job.settings, bool(outputs.dropped)
-    # a stream's state cannot be saved, so such a run is replayed from its answers instead
-    markable = outputs.rows and job.rereadable() and not any(link.is_stream for link in job.links)
-    # once glibc has freed a large block it keeps freed chunks, instead of faulting each in anew
-    bytes(16 << 20)
-    with serving_calls(job, workspace.journal_path, summary) as serve, ExitStack() as cleanup:
-        crew = Crew(
-            job.limits, serve, job.threads(), keep_dropped, settings.keep_going, job.cancel.is_set
-        )
-        chunks = read_chunks(job.files, job.data, settings.limit, workspace.checkpoint.reached)
+@dataclass(frozen=True)
+class _Run:
+    job: Job
+    data: PreviewedInput
+    checks: InputChecks
+    outputs: Outputs
+    workspace: Workspace
+    recorder: RowRecorder
 
-        def account(chunk: Chunk) -> None:
-            summary.isolation = max(crew.isolations, default=summary.isolation)
-            for aside in chunk.rejects:
-                job.rejected(aside)
-            ledger.account(chunk)
-            job.progress(summary)
+    def into_stream(self, stream: IO[bytes]) -> None:
+        held = HeldStream(stream, self.workspace, self.checks.all_met)
+        try:
+            self.into(held.write)
+        except (OpwrightError, KeyboardInterrupt):
+            if held.has_written and self.outputs.to_stdout:
+                listener.get().notice(_INCOMPLETE)
+            raise
+        held.release()
+        stream.flush()
 
-        write = stream.write if stream else workspace.write
-        for chunk in flow(chunks, job.links, crew, job.workers, account, cleanup):
-            write(chunk.body)
-            # resuming must come back to the first row that the model's service failed
-            if markable and not summary.retryable:
-                workspace.mark(chunk.reaches, summary)
-        (stream or workspace.spools["rows"]).flush()
-    ledger.judge_early_rows()
+    def into(self, write: Callable[[bytes], None]) -> None:
+        if self.workspace.checkpoint.sizes:
+            self.checks.take_as_met()
+        try:
+            self._put_through(write)
+            self.recorder.judge_early_rows()
+        except ApplyError:
+            self.checks.after_failure(self.job, self.data)
+            raise
+        if self.job.settings.limit:
+            self.checks.after_trial(self.job, self.data)
+        else:
+            self.checks.after_run()
+
+    def _put_through(self, write: Callable[[bytes], None]) -> None:
+        job, workspace, summary = self.job, self.workspace, self.recorder.summary
+        # a stream's state cannot be saved, so such a run is replayed from its answers instead
+        has_stream = any(step.is_stream for step in job.steps)
+        saves_progress = self.outputs.rows and job.rereadable() and not has_stream
+        rejects_file = self.outputs.rejects_file()
+        # once glibc has freed a large block it keeps freed chunks, instead of faulting each in anew
+        bytes(16 << 20)
+        with serving_calls(job, workspace.journal_path, summary) as serve, ExitStack() as cleanup:
+            factory = WorkerFactory(
+                job.limits,
+                serve,
+                job.threads(),
+                bool(self.outputs.dropped),
+                job.settings.keep_going,
+                job.cancel.is_set,
+                self.checks.see,
+            )
+
+            def record(chunk: Chunk) -> None:
+                summary.isolation = max(factory.isolations, default=summary.isolation)
+                # now rather than at the end, and only now that there is something to put in it
+                if chunk.rejects and not summary.rejected and rejects_file:
+                    rejects_file.require_free()
+                for removed in chunk.rejects:
+                    job.rejected(removed)
+                self.recorder.record(chunk)
+                job.progress(summary)
+
+            chunks = self.data.chunks(workspace.checkpoint.reached)
+            for chunk in run_chain(chunks, job.steps, factory, job.workers, record, cleanup):
+                write(chunk.body)
+                # resuming must come back to the first row that the model's service failed
+                if saves_progress and not summary.retryable and self.checks.all_met():
+                    workspace.mark(chunk.reaches, summary)

@@ -3,10 +3,11 @@
 import fcntl
 import gzip
 import json
-import os
 import socket
 import subprocess
+import time
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,7 @@ from opwright.data.readers import DataFile
 from opwright.runner.cluster import engine, parts, process
 from opwright.runner.cluster.task import node_problem, run_part
 from opwright.runner.sources import read_chunks
-from tests.helpers import ROOT, jsonl, read_jsonl
+from tests.helpers import ROOT, edit_unseen, jsonl, read_jsonl
 from tests.scripted import failure
 
 RAY = ("--data", "in.jsonl", "--out", "out", "--engine", "ray")
@@ -47,11 +48,11 @@ def no_ray(monkeypatch):
 
     def run_driver(request, cancel):
         if not (found := request.parts):
-            yield (found := divided(request.order.files, 20))
+            yield (found := divided(request.node_job.files, 20))
         for index, part in enumerate(found):
             if index not in request.finished:
                 ran.append(index)
-                yield run_part(request.order, request.model, index, part)
+                yield run_part(request.node_job, request.model, index, part)
 
     monkeypatch.setattr(engine, "run_driver", run_driver)
     return ran
@@ -181,13 +182,18 @@ def test_a_node_says_what_it_cannot_see(tmp_path):
 @pytest.mark.parametrize(
     "theirs, said",
     [
-        (lambda order: {"version": "99"}, "Install 99 on every node"),
-        (lambda order: {"stamps": dict.fromkeys(order.stamps, (1, 1))}, "has another file at"),
+        (lambda node_job: {"version": "99"}, "Install 99 on every node"),
+        (
+            lambda node_job: {"stamps": dict.fromkeys(node_job.stamps, (1, 1))},
+            "has another file at",
+        ),
     ],
 )
 def test_a_node_that_joins_late_is_checked_too(cli, stopped, monkeypatch, theirs, said):
     def run_driver(request, cancel):
-        yield run_part(replace(request.order, **theirs(request.order)), None, 1, request.parts[1])
+        yield run_part(
+            replace(request.node_job, **theirs(request.node_job)), None, 1, request.parts[1]
+        )
 
     monkeypatch.setattr(engine, "run_driver", run_driver)
     run = cli("apply", "op.py", *RAY, "--resume")
@@ -197,13 +203,11 @@ def test_a_node_that_joins_late_is_checked_too(cli, stopped, monkeypatch, theirs
 
 def test_an_input_that_changes_midway_stops_the_run(cli, stopped, monkeypatch):
     def run_driver(request, cancel):
-        # of the same size, so that only its time tells
-        lines = Path("in.jsonl").read_text().splitlines(keepends=True)
-        Path("in.jsonl").write_text("".join(reversed(lines)))
-        yield run_part(request.order, None, 1, request.parts[1])
+        time.sleep(0.02)
+        edit_unseen("in.jsonl", b"4", b"8")
+        yield run_part(request.node_job, None, 1, request.parts[1])
 
     monkeypatch.setattr(engine, "run_driver", run_driver)
-    os.utime("in.jsonl", (0, 0))
     run = cli("apply", "op.py", *RAY, "--resume")
 
     assert run.status == 1 and "in.jsonl changed during the run" in run.err
@@ -214,9 +218,9 @@ def test_a_later_part_does_not_replace_an_output_before_the_first_is_judged(
     cli, op, tmp_path, monkeypatch
 ):
     def last_first(request, cancel):
-        yield (found := divided(request.order.files, 400))
+        yield (found := divided(request.node_job.files, 400))
         for index in reversed(range(len(found))):
-            yield run_part(request.order, None, index, found[index])
+            yield run_part(request.node_job, None, index, found[index])
 
     def output():
         return [row for path in sorted(Path("out").glob("part-*")) for row in read_jsonl(path)]
@@ -225,7 +229,7 @@ def test_a_later_part_does_not_replace_an_output_before_the_first_is_judged(
     jsonl(tmp_path / "in.jsonl", [{"n": n} for n in range(100)])
     cli("apply", op("first", "map", "return {'by': 1}"), *RAY)
 
-    assert "rows failed" in cli("apply", op("bad", "map", "return row['txt']"), *RAY).err
+    assert "rows failed" in cli("apply", op("bad", "map", "return 1 / 0"), *RAY).err
     assert output() == [{"n": n, "by": 1} for n in range(100)]
     assert cli("apply", op("second", "map", "return {'by': 2}"), *RAY).status == 0
     assert output() == [{"n": n, "by": 2} for n in range(100)]
@@ -265,7 +269,7 @@ def test_version_1_resumes_and_a_missing_part_is_made_again(cli, stopped, no_ray
     [
         ("op.py", "// 2", "// 3", "an operator or one of its options has changed"),
         ("in.jsonl", "4", "8", "the input has changed"),
-        ("out/.opwright/plan.json", '"version":1', '"version":2', "newer Opwright"),
+        ("out/.opwright/plan.json", '"version":1', '"version":3', "newer Opwright"),
         ("out/.opwright/plan.json", "{", "", "damaged"),
         ("out/.opwright/plan.json", PLAN, "../..", "damaged"),
         (f"out/.opwright/{PLAN}/0.json", '"version":1', '"version":2', "newer Opwright"),
@@ -306,6 +310,86 @@ def test_an_earlier_output_outlasts_a_model_that_is_down(cli, op, model, no_ray,
     assert [path.read_text() for path in Path("out").glob("part-*")] == ["", "", ""]
 
 
+def test_a_field_that_no_row_has_is_refused_before_ray_starts(cli, no_ray, tmp_path):
+    jsonl(tmp_path / "in.jsonl", [{"body": "A"}] * 9)
+    run = cli("apply", "lower_text", *RAY)
+
+    assert run.status == 2 and "nearest that it can read is 'body'" in run.err
+    assert not no_ray and not Path("out").exists()
+
+
+def test_a_later_operators_field_is_judged_on_all_the_parts(cli, no_ray, tmp_path):
+    rows = [{"payload": "{}"}] * 5 + [{"payload": '{"text": "A"}'}]
+    jsonl(tmp_path / "in.jsonl", rows)
+    chain = ["apply", "parse_json", "lower_text", *RAY, "--set"]
+
+    refused = cli(*chain, "2.input_key=payload.txt")
+    assert refused.status == 2 and "'payload.text'" in refused.err
+    assert len(no_ray) > 1 and not Path("out").exists()
+    assert cli(*chain, "2.input_key=payload.text", "--json").json["rows_out"] == 6
+
+
+def test_an_earlier_output_stays_until_the_new_one_is_whole(cli, op, no_ray, monkeypatch):
+    jsonl(Path("in.jsonl"), [{"n": n} for n in range(9)])
+    cli("apply", op("first", "map", "return {'by': 1 / row['n']}"), *RAY)
+    before = {name: Path("out", name).read_bytes() for name in listing()}
+    flags = ["apply", op("second", "keep", "return row['n'] != 1"), *RAY, "--dropped", "d.jsonl"]
+    whole = engine.run_driver
+
+    with monkeypatch.context() as patch:
+        patch.setattr(engine, "run_driver", lambda *given: (e for e in islice(whole(*given), 3)))
+        assert cli(*flags).status == 1
+    assert {name: Path("out", name).read_bytes() for name in listing()} == before
+
+    no_ray.clear()
+    assert (cli(*flags, "--resume").status, no_ray) == (0, [2])
+    rows = [row for name in listing()[:-1] for row in read_jsonl(f"out/{name}")]
+    assert rows == [{"n": n} for n in range(9) if n != 1]
+    assert [entry["line"] for entry in read_jsonl("d.jsonl")] == [2]
+
+
+@pytest.mark.parametrize("name", ["part-00077.jsonl", "part-00001.rejects.jsonl"])
+def test_a_file_that_is_only_named_like_a_part_is_not_removed(cli, stopped, no_ray, name):
+    Path("out", name).write_text("mine")
+    run = cli("apply", "op.py", *RAY)
+
+    assert run.status == 2 and f"holds {name}, which no known run wrote" in run.err
+    assert Path("out", name).read_text() == "mine"
+
+
+def test_other_files_in_and_beside_the_folder_stay(cli, stopped, no_ray):
+    Path("out/.opwright/library").mkdir()
+    Path("mine.jsonl").write_text("mine")
+
+    assert cli("apply", "op.py", *RAY, "--rejects", "mine.jsonl").status == 2
+    assert cli("apply", "op.py", *RAY, "--rejects", "r.jsonl", "--resume").status == 1
+    assert [entry["line"] for entry in read_jsonl("r.jsonl")] == [2, 5]
+    assert Path("mine.jsonl").read_text() == "mine" and Path("out/.opwright/library").exists()
+
+
+def test_resume_refuses_a_large_input_edited_unseen(cli, no_ray, monkeypatch):
+    monkeypatch.setattr("opwright.runner.checkpoint._HASHED_BYTES", 0)
+    jsonl(Path("in.jsonl"), [{"text": "A"}] * 3)
+    cli("apply", "lower_text", *RAY)
+    edit_unseen("in.jsonl", b"A", b"A")
+    assert "finished already" in cli("apply", "lower_text", *RAY, "--resume").err
+
+    edit_unseen("in.jsonl", b"A", b"B")
+    assert "Cannot resume: the input" in cli("apply", "lower_text", *RAY, "--resume").err
+
+
+def test_version_2_resumes_with_a_part_that_waits_for_its_name(cli, no_ray):
+    subprocess.run(["cp", "-R", f"{ROOT}/tests/formats/stopped_on_ray_2/.", "."], check=True)
+    cli("apply", "op.py", *RAY, "--resume")
+
+    assert no_ray == [1]
+    assert [row["half"] for n in (0, 1) for row in read_jsonl(f"out/part-0000{n}.jsonl")] == [
+        1,
+        2,
+        3,
+    ]
+
+
 def test_two_runs_cannot_share_a_folder(cli, stopped, no_ray):
     with Path("out/.opwright/lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -329,7 +413,7 @@ def test_the_service_is_judged_on_the_whole_run_not_on_a_part(cli, op, model, no
 
 @pytest.mark.parametrize("data", ["out", "out/*.jsonl"])
 def test_an_unfinished_output_is_not_taken_for_the_data(cli, stopped, data):
-    flags = ["apply", "lower_text", "--data", data, "--out", "next.jsonl"]
+    flags = ["apply", "sample_rows", "--data", data, "--out", "next.jsonl"]
 
     done = cli(*flags)
     assert done.status == 2 and "has not finished" in done.err

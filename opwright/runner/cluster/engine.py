@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterable
 from contextlib import closing
+from copy import deepcopy
 from dataclasses import fields, replace
 from pathlib import Path
 
@@ -11,42 +12,52 @@ import opwright
 from opwright.errors import InputError, OpwrightError
 from opwright.models.activity import listener
 from opwright.models.config import LOCAL_PREFIX, describe_model
-from opwright.runner.checkpoint import identify, stamp
+from opwright.runner.checkpoint import identify, large_inputs
 from opwright.runner.cluster.folder import Folder, Plan, open_folder, require_folder
-from opwright.runner.cluster.process import Request, run_driver
-from opwright.runner.cluster.task import Attempt, Order, with_absolute_paths
+from opwright.runner.cluster.process import DriverRequest, run_driver
+from opwright.runner.cluster.task import Attempt, NodeJob, with_absolute_paths
+from opwright.runner.input_checks import InputChecks, MissingFieldError
 from opwright.runner.job import Job
 from opwright.runner.outputs import Outputs
-from opwright.runner.summary import ApplyError, Summary, Tally
+from opwright.runner.preview import PreviewedInput
+from opwright.runner.summary import ApplyError, OperatorSummary, Summary
 from opwright.text import digest
 
 _RESUME = "Finished parts are kept. Run the same command with --resume to go on."
 _ROWS = ("rows_in", "rows_out", "dropped", "rejected")
-_USAGE = [field.name for field in fields(Tally) if field.name not in ("name", *_ROWS)]
+_USAGE = [field.name for field in fields(OperatorSummary) if field.name not in ("name", *_ROWS)]
 
 
 def run_on_ray(job: Job, outputs: Outputs, resume: bool) -> Summary:
     """`outputs.rows` is a folder. With no `outputs.rejects`, they stay beside their parts."""
     started, out = time.monotonic(), _require_possible(job, outputs)
+    checks = InputChecks.of(job)
+    with closing(PreviewedInput(job)) as data:
+        checks.before_run(job, data, on_this_machine=False)
     model = job.model() if job.uses_model() else None
-    own = [path for link in job.links for path in link.program.files.values()]
-    stamps = {path.absolute(): stamp(path) for path in (*own, *map(Path, job.files))}
+    own = [path for step in job.steps for path in step.program.files.values()]
+    stamps = {path.absolute(): _stamp(path) for path in (*own, *map(Path, job.files))}
     fresh = Plan(
-        identify(job.links, job.files, None, bool(outputs.dropped)),
+        identify(job.steps, job.files, None, bool(outputs.dropped)),
         digest(model.name, model.api_base, model.options) if model else "",
     )
-    summary = Summary(operators=[Tally(link.name) for link in job.links], out=str(out))
+    summary = Summary(operators=[OperatorSummary(step.name) for step in job.steps], out=str(out))
     summary.usage = dict.fromkeys(_USAGE, 0)
     try:
-        with open_folder(out, fresh, resume) as folder:
-            if folder.earlier and 0 < len(folder.finished) == len(folder.plan.parts):
+        with open_folder(out, fresh, large_inputs(job.steps, job.files), resume) as folder:
+            if folder.earlier and folder.is_whole():
                 listener.get().notice("This run has finished already.")
                 summary = replace(folder.earlier, out=str(out))
                 _publish(folder, outputs, summary)
                 return summary
             try:
-                request = _request(job, folder, bool(outputs.dropped), stamps)
-                _run_parts(job, folder, summary, request)
+                if folder.finished:
+                    checks.take_as_met()
+                request = _request(job, folder, bool(outputs.dropped), stamps, checks)
+                _run_parts(job, folder, summary, request, checks)
+            except MissingFieldError:
+                folder.abandon()
+                raise
             except KeyboardInterrupt:
                 listener.get().notice(_RESUME)
                 raise
@@ -68,10 +79,10 @@ def run_on_ray(job: Job, outputs: Outputs, resume: bool) -> Summary:
 
 def _require_possible(job: Job, outputs: Outputs) -> Path:
     """Returns the output folder."""
-    for link in job.links:
-        if link.is_stream:
+    for step in job.steps:
+        if step.is_stream:
             raise InputError(
-                f"{link.name} is a stream operator: it must see all rows in order, and on Ray it "
+                f"{step.name} is a stream operator: it must see all rows in order, and on Ray it "
                 "would see one part at a time and give a wrong answer. Run the operators before "
                 "it on Ray, and then it with --engine local, giving their output folder as --data."
             )
@@ -94,13 +105,15 @@ def _require_possible(job: Job, outputs: Outputs) -> Path:
             "The embedded model serves one process, so it cannot serve Ray's workers. Name a "
             "server with --model and --api-base, or use --engine local."
         )
-    replace(outputs, rows=None).require_usable(job.inputs())
+    outputs.require_usable(job.inputs(), to_folder=True)
     beside = filter(None, (outputs.rejects, outputs.dropped))
     require_folder(outputs.rows, Path(job.data), [*job.inputs(), *beside])
     return outputs.rows
 
 
-def _run_parts(job: Job, folder: Folder, summary: Summary, request: Request) -> None:
+def _run_parts(
+    job: Job, folder: Folder, summary: Summary, request: DriverRequest, checks: InputChecks
+) -> None:
     notice, counted = listener.get().notice, set(folder.finished)
     for earlier in folder.finished.values():
         _add_rows(summary, earlier)
@@ -109,10 +122,6 @@ def _run_parts(job: Job, folder: Folder, summary: Summary, request: Request) -> 
         return
     job.progress(summary)
     outage, ready = None, dict[int, Attempt]()
-
-    def worked() -> bool:
-        waiting = any(attempt.summary.rows_out for attempt in ready.values())
-        return bool(summary.usage["calls"] or summary.rows_out or waiting)
 
     def commit() -> None:
         while ready:
@@ -133,35 +142,46 @@ def _run_parts(job: Job, folder: Folder, summary: Summary, request: Request) -> 
                 folder.begin(event)
             else:
                 _add_usage(summary, event.summary)
-                order = request.order
-                _require_unchanged(order, order.inputs(folder.plan.parts[event.index]))
+                node_job = request.node_job
+                _require_unchanged(node_job, node_job.inputs(folder.plan.parts[event.index]))
                 if event.error:
                     raise event.error
+                checks.add(event.watches)
                 if event.index not in counted:
                     ready[event.index], outage = event, outage or event.outage
-                # an earlier output stays until the first part is through and the model is up
-                fit = (0 in counted or 0 in ready) and (worked() or not request.model)
-                if fit or not folder.earlier:
+                # a finished part tells a resumed run that the operators' fields were seen
+                if checks.all_met():
                     commit()
     if len(counted) + len(ready) < len(folder.plan.parts):
         raise ApplyError("Ray ended without having run every part.")
-    if outage and not worked():
-        raise outage
+    checks.after_run()
     commit()
+    if outage and not (summary.usage["calls"] or summary.rows_out):
+        raise outage
 
 
-def _require_unchanged(order: Order, paths: Iterable[Path]) -> None:
+def _stamp(path: Path) -> tuple[int, int]:
+    """The size, and a time that no edit can set back."""
+    status = path.stat()
+    return status.st_size, status.st_ctime_ns
+
+
+def _require_unchanged(node_job: NodeJob, paths: Iterable[Path]) -> None:
     """Each part opens its files anew, and its offsets fit only the file that was divided."""
     for path in paths:
-        if stamp(path) != order.stamps[path]:
+        if _stamp(path) != node_job.stamps[path]:
             raise ApplyError(f"{path} changed during the run. Put it back, or start again.")
 
 
 def _request(
-    job: Job, folder: Folder, keep_dropped: bool, stamps: dict[Path, tuple[int, int]]
-) -> Request:
-    order = Order(
-        [with_absolute_paths(link) for link in job.links],
+    job: Job,
+    folder: Folder,
+    keep_dropped: bool,
+    stamps: dict[Path, tuple[int, int]],
+    checks: InputChecks,
+) -> DriverRequest:
+    node_job = NodeJob(
+        [with_absolute_paths(step) for step in job.steps],
         [replace(file, path=file.path.absolute()) for file in job.files],
         [os.fspath(file) for file in job.files],
         job.limits,
@@ -172,24 +192,23 @@ def _request(
         folder.staging,
         stamps,
         opwright.__version__,
+        deepcopy(checks.watches),
     )
     model, settings = job.model() if job.uses_model() else None, job.settings
-    return Request(
-        order, model, settings.address, settings.workers,
+    return DriverRequest(
+        node_job, model, settings.address, settings.workers,
         folder.plan.parts, set(folder.finished), str(Path.home()),
     )  # fmt: skip
 
 
 def _publish(folder: Folder, outputs: Outputs, summary: Summary) -> None:
     if outputs.dropped:
-        folder.gather("dropped", outputs.dropped)
+        folder.gather("dropped")
+    if outputs.rejects:
+        folder.gather("rejects")
+    gathered = outputs.publish_side_files(folder.staging)
     if summary.rejected:
-        summary.rejects_file = str(outputs.rejects or folder.out / "part-*.rejects.jsonl")
-    if outputs.rejects and summary.rejected:
-        folder.gather("rejects", outputs.rejects)
-    elif outputs.rejects:
-        # an earlier run's rejects would pass for this one's
-        outputs.rejects.unlink(missing_ok=True)
+        summary.rejects_file = str(gathered or folder.out / "part-*.rejects.jsonl")
     summary.finished, summary.success = True, not summary.rejected
     folder.finish(summary)
 
