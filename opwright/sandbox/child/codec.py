@@ -1,76 +1,162 @@
 """Rows to and from JSON, quickly and exactly.
 
-msgspec reads and orjson writes. Each raises on what it cannot do exactly (NaN and lone surrogates,
-integers past 64 bits), and only those rows take the slow path.
+msgspec and jiter read, and orjson writes. Each raises on what it cannot do exactly (NaN and lone
+surrogates, integers past 64 bits), and only those rows take the slow path.
 """
 
 import json
 import math
+import sys
+from collections.abc import Callable
 from enum import Enum
 from typing import Any
 from uuid import UUID
 
+import jiter
 import msgspec
 import orjson
 
 from opwright.operators.contract import ContractError, Row
 
-quick_decode = msgspec.json.Decoder(dict).decode
-OPTIONS = (
+_OPTIONS = (
     orjson.OPT_APPEND_NEWLINE | orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_PASSTHROUGH_DATACLASS
 )
-
-
-class _FromInput(float):
-    """NaN or an infinity that was read, not made, and so goes out as it came in."""
-
-    spelling: str
-
-
-def _number(spelling: str) -> float:
-    value = float(spelling)
-    if math.isfinite(value):
-        return value
-    marked = _FromInput(value)
-    marked.spelling = spelling
-    return marked
+_NESTED = (dict, list, tuple)
+_decode_quickly = msgspec.json.Decoder(dict).decode
 
 
 def decode(line: bytes) -> Row:
+    """A row that will not be written again, so that how its numbers are spelled is no concern."""
     try:
-        return quick_decode(line)
+        row = jiter.from_json(line, catch_duplicate_keys=True)
+        if type(row) is dict:
+            return row
     except ValueError:
-        row = json.loads(line.decode(), parse_constant=_number, parse_float=_number)
+        pass
+    return _decode_slowly(line, float)
+
+
+class _Spellings(dict[int, orjson.Fragment]):
+    """How the floats that orjson would write otherwise, such as 1.50, were spelled; by their id."""
+
+    def __init__(self) -> None:
+        # held, so that their ids do not pass to other objects
+        self._floats: list[float] = []
+        self._last_in_use = 0
+
+    def read(self, spelling: str) -> float:
+        try:
+            value: float = orjson.loads(spelling)
+        except ValueError:
+            value = float(spelling)
+        if orjson.dumps(value).decode() != spelling:
+            self[id(value)] = orjson.Fragment(spelling)
+            self._floats.append(value)
+        return value
+
+    def restore(self, value: Any) -> Any:
+        """A copy of an object or a list, with each of these floats as it was spelled."""
+        if isinstance(value, dict):
+            return {
+                key: self.restore(item) if isinstance(item, _NESTED) else self.get(id(item), item)
+                for key, item in value.items()
+            }
+        return [
+            self.restore(item) if isinstance(item, _NESTED) else self.get(id(item), item)
+            for item in value
+        ]
+
+    def forget_all(self) -> None:
+        self.clear()
+        self._floats.clear()
+
+    def forget_unused(self) -> None:
+        """Let go of those that the operator no longer holds."""
+        # only once they have doubled, or a stream that holds every row would take quadratic time
+        if len(self._floats) <= 2 * self._last_in_use:
+            return
+        # the last is a float that nothing else refers to
+        self._floats.append(float("0.5"))
+        *references, unused = map(sys.getrefcount, self._floats)
+        self._floats.pop()
+        for value, count in zip(self._floats, references, strict=True):
+            if count == unused:
+                del self[id(value)]
+        self._floats = [value for value in self._floats if id(value) in self]
+        self._last_in_use = len(self._floats)
+
+
+class Codec:
+    """Writes each number that it has read as it was spelled, wherever the operator has put it.
+
+    Operators get plain floats. One that was read is told from one that was computed by identity.
+    """
+
+    def __init__(self, is_stream: bool = False) -> None:
+        self.spellings = _Spellings()
+        self._is_stream = is_stream
+        self._decode = msgspec.json.Decoder(dict, float_hook=self.spellings.read).decode
+        # the shortcut is given up when it fails this many more times than it works
+        self._patience = 4
+
+    def decode(self, line: bytes) -> Row:
+        if self.spellings and not self._is_stream:
+            self.spellings.forget_all()
+        try:
+            # a shortcut: a row that would be written as it came, but for spaces, has lost nothing
+            if self._patience:
+                row = _decode_quickly(line)
+                written = orjson.dumps(row, None, _OPTIONS)
+                if written == line or written[:-1] == msgspec.json.format(line, indent=-1):
+                    self._patience += 1
+                    return row
+                self._patience -= 1
+            jiter.from_json(line, catch_duplicate_keys=True)
+            return self._decode(line)
+        except (ValueError, TypeError):
+            return _decode_slowly(line, self.spellings.read)
+
+    def encode(self, row: Row) -> bytes:
+        """One line, with its newline."""
+        spelled = row
+        try:
+            if self.spellings:
+                spelled = self.spellings.restore(row)
+            line = orjson.dumps(spelled, None, _OPTIONS)
+            # orjson writes NaN as null without a word, so a line that holds a null is read back.
+            # partition is twice as fast as `in`
+            if not line.partition(b"null")[1] or orjson.loads(line) == row:
+                return line
+        except (TypeError, ValueError, RecursionError):
+            pass
+        return _encode_slowly(spelled)
+
+
+def _decode_slowly(line: bytes, number: Callable[[str], float]) -> Row:
+    row = json.loads(
+        line.decode(), parse_float=number, parse_constant=number, object_pairs_hook=_object
+    )
     if not isinstance(row, dict):
         raise ValueError("the line is not a JSON object")
     return row
 
 
-def encode(row: Row) -> bytes:
-    """One line, with its newline."""
-    try:
-        line = orjson.dumps(row, None, OPTIONS)
-    except TypeError:
-        return _encode_slowly(row)
-    return confirmed(line, row) if line.partition(b"null")[1] else line
-
-
-def confirmed(line: bytes, row: Row) -> bytes:
-    """orjson writes NaN as null without a word, so a line that holds a null is read back."""
-    return line if orjson.loads(line) == row else _encode_slowly(row)
+def _object(pairs: list[tuple[str, Any]]) -> Row:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        raise ValueError("the line gives a key twice")
+    return fields
 
 
 def _encode_slowly(row: Row) -> bytes:
     try:
-        return orjson.dumps(_strict(row, ""), None, OPTIONS)
+        return orjson.dumps(_strict(row, ""), None, _OPTIONS)
     except (RecursionError, orjson.JSONEncodeError) as error:
         raise ContractError(f"The row cannot be written as JSON: {error}.") from None
 
 
 def _strict(value: Any, field: str) -> Any:
-    if isinstance(value, _FromInput):
-        return orjson.Fragment(value.spelling)
-    if value is None or isinstance(value, bool | UUID | Enum):
+    if value is None or isinstance(value, bool | UUID | Enum | orjson.Fragment):
         return value
     if isinstance(value, str | int) or isinstance(value, float) and math.isfinite(value):
         return orjson.Fragment(_scalar(value))

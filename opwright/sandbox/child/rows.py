@@ -5,11 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from io import BytesIO
 from typing import Any
 
-from orjson import dumps
-
 from opwright.operators.contract import ContractError, Row, kept, mapped, whole_rows
 from opwright.sandbox import channel
-from opwright.sandbox.child.codec import OPTIONS, confirmed, decode, encode, quick_decode
+from opwright.sandbox.child.codec import Codec, decode
 from opwright.sandbox.child.faults import fault_from
 from opwright.sandbox.child.link import Link
 
@@ -21,35 +19,21 @@ Loop = Callable[[Iterable[tuple[int, bytes]], memoryview, bytearray, list[int]],
 
 
 def row_loop(method: Callable[[Any], Any], base: str) -> Loop:
-    """Runs rows until they end, one raises, or the output is worth sending.
-
-    The usual case of a map and of a filter is written out, since at a million rows each call
-    that is saved is a twentieth of the run.
-    """
+    """Runs rows until they end, one raises, or the output is worth sending."""
 
     def map_rows(
         lines: Iterable[tuple[int, bytes]], slot: memoryview, body: bytearray, counts: list[int]
     ) -> None:
+        codec = Codec()
         for slot[0], line in lines:
-            try:
-                row = quick_decode(line)
-            except ValueError:
-                row = decode(line)
+            row = codec.decode(line)
             fields = method(row)
+            # the usual case is written out, since each call saved is a twentieth of the run
             if type(fields) is dict:
                 row |= fields
             else:
                 mapped(row, fields)
-            try:
-                output = dumps(row, None, OPTIONS)
-            except TypeError:
-                output = encode(row)
-            else:
-                # twice as fast as `in` or `find`. it cannot wait for the end of the chunk,
-                # because a later row may change a value that this one shares
-                if output.partition(b"null")[1]:
-                    output = confirmed(output, row)
-            body += output
+            body += codec.encode(row)
             counts.append(1)
             if len(body) >= _SEND_AT_BYTES:
                 return
@@ -58,11 +42,7 @@ def row_loop(method: Callable[[Any], Any], base: str) -> Loop:
         lines: Iterable[tuple[int, bytes]], slot: memoryview, body: bytearray, counts: list[int]
     ) -> None:
         for slot[0], line in lines:
-            try:
-                row = quick_decode(line)
-            except ValueError:
-                row = decode(line)
-            answer = method(row)
+            answer = method(decode(line))
             if answer is True or (answer is not False and kept(answer)):
                 body += line
                 counts.append(1)
@@ -74,10 +54,11 @@ def row_loop(method: Callable[[Any], Any], base: str) -> Loop:
     def expand_rows(
         lines: Iterable[tuple[int, bytes]], slot: memoryview, body: bytearray, counts: list[int]
     ) -> None:
+        codec = Codec()
         for slot[0], line in lines:
             output, count = bytearray(), 0
-            for row in whole_rows(method(decode(line)), "expand"):
-                output += encode(row)
+            for row in whole_rows(method(codec.decode(line)), "expand"):
+                output += codec.encode(row)
                 count += 1
                 if len(output) > _MAX_BYTES_FROM_A_ROW:
                     raise ContractError(
@@ -147,7 +128,7 @@ def run_ahead(
 
 
 def run_stream(link: Link, method: Callable[[Any], Any], slots: memoryview) -> None:
-    pending = bytearray()
+    pending, codec = bytearray(), Codec(is_stream=True)
 
     def flush(message: channel.Output) -> None:
         link.send(message, bytes(pending))
@@ -160,13 +141,14 @@ def run_stream(link: Link, method: Callable[[Any], Any], slots: memoryview) -> N
             chunk = link.receive()[1]
             if not chunk:
                 return
+            codec.spellings.forget_unused()
             for line in BytesIO(chunk):
                 read += 1
                 slots[0] = read
-                yield decode(line)
+                yield codec.decode(line)
 
     for row in whole_rows(method(rows()), "transform"):
-        pending += encode(row)
+        pending += codec.encode(row)
         if len(pending) >= _SEND_AT_BYTES:
             flush(channel.Output("continue"))
     flush(channel.Output("done"))
