@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -10,18 +9,19 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
+from opwright.data.cells import Cells
 from opwright.data.files import DataFile
 from opwright.data.formulas import formula_guard
 from opwright.data.json_files import spooled_rows
+from opwright.data.json_text import json_text
 from opwright.data.records import MAX_ROW_CHARACTERS, TOO_LONG, Record, Unreadable
-from opwright.data.streams import HEAD_BYTES, NAME_THE_ENCODING, Source
-from opwright.data.tables import Cells, read_table
+from opwright.data.streams import HEAD_BYTES, NAME_THE_ENCODING, Source, open_source
+from opwright.data.tables import Grid, read_table
 from opwright.errors import InputError
 from opwright.text import encodable, show
 
 _DELIMITERS = ",;\t|"
 _SEP_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*(\r\n?|\n)', re.IGNORECASE)
-_encode = json.JSONEncoder(ensure_ascii=False).encode
 _QUOTING = 'Put quotes around the whole cell, and write each " inside it as "".'
 
 
@@ -29,27 +29,38 @@ def read_csv(source: Source, usual: str) -> Iterator[Record | Unreadable]:
     """`usual` is the delimiter that the file's extension stands for."""
     # the limit is the whole process's, so it is only ever raised
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
-    sample, text = source.start, source.text("")
+    sample = source.start
     if len(source.head) > HEAD_BYTES - 4:
         sample = sample[: sample.rfind("\n") + 1] or sample
     delimiter = source.file.delimiter
     if declared := _SEP_LINE.match(sample):
-        text.readline()
         sample, delimiter = sample[declared.end() :], delimiter or declared[1]
     dialect = _dialect(sample, delimiter or _delimiter(sample, usual, source.file))
-    grid = _grid(source, text, dialect, 2 if declared else 1)
-    return read_table(grid, str(source.file), sure=bool(delimiter))
+
+    def reopen() -> Grid:
+        with open_source(source.file) as again:
+            yield from _grid(again, dialect, bool(declared))
+
+    grid = _grid(source, dialect, bool(declared))
+    return read_table(source, grid, reopen, sheet=None, sure=bool(delimiter))
 
 
 def _first_rows(sample: str, **dialect: Any) -> list[list[str]] | None:
+    """None if the quoting is not valid."""
     rows: list[list[str]] = []
+    ended = False
+
+    def lines() -> Iterator[str]:
+        nonlocal ended
+        yield from io.StringIO(sample, newline="")
+        ended = True
+
     try:
-        reader = csv.reader(io.StringIO(sample, newline=""), strict=True, **dialect)
+        reader = csv.reader(lines(), strict=True, **dialect)
         rows.extend(islice((row for row in reader if "".join(row).strip()), 200))
-    except csv.Error as error:
+    except csv.Error:
         # the sample may end inside a cell
-        if "unexpected end" not in str(error):
-            return None
+        return rows if ended else None
     return rows
 
 
@@ -59,31 +70,28 @@ def _is_even(sample: str, **dialect: Any) -> bool:
 
 
 def _delimiter(sample: str, usual: str, file: DataFile) -> str:
-    present = [mark for mark in _DELIMITERS if mark in sample]
-    even = [mark for mark in present if _is_even(sample, delimiter=mark)]
+    lines = [line for line in sample.splitlines(True) if line.strip()][:100]
+    # a stray semicolon in a single column of text is no delimiter
+    marks = [
+        mark
+        for mark in _DELIMITERS
+        if lines and (mark in lines[0] or 3 * sum(mark in line for line in lines) > len(lines))
+    ]
+    even = [mark for mark in marks if _is_even(sample, delimiter=mark)]
     if len(even) > 1 and usual != "\t":
         raise InputError(
             f"{file} is a table both when split at {show(even[0])} and at {show(even[1])}. "
             "Say which with --delimiter."
         )
-    if usual in even or not present:
+    if usual in even or marks in ([], [usual]):
         return usual
     if len(even) == 1:
         return even[0]
-    if present == [usual]:
-        return usual
     # imported late, since it takes longer than reading most files
     from clevercsv import Detector
 
-    found = Detector().detect("".join(sample[:16384].splitlines(True)[:100]), delimiters=present)
-    if not (found and found.delimiter):
-        return usual
-    # in a single column of text, it takes a stray semicolon for a delimiter
-    lines = [line for line in sample.splitlines()[:100] if line.strip()]
-    splits = found.delimiter in lines[0] or 3 * sum(found.delimiter in x for x in lines) > len(
-        lines
-    )
-    return found.delimiter if splits else usual
+    found = Detector().detect("".join(lines)[:16384], delimiters=marks)
+    return (found and found.delimiter) or usual
 
 
 def _dialect(sample: str, delimiter: str) -> dict[str, Any]:
@@ -101,15 +109,21 @@ def _dialect(sample: str, delimiter: str) -> dict[str, Any]:
     return dialect
 
 
-def _grid(
-    source: Source, text: IO[str], dialect: dict[str, Any], number: int
-) -> Iterator[Cells | Unreadable]:
+def _grid(source: Source, dialect: dict[str, Any], has_sep_line: bool) -> Grid:
+    text, padding = source.text(""), " \t\r\n" + dialect["delimiter"]
+    # the lines of the row in hand, their size, and the number of the first
     held: list[str] = []
-    size = 0
+    size, number, ended = 0, 1, False
+    if has_sep_line:
+        text.readline()
+        number = 2
 
     def lines() -> Iterator[str]:
-        nonlocal size
+        nonlocal size, number, ended
         while line := text.readline(MAX_ROW_CHARACTERS + 1):
+            if not (held or line.lstrip(padding) or len(line) > MAX_ROW_CHARACTERS):
+                number += 1
+                continue
             if (size := size + len(line)) > MAX_ROW_CHARACTERS:
                 reason = f"has a quote that is never closed, or {TOO_LONG}" if held else TOO_LONG
                 raise InputError(f"{source.file}, line {number}, {reason}")
@@ -120,11 +134,13 @@ def _grid(
                 )
             held.append(line)
             yield line
+        ended = True
 
     reader = csv.reader(lines(), strict=True, **dialect)
     while True:
         try:
-            yield Cells(number, next(reader), "".join(held).rstrip("\r\n"))
+            values = next(reader)
+            yield Cells(number, values, "".join(held).rstrip("\r\n"))
         except StopIteration:
             return
         except csv.Error as error:
@@ -134,7 +150,7 @@ def _grid(
                     f"{source.file}, line {number}, has a quote that is not properly closed by "
                     f"line {number + len(held) - 1}. {_QUOTING}"
                 ) from None
-            problem = "a quote that is never closed" if "end of" in str(error) else error
+            problem = "a quote that is never closed" if ended else error
             reason = f"is not valid CSV: {problem}. {_QUOTING}"
             yield Unreadable(number, held[0].rstrip("\r\n"), reason)
         number, size = number + len(held), 0
@@ -150,7 +166,7 @@ def write_csv(spool: Path, target: IO[bytes], input_rows: Iterator[Record], deli
         with formula_guard(input_rows) as guard:
             writer = csv.writer(text, delimiter=delimiter)
             writer.writerow([_writable(guard(None, name)) for name in columns])
-            for row in spooled_rows(spool):
+            for row in spooled_rows(spool, exact=True):
                 writer.writerow([_cell(name, row.get(name), guard) for name in columns])
     finally:
         # the target is the caller's to close
@@ -160,7 +176,7 @@ def write_csv(spool: Path, target: IO[bytes], input_rows: Iterator[Record], deli
 def _cell(name: str, value: Any, guard: Callable[[str | None, str], str]) -> str:
     if isinstance(value, str):
         return _writable(guard(name, value))
-    return "" if value is None else _encode(value)
+    return "" if value is None else json_text(value)
 
 
 def _writable(text: str) -> str:

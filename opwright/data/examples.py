@@ -2,15 +2,16 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import yaml
 from pydantic import BaseModel, ConfigDict
 
+from opwright.data.files import parts_of
 from opwright.data.readers import Data, open_text, read_objects, read_rows
-from opwright.data.records import strictly
+from opwright.data.records import Record, strictly
 from opwright.errors import InputError
 from opwright.operators.contract import Row
 from opwright.text import printable, show
@@ -50,20 +51,26 @@ def choices(expected: Any) -> list[Any]:
 def read_examples(source: Data | None) -> list[Example]:
     if source is None:
         return []
-    path = Path(source) if isinstance(source, str | os.PathLike) else None
-    if path and path.suffix.lower() in (".yaml", ".yml"):
-        records = strictly(read_objects(_read_yaml(path)), f"{path}, item")
-    else:
-        records = read_rows(source)
+    if not isinstance(source, str | os.PathLike):
+        return _examples(read_rows(source), "", MAX_EXAMPLES)
     examples: list[Example] = []
-    for _, item in records:
-        if len(examples) == MAX_EXAMPLES:
+    for file in parts_of(source):
+        if file.path.suffix.lower() in (".yaml", ".yml"):
+            records = strictly(read_objects(_read_yaml(file.path)), f"{file}, item")
+        else:
+            records = read_rows(file)
+        if not (found := _examples(records, f" in {file}", MAX_EXAMPLES - len(examples))):
+            raise InputError(f"{file} holds no examples. Add some, or leave the file out.")
+        examples += found
+    return examples
+
+
+def _examples(records: Iterator[Record], where: str, room: int) -> list[Example]:
+    examples = []
+    for number, (_, item) in enumerate(records, 1):
+        if number > room:
             raise InputError(f"There are over {MAX_EXAMPLES} examples. Keep the telling ones.")
-        examples.append(
-            _example(item, f"Example {len(examples) + 1}" + (f" in {path}" if path else ""))
-        )
-    if path and not examples:
-        raise InputError(f"{path} holds no examples. Add some, or leave the file out.")
+        examples.append(_example(item, f"Example {number}{where}"))
     return examples
 
 

@@ -4,27 +4,20 @@ import json
 import re
 import shutil
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
-from opwright.data.records import (
-    MAX_ROW_CHARACTERS,
-    TOO_DEEP,
-    TOO_LONG,
-    Record,
-    Unreadable,
-    checked,
-    too_long,
-)
+from opwright.data.json_text import LONG_NUMBER, RowParser, exact_number, not_json
+from opwright.data.records import MAX_ROW_CHARACTERS, TOO_DEEP, TOO_LONG, Record, Unreadable
 from opwright.data.streams import HEAD_BYTES, NAME_THE_ENCODING, Source
 from opwright.errors import InputError
 from opwright.operators.contract import Row
-from opwright.text import encodable, show
+from opwright.text import encodable
 
 # a long line is passed over, but one that never ends must not hold up the run
 _MAX_SKIPPED = 16 * MAX_ROW_CHARACTERS
-_LONG_NUMBER = "has a number too long to read. Quote it."
 _SPACE = re.compile(r"[ \t\r\n]*")
 _DECODER = json.JSONDecoder()
 
@@ -51,48 +44,28 @@ def read_json(source: Source) -> Iterator[Record | Unreadable]:
     return _read_lines(source) if is_lines(source) else _read_document(source)
 
 
-def parse_line(number: int, line: bytes) -> Record | Unreadable:
-    """One line of JSON Lines. Blank lines are for the caller to skip."""
-    line = line.rstrip(b"\r\n")
-    if len(line) > MAX_ROW_CHARACTERS:
-        return too_long(number, line[:4000].decode(errors="replace"))
-    try:
-        # files that were joined end to end have byte-order marks in the middle
-        text = line.decode().removeprefix("\ufeff")
-        return checked(number, json.loads(text), text)
-    except UnicodeError:
-        reason = f"is not UTF-8 text. {NAME_THE_ENCODING}"
-    except json.JSONDecodeError as error:
-        reason = _invalid(error.msg, error.doc, error.pos, error.colno)
-    except RecursionError:
-        reason = TOO_DEEP
-    except ValueError:
-        reason = _LONG_NUMBER
-    return Unreadable(number, line.decode(errors="backslashreplace"), reason)
-
-
-def _invalid(problem: str, text: str, position: int, column: int) -> str:
-    near = show(text[max(0, position - 30) : position + 30])
-    return (
-        f"is not valid JSON: {problem.removesuffix(' at')} at column {column}, near {near}. "
-        "Give one JSON object a line, or one JSON array."
-    )
+def lone_object(source: Source) -> Row | None:
+    """The object, if the file holds one and nothing else."""
+    window = _Window(source)
+    if window.peek() != "{":
+        return None
+    item = window.item(1)
+    return item.row if isinstance(item, Record) and not window.peek() else None
 
 
 def _read_lines(source: Source) -> Iterator[Record | Unreadable]:
-    text = None if source.encoding == "utf-8" else source.text("\n")
-
-    def readline() -> bytes:
-        if text:
-            return text.readline(MAX_ROW_CHARACTERS + 2).encode(errors="surrogatepass")
-        return source.stream.readline(MAX_ROW_CHARACTERS + 2)
-
-    for number, line in enumerate(iter(readline, b""), 1):
+    if source.encoding == "utf-8":
+        lines = iter(partial(source.stream.readline, MAX_ROW_CHARACTERS + 2), b"")
+    else:
+        texts = iter(partial(source.text("\n").readline, MAX_ROW_CHARACTERS + 2), "")
+        lines = (text.encode(errors="surrogatepass") for text in texts)
+    parse = RowParser(source.exact).line
+    for number, line in enumerate(lines, 1):
         if not line.isspace() or len(line) > MAX_ROW_CHARACTERS:
-            yield parse_line(number, line)
+            yield parse(number, line)
         skipped = 0
         while len(line) > MAX_ROW_CHARACTERS and not line.endswith(b"\n"):
-            line = readline()
+            line = next(lines, b"")
             if (skipped := skipped + len(line)) > _MAX_SKIPPED:
                 raise InputError(f"{source.file}, line {number}, {TOO_LONG}")
 
@@ -102,6 +75,7 @@ class _Window:
 
     def __init__(self, source: Source) -> None:
         self.source, self.stream = source, source.text("\n")
+        self.parser = RowParser(source.exact)
         self.text, self.at, self.ended = "", 0, False
         # where `text` starts in the file
         self.line, self.column = 1, 1
@@ -120,31 +94,42 @@ class _Window:
             self.at += 1
         return found
 
-    def value(self) -> tuple[Any, str]:
+    def item(self, number: int) -> Record | Unreadable:
         self.peek()
         while True:
             # near the edge, a whole number or a fault may be only where the window ends
             edge = len(self.text) + 1 if self.ended else len(self.text) - 16
             try:
-                value, end = _DECODER.raw_decode(self.text, self.at)
+                item, end = self.parser.item(number, self.text, self.at)
                 if end < edge:
-                    text, self.at = self.text[self.at : end], end
-                    return value, text
+                    self.at = end
+                    return item
             except json.JSONDecodeError as error:
-                if self.ended or (error.pos < edge and not error.msg.startswith("Unterminated")):
+                if self.ended or (error.pos < edge and not self._opens_text(error.pos)):
                     raise self.invalid(error.msg, error.pos) from None
             except RecursionError:
                 raise self._fault(TOO_DEEP, self.at) from None
             except ValueError:
-                raise self._fault(_LONG_NUMBER, self.at) from None
+                raise self._fault(LONG_NUMBER, self.at) from None
             if len(self.text) - self.at > MAX_ROW_CHARACTERS + 16:
-                raise self._fault(f"starts a value that {TOO_LONG}", self.at)
+                reason = f"starts a value that {TOO_LONG} If it wraps the rows, give just the list."
+                raise self._fault(reason, self.at)
             self._extend()
 
     def invalid(self, problem: str, position: int) -> InputError:
         return self._fault(
-            _invalid(problem, self.text, position, self._place(position)[1]), position
+            not_json(problem, self.text, position, self._place(position)[1]), position
         )
+
+    def _opens_text(self, position: int) -> bool:
+        """Whether a string starts here that does not end within the window."""
+        if self.text[position] != '"':
+            return False
+        try:
+            _DECODER.raw_decode(self.text, position)
+        except json.JSONDecodeError as error:
+            return error.pos == position
+        return False
 
     def _fault(self, reason: str, position: int) -> InputError:
         return InputError(f"{self.source.file}, line {self._place(position)[0]}, {reason}")
@@ -169,21 +154,22 @@ def _read_document(source: Source) -> Iterator[Record | Unreadable]:
     if not window.take("["):
         # one indented object, or several in a row as jq prints them
         while window.peek():
-            yield checked(next(numbers), *window.value())
+            yield window.item(next(numbers))
         return
     if not window.take("]"):
-        yield checked(next(numbers), *window.value())
+        yield window.item(next(numbers))
         while window.take(","):
-            yield checked(next(numbers), *window.value())
+            yield window.item(next(numbers))
         if not window.take("]"):
             raise window.invalid("Expecting ',' or ']'", window.at)
     if window.peek():
         raise window.invalid("Extra data after the array", window.at)
 
 
-def spooled_rows(spool: Path) -> Iterator[Row]:
+def spooled_rows(spool: Path, exact: bool = False) -> Iterator[Row]:
+    decode = json.JSONDecoder(parse_float=exact_number if exact else None).decode
     with spool.open("rb") as lines:
-        yield from (json.loads(line) for line in lines if not line.isspace())
+        yield from (decode(line.decode()) for line in lines if not line.isspace())
 
 
 def write_lines(spool: Path, target: IO[bytes], input_rows: Iterator[Record]) -> None:

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
-from opwright.data.records import MAX_NESTING, TOO_DEEP, Record, Unreadable, checked
+from opwright.data.records import MAX_NESTING, TOO_DEEP, Record, Unreadable, checked, first_repeated
 from opwright.errors import InputError
 from opwright.text import cut, show
 
@@ -33,7 +33,7 @@ def _pandas_rows(frame: Any) -> Iterator[dict[Any, Any]]:
     index = [name for name in frame.index.names if name is not None and name not in frame.columns]
     names = [*index, *frame.columns]
     if len(set(names)) < len(names):
-        twice = next(name for name in names if names.count(name) > 1)
+        twice = first_repeated(names)
         raise InputError(f"The DataFrame has two columns named {twice!r}. Rename one.")
     for start in range(0, len(frame), 4096):
         part = frame.iloc[start : start + 4096]
@@ -77,7 +77,7 @@ def _plain(value: Any, depth: int, field: str | None = None) -> Any:
     if isinstance(value, Mapping):
         names = [_name(key) for key in value]
         if len(set(names)) < len(names):
-            twice = next(name for name in names if names.count(name) > 1)
+            twice = first_repeated(names)
             raise TypeError(f"two fields are both named {show(twice, 60)} as text")
         pairs = zip(names, value.values(), strict=True)
         return {name: _plain(item, depth + 1, field or name) for name, item in pairs}

@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from opwright.data.json_files import spooled_rows
 from opwright.data.objects import from_object
-from opwright.data.records import MAX_ROW_CHARACTERS, TOO_LONG, Record, Unreadable
+from opwright.data.records import MAX_ROW_CHARACTERS, TOO_LONG, Record, Unreadable, first_repeated
 from opwright.data.streams import Source
 from opwright.errors import InputError
 from opwright.operators.contract import Row
@@ -32,7 +32,7 @@ def read_parquet(source: Source) -> Iterator[Record | Unreadable]:
             file = pyarrow.parquet.ParquetFile(raw, buffer_size=1 << 20, pre_buffer=False)
             names = file.schema_arrow.names
             if len(set(names)) < len(names):
-                twice = next(name for name in names if names.count(name) > 1)
+                twice = first_repeated(names)
                 raise InputError(f"{source.file} has two columns named {show(twice)}. Rename one.")
             as_json = [f.name for f in file.schema_arrow if isinstance(f.type, pyarrow.JsonType)]
             number = 1

@@ -2,17 +2,18 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from io import TextIOWrapper
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any, TypeGuard
 
-from opwright.data.files import DataFile, expand
+from opwright.data.files import DataFile, expand, extension, one_or_several, parts_of
 from opwright.data.formats import BY_EXTENSION, format_of
-from opwright.data.json_files import is_lines, parse_line, read_json
+from opwright.data.json_files import is_lines, read_json
+from opwright.data.json_text import json_line, parse_line
 from opwright.data.objects import read_objects
-from opwright.data.records import MAX_ROW_CHARACTERS, Record, Unreadable, strictly
+from opwright.data.records import MAX_ROW_CHARACTERS, Notice, Record, Unreadable, ignore, strictly
 from opwright.data.streams import NAME_THE_ENCODING, Source, cannot_read, open_source
 from opwright.errors import InputError
 
@@ -20,8 +21,12 @@ __all__ = [
     "MAX_ROW_CHARACTERS",
     "Data",
     "DataFile",
+    "GivenData",
+    "Notice",
     "Record",
     "Unreadable",
+    "ignore",
+    "json_line",
     "list_files",
     "open_raw_lines",
     "open_text",
@@ -33,38 +38,67 @@ __all__ = [
 ]
 
 Data = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
-_Given = TypeVar("_Given", bound=Data | None)
+# what a user may give: a list of paths too, which `with_reading` makes one value
+GivenData = Data | Sequence[str | os.PathLike[str]]
 
 
 def with_reading(
-    data: _Given, encoding: str | None, delimiter: str | None, sheet: str | None
-) -> _Given | DataFile:
-    """The data, bound to a Python caller's options for reading it."""
-    if (encoding, delimiter, sheet) == (None, None, None):
+    data: GivenData | None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    sheet: str | None = None,
+    hidden: str | None = None,
+    all_rows: bool = False,
+) -> Any:
+    """The user's data, bound to the options for reading it. Several paths become one value."""
+    options = (encoding, delimiter, sheet, hidden)
+    has_options = all_rows or any(option is not None for option in options)
+    if _is_paths(data):
+        paths = data
+    elif not has_options:
         return data
-    if not isinstance(data, str | os.PathLike):
+    elif isinstance(data, str | os.PathLike):
+        paths = [data]
+    else:
         raise InputError(
-            "encoding, delimiter and sheet say how to read a file. Give its path as data, or "
-            "leave them out."
+            "encoding, delimiter, sheet, hidden and all_rows say how to read a file. Give its "
+            "path as data, or leave them out."
         )
-    if not all(isinstance(value, str | None) for value in (encoding, delimiter, sheet)):
+    if not all(isinstance(option, str | None) for option in options):
         raise InputError("encoding, delimiter and sheet must be text. Give a sheet by its name.")
-    return DataFile(data, encoding, delimiter, sheet)
+    return one_or_several([DataFile(path, *options, all_rows) for path in paths])
 
 
-def list_files(data: str | os.PathLike[str]) -> list[DataFile]:
-    return expand(data if isinstance(data, DataFile) else DataFile(data), BY_EXTENSION)
+def _is_paths(data: object) -> TypeGuard[Sequence[str | os.PathLike[str]]]:
+    if not (isinstance(data, list | tuple) and data):
+        return False
+    if not all(isinstance(item, str | os.PathLike) for item in data):
+        return False
+    # a list of sentences is better told that rows are dicts
+    return any(os.path.lexists(item) or extension(Path(item)) in BY_EXTENSION for item in data)
 
 
-def read_rows(data: Data) -> Iterator[Record]:
+def list_files(data: str | os.PathLike[str], notice: Notice = ignore) -> list[DataFile]:
+    """In order. A file that is reached twice is listed once."""
+    files: dict[str, DataFile] = {}
+    for part in parts_of(data):
+        for file in expand(part, BY_EXTENSION, notice):
+            files.setdefault(os.path.realpath(file), file)
+    return list(files.values())
+
+
+def read_rows(data: Data, notice: Notice = ignore) -> Iterator[Record]:
     """Every row, or an InputError at the first that cannot be read."""
     if isinstance(data, str | os.PathLike):
-        return _read_files(data)
+        return _read_files(data, notice)
     return strictly(read_objects(data), "The data, row")
 
 
-def read_file(file: DataFile) -> Iterator[Record | Unreadable]:
-    with open_source(file) as source:
+def read_file(
+    file: DataFile, notice: Notice = ignore, exact: bool = False
+) -> Iterator[Record | Unreadable]:
+    """With `exact`, JSON numbers keep their spelling, and the rows are fit only for `json_line`."""
+    with open_source(file, notice, exact) as source:
         yield from _read_source(source)
 
 
@@ -72,7 +106,8 @@ def read_file(file: DataFile) -> Iterator[Record | Unreadable]:
 def open_raw_lines(file: DataFile) -> Iterator[IO[bytes] | None]:
     """The bytes of UTF-8 JSON Lines. For any other file None, and `read_file` still reads it."""
     with open_source(file) as source:
-        if source.encoding == "utf-8" and format_of(source).read is read_json and is_lines(source):
+        as_it_is = source.encoding == "utf-8" and not file.partition
+        if as_it_is and format_of(source).read is read_json and is_lines(source):
             source.read_once()
             yield source.stream
         else:
@@ -92,8 +127,13 @@ def open_text(path: Path) -> Iterator[IO[str]]:
 
 
 def _read_source(source: Source) -> Iterator[Record | Unreadable]:
+    partition = dict(source.file.partition)
     try:
-        yield from format_of(source).read(source)
+        for item in format_of(source).read(source):
+            if partition and isinstance(item, Record):
+                for name, value in partition.items():
+                    item.row.setdefault(name, value)
+            yield item
     except UnicodeError:
         raise InputError(
             f"{source.file} is cut short, or is not {source.encoding.upper()} text. "
@@ -101,9 +141,9 @@ def _read_source(source: Source) -> Iterator[Record | Unreadable]:
         ) from None
 
 
-def _read_files(data: str | os.PathLike[str]) -> Iterator[Record]:
-    for file in list_files(data):
-        with open_source(file) as source:
+def _read_files(data: str | os.PathLike[str], notice: Notice) -> Iterator[Record]:
+    for file in list_files(data, notice):
+        with open_source(file, notice) as source:
             format = format_of(source)
             is_array = format.read is read_json and not is_lines(source)
             unit = "row" if format.magic else "item" if is_array else "line"

@@ -1,8 +1,10 @@
 """What a reader gives, and the limits on one row."""
 
-from collections.abc import Iterator
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from opwright.errors import InputError
 from opwright.operators.contract import Row
@@ -13,6 +15,11 @@ MAX_NESTING = 100
 
 TOO_LONG = "is over 16 MB, the limit for one row. Split or drop it."
 TOO_DEEP = f"is nested over {MAX_NESTING} levels deep. Flatten or drop it."
+
+# is told, in a sentence, of each line or file that is left out because it holds no data
+Notice = Callable[[str], None]
+
+T = TypeVar("T")
 
 
 class Record(NamedTuple):
@@ -37,6 +44,14 @@ def strictly(items: Iterator[Record | Unreadable], where: str) -> Iterator[Recor
         yield item
 
 
+def ignore(notice: str) -> None:
+    pass
+
+
+def first_repeated(names: Iterable[T]) -> T:
+    return next(name for name, times in Counter(names).items() if times > 1)
+
+
 def too_long(number: int, text: str) -> Unreadable:
     return Unreadable(number, text[:1000] + "…", TOO_LONG)
 
@@ -46,7 +61,7 @@ def checked(number: int, value: Any, text: str) -> Record | Unreadable:
     if len(text) > MAX_ROW_CHARACTERS:
         return too_long(number, text)
     if not isinstance(value, dict):
-        reason = f'is {show(value, 60)}. Each row must be an object: {{"a": 1}}.'
+        reason = f'is {show(json.loads(text), 60)}. Each row must be an object: {{"a": 1}}.'
         return Unreadable(number, text, reason)
     if text.count("{") + text.count("[") > MAX_NESTING:
         level: list[Any] = [value]

@@ -3,17 +3,19 @@
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 from typing import TypeVar
 
 from opwright.data.records import Record
 from opwright.data.survey import Field as Field
-from opwright.data.survey import Placed, Survey
+from opwright.data.survey import Survey
 from opwright.operators.contract import Row
 from opwright.text import canonical
 
 SAMPLE_ROWS = 20
 MAX_SAMPLE_ROWS = 100
 _MAX_WHOLE_CHARACTERS = 2 << 20
+_BATCH_ROWS, _BATCH_CHARACTERS = 500, 4 << 20
 
 T = TypeVar("T")
 
@@ -26,7 +28,7 @@ class Sample:
     telling: list[Row]
     fields: list[Field]
     total: int
-    # says so when the rows are not the user's data, or cannot cover it
+    # says so when the rows are not the user's data, cannot cover it, or leave some of it out
     note: str = ""
     # all the rows, when they are more than the sample and still few
     whole: list[Row] = field(default_factory=list)
@@ -52,20 +54,29 @@ def reservoir(items: Iterable[T], size: int) -> tuple[int, list[T]]:
     return total, kept
 
 
+def _batches(records: Iterator[Record]) -> Iterator[list[Record]]:
+    """They grow slowly, so that the first rows name the fields, and large rows stay few."""
+    rows = 1
+    while batch := list(islice(records, rows)):
+        yield batch
+        fitting = _BATCH_CHARACTERS // len(repr(batch[-1].row))
+        rows = max(1, min(2 * rows, _BATCH_ROWS, fitting))
+
+
 def choose_sample(records: Iterable[Record], note: str = "") -> Sample:
     survey, size = Survey(), 0
     whole: list[Row] = []
 
-    def surveyed() -> Iterator[Placed]:
+    def surveyed(batch: list[Record]) -> list[Record]:
         nonlocal size
-        for position, (number, row) in enumerate(records, 1):
-            survey.add(record := Placed(position, Record(number, row)))
-            if size <= _MAX_WHOLE_CHARACTERS:
-                whole.append(row)
-                size += len(repr(row))
-            yield record
+        survey.add(batch)
+        if size <= _MAX_WHOLE_CHARACTERS:
+            whole.extend(record.row for record in batch)
+            size += sum(len(repr(record.row)) for record in batch)
+        return batch
 
-    total, ordinary = reservoir(surveyed(), SAMPLE_ROWS)
+    all_records = chain.from_iterable(map(surveyed, _batches(iter(records))))
+    total, ordinary = reservoir(enumerate(all_records, 1), SAMPLE_ROWS)
     chosen = dict(survey.witnesses())
     if len(chosen) > MAX_SAMPLE_ROWS:
         note = f"The data has more shapes than {MAX_SAMPLE_ROWS} rows show; some went unchecked."

@@ -1,23 +1,32 @@
 """Where the sample comes from: the data, else the examples' inputs, else built-in rows."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from opwright.data.examples import Example
-from opwright.data.readers import Data, read_rows
+from opwright.data.readers import Data, list_files, read_rows
 from opwright.data.sampling import Sample, choose_sample
+from opwright.data.wrappers import require_rows
 from opwright.errors import InputError
 
 _BUILT_IN = Path(__file__).with_name("built_in_rows.jsonl")
+_MAX_NOTICES = 12
 
 
 def load_sample(data: Data | None, examples: list[Example]) -> Sample:
     if data is not None:
-        sample = choose_sample(read_rows(data))
+        if isinstance(data, str | os.PathLike):
+            require_rows(list_files(data))
+        notices: list[str] = []
+        sample = choose_sample(read_rows(data, notices.append))
         if not sample.total:
             name = data if isinstance(data, str | os.PathLike) else "The data"
             raise InputError(f"{name} is empty: it holds no rows. Give data with at least one.")
-        return sample
+        shown = notices[:_MAX_NOTICES]
+        if len(notices) > _MAX_NOTICES:
+            shown.append("More was left out, which `apply` lists.")
+        return replace(sample, note=" ".join([*shown, sample.note]).strip())
     if inputs := [row for example in examples for row in example.rows]:
         return choose_sample(
             read_rows(inputs), "No data was given, so the examples' inputs stand in."

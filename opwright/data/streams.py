@@ -14,10 +14,15 @@ from typing import IO, Any
 from weakref import WeakKeyDictionary, finalize
 
 from opwright.data.files import DataFile
+from opwright.data.records import Notice, ignore
 from opwright.errors import InputError
 
 HEAD_BYTES = 64 << 10
 NAME_THE_ENCODING = "Save it as UTF-8 or, for --data, name its encoding, like --encoding cp1252."
+# a spreadsheet program may well export all 1,048,576 rows of a sheet
+MAX_EMPTY_LINES, _MAX_EMPTY_BYTES = 2_000_000, 100 << 20
+# what an empty line may hold: white space, delimiters, quotes, and the zeros of UTF-16
+_PADDING = b' \t\v\f,;|"\0'
 
 # fills the start of a buffer, and says how far
 _ReadInto = Callable[[Any], int | None]
@@ -73,6 +78,33 @@ class _Bytes(io.RawIOBase):
             raise cannot_read(self._file, error) from None
 
 
+class _BoundedBytes(_Bytes):
+    """Refuses long stretches of empty lines, of which a small gzip file can hold billions."""
+
+    _lines = _bytes = 0.0
+
+    def readinto(self, buffer: Any) -> int:
+        size = super().readinto(buffer)
+        padding = _PADDING + (self._file.delimiter or "").encode(errors="ignore")
+        # a few of its bytes show that a block is an ordinary one
+        glance = bytes(buffer[:size:97])
+        if 2 * len(glance.translate(None, padding + b"\r\n")) < len(glance):
+            self._count(bytes(buffer[:size]).translate(None, padding), size)
+        return size
+
+    def _count(self, block: bytes, size: int) -> None:
+        lines, filled = max(block.count(b"\n"), block.count(b"\r"), 1), len(block.split())
+        # a file that has a few empty lines after every row may be of any length
+        if lines > 10 * filled:
+            self._lines += lines - filled
+            self._bytes += size * (lines - filled) / lines
+        if self._lines > MAX_EMPTY_LINES or self._bytes > _MAX_EMPTY_BYTES:
+            raise InputError(
+                f"{self._file} is over the limit for empty lines and white space, which is "
+                f"{MAX_EMPTY_LINES:,} lines or {_MAX_EMPTY_BYTES >> 20} MB. Remove them."
+            )
+
+
 @dataclass(frozen=True)
 class Source:
     file: DataFile
@@ -82,6 +114,9 @@ class Source:
     encoding: str
     pipe: _Pipe | None
     zipped: bool
+    notice: Notice
+    # whether JSON numbers keep their spelling, for rows that are only to be written again
+    exact: bool
 
     @property
     def start(self) -> str:
@@ -109,7 +144,7 @@ def is_spent(file: DataFile) -> bool:
 
 
 @contextmanager
-def open_source(file: DataFile) -> Iterator[Source]:
+def open_source(file: DataFile, notice: Notice = ignore, exact: bool = False) -> Iterator[Source]:
     if is_spent(file):
         raise InputError(f"{file} can be read only once. Save it to a file, and give that.")
     with ExitStack() as stack:
@@ -132,8 +167,8 @@ def open_source(file: DataFile) -> Iterator[Source]:
         encoding = codecs.lookup(encoding).name
         if encoding == "utf-8-sig":
             encoding, head = "utf-8", head.removeprefix(codecs.BOM_UTF8)
-        stream = io.BufferedReader(_Bytes(file, read, head), HEAD_BYTES)
-        yield Source(file, stream, head, encoding, pipe, zipped)
+        stream = io.BufferedReader(_BoundedBytes(file, read, head), HEAD_BYTES)
+        yield Source(file, stream, head, encoding, pipe, zipped, notice, exact)
 
 
 def _head(file: DataFile, read: _ReadInto) -> bytes:

@@ -51,8 +51,10 @@ def _describe(field: Field) -> str:
     parts = []
     for kind, number in field.kinds.most_common():
         odd_text = kind == "text" and field.kinds[shapes.NUMERIC_TEXT] > number
-        like = f" like {show(field.first_values[kind], 40)}" * (kind in _WITH_VALUE or odd_text)
-        parts.append(kind + like + f" ({number:,})" * mixed)
+        like = ""
+        if kind in _WITH_VALUE or odd_text:
+            like = f" like {show(field.first_values[kind], 40)}"
+        parts.append(f"{kind}{like} ({number:,})" if mixed else kind + like)
     if field.missing:
         parts.append(f"missing ({field.missing:,})")
     if scripts := sorted(field.scripts - {"Latin"}):

@@ -3,21 +3,22 @@
 import json
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from datetime import datetime, time
-from itertools import islice
+from functools import cache, partial
 from typing import IO, Any
 
+from opwright.data.cells import Cells, is_empty
 from opwright.data.files import DataFile
 from opwright.data.objects import from_object
 from opwright.data.records import MAX_ROW_CHARACTERS, Record, Unreadable
+from opwright.data.sheet_layout import Layout, Merge, read_layout
 from opwright.data.streams import Source
-from opwright.data.tables import Cells, is_empty, read_table
+from opwright.data.tables import Grid, read_table
 from opwright.errors import InputError
-from opwright.text import show
+from opwright.text import count, show
 
-_MAX_ROWS = 1 << 20
 # real sheets shrink about tenfold, and a zip bomb a thousandfold
 _MAX_RATIO = 100
 # every part but the sheets is held in memory
@@ -28,10 +29,12 @@ def read_xlsx(source: Source) -> Iterator[Record | Unreadable]:
     file = source.file
     try:
         with ExitStack() as stack:
-            sheet = _choose_sheet(_open(file, stack, data_only=True), file)
-            grid = _grid(sheet, _formulas(file, sheet.title, stack))
-            where = f"{file}, sheet {show(sheet.title, 60)}"
-            for item in read_table(grid, where, is_sheet=True, sure=file.sheet is not None):
+            layout_of = cache(_layout)
+            sheet = _choose_sheet(_open(file, stack, data_only=True), file, layout_of)
+            layout = layout_of(sheet)
+            _settle_hidden(source, sheet.title, layout)
+            grid = partial(_grid, file, sheet, layout, stack)
+            for item in read_table(source, grid(), grid, sheet.title, file.sheet is not None):
                 yield from_object(*item) if isinstance(item, Record) else item
     except (InputError, MemoryError):
         raise
@@ -73,7 +76,7 @@ def _require_modest(raw: IO[bytes], file: DataFile) -> None:
                 )
 
 
-def _choose_sheet(book: Any, file: DataFile) -> Any:
+def _choose_sheet(book: Any, file: DataFile, layout_of: Callable[[Any], Layout]) -> Any:
     sheets = {sheet.title: sheet for sheet in book.worksheets}
     if file.sheet is not None:
         if file.sheet in sheets:
@@ -81,50 +84,119 @@ def _choose_sheet(book: Any, file: DataFile) -> Any:
         raise InputError(
             f"{file} has no sheet {show(file.sheet, 60)}. Give --sheet one of {show([*sheets])}."
         )
-    used = [name for name, sheet in sheets.items() if _has_values(sheet)]
-    used = [name for name in used if sheets[name].sheet_state == "visible"] or used
+    visible = [name for name, sheet in sheets.items() if sheet.sheet_state == "visible"]
+    used = [name for name in visible if _has_values(sheets[name], layout_of)]
+    used = used or [name for name, sheet in sheets.items() if _has_values(sheet, layout_of)]
     if len(used) > 1:
         raise InputError(f"{file} has data in the sheets {show(used)}. Choose one with --sheet.")
     return sheets[(used or [*sheets])[0]]
 
 
-def _has_values(sheet: Any) -> bool:
-    return any(not all(is_empty(cell.value) for cell in cells) for _, cells in _rows(sheet))
+def _layout(sheet: Any) -> Layout:
+    # openpyxl has no public way to a sheet's XML
+    with sheet._get_source() as xml:
+        return read_layout(xml)
 
 
-def _rows(sheet: Any) -> Iterator[tuple[int, Any]]:
-    rows = enumerate(sheet.iter_rows(), 1)
-    yield from islice(rows, _MAX_ROWS)
-    if next(rows, None):
-        raise ValueError(f"a sheet has over {_MAX_ROWS:,} rows")
+def _has_values(sheet: Any, layout_of: Callable[[Any], Layout]) -> bool:
+    rows = _rows(sheet, layout_of(sheet))
+    return any(not is_empty(cell.value) for _, cells in rows for cell in cells)
 
 
-def _formulas(file: DataFile, title: str, stack: ExitStack) -> Iterator[tuple[int, Any]]:
+def _settle_hidden(source: Source, title: str, layout: Layout) -> None:
+    """A filter that was left on hides data; other rows are hidden to keep them from readers."""
+    from openpyxl.utils import get_column_letter
+
+    hidden = []
+    if rows := layout.hidden_rows:
+        hidden.append(f"{count(len(rows), 'hidden row')} (first: {min(rows)})")
+    if columns := layout.hidden_columns:
+        first = get_column_letter(min(columns) + 1)
+        hidden.append(f"{count(len(columns), 'hidden column')} (first: {first})")
+    what, where = " and ".join(hidden), f"{source.file}, sheet {show(title, 60)}"
+    if hidden and source.file.hidden is None:
+        raise InputError(
+            f"{where}, has {what}. Give --hidden read to take what is hidden as data, or "
+            "--hidden skip to leave it out."
+        )
+    if hidden and source.file.hidden == "skip":
+        source.notice(f"Left out {what} of {where}.")
+
+
+def _rows(sheet: Any, layout: Layout) -> Iterator[tuple[int, Any]]:
+    """Those that hold something, without the formatted but empty cells at their end."""
+    if layout.last_row:
+        for number, cells in enumerate(sheet.iter_rows(max_row=layout.last_row), 1):
+            if width := layout.widths[number]:
+                yield number, cells[:width]
+
+
+def _formulas(
+    file: DataFile, title: str, layout: Layout, stack: ExitStack
+) -> Iterator[tuple[int, Any]]:
     """The same rows with formulas in place of their results, opened only if asked for."""
-    yield from _rows(_open(file, stack, data_only=False)[title])
+    yield from _rows(_open(file, stack, data_only=False)[title], layout)
 
 
-def _grid(sheet: Any, formulas: Iterator[tuple[int, Any]]) -> Iterator[Cells | Unreadable]:
-    for number, cells in _rows(sheet):
+def _grid(file: DataFile, sheet: Any, layout: Layout, stack: ExitStack) -> Grid:
+    formulas, merges = _formulas(file, sheet.title, layout, stack), _Merges(layout)
+    for number, cells in _rows(sheet, layout):
         values = [_value(cell) for cell in cells]
-        content = json.dumps(values, ensure_ascii=False, default=str)
-        # a formula that no spreadsheet has yet computed looks like an empty cell
-        doubtful = [
-            cell.column - 1
-            for cell in cells
-            if cell.value is None and cell.data_type == "n" and hasattr(cell, "column")
-        ]
-        if doubtful:
-            written = next(row for at, row in formulas if at == number)
-            if bare := [written[at].coordinate for at in doubtful if written[at].data_type == "f"]:
-                reason = (
-                    f"has a formula in {bare[0]} with no stored result. "
-                    "Open the workbook in a spreadsheet program and save it."
-                )
-                yield Unreadable(number, content, reason)
+        is_blank = all(map(is_empty, values))
+        covered = merges.fill(number, values)
+        if file.hidden == "skip":
+            if number in layout.hidden_rows:
                 continue
-        if values:
-            yield Cells(number, values, content)
+            values = [None if at in layout.hidden_columns else v for at, v in enumerate(values)]
+        content = json.dumps(values, ensure_ascii=False, default=str)
+        if place := _uncomputed(number, cells, formulas):
+            reason = (
+                f"has a formula in {place} with no stored result. "
+                "Open the workbook in a spreadsheet program and save it."
+            )
+            yield Unreadable(number, content, reason)
+        elif not (is_blank or all(map(is_empty, values))):
+            yield Cells(number, values, content, covered)
+
+
+def _uncomputed(number: int, cells: Any, formulas: Iterator[tuple[int, Any]]) -> str | None:
+    """Where the row has a formula that no spreadsheet has yet computed. It looks empty."""
+    empty = [
+        cell.column - 1
+        for cell in cells
+        if cell.value is None and cell.data_type == "n" and hasattr(cell, "column")
+    ]
+    if not empty:
+        return None
+    written = next(row for at, row in formulas if at == number)
+    return next((written[at].coordinate for at in empty if written[at].data_type == "f"), None)
+
+
+class _Merges:
+    """Gives a merged cell's value to all the places that it reaches over, row by row."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._coming = sorted(layout.merges, key=lambda merge: merge.rows.start, reverse=True)
+        self._open: dict[Merge, Any] = {}
+
+    def fill(self, number: int, values: list[Any]) -> dict[int, Any]:
+        """Fills downwards. What reaches sideways is returned, so that a title stays one cell."""
+        while self._coming and self._coming[-1].rows.start <= number:
+            merge = self._coming.pop()
+            if merge.rows.start == number and merge.columns.start < len(values):
+                self._open[merge] = values[merge.columns.start]
+        self._open = {merge: v for merge, v in self._open.items() if number in merge.rows}
+        covered = {}
+        for merge, value in self._open.items():
+            first, *others = merge.columns
+            values += [None] * (first + 1 - len(values))
+            values[first] = value
+            for index in others:
+                covered[index] = value
+                # some programs keep the values that a merge has hidden
+                if index < len(values):
+                    values[index] = None
+        return covered
 
 
 def _value(cell: Any) -> Any:

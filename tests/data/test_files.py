@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import opwright
 from opwright import InputError
 from opwright.data.readers import DataFile, list_files, open_raw_lines, read_file, read_rows
 
@@ -68,3 +69,42 @@ def test_a_named_pipe_survives_a_look_at_its_start():
         assert stream is None
 
     assert list(read_file(file)) == [(2, {"a": "1", "b": "2"})]
+
+
+def test_what_a_folder_leaves_out_is_named_and_unreadable_data_is_refused():
+    create("d/a.jsonl", "d/notes.txt", "elsewhere/c.jsonl")
+    notices = []
+    list_files("d", notices.append)
+
+    assert "d/notes.txt" in notices[0]
+    Path("d/more").symlink_to("../elsewhere")
+    with pytest.raises(InputError, match="d/more is a link to another folder"):
+        list_files("d")
+    create("d/b.jsonl.zst")
+    with pytest.raises(InputError, match="d/b.jsonl.zst may hold rows"):
+        list_files("d")
+    assert listed("d/*.jsonl") == ["d/a.jsonl"]
+
+
+def test_partition_folders_give_their_fields(cli):
+    create("run=7/city=S%C3%A3o/a=2/part.jsonl", "run=7/city=__HIVE_DEFAULT_PARTITION__/part.jsonl")
+    rows = [{"a": 1, "city": "São"}, {"a": 1, "city": None}]
+
+    assert [row for _, row in read_rows("run=7")] == rows
+    assert opwright.apply("dedup_exact", "run=7", options={"input_key": "city"}) == rows
+
+
+def test_several_paths_are_read_in_the_order_given(cli):
+    Path("b.csv").write_text("text\nB\n")
+    Path("a.jsonl").write_text('{"text": "A"}\n')
+    data = ("--data", "b.csv", "--data", "a.jsonl", "--data", "./b.csv")
+
+    assert cli("apply", "lower_text", *data, "--out", "-").out == '{"text":"b"}\n{"text":"a"}\n'
+    assert "2 of 2 rows" in cli("check", "lower_text", *data).out
+    assert cli("apply", "lower_text", *data, "--out", "a.jsonl").status == 2
+    assert opwright.apply("lower_text", ["b.csv", Path("a.jsonl")]) == [
+        {"text": "b"},
+        {"text": "a"},
+    ]
+    with pytest.raises(InputError, match="Each row must be an object"):
+        opwright.apply("lower_text", ["a sentence"])

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import opwright
 from opwright import InputError
-from opwright.data import json_files
+from opwright.data import json_files, streams
 from opwright.data.readers import (
     MAX_ROW_CHARACTERS,
     DataFile,
@@ -23,6 +23,7 @@ from opwright.data.readers import (
     read_file,
     read_rows,
 )
+from opwright.data.sources import load_sample
 
 ROWS = [{"city": "Łódź", "n": 18446744073709551617}, {"city": "a\u2028b\u2029c\x85", "n": None}]
 LINES = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in ROWS)
@@ -179,3 +180,79 @@ def test_json_lines_through_a_pipe_import_nothing_heavy():
 
     assert rows == b"4000"
     assert not {b"pyarrow", b"openpyxl", b"clevercsv", b"pandas", b"sqlite3"} & set(modules)
+
+
+def bomb(name, start, filler, end=b""):
+    """About a gigabyte of filler, as gzip members that are compressed only once."""
+    block = gzip.compress(filler * ((1 << 20) // len(filler)), 1)
+    Path(name).write_bytes(gzip.compress(start) + block * 1000 + gzip.compress(end))
+    return name
+
+
+@pytest.mark.parametrize(
+    "name, start, filler",
+    [
+        ("a.jsonl.gz", b"", b"\n"),
+        ("a.jsonl.gz", b"", b'{"a": 1}' + b" \r\n" * 5000),
+        ("a.jsonl.gz", '{"a": 1}'.encode("utf-16"), "\n".encode("utf-16-le")),
+        ("a.json.gz", b'[{"a": 1},', b" " * 100),
+        ("a.csv.gz", b"a,b\n1,2\n", b",\r"),
+        ("a.csv.gz", b"a,b\n1,2\n", b"," * 300 + b"\n"),
+    ],
+    ids=range(6),
+)
+def test_endless_empty_lines_are_refused(monkeypatch, name, start, filler):
+    monkeypatch.setattr(streams, "MAX_EMPTY_LINES", 100_000)
+    monkeypatch.setattr(streams, "_MAX_EMPTY_BYTES", 2 << 20)
+
+    with pytest.raises(InputError, match="over the limit for empty lines"):
+        list(read_rows(bomb(name, start, filler)))
+
+
+def test_apply_refuses_a_billion_empty_lines(cli):
+    data = bomb("a.jsonl.gz", b'{"text": "A"}', b"\n")
+    done = cli("apply", "lower_text", "--data", data, "--out", "out.jsonl")
+
+    assert done.status == 2 and "2,000,000 lines" in done.err
+    assert not Path("out.jsonl").exists()
+
+
+def test_sparse_and_double_spaced_files_do_not_count_as_empty(monkeypatch):
+    monkeypatch.setattr(streams, "MAX_EMPTY_LINES", 100)
+    names = ",".join(f"c{n}" for n in range(50))
+    Path("a.csv").write_text(names + ("\n\nx" + "," * 49) * 2000)
+
+    assert len(list(read_rows("a.csv"))) == 2000
+
+
+def test_a_missing_comma_in_a_long_array_is_named_as_such():
+    Path("a.json").write_text('[{"a": 1 "b": 2}' + ', {"a": 1}' * 20_000 + "]")
+
+    with pytest.raises(InputError, match="Expecting ',' delimiter at column 10"):
+        list(read_rows("a.json"))
+
+
+@pytest.mark.parametrize(
+    "document, message",
+    [
+        ({"count": 2, "data": [{"text": "A"}, {"text": "B"}]}, "list of 2 items in .data"),
+        ({"response": {"the docs": [{}, {}]}}, 'in .response."the docs"'),
+        ({"text": {"0": "A", "1": "B"}, "n": {"0": 1, "1": 2}}, "orient='records'"),
+        ({"text": ["A", "B"], "n": [1, 2]}, "orient='records'"),
+    ],
+)
+def test_one_object_around_the_rows_is_refused(cli, document, message):
+    Path("a.json").write_text(json.dumps(document))
+    Path("row.json").write_text(json.dumps([document]))
+    Path("row.jsonl").write_text(json.dumps(document))
+
+    assert message in cli("apply", "lower_text", "--data", "a.json", "--out", "-").err
+    assert message in cli("check", "lower_text", "--data", "a.json").err
+    assert load_sample("row.json", []).rows == load_sample("row.jsonl", []).rows == [document]
+
+
+def test_one_chat_is_one_row():
+    chat = {"messages": [{"role": "user"}, {"role": "assistant"}], "tags": ["a", "b"], "id": 1}
+    Path("a.json").write_text(json.dumps(chat))
+
+    assert load_sample("a.json", []).rows == [chat]

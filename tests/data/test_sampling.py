@@ -1,5 +1,8 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from opwright.data import sampling
 from opwright.data.readers import read_rows
 from opwright.data.sampling import MAX_SAMPLE_ROWS, choose_sample
 from opwright.data.summary import describe_fields
@@ -33,6 +36,12 @@ ODD = {
     "empty list": {"meta": {"src": "web", "tags": []}},
     "new field": {"note": "x"},
     "negative": {"id": -4},
+    "zero": {"id": 0},
+    "huge": {"id": 2**60},
+    "padded": {"text": "plain word "},
+    "several lines": {"text": "plain\nwords"},
+    "other layout": {"mass": "3.75"},
+    "lone surrogate": {"text": "plain \ud800"},
 }
 
 
@@ -91,3 +100,35 @@ def test_of_many_fields_those_in_the_request_are_described():
 
     assert '"price": float' in lines
     assert len("".join(lines)) < 1600
+
+
+def test_a_rare_script_is_found_among_thousands_of_known_letters():
+    rows = [{"text": "".join(chr(0x4E00 + (n + k) % 3000) for k in range(50))} for n in range(3000)]
+    rows[2500]["text"] = rows[2500]["text"][:-1] + "한"
+    sample = sample_of(rows)
+
+    assert 2501 in [record.number for record in sample.records]
+    assert sample.fields[0].scripts == {"Chinese", "Hangul"}
+
+
+TEXTS = ["", " " * 50, "7", "1e5", " NA", "a\0b", "é\n", "Ж", "x" * 41, "1-2", "٣", "a b"]
+VALUES = st.recursive(
+    st.sampled_from([None, True, False, 0, -1, 2**60, 1.5, float("nan"), -float("inf"), *TEXTS]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("ab"), inner),
+    max_leaves=4,
+)
+
+
+@settings(max_examples=40)
+@given(st.lists(st.dictionaries(st.sampled_from("xy"), VALUES), min_size=12, max_size=15))
+def test_rows_surveyed_together_show_what_they_show_one_by_one(monkeypatch, rows):
+    def surveyed(batch):
+        monkeypatch.setattr(sampling, "_BATCH_ROWS", batch)
+        sample = sample_of(rows)
+        fields = {f.path: (f.kinds, f.missing, f.scripts, f.longest) for f in sample.fields}
+        return fields, [record.number for record in sample.records]
+
+    # no ordinary rows, so that only those that show a shape are chosen
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 0)
+
+    assert surveyed(500) == surveyed(1)

@@ -94,3 +94,74 @@ def test_bad_workbooks_are_refused():
     for name, message in (("cut", "not a whole xlsx"), ("rows", "unpacks to 17 MB")):
         with pytest.raises(InputError, match=message):
             list(read_rows(f"{name}.xlsx"))
+
+
+def merged(rows, *ranges):
+    book = workbook(data=rows)
+    for cells in ranges:
+        book["data"].merge_cells(cells)
+    book.save("rows.xlsx")
+    return [row for _, row in read_rows("rows.xlsx")]
+
+
+def test_a_merged_cell_has_its_value_in_every_row_and_column():
+    rows = [["Sales"], ["region", "q1", "q2"], ["North", 1, 2], [None, 3, 4], ["South", "closed"]]
+    rows += [[None, 4, 6], ["Source: us"]]
+
+    assert merged(rows, "A1:C1", "A3:A4", "A5:A6", "B5:C5", "A7:C8") == [
+        {"region": "North", "q1": 1, "q2": 2},
+        {"region": "North", "q1": 3, "q2": 4},
+        {"region": "South", "q1": "closed", "q2": "closed"},
+        {"region": "South", "q1": 4, "q2": 6},
+    ]
+
+
+def test_a_header_merged_over_two_rows_gives_one_name_a_column():
+    rows = [["Region", 2023, None, "Staff"], [None, "Q1", "Q2"], ["North", 1, 2, 3]]
+
+    assert merged(rows, "A1:A2", "B1:C1", "D1:D2") == [
+        {"Region": "North", "2023 Q1": 1, "2023 Q2": 2, "Staff": 3}
+    ]
+
+
+def test_cells_merged_only_for_their_looks_change_nothing():
+    rows = [["name", None, "n"], [], ["Ann", None, 1], [], ["Bo", None, 2]]
+
+    assert merged(rows, "A1:B2", "C1:C2", "A3:B4", "C3:C4", "A5:B5") == [
+        {"name": "Ann", "n": 1},
+        {"name": "Bo", "n": 2},
+    ]
+
+
+def test_hidden_rows_and_columns_need_a_choice():
+    book = workbook(data=TABLE)
+    book["data"].row_dimensions[3].hidden = book["data"].row_dimensions[9].hidden = True
+    book["data"].column_dimensions["B"].hidden = True
+    book.save("rows.xlsx")
+    notices = []
+
+    with pytest.raises(
+        InputError, match=r"1 hidden row \(first: 3\) and 1 hidden column.*--hidden"
+    ):
+        list(read_rows("rows.xlsx"))
+    assert [row["n"] for _, row in read_rows(DataFile("rows.xlsx", hidden="read"))] == [
+        1,
+        None,
+        2.5,
+    ]
+    assert list(read_rows(DataFile("rows.xlsx", hidden="skip"), notices.append)) == [
+        (2, {"city": "Łódź"}),
+        (4, {"city": "Köln"}),
+    ]
+    assert "1 hidden row" in notices[0]
+
+
+def test_formatted_empty_cells_are_passed_over_and_endless_rows_refused():
+    workbook(data=TABLE)
+    far = b"".join(b'<row r="%d"><c r="XFD%d"/></row>' % (n, n) for n in range(5, 5000))
+    edit_sheet(b"</sheetData>", far + b"</sheetData>")
+
+    assert len(list(read_rows("rows.xlsx"))) == 3
+    edit_sheet(b"</sheetData>", b'<row r="1000000000"/></sheetData>')
+    with pytest.raises(InputError, match="over 1,048,576 rows"):
+        list(read_rows("rows.xlsx"))
