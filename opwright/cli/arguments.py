@@ -4,8 +4,11 @@ import argparse
 import json
 from typing import Any
 
-from opwright.data.files import DataFile
+from opwright.cli.parser import AppendPair
+from opwright.data.files import DataFile, DataFiles, one_or_several
 from opwright.errors import InputError
+
+_READING = ("encoding", "delimiter", "sheet", "hidden", "all_rows")
 
 
 def pair(text: str) -> tuple[str, str]:
@@ -24,9 +27,24 @@ def typed_pair(text: str) -> tuple[str, Any]:
         return name, value
 
 
-def add_pairs(parser: Any, flag: str, metavar: str, summary: str, typed: bool = True) -> None:
-    kind = typed_pair if typed else pair
-    parser.add_argument(flag, type=kind, action="append", default=[], metavar=metavar, help=summary)
+def add_pairs(
+    parser: Any,
+    flag: str,
+    metavar: str,
+    summary: str,
+    typed: bool = True,
+    same_names: tuple[str, ...] = (),
+) -> None:
+    """`same_names` are the flags, this one included, among which a name may be given once."""
+    parser.add_argument(
+        flag,
+        type=typed_pair if typed else pair,
+        action=AppendPair,
+        const=same_names,
+        default=[],
+        metavar=metavar,
+        help=summary,
+    )
 
 
 def add_rows(parser: argparse.ArgumentParser, required: bool = False, piped: bool = True) -> None:
@@ -34,40 +52,57 @@ def add_rows(parser: argparse.ArgumentParser, required: bool = False, piped: boo
     from opwright.data.formats import FORMATS
 
     endings = ", ".join(format.extensions[0] for format in FORMATS)
+    or_piped = ", or -" if piped else ""
     parser.add_argument(
         "--data",
+        action="append",
         metavar="FILE",
         required=required,
-        help=f"the rows: a file ({endings}), a folder or a quoted glob" + ", or -" * piped,
+        help=f"the rows: a file ({endings}), a folder or a quoted glob{or_piped}; repeatable",
     )
     parser.add_argument("--encoding", metavar="NAME", help="the data's, like cp1252 or gb18030")
     parser.add_argument("--delimiter", metavar="CHAR", help="between CSV cells, like ';' or tab")
     parser.add_argument("--sheet", metavar="NAME", help="the sheet to read in an xlsx workbook")
+    parser.add_argument(
+        "--hidden", choices=("read", "skip"), help="what to do with a sheet's hidden cells"
+    )
+    parser.add_argument(
+        "--all-rows", action="store_true", help="read a table's totals, notes and units as data"
+    )
 
 
 def add_data(parser: argparse.ArgumentParser, piped: bool = True) -> None:
     add_rows(parser, piped=piped)
     parser.add_argument(
-        "--examples", metavar="FILE", help="inputs and expected outputs: JSON Lines, JSON or YAML"
+        "--examples",
+        action="append",
+        metavar="FILE",
+        help="inputs and expected outputs: JSON Lines, JSON or YAML; repeatable",
     )
 
 
-def data_from(arguments: argparse.Namespace) -> DataFile | None:
-    options = {name: getattr(arguments, name) for name in ("encoding", "delimiter", "sheet")}
-    if arguments.data is not None:
-        return DataFile(arguments.data, **options)
+def data_from(arguments: argparse.Namespace) -> DataFile | DataFiles | None:
+    options = {name: getattr(arguments, name) for name in _READING}
+    if arguments.data:
+        return one_or_several([DataFile(path, **options) for path in arguments.data])
     for name, value in options.items():
-        if value is not None:
-            raise InputError(f"--{name} says how to read --data. Give --data too.")
+        if value not in (None, False):
+            flag = "--" + name.replace("_", "-")
+            raise InputError(f"{flag} says how to read --data. Give --data too.")
     return None
+
+
+def examples_from(arguments: argparse.Namespace) -> DataFile | DataFiles | None:
+    return one_or_several([*map(DataFile, arguments.examples)]) if arguments.examples else None
 
 
 def add_sandbox(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the operator")
-    add_pairs(group, "--set", "NAME=VALUE", "a constructor argument, as JSON or text")
-    add_pairs(
-        group, "--file", "NAME=PATH", "a constructor argument: a file it may read", typed=False
-    )
+    for flag, metavar, summary, typed in (
+        ("--set", "NAME=VALUE", "a constructor argument, as JSON or text", True),
+        ("--file", "NAME=PATH", "a constructor argument: a file it may read", False),
+    ):
+        add_pairs(group, flag, metavar, summary, typed, same_names=("set", "file"))
     group.add_argument("--timeout", metavar="SECONDS", help="for one row (default: 10)")
     group.add_argument("--memory", metavar="SIZE", help="its address space (default: 2GB)")
 

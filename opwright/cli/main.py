@@ -8,6 +8,7 @@ import os
 import sys
 
 import opwright
+from opwright.cli.parser import Parser
 from opwright.errors import OpwrightError
 from opwright.text import printable
 
@@ -27,7 +28,7 @@ COMMANDS = {
 
 
 def build_parser(chosen: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="opwright",
         description=opwright.__doc__,
         allow_abbrev=False,

@@ -2,7 +2,7 @@
 
 import argparse
 
-from opwright.cli.arguments import data_from
+from opwright.cli.arguments import data_from, examples_from
 from opwright.jobs.setup import Setup
 from opwright.workflows.hooks import BaseHook
 
@@ -10,7 +10,7 @@ from opwright.workflows.hooks import BaseHook
 def setup_from(arguments: argparse.Namespace, *hooks: BaseHook) -> Setup:
     return Setup(
         data=data_from(arguments),
-        examples=arguments.examples,
+        examples=examples_from(arguments),
         options=dict(arguments.set),
         files=dict(arguments.file),
         model=arguments.model,
