@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, ParamSpec, TypeVar
 
 from opwright.blocking import wait_for
-from opwright.data.readers import Data, with_reading
+from opwright.data.readers import Data, GivenData, with_reading
 from opwright.jobs.check import check_job
 from opwright.jobs.setup import Setup
 from opwright.jobs.write import write_job
@@ -21,11 +21,13 @@ T = TypeVar("T")
 
 async def awrite(
     target: str,
-    data: Data | None = None,
+    data: GivenData | None = None,
     *,
     encoding: str | None = None,
     delimiter: str | None = None,
     sheet: str | None = None,
+    hidden: str | None = None,
+    all_rows: bool = False,
     examples: Data | None = None,
     out: StrPath | None = None,
     category: str = "Default",
@@ -65,9 +67,9 @@ async def awrite(
         "max_debug_rounds": max_debug_rounds,
         "output_path": out and os.fspath(out),
     }
-    data = with_reading(data, encoding, delimiter, sheet)
+    bound = with_reading(data, encoding, delimiter, sheet, hidden, all_rows)
     setup = Setup(
-        data, examples, options or {}, files or {}, model, api_base, model_options or {},
+        bound, examples, options or {}, files or {}, model, api_base, model_options or {},
         timeout, memory, log, hooks, report,
     )  # fmt: skip
     chosen = choose_workflow(
@@ -78,11 +80,13 @@ async def awrite(
 
 async def acheck(
     operator: StrPath,
-    data: Data | None = None,
+    data: GivenData | None = None,
     *,
     encoding: str | None = None,
     delimiter: str | None = None,
     sheet: str | None = None,
+    hidden: str | None = None,
+    all_rows: bool = False,
     examples: Data | None = None,
     options: dict[str, Any] | None = None,
     files: dict[str, StrPath] | None = None,
@@ -96,9 +100,9 @@ async def acheck(
     report: StrPath | None = None,
 ) -> Result:
     """Run an operator file, or a library operator, in the sandbox and give its verdict."""
-    data = with_reading(data, encoding, delimiter, sheet)
+    bound = with_reading(data, encoding, delimiter, sheet, hidden, all_rows)
     setup = Setup(
-        data, examples, options or {}, files or {}, model, api_base, model_options or {},
+        bound, examples, options or {}, files or {}, model, api_base, model_options or {},
         timeout, memory, log, hooks, report,
     )  # fmt: skip
     return await check_job(operator, setup)

@@ -17,6 +17,8 @@ from opwright.text import count, printable
 if TYPE_CHECKING:
     from opwright.runner.estimate import Estimate
 
+_MAX_NOTICES = 20
+
 
 @contextmanager
 def showing_rows(job: Job) -> Iterator[None]:
@@ -85,6 +87,9 @@ def print_summary(summary: Summary, file: TextIO) -> None:
     ]
     first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
     lines = ["  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in table]
+    lines += summary.left_out[:_MAX_NOTICES]
+    if len(summary.left_out) > _MAX_NOTICES:
+        lines.append("More was left out, which --json lists.")
     if summary.unreadable:
         lines.append(f"{count(summary.unreadable, 'line')} could not be read.")
     if summary.usage.get("calls"):

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from opwright.blocking import in_daemon_thread
-from opwright.data.readers import Data, with_reading
+from opwright.data.readers import GivenData, with_reading
 from opwright.operators.contract import Row
 from opwright.runner.job import Settings, prepare
 from opwright.runner.local import run_job
@@ -34,12 +34,14 @@ class Rows(list[Row]):
 
 def apply(
     operators: StrPath | Sequence[StrPath],
-    data: Data,
+    data: GivenData,
     out: StrPath | None = None,
     *,
     encoding: str | None = None,
     delimiter: str | None = None,
     sheet: str | None = None,
+    hidden: str | None = None,
+    all_rows: bool = False,
     options: Mapping[str, Any] | None = None,
     files: Mapping[str, StrPath] | None = None,
     workers: int | None = None,
@@ -70,7 +72,9 @@ def apply(
         options or {}, files or {}, workers, concurrency, limit, max_calls, keep_going,
         timeout, memory, model, api_base, model_options or {}, engine, address,
     )  # fmt: skip
-    job = prepare(operators, with_reading(data, encoding, delimiter, sheet), settings)
+    job = prepare(
+        operators, with_reading(data, encoding, delimiter, sheet, hidden, all_rows), settings
+    )
     job.cancel = _cancel.get() or job.cancel
     target, lines = _path(out), io.BytesIO()
     if engine == "ray":
@@ -98,7 +102,10 @@ def apply(
 
 
 async def aapply(
-    operators: StrPath | Sequence[StrPath], data: Data, out: StrPath | None = None, **settings: Any
+    operators: StrPath | Sequence[StrPath],
+    data: GivenData,
+    out: StrPath | None = None,
+    **settings: Any,
 ) -> Any:
     """`apply`, without blocking the event loop. Cancelling it stops the run, resumably."""
     cancel = threading.Event()
@@ -117,6 +124,8 @@ async def aapply(
 
 
 def _warn_of_rejects(summary: Summary, where: str | None) -> None:
+    if summary.left_out:
+        warnings.warn(" ".join(summary.left_out[:10]), stacklevel=3)
     if summary.rejected:
         warnings.warn(f"{summary.rejected} of the rows were rejected: see {where}", stacklevel=3)
 

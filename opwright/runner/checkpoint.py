@@ -72,7 +72,11 @@ def identify(
         )
         for link in links
     ]
-    dialects = [(file.encoding, file.delimiter, file.sheet) for file in files]
+    # the last three count only where set, so that checkpoints from before them still fit
+    dialects = [
+        (f.encoding, f.delimiter, f.sheet, *filter(None, (f.hidden, f.all_rows, f.partition)))
+        for f in files
+    ]
     paths = [Path(file) for file in files if is_rereadable(file)]
     return Identity(digest(operators), digest(dialects, _contents(paths)), digest(limit, dropped))
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from opwright.data.readers import Data, DataFile, list_files, read_rows
+from opwright.data.wrappers import require_rows
 from opwright.errors import InputError
 from opwright.models.config import LOCAL_PREFIX, ModelConfig, resolve_model
 from opwright.runner.checkpoint import is_rereadable
@@ -56,6 +57,8 @@ class Job:
     expected: Callable[[int], None] = lambda rows: None
     # on a node of a cluster, whose own environment has no say
     chosen_model: ModelConfig | None = None
+    # on the files of a folder that are not data
+    left_out: list[str] = field(default_factory=list)
 
     def uses_model(self) -> bool:
         return any(link.uses_model for link in self.links)
@@ -114,6 +117,10 @@ def prepare(operators: StrPath | Sequence[StrPath], data: Data, settings: Settin
     chain = operators if isinstance(operators, list | tuple) else [operators]
     options = next(read_rows([settings.options])).row
     links = plan_chain(chain, options, settings.files, limits)  # type: ignore[arg-type]
-    files = list_files(data) if isinstance(data, str | os.PathLike) else []
+    left_out: list[str] = []
+    files = list_files(data, left_out.append) if isinstance(data, str | os.PathLike) else []
+    require_rows(files)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return Job(links, data, files, settings, limits, settings.workers or cores or 1)
+    return Job(
+        links, data, files, settings, limits, settings.workers or cores or 1, left_out=left_out
+    )

@@ -77,7 +77,7 @@ def run_job(
 
 def _beginning(job: Job, outputs: Outputs) -> Checkpoint:
     identity = identify(job.links, job.files, job.settings.limit, bool(outputs.dropped))
-    summary = Summary(operators=[Tally(link.name) for link in job.links])
+    summary = Summary(operators=[Tally(link.name) for link in job.links], left_out=[*job.left_out])
     summary.out = str(outputs.rows) if outputs.rows else None
     if not job.uses_model():
         return Checkpoint(identity, summary)
@@ -133,7 +133,9 @@ def _pump(
         crew = Crew(
             job.limits, serve, job.threads(), keep_dropped, settings.keep_going, job.cancel.is_set
         )
-        chunks = read_chunks(job.files, job.data, settings.limit, workspace.checkpoint.reached)
+        chunks = read_chunks(
+            job.files, job.data, settings.limit, workspace.checkpoint.reached, summary.leave_out
+        )
 
         def account(chunk: Chunk) -> None:
             summary.isolation = max(crew.isolations, default=summary.isolation)

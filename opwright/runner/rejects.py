@@ -40,9 +40,9 @@ def is_rejects_file(file: os.PathLike[str]) -> bool:
         return stream.read(len(FORMAT_KEY) + 3) == f'{{"{FORMAT_KEY}"'.encode()
 
 
-def read_entries(file: DataFile) -> Iterator[Record | Unreadable]:
+def read_entries(file: DataFile, exact: bool = False) -> Iterator[Record | Unreadable]:
     # we wrote it as UTF-8 JSON Lines, whatever flags the data that it came from needs
-    for item in read_file(DataFile(file.path)):
+    for item in read_file(DataFile(file.path), exact=exact):
         if isinstance(item, Record) and item.row.get(FORMAT_KEY, 1) != FORMAT_VERSION:
             raise InputError(f"{os.fspath(file)} is from a newer Opwright. Upgrade to read it.")
         yield item
@@ -50,7 +50,7 @@ def read_entries(file: DataFile) -> Iterator[Record | Unreadable]:
 
 def read_rejects(file: DataFile) -> Iterator[Record | Unreadable]:
     """The rows themselves, so that they can be run again."""
-    for item in read_entries(file):
+    for item in read_entries(file, exact=True):
         if isinstance(item, Unreadable):
             yield item
         elif isinstance(row := item.row.get("row"), dict):

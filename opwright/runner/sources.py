@@ -1,6 +1,5 @@
 """Cuts the input into chunks. UTF-8 JSON Lines is cut as bytes, and never parsed here."""
 
-import json
 import os
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
@@ -11,8 +10,11 @@ from opwright.data.readers import (
     MAX_ROW_CHARACTERS,
     Data,
     DataFile,
+    Notice,
     Record,
     Unreadable,
+    ignore,
+    json_line,
     open_raw_lines,
     read_file,
     read_rows,
@@ -29,7 +31,11 @@ IN_MEMORY = "the data"
 
 
 def read_chunks(
-    files: list[DataFile], data: Data, limit: int | None, start: tuple[int, int]
+    files: list[DataFile],
+    data: Data,
+    limit: int | None,
+    start: tuple[int, int],
+    notice: Notice = ignore,
 ) -> Iterator[Chunk]:
     """Everything after `start`, a file's index and a line in it."""
     if not files:
@@ -49,7 +55,10 @@ def read_chunks(
         def wanted(file: DataFile = file, index: int = index) -> Iterator[Record | Unreadable]:
             nonlocal left
             for item in islice(
-                read_rejects(file) if is_rejects_file(file) else read_file(file), left
+                read_rejects(file)
+                if is_rejects_file(file)
+                else read_file(file, notice, exact=True),
+                left,
             ):
                 left = left and left - 1
                 if (index, item.number) > start:
@@ -88,9 +97,7 @@ def _from_records(items: Iterable[Record | Unreadable], source: str, index: int)
             content = item.content.encode(errors="backslashreplace")
             rejects.append(Aside(item.number, content, -1, "unreadable", item.reason))
         else:
-            text = json.dumps(item.row, ensure_ascii=False, separators=(",", ":"))
-            # a lone surrogate becomes its JSON escape
-            lines.append(content := f"{text}\n".encode(errors="backslashreplace"))
+            lines.append(content := json_line(item.row))
             numbers.append(item.number)
         size += len(content) + 1
         if size >= CHUNK_BYTES:

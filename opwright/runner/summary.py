@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from opwright.errors import OpwrightError
 
+_MAX_NOTICES = 1000
+
 
 @dataclass
 class Tally:
@@ -42,6 +44,13 @@ class Summary:
     seconds: float = 0.0
     isolation: str | None = None
     error: str | None = None
+    # a sentence on each line or file that was left out because it holds no data
+    left_out: list[str] = field(default_factory=list)
+
+    def leave_out(self, notice: str) -> None:
+        # a resumed run reads some of the input again
+        if notice not in self.left_out and len(self.left_out) < _MAX_NOTICES:
+            self.left_out.append(notice)
 
 
 class ApplyError(OpwrightError):

@@ -36,7 +36,7 @@ def run_on_ray(job: Job, outputs: Outputs, resume: bool) -> Summary:
         digest(model.name, model.api_base, model.options) if model else "",
     )
     summary = Summary(operators=[Tally(link.name) for link in job.links], out=str(out))
-    summary.usage = dict.fromkeys(_USAGE, 0)
+    summary.usage, summary.left_out = dict.fromkeys(_USAGE, 0), [*job.left_out]
     try:
         with open_folder(out, fresh, resume) as folder:
             if folder.earlier and 0 < len(folder.finished) == len(folder.plan.parts):
@@ -198,6 +198,8 @@ def _add_rows(total: Summary, part: Summary) -> None:
     _add(total, part, [*_ROWS, "unreadable", "retryable"])
     for ours, theirs in zip(total.operators, part.operators, strict=True):
         _add(ours, theirs, list(_ROWS))
+    for notice in part.left_out:
+        total.leave_out(notice)
     # "process", the weaker, sorts last
     total.isolation = max(filter(None, (total.isolation, part.isolation)), default=None)
 

@@ -5,7 +5,7 @@ from typing import IO, cast
 
 import msgspec
 
-from opwright.data.readers import DataFile, open_raw_lines
+from opwright.data.readers import DataFile, Notice, ignore, open_raw_lines
 from opwright.data.streams import open_source
 from opwright.runner.chunks import Chunk
 from opwright.runner.rejects import is_rejects_file
@@ -71,10 +71,10 @@ def number_lines(parts: list[Part], counts: list[int]) -> None:
         after.lines_before = span.lines_before + lines
 
 
-def chunks_of(file: DataFile, span: Span, name: str) -> Iterator[Chunk]:
+def chunks_of(file: DataFile, span: Span, name: str, notice: Notice = ignore) -> Iterator[Chunk]:
     """`name` is the file as the user gave it."""
     if span.end is None:
-        for chunk in read_chunks([file], file, None, (0, 0)):
+        for chunk in read_chunks([file], file, None, (0, 0), notice):
             chunk.source, chunk.reaches = name, (span.file, chunk.reaches[1])
             yield chunk
         return

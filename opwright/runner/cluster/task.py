@@ -132,7 +132,9 @@ def _pump(
     chunks = (
         chunk
         for span in part
-        for chunk in chunks_of(order.files[span.file], span, order.names[span.file])
+        for chunk in chunks_of(
+            order.files[span.file], span, order.names[span.file], summary.leave_out
+        )
     )
     try:
         with serving_calls(job, journal, summary) as serve, ExitStack() as cleanup:
