@@ -138,6 +138,10 @@ def cut_lines(
                 first + rows - done - 1,
             )
         chunk = Chunk(source, body, range(first, first + rows), (index, line), raw=True)
+        # a worker is slow to turn down a blank line, so a chunk that may have many is rid of them
+        if len(body) < 16 * rows:
+            filled = {n: text for n, text in enumerate(body.split(b"\n"), first) if text.strip()}
+            chunk.lines, chunk.body = list(filled), b"\n".join([*filled.values(), b""])
         if too_long:
             reason = "It is over 16 MB, the limit for one row; only its start is shown here."
             chunk.rejects.append(Aside(line, too_long, -1, "unreadable", reason))
