@@ -47,6 +47,12 @@ def command(*arguments, **options):
     return subprocess.run(line, capture_output=True, text=True, timeout=180, **options)
 
 
+def overriding(defaults, *flags):
+    """The flags, after those pairs of `defaults` that they do not give themselves."""
+    pairs = zip(defaults[::2], defaults[1::2], strict=True)
+    return [*(word for pair in pairs if pair[0] not in flags for word in pair), *flags]
+
+
 def workers(parent=None):
     found = []
     for child in psutil.Process(parent).children(recursive=True):

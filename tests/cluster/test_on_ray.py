@@ -17,7 +17,7 @@ import pytest
 
 import opwright
 from tests.cluster.isolation import why_not_ray
-from tests.helpers import ROOT, command, jsonl, needs_kernel, read_jsonl, workers
+from tests.helpers import ROOT, command, jsonl, needs_kernel, overriding, read_jsonl, workers
 from tests.scripted import failure
 
 pytestmark = [pytest.mark.skipif(bool(why_not_ray()), reason=why_not_ray()), needs_kernel]
@@ -258,7 +258,7 @@ def test_an_operator_that_fails_every_row_stops_the_run(cluster, op, tmp_path):
 
 def test_version_1_of_a_stopped_run_resumes(cluster, tmp_path):
     subprocess.run(["cp", "-R", f"{ROOT}/tests/formats/stopped_on_ray/.", tmp_path], check=True)
-    flags = [*on(cluster), "--address", "auto", "--resume"]
+    flags = overriding(on(cluster), "--address", "auto", "--resume")
     run = command("apply", "op.py", "--data", "in.jsonl", *flags)
 
     assert "Running 1 part " in run.stderr

@@ -18,7 +18,7 @@ from opwright.data.readers import DataFile
 from opwright.runner.cluster import engine, parts, process
 from opwright.runner.cluster.task import node_problem, run_part
 from opwright.runner.sources import read_chunks
-from tests.helpers import ROOT, jsonl, read_jsonl
+from tests.helpers import ROOT, jsonl, overriding, read_jsonl
 from tests.scripted import failure
 
 RAY = ("--data", "in.jsonl", "--out", "out", "--engine", "ray")
@@ -120,7 +120,7 @@ def test_what_ray_cannot_honour_is_refused(cli, op, tmp_path, no_ray, flags, sai
     Path("link.jsonl").symlink_to("data/a.jsonl")
     op("ask", "map", "return {'a': self.llm_serving.generate('x')}")
     chain, flags = ([], flags) if flags[0].startswith("-") else (flags, [])
-    run = cli("apply", "lower_text", *chain, *RAY, *flags)
+    run = cli("apply", "lower_text", *chain, *overriding(RAY, *flags))
 
     assert run.status == 2 and said in run.err
     assert not no_ray and not Path("out").exists()
@@ -129,7 +129,9 @@ def test_what_ray_cannot_honour_is_refused(cli, op, tmp_path, no_ray, flags, sai
 def test_a_pattern_that_cannot_match_a_part_may_lie_beside_the_output(cli, tmp_path, no_ray):
     jsonl(tmp_path / "in.jsonl", [{"text": "a"}])
     for pattern in ("*.jsonl", "**/in*.jsonl"):
-        assert cli("apply", "lower_text", *RAY, "--data", pattern, "--resume").status == 0
+        assert (
+            cli("apply", "lower_text", *overriding(RAY, "--data", pattern), "--resume").status == 0
+        )
 
 
 def test_python_refuses_rows_in_memory_and_unknown_engines():

@@ -16,7 +16,7 @@ from opwright.export.reading import shape_of
 from opwright.export.rendering import TARGETS
 from opwright.notes import Notes, save_operator
 from tests.export.cases import COUNT, WRITTEN, Case
-from tests.helpers import operator
+from tests.helpers import operator, overriding
 
 COUNTS = operator("map", COUNT)
 TEXTS = st.lists(st.sampled_from([*"\"\\' \nN{é\x00\u2028", '"""'])).map("".join)
@@ -192,7 +192,7 @@ def test_bad_input_is_named_and_nothing_is_lost(source, flags, message, cli):
     Path("new.py").write_text("earlier")
     os.link("op.py", "link.py")
 
-    done = cli("export", "op.py", "--to", "dataflow", "--out", "new.py", *flags)
+    done = cli("export", "op.py", *overriding(["--to", "dataflow", "--out", "new.py"], *flags))
 
     assert (done.status, message in done.err) == (2, True), done.err
     assert (Path("op.py").read_text(), Path("new.py").read_text()) == (source, "earlier")
