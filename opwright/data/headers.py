@@ -100,7 +100,19 @@ def _is_address(value: Any) -> bool:
     return bool(_ADDRESS.fullmatch(str(value).strip()))
 
 
-def with_subheader(header: Cells, row: Cells) -> Cells | None:
+def header_of(rows: list[Cells]) -> tuple[Cells, int]:
+    """The header, and how many of the rows it takes: in a sheet, groups may be merged above it."""
+    header, taken = rows[0], 1
+    while taken < len(rows) and (joined := _joined(header, rows[taken])):
+        header, taken = joined, taken + 1
+    lowest = zip_longest(header.values, rows[taken - 1].values)
+    own = [full if is_empty(name) else name for full, name in lowest]
+    names = [name for name in own if not is_empty(name)]
+    # a group's name is needed only where it tells 2023's Q1 from 2024's
+    return header._replace(values=own) if len(set(names)) == len(names) else header, taken
+
+
+def _joined(header: Cells, row: Cells) -> Cells | None:
     """One header from two rows, if `Sales` is merged above `Q1` and `Q2`."""
     spanned = {*header.covered, *(index - 1 for index in header.covered)}
     if row.is_set_apart_from(header) or not set(header.covered) & set(row.filled):

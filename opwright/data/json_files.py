@@ -3,13 +3,13 @@
 import json
 import re
 import shutil
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from io import BytesIO
 from itertools import count
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-from opwright.data.json_text import LONG_NUMBER, RowParser, exact_number, not_json
+from opwright.data.json_text import LONG_NUMBER, RowParser, exact_number, not_json, plain_rows
 from opwright.data.records import MAX_ROW_CHARACTERS, TOO_DEEP, TOO_LONG, Record, Unreadable
 from opwright.data.streams import HEAD_BYTES, NAME_THE_ENCODING, Source
 from opwright.errors import InputError
@@ -54,20 +54,34 @@ def lone_object(source: Source) -> Row | None:
 
 
 def _read_lines(source: Source) -> Iterator[Record | Unreadable]:
-    if source.encoding == "utf-8":
-        lines = iter(partial(source.stream.readline, MAX_ROW_CHARACTERS + 2), b"")
-    else:
-        texts = iter(partial(source.text("\n").readline, MAX_ROW_CHARACTERS + 2), "")
-        lines = (text.encode(errors="surrogatepass") for text in texts)
-    parse = RowParser(source.exact).line
-    for number, line in enumerate(lines, 1):
-        if not line.isspace() or len(line) > MAX_ROW_CHARACTERS:
-            yield parse(number, line)
-        skipped = 0
-        while len(line) > MAX_ROW_CHARACTERS and not line.endswith(b"\n"):
-            line = next(lines, b"")
-            if (skipped := skipped + len(line)) > _MAX_SKIPPED:
-                raise InputError(f"{source.file}, line {number}, {TOO_LONG}")
+    parser, first = RowParser(source.exact), 1
+    for block in _blocks(source):
+        if not source.exact and (rows := plain_rows(block)):
+            yield from map(Record._make, enumerate(rows, first))
+            first += len(rows)
+            continue
+        lines = BytesIO(block).readlines()
+        for number, line in enumerate(lines, first):
+            if not line.isspace() or len(line) > MAX_ROW_CHARACTERS:
+                yield parser.line(number, line)
+        first += len(lines)
+
+
+def _blocks(source: Source) -> Iterator[bytes]:
+    """Whole lines in UTF-8. Of one that is over the limit, only enough to show that."""
+    stream: IO[Any] = source.stream if source.encoding == "utf-8" else source.text("\n")
+
+    def read(method: Callable[[int], Any], size: int) -> bytes:
+        part: str | bytes = method(size)
+        return part.encode(errors="surrogatepass") if isinstance(part, str) else part
+
+    while block := read(stream.read, HEAD_BYTES):
+        rest, skipped = read(stream.readline, MAX_ROW_CHARACTERS + 2), 0
+        yield block + rest
+        while rest and not rest.endswith(b"\n"):
+            rest = read(stream.readline, HEAD_BYTES)
+            if (skipped := skipped + len(rest)) > _MAX_SKIPPED:
+                raise InputError(f"{source.file} has a line that {TOO_LONG}")
 
 
 class _Window:

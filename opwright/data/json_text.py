@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from io import BytesIO
 from typing import Any
 
 import jiter
@@ -22,6 +23,7 @@ from opwright.text import show
 
 LONG_NUMBER = "has a number too long to read. Quote it."
 
+_ALL_BUT_BRACKETS = bytes(byte for byte in range(256) if byte not in b"[{\n")
 _COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _SPACED = json.JSONEncoder(ensure_ascii=False)
 
@@ -65,7 +67,6 @@ class RowParser:
     """With `exact`, rows may hold Spelled numbers, and are fit only to be written again."""
 
     def __init__(self, exact: bool = False) -> None:
-        self._exact = exact
         self._repeated: list[str] = []
         self._decoder = json.JSONDecoder(
             object_pairs_hook=self._object, parse_float=exact_number if exact else None
@@ -73,14 +74,6 @@ class RowParser:
 
     def line(self, number: int, line: bytes) -> Record | Unreadable:
         """One line of JSON Lines. Blank lines are for the caller to skip."""
-        if not self._exact and len(line) <= MAX_ROW_CHARACTERS and _is_shallow(line):
-            # four times as fast as the json module, which takes over whatever jiter refuses
-            try:
-                row = jiter.from_json(line, catch_duplicate_keys=True)
-                if type(row) is dict:
-                    return Record(number, row)
-            except ValueError:
-                pass
         line = line.rstrip(b"\r\n")
         if len(line) > MAX_ROW_CHARACTERS:
             return too_long(number, line[:4000].decode(errors="replace"))
@@ -122,6 +115,18 @@ class RowParser:
         return item
 
 
+def plain_rows(block: bytes) -> list[Row] | None:
+    """The lines' rows, four times as fast as by a RowParser, unless any needs a closer look."""
+    brackets = block.translate(None, _ALL_BUT_BRACKETS).split(b"\n")
+    if len(block) > MAX_ROW_CHARACTERS or max(map(len, brackets)) > MAX_NESTING:
+        return None
+    try:
+        rows = [jiter.from_json(line, catch_duplicate_keys=True) for line in BytesIO(block)]
+    except ValueError:
+        return None
+    return rows if set(map(type, rows)) == {dict} else None
+
+
 def parse_line(number: int, line: bytes) -> Record | Unreadable:
     return RowParser().line(number, line)
 
@@ -132,10 +137,3 @@ def not_json(problem: str, text: str, position: int, column: int) -> str:
         f"is not valid JSON: {problem.removesuffix(' at')} at column {column}, near {near}. "
         "Give one JSON object a line, or one JSON array."
     )
-
-
-def _is_shallow(line: bytes) -> bool:
-    # searching is much quicker than counting, and settles it for a flat row
-    if line.rfind(b"{") == 0 and line.rfind(b"[") < 0:
-        return True
-    return line.count(b"{") + line.count(b"[") <= MAX_NESTING

@@ -127,18 +127,24 @@ def open_text(path: Path) -> Iterator[IO[str]]:
 
 
 def _read_source(source: Source) -> Iterator[Record | Unreadable]:
-    partition = dict(source.file.partition)
     try:
-        for item in format_of(source).read(source):
-            if partition and isinstance(item, Record):
-                for name, value in partition.items():
-                    item.row.setdefault(name, value)
-            yield item
+        items = format_of(source).read(source)
+        yield from _with_fields(items, source.file) if source.file.partition else items
     except UnicodeError:
         raise InputError(
             f"{source.file} is cut short, or is not {source.encoding.upper()} text. "
             + NAME_THE_ENCODING
         ) from None
+
+
+def _with_fields(
+    items: Iterator[Record | Unreadable], file: DataFile
+) -> Iterator[Record | Unreadable]:
+    for item in items:
+        if isinstance(item, Record):
+            for name, value in file.partition:
+                item.row.setdefault(name, value)
+        yield item
 
 
 def _read_files(data: str | os.PathLike[str], notice: Notice) -> Iterator[Record]:

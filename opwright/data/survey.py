@@ -2,9 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from opwright.data import shapes
@@ -91,10 +93,7 @@ class Survey:
         return [record for _, record in sorted(ranked, key=lambda pair: pair[0])]
 
     def _objects(self, holder: Field, objects: list[dict[str, Any]], held: _Values) -> None:
-        columns: dict[str, list[Any]] = defaultdict(list)
-        for fields in objects:
-            for key, value in fields.items():
-                columns[key].append(value)
+        columns = _columns(objects)
         if not holder.objects:
             self._first[holder.path, holder.depth, "object"] = held.row_of(objects[0])
         prefix, depth = f"{holder.path}." if holder.depth else "", holder.depth + 1
@@ -111,7 +110,7 @@ class Survey:
         holder.objects += len(objects)
         for key in holder.keys:
             shape = (prefix + key, depth, MISSING)
-            if len(columns[key]) < len(objects) and shape not in self._first:
+            if len(columns.get(key, ())) < len(objects) and shape not in self._first:
                 self._first[shape] = held.row_of(next(row for row in objects if key not in row))
 
     def _new_field(self, path: str, holder: Field) -> Field | None:
@@ -163,3 +162,15 @@ class Survey:
             elif trait.startswith(shapes.SCRIPT):
                 known.scripts.add(trait.removeprefix(shapes.SCRIPT).title())
             self._first[known.path, known.depth, trait] = held.row_of(value)
+
+
+def _columns(objects: list[dict[str, Any]]) -> dict[str, list[Any]]:
+    # it is twice as quick when all have the same keys, as they mostly do
+    if len(set(map(len, objects))) == 1:
+        with suppress(KeyError):
+            return {key: list(map(itemgetter(key), objects)) for key in objects[0]}
+    columns = defaultdict(list)
+    for fields in objects:
+        for key, value in fields.items():
+            columns[key].append(value)
+    return columns

@@ -33,7 +33,7 @@ def read_table(
     if header is None:
         return
     for title in titles:
-        source.notice(_left_out(title, "a title", where))
+        source.notice(_left_out(title, "above the header", where))
     table = _Table(header, first_rows, f"{where} {header.number}", sheet is not None)
 
     def read_body() -> Iterator[Cells]:
@@ -65,7 +65,7 @@ def _left_out(row: Cells, what: str, where: str) -> str:
 def _top(
     start: list[Cells | Unreadable], where: str, sure: bool, is_sheet: bool
 ) -> tuple[list[Cells], Cells | None, list[Cells]]:
-    """The titles, the header, and the first rows below it."""
+    """The rows above the header, the header, and the first rows below it."""
     rows = [item for item in start if isinstance(item, Cells) and item.filled]
     if not sure:
         headers.require_plain_start(rows, where)
@@ -76,12 +76,11 @@ def _top(
             raise InputError(f"{where} {item.number}, {item.reason}")
     if not rows:
         return [], None, []
-    header, *body = rows[titles:]
-    while body and (joined := headers.with_subheader(header, body[0])):
-        header, body = joined, body[1:]
+    header, taken = headers.header_of(rows[titles:])
+    body = rows[titles + taken :]
     if not sure:
         headers.require_names(header, body, f"{where} {header.number},")
-    return rows[:titles], header, body
+    return rows[: titles + taken - 1], header, body
 
 
 class _Table:
@@ -115,7 +114,10 @@ class _Table:
             return Unreadable(number, content, _ragged(len(values), needed))
         if (self._unnamed or len(values) > needed) and (stray := self._stray(values)):
             if self._is_sheet or stray <= len(self._header.values):
-                reason = f"has a value in column {stray}, which has no name. Name it in the header."
+                reason = (
+                    f"has a value in column {stray}, which has no name. Name every column in "
+                    "the header, which must be one row."
+                )
                 return Unreadable(number, content, reason)
             return Unreadable(number, content, _ragged(len(values), needed))
         if needed > 1 and values == self._header.values:

@@ -217,6 +217,15 @@ def test_apply_refuses_a_billion_empty_lines(cli):
     assert not Path("out.jsonl").exists()
 
 
+def test_apply_numbers_the_rows_among_many_empty_lines():
+    Path("a.jsonl").write_text('{"text": "A"}' + "\n" * 900_000 + '7\n{"text": "B"}')
+    with pytest.warns(UserWarning):
+        rows = opwright.apply("lower_text", "a.jsonl")
+
+    assert rows == [{"text": "a"}, {"text": "b"}]
+    assert [reject["line"] for reject in rows.rejects] == [900_001]
+
+
 def test_sparse_and_double_spaced_files_do_not_count_as_empty(monkeypatch):
     monkeypatch.setattr(streams, "MAX_EMPTY_LINES", 100)
     names = ",".join(f"c{n}" for n in range(50))

@@ -116,11 +116,14 @@ def test_a_merged_cell_has_its_value_in_every_row_and_column():
     ]
 
 
-def test_a_header_merged_over_two_rows_gives_one_name_a_column():
-    rows = [["Region", 2023, None, "Staff"], [None, "Q1", "Q2"], ["North", 1, 2, 3]]
+def test_groups_merged_above_the_header_count_only_where_names_would_clash():
+    rows = [["Region", 2023, None, 2024], [None, "Q1", "Q2", "Q1", "Q2"], ["North", 1, 2, 3, 4]]
 
-    assert merged(rows, "A1:A2", "B1:C1", "D1:D2") == [
-        {"Region": "North", "2023 Q1": 1, "2023 Q2": 2, "Staff": 3}
+    assert merged([row[:3] for row in rows], "A1:A2", "B1:C1") == [
+        {"Region": "North", "Q1": 1, "Q2": 2}
+    ]
+    assert merged(rows, "A1:A2", "B1:C1", "D1:E1") == [
+        {"Region": "North", "2023 Q1": 1, "2023 Q2": 2, "2024 Q1": 3, "2024 Q2": 4}
     ]
 
 

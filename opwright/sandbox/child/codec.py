@@ -133,18 +133,22 @@ class Codec:
 
 
 def _decode_slowly(line: bytes, number: Callable[[str], float]) -> Row:
-    row = json.loads(
-        line.decode(), parse_float=number, parse_constant=number, object_pairs_hook=_object
-    )
+    # the parent says what is wrong with a line, and a ContractError spares it a traceback
+    try:
+        row = json.loads(
+            line.decode(), parse_float=number, parse_constant=number, object_pairs_hook=_object
+        )
+    except ValueError as error:
+        raise ContractError(f"The row cannot be read: {error}.") from None
     if not isinstance(row, dict):
-        raise ValueError("the line is not a JSON object")
+        raise ContractError("The row is not a JSON object.")
     return row
 
 
 def _object(pairs: list[tuple[str, Any]]) -> Row:
     fields = dict(pairs)
     if len(fields) < len(pairs):
-        raise ValueError("the line gives a key twice")
+        raise ValueError("it has a key twice")
     return fields
 
 
