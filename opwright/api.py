@@ -11,7 +11,7 @@ from opwright.commands import check as checking
 from opwright.commands import write as writing
 from opwright.commands.setup import Setup
 from opwright.commands.workflow_names import Workflow, choose_workflow
-from opwright.data.readers import Data, with_reading
+from opwright.data.readers import Data, GivenData, with_reading
 from opwright.storage import StrPath
 from opwright.workflows.hooks import BaseHook
 
@@ -21,11 +21,13 @@ T = TypeVar("T")
 
 async def awrite(
     target: str,
-    data: Data | None = None,
+    data: GivenData | None = None,
     *,
     encoding: str | None = None,
     delimiter: str | None = None,
     sheet: str | None = None,
+    hidden: str | None = None,
+    all_rows: bool = False,
     examples: Data | None = None,
     out: StrPath | None = None,
     category: str = "Default",
@@ -65,9 +67,9 @@ async def awrite(
         "max_debug_rounds": max_debug_rounds,
         "output_path": out and os.fspath(out),
     }
-    data = with_reading(data, encoding, delimiter, sheet)
+    bound = with_reading(data, encoding, delimiter, sheet, hidden, all_rows)
     setup = Setup(
-        data, examples, options or {}, files or {}, model, api_base, model_options or {},
+        bound, examples, options or {}, files or {}, model, api_base, model_options or {},
         timeout, memory, log, hooks, report,
     )  # fmt: skip
     chosen = choose_workflow(
@@ -86,11 +88,13 @@ async def awrite(
 
 async def acheck(
     operator: StrPath,
-    data: Data | None = None,
+    data: GivenData | None = None,
     *,
     encoding: str | None = None,
     delimiter: str | None = None,
     sheet: str | None = None,
+    hidden: str | None = None,
+    all_rows: bool = False,
     examples: Data | None = None,
     options: dict[str, Any] | None = None,
     files: dict[str, StrPath] | None = None,
@@ -104,9 +108,9 @@ async def acheck(
     report: StrPath | None = None,
 ) -> Result:
     """Run an operator file, or a library operator, in the sandbox and give its verdict."""
-    data = with_reading(data, encoding, delimiter, sheet)
+    bound = with_reading(data, encoding, delimiter, sheet, hidden, all_rows)
     setup = Setup(
-        data, examples, options or {}, files or {}, model, api_base, model_options or {},
+        bound, examples, options or {}, files or {}, model, api_base, model_options or {},
         timeout, memory, log, hooks, report,
     )  # fmt: skip
     return await checking.check(operator, setup)

@@ -8,6 +8,7 @@ import os
 import sys
 
 import opwright
+from opwright.cli.parser import Parser
 from opwright.cli.signals import Terminated, stop_on_signals
 from opwright.errors import OpwrightError
 from opwright.text import printable
@@ -28,7 +29,7 @@ COMMANDS = {
 
 
 def build_parser(chosen: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="opwright",
         description=opwright.__doc__,
         allow_abbrev=False,

@@ -3,14 +3,14 @@
 import argparse
 
 from opwright.authoring.events import Listener
-from opwright.cli.arguments import data_from
+from opwright.cli.arguments import data_from, examples_from
 from opwright.commands.setup import Setup
 
 
 def setup_from(arguments: argparse.Namespace, progress: Listener) -> Setup:
     return Setup(
         data=data_from(arguments),
-        examples=arguments.examples,
+        examples=examples_from(arguments),
         options=dict(arguments.set),
         files=dict(arguments.file),
         model=arguments.model,

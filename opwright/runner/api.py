@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from opwright.blocking import in_daemon_thread
-from opwright.data.readers import Data, with_reading
+from opwright.data.readers import GivenData, with_reading
 from opwright.operators.bases import warn_every_time
 from opwright.operators.contract import Row
 from opwright.runner.job import Job, Settings, prepare
@@ -34,12 +34,14 @@ class Rows(list[Row]):
 
 def apply(
     operators: StrPath | Sequence[StrPath],
-    data: Data,
+    data: GivenData,
     out: StrPath | None = None,
     *,
     encoding: str | None = None,
     delimiter: str | None = None,
     sheet: str | None = None,
+    hidden: str | None = None,
+    all_rows: bool = False,
     options: Mapping[str, Any] | None = None,
     files: Mapping[str, StrPath] | None = None,
     workers: int | None = None,
@@ -72,7 +74,9 @@ def apply(
         timeout, memory, model, api_base, model_options or {}, engine, address,
         require_fields=not allow_missing_fields,
     )  # fmt: skip
-    job = prepare(operators, with_reading(data, encoding, delimiter, sheet), settings)
+    job = prepare(
+        operators, with_reading(data, encoding, delimiter, sheet, hidden, all_rows), settings
+    )
     job.cancel = _cancel.get() or job.cancel
     outputs = Outputs(_path(out), _path(rejects), _path(dropped), _path(log))
     if engine == "ray":
@@ -90,7 +94,10 @@ def apply(
 
 
 async def aapply(
-    operators: StrPath | Sequence[StrPath], data: Data, out: StrPath | None = None, **settings: Any
+    operators: StrPath | Sequence[StrPath],
+    data: GivenData,
+    out: StrPath | None = None,
+    **settings: Any,
 ) -> Any:
     """`apply`, without blocking the event loop. Cancelling it stops the run, resumably."""
     cancel = threading.Event()
@@ -121,6 +128,8 @@ def _in_memory(job: Job, outputs: Outputs, resume: bool) -> Rows:
 
 
 def _warn_of_rejects(summary: Summary, where: str | None) -> None:
+    if summary.left_out:
+        warn_every_time(" ".join(summary.left_out[:10]), depth=2)
     if summary.rejected:
         warn_every_time(f"{summary.rejected} of the rows were rejected: see {where}", depth=2)
 

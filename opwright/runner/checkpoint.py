@@ -84,7 +84,11 @@ def identify(
         )
         for step in steps
     ]
-    dialects = [(file.encoding, file.delimiter, file.sheet) for file in files]
+    # the last three count only where set, so that checkpoints from before them still fit
+    dialects = [
+        (f.encoding, f.delimiter, f.sheet, *filter(None, (f.hidden, f.all_rows, f.partition)))
+        for f in files
+    ]
     paths = [Path(file) for file in files if is_rereadable(file)]
     asking = max((step.position + 1 for step in steps if step.uses_model), default=len(steps))
     return Identity(

@@ -92,7 +92,9 @@ def run_job(
 
 def _first_checkpoint(job: Job, outputs: Outputs) -> Checkpoint:
     identity = identify(job.steps, job.files, job.settings.limit, bool(outputs.dropped))
-    summary = Summary(operators=[OperatorSummary(step.name) for step in job.steps])
+    summary = Summary(
+        operators=[OperatorSummary(step.name) for step in job.steps], left_out=[*job.left_out]
+    )
     summary.out = str(outputs.rows) if outputs.rows else None
     if not job.uses_model():
         return Checkpoint(identity, summary)
@@ -201,7 +203,7 @@ class _Run:
                 self.recorder.record(chunk)
                 job.progress(summary)
 
-            chunks = self.data.chunks(workspace.checkpoint.reached)
+            chunks = self.data.chunks(workspace.checkpoint.reached, summary.leave_out)
             for chunk in run_chain(chunks, job.steps, factory, job.workers, record, cleanup):
                 write(chunk.body)
                 # resuming must come back to the first row that the model's service failed

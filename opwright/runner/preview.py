@@ -5,6 +5,7 @@ import pickle
 import tempfile
 from collections.abc import Generator, Iterator, Sequence
 
+from opwright.data.records import Notice, ignore
 from opwright.errors import OpwrightError
 from opwright.models.activity import listener
 from opwright.runner.chunks import Chunk
@@ -21,7 +22,13 @@ class PreviewedInput:
         self._job = job
         in_memory = isinstance(job.data, Sequence) or hasattr(job.data, "columns")
         self.repeatable = job.rereadable() if job.files else in_memory
-        self._unread = read_chunks(job.files, job.data, job.settings.limit, (0, 0))
+        # what the readers say that they left out, until a run is there to hear it
+        self._notices: list[str] = []
+        self._notice: Notice = self._notices.append
+        limit = job.settings.limit
+        self._unread = read_chunks(
+            job.files, job.data, limit, (0, 0), lambda said: self._notice(said)
+        )
         # chunks that have been read, and have yet to be run
         self._held = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
         self._held_count, self._held_until = 0, (0, 0)
@@ -41,14 +48,19 @@ class PreviewedInput:
                 )
             yield chunk
 
-    def chunks(self, start: tuple[int, int] = (0, 0)) -> Iterator[Chunk]:
+    def chunks(self, start: tuple[int, int] = (0, 0), notice: Notice = ignore) -> Iterator[Chunk]:
         """The rows to run: those after `start`, a file's index and a line in it."""
+        self._notice = notice
+        for said in self._notices:
+            notice(said)
         if start == (0, 0):
             yield from self._replay()
             yield from self._unread
         else:
             self._unread.close()
-            yield from read_chunks(self._job.files, self._job.data, self._job.settings.limit, start)
+            yield from read_chunks(
+                self._job.files, self._job.data, self._job.settings.limit, start, notice
+            )
 
     def _preview(self) -> Iterator[Chunk]:
         yield from self._replay()

@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing, suppress
 from typing import Any
 
 from opwright.code import syntax
-from opwright.data.shapes import kind_of, traits_of
+from opwright.data.shapes import Column
 from opwright.operators.contract import Row
 from opwright.runner.made_up import made_up
 from opwright.runner.replay import DoesNotLoadError, Replay
@@ -182,4 +182,5 @@ def _shape(value: Any) -> str:
         return str({key: _shape(item) for key, item in sorted(value.items())})
     if isinstance(value, list):
         return str(sorted(set(map(_shape, value))))
-    return str([kind_of(value), *traits_of(value)])
+    kinds, traits = Column().examine([value])
+    return str([*kinds, *(name for name, _ in traits)])

@@ -4,7 +4,7 @@ import pytest
 
 from opwright.code.inputs import inputs_of
 from opwright.code.outputs import fields_changed
-from opwright.library.catalog import built_in
+from opwright.library.builtin import built_in
 from opwright.operators.inputs import InputWatch
 from tests.helpers import operator
 

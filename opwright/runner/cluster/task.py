@@ -144,7 +144,9 @@ def _run_rows(
     chunks = (
         chunk
         for span in part
-        for chunk in chunks_of(node_job.files[span.file], span, node_job.names[span.file])
+        for chunk in chunks_of(
+            node_job.files[span.file], span, node_job.names[span.file], summary.leave_out
+        )
     )
     try:
         with serving_calls(job, journal, summary) as serve, ExitStack() as cleanup:
@@ -160,7 +162,7 @@ def _run_rows(
 
             def record(chunk: Chunk) -> None:
                 summary.isolation = max(factory.isolations, default=None)
-                recorder.record(chunk)
+                recnode_job.record(chunk)
 
             for chunk in run_chain(chunks, job.steps, factory, 1, record, cleanup):
                 spools["rows"].write(chunk.body)
@@ -171,7 +173,7 @@ def _run_rows(
         # a small part says too little about the service; the whole run is judged at its end
         attempt.outage = error
     else:
-        recorder.judge_early_rows()
+        recnode_job.judge_early_rows()
 
 
 def with_absolute_paths(step: Step) -> Step:
