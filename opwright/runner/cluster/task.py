@@ -162,7 +162,7 @@ def _run_rows(
 
             def record(chunk: Chunk) -> None:
                 summary.isolation = max(factory.isolations, default=None)
-                recnode_job.record(chunk)
+                recorder.record(chunk)
 
             for chunk in run_chain(chunks, job.steps, factory, 1, record, cleanup):
                 spools["rows"].write(chunk.body)
@@ -173,7 +173,7 @@ def _run_rows(
         # a small part says too little about the service; the whole run is judged at its end
         attempt.outage = error
     else:
-        recnode_job.judge_early_rows()
+        recorder.judge_early_rows()
 
 
 def with_absolute_paths(step: Step) -> Step:
