@@ -1,15 +1,35 @@
 """Groups the data's rows into kinds, and asks about those that no example speaks for."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, suppress
 
 from pydantic import BaseModel, Field
 
+from opwright.checking.evidence import Run
+from opwright.checking.harness import Harness
+from opwright.checking.kinds.census import Kind
+from opwright.checking.kinds.counting import Counting, sampled
+from opwright.checking.kinds.describing import Traits
+from opwright.checking.kinds.flips import flip_of
+from opwright.checking.kinds.ranking import Candidate, Ranking
+from opwright.checking.kinds.running import MANY_ROWS, MAX_STOPS, Outcome, Runner, agree, batched
+from opwright.checking.kinds.traits import Trait
+from opwright.checking.matching import miss
+from opwright.checking.report import with_harness
+from opwright.checking.text_fields import inputs_as_text
 from opwright.data.examples import Example
 from opwright.data.records import Record
+from opwright.errors import InputError
 from opwright.models.chat import Chat
 from opwright.operators.contract import Row
+from opwright.operators.paths import value_at
 from opwright.sandbox.limits import Limits
 from opwright.sandbox.worker import Program
+from opwright.text import canonical, count, digest, printable
+
+_DIFFERS = frozenset([Trait("result", "", "rival", "another draft gives a different result")])
+# the kinds that are run again in other ways, the rarest first
+_MOST_RETRIED = 100
 
 
 class Question(BaseModel):
@@ -47,4 +67,136 @@ async def review(
     settled: Sequence[Row] = (),
     rivals: Sequence[Program] = (),
 ) -> Review:
-    raise NotImplementedError
+    """`settled` holds rows that are meant to be set aside, and `rivals` other drafts."""
+
+    def work(harness: Harness) -> Review:
+        with ExitStack() as stack:
+            runner, others = stack.enter_context(Runner(harness, program)), []
+            for rival in rivals:
+                with suppress(InputError):
+                    others.append(stack.enter_context(Runner(harness, rival)))
+            reviewer = _Reviewer(runner, [o for o in others if o.base == runner.base], target)
+            return reviewer.review(records, examples, settled, most)
+
+    return await with_harness(work, program, limits, MANY_ROWS, chat)
+
+
+class _Reviewer:
+    def __init__(self, runner: Runner, rivals: list[Runner], target: str) -> None:
+        self._runner, self._rivals = runner, rivals
+        self._counting = Counting(runner, target)
+        self._describer, self._census = self._counting.describer, self._counting.census
+
+    def review(
+        self, records: Iterable[Record], examples: list[Example], settled: Sequence[Row], most: int
+    ) -> Review:
+        runner = self._runner
+        # first, so that a model's budget goes to these before the sample
+        met = [e for e in examples if self._meets(e)]
+        batches: Iterable[list[Record]] = batched(records, runner.harness)
+        if runner.calls_model:
+            batches = [sampled(batches, runner)]
+        for batch, outcomes in runner.over(batches):
+            self._counting.add(batch, outcomes, self._rivalry([r for _, r in batch], outcomes))
+        late_fault, cut_short = runner.late_fault, runner.stops >= MAX_STOPS
+        kinds = self._census.kinds()
+
+        inputs = [example.rows for example in met]
+        inputs += inputs_as_text(met, [r for kind in kinds.values() for _, r in kind.context])
+        shown = [traits for rows in inputs for traits in self._kinds_of(rows)]
+        for row in settled:
+            if (fault := runner.whole([row])[2]) and fault.kind == "rejected":
+                shown += self._kinds_of([row])
+                inputs.append([row])
+        # the very rows of a question settle it, even if they go another way on their own
+        answered, confirmed = set(map(self._as_read, inputs)), set(shown)
+        unconfirmed = {
+            traits: kind
+            for traits, kind in kinds.items()
+            if traits not in confirmed and self._as_read(_rows(kind)) not in answered
+        }
+        shown += [traits for traits in kinds if traits not in unconfirmed]
+
+        rarest = sorted(unconfirmed, key=lambda traits: kinds[traits].rows)[:_MOST_RETRIED]
+        ordinary = max(kinds.values(), key=lambda kind: kind.rows).record.row if kinds else {}
+        candidates = [
+            self._candidate(t, kind, t in rarest, ordinary) for t, kind in unconfirmed.items()
+        ]
+        if late_fault and late_fault.kind != "model" and not any(c.fault for c in candidates):
+            raise InputError(f"The operator fails on the data: {printable(late_fault.message)}")
+        ranking = Ranking(
+            {traits: kind.rows for traits, kind in kinds.items()}, shown, runner.probed
+        )
+        note = ""
+        if runner.calls_model:
+            note = f" (counted in a sample of {count(self._census.rows, 'row')})"
+        elif cut_short:
+            note = " (the rest of the data was not read)"
+        return Review(
+            rows=self._census.rows,
+            kinds=len(kinds),
+            confirmed_kinds=len(kinds) - len(unconfirmed),
+            confirmed_rows=self._census.rows - sum(kind.rows for kind in unconfirmed.values()),
+            questions=[
+                self._question(chosen.traits, kinds[chosen.traits], why + note)
+                for chosen, why in ranking.best(candidates, most)
+            ],
+        )
+
+    def _meets(self, example: Example) -> bool:
+        _, output, fault = self._runner.whole(example.rows)
+        return not miss(example, Run("", example.rows, output, fault))
+
+    def _rivalry(self, rows: list[Row], outcomes: list[Outcome]) -> list[list[Traits]]:
+        if self._runner.is_stream:
+            return []
+        return [
+            [
+                frozenset() if agree(ours, theirs) else _DIFFERS
+                for ours, theirs in zip(outcomes, rival.each(rows), strict=True)
+            ]
+            for rival in self._rivals
+        ]
+
+    def _kinds_of(self, rows: list[Row]) -> list[Traits]:
+        outcomes = self._runner.whole(rows)[0]
+        if len(outcomes) != len(rows):
+            return []
+        described = self._describer.describe(rows, outcomes, self._rivalry(rows, outcomes))
+        return list(map(self._census.kind_of, described))
+
+    def _as_read(self, rows: list[Row]) -> str:
+        fields = self._describer.fields
+        return canonical([[[f in r, r.get(f, value_at(r, f))] for f in fields] for r in rows])
+
+    def _alone(self, kind: Kind) -> Outcome:
+        """What comes of just the rows that a question shows."""
+        if not self._runner.is_stream or (kind.outcome[2] and kind.outcome[2].kind == "stopped"):
+            return kind.outcome
+        return (), *self._runner.whole(_rows(kind))[1:]
+
+    def _candidate(self, traits: Traits, kind: Kind, retry: bool, ordinary: Row) -> Candidate:
+        outcome = self._alone(kind) if retry else kind.outcome
+        findings: list[tuple[float, str]] = []
+        if retry and not outcome[2] and not self._runner.calls_model:
+            if flip := flip_of(self._runner, self._describer.fields, kind, outcome[1], ordinary):
+                findings.append((6, flip))
+            for rival in self._rivals if self._runner.is_stream else ():
+                if not agree(outcome, ((), *rival.whole(_rows(kind))[1:])):
+                    findings.append((30, next(iter(_DIFFERS)).value))
+                    break
+        return Candidate(traits, kind.rows, outcome[2], findings)
+
+    def _question(self, traits: Traits, kind: Kind, why: str) -> Question:
+        return Question(
+            input=_rows(kind) if self._runner.is_stream else kind.record.row,
+            output=self._describer.example_form(self._alone(kind)),
+            line=kind.record.number,
+            rows=kind.rows,
+            why=why,
+            kind=digest(sorted(map(str, traits))),
+        )
+
+
+def _rows(kind: Kind) -> list[Row]:
+    return [row for _, row in kind.context]

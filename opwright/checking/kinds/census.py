@@ -1,0 +1,173 @@
+"""Counts rows by their traits in bounded memory, and then decides which traits tell kinds apart."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from opwright.checking.kinds.describing import Describer, Traits
+from opwright.checking.kinds.running import Batch, Outcome
+from opwright.checking.kinds.traits import MEASURED, NAMED, OTHER, Trait
+from opwright.data.records import Record
+from opwright.text import show
+
+MAX_KINDS = 2000
+# of the kinds, this many are saved for rows with a trait that no row had before
+_RESERVE = 500
+OVERFLOW = Trait("result", "", "overflow", "it is among rows too varied to sort into kinds")
+_MOST_VALUES, _FEW_VALUES = 64, 12
+_SOFT = NAMED | MEASURED
+_MORE_AND_LESS = {
+    "size": ("is {}larger than most", "is {}smaller than most"),
+    "digits": ("has {}more digits than most", "has {}fewer digits than most"),
+    "words": ("has {}more words than most", "has {}fewer words than most"),
+    "length": ("is {}longer than most", "is {}shorter than most"),
+}
+
+
+@dataclass
+class Kind:
+    rows: int
+    # its first row, and what came of it
+    record: Record
+    outcome: Outcome
+    # the row among those that it needs around it, in a stream
+    context: Batch
+    # in a diff, what came of it before
+    former: Outcome | None = None
+
+
+class Census:
+    def __init__(self, describer: Describer) -> None:
+        self.rows = 0
+        self._describer, self._blurred = describer, describer.blurred
+        self._groups: dict[Traits, Kind] = {}
+        self._values: dict[tuple[str, str, str], Counter[Any]] = defaultdict(Counter)
+        self._verdicts: dict[tuple[str, str, str], Callable[[Any], Any]] = {}
+
+    def add(self, traits: list[Traits], first_of: Callable[[Traits], Kind]) -> None:
+        """`first_of` is asked for a row that has these traits, where they are new."""
+        self.rows += len(traits)
+        for exact, rows in Counter(traits).items():
+            group = self._bounded(exact)
+            if group not in self._groups and len(self._groups) >= MAX_KINDS - _RESERVE:
+                self._make_room()
+                group = self._bounded(exact)
+            if group not in self._groups and len(self._groups) >= MAX_KINDS - _RESERVE:
+                is_new = any(t.value not in self._values.get(t.facet, ()) for t in group)
+                if not is_new or len(self._groups) >= MAX_KINDS - 1:
+                    group = frozenset([OVERFLOW])
+            if group not in self._groups:
+                self._groups[group] = first_of(exact)
+            self._groups[group].rows += rows
+            for trait in group:
+                self._values[trait[:3]][trait.value] += rows
+        for facet, values in list(self._values.items()):
+            if self.rows >= 100 and values[OTHER] > 0.3 * self.rows:
+                self._blur(facet)
+
+    def kinds(self) -> dict[Traits, Kind]:
+        """Once every row is in."""
+        self._groups = self._merged(self._judged)
+        return self._groups
+
+    def kind_of(self, traits: Traits) -> Traits:
+        return self._judged(self._bounded(traits))
+
+    def _bounded(self, traits: Traits) -> Traits:
+        kept = []
+        for trait in traits:
+            if trait[:3] in self._blurred:
+                continue
+            if trait.aspect in NAMED:
+                values = self._values[trait[:3]]
+                if len(values) >= _MOST_VALUES and trait.value not in values:
+                    trait = trait._replace(value=OTHER)
+            kept.append(trait)
+        return frozenset(kept)
+
+    def _make_room(self) -> None:
+        soft = sorted(facet for facet in self._values if facet[2] in _SOFT)
+        soft.sort(key=lambda facet: _spread(self._values[facet]))
+        while soft and len(self._groups) > MAX_KINDS // 2:
+            self._blur(soft.pop())
+
+    def _blur(self, facet: tuple[str, str, str]) -> None:
+        if facet[2] == "layout":
+            # free text is no longer sketched in the detail that these need
+            others = ("label", "unit", "punctuation", "case", "digits", "words")
+            self._blurred.update((*facet[:2], aspect) for aspect in others)
+        self._blurred.add(facet)
+        for gone in self._blurred:
+            self._values.pop(gone, None)
+        self._groups = self._merged(self._bounded)
+
+    def _merged(self, coarser: Callable[[Traits], Traits]) -> dict[Traits, Kind]:
+        merged: dict[Traits, Kind] = {}
+        for traits, kind in self._groups.items():
+            if (first := merged.setdefault(coarser(traits), kind)) is not kind:
+                first.rows += kind.rows
+        return merged
+
+    def _judged(self, traits: Traits) -> Traits:
+        kept = []
+        for trait in traits:
+            if trait.aspect not in _SOFT:
+                kept.append(trait)
+                continue
+            if trait.facet not in self._verdicts:
+                judge = _outliers if trait.aspect in MEASURED else self._names
+                self._verdicts[trait.facet] = judge(trait.aspect, self._values[trait.facet])
+            value = self._verdicts[trait.facet](trait.value)
+            if trait.aspect == "punctuation" and value != OTHER:
+                kept += [trait._replace(value=f"has {show(sign)}") for sign in value]
+            elif value:
+                kept.append(trait._replace(value=value))
+        return frozenset(kept)
+
+    def _names(self, aspect: str, values: Counter[Any]) -> Callable[[Any], Any]:
+        """A facet tells kinds apart when its values repeat. Otherwise the text is free."""
+        total = values.total()
+        usual = {value for value, rows in values.items() if rows >= max(total / 10, 2)}
+        singles = sum(rows == 1 for rows in values.values())
+        if aspect == "answer":
+            repeats = singles <= total / 2
+        elif aspect in ("label", "unit"):
+            repeats = len(values) <= _FEW_VALUES and singles <= total / 4
+        else:
+            repeats = len(values) <= _FEW_VALUES and singles <= max(total / 4, 4)
+        dominated = sum(values[value] for value in usual) >= 0.8 * total
+        if values[OTHER] > 0.3 * total or not (repeats or dominated):
+            return lambda value: ""
+        # common labels that the code never names, such as the keys of a grouping, are all alike
+        named = {f"is {show(text.lower())}" for text in self._describer.texts}
+        if aspect == "label" and not named.intersection(values):
+            return lambda value: "" if values[value] >= max(total / 20, 4) else value
+        return lambda value: value
+
+
+def _spread(values: Counter[Any]) -> float:
+    """The chance that two rows differ in it."""
+    return 1 - sum(rows * rows for rows in values.values()) / max(values.total(), 1) ** 2
+
+
+def _outliers(aspect: str, values: Counter[int]) -> Callable[[int], str]:
+    """A measure stands out beyond a gap, or beside one value that nearly all rows have."""
+    if not values:
+        return lambda value: ""
+    usual = min(values, key=lambda value: (-values[value], value))
+    low = high = usual
+    while low - 1 in values:
+        low -= 1
+    while high + 1 in values:
+        high += 1
+    rigid = aspect != "length" and values[usual] >= 0.8 * values.total()
+    more, less = _MORE_AND_LESS[aspect]
+
+    def verdict(value: int) -> str:
+        words = more if value > usual else less
+        if not low <= value <= high:
+            return words.format("far " if abs(value - usual) > 1 else "")
+        return words.format("") if rigid and value != usual else ""
+
+    return verdict

@@ -1,0 +1,170 @@
+"""Puts probes into an operator's source, so that running it tells the path that each row takes."""
+
+import ast
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from opwright.code import syntax
+from opwright.sandbox.child.tracing import GROUP, IN_WORD, NO, OUTCOMES, TIE
+from opwright.sandbox.worker import Program
+from opwright.text import printable
+
+_IMPORT = "from opwright.sandbox.child.tracing import probes as _opwright_probes"
+_WRAPPER = """\
+from opwright import {base}
+from opwright.sandbox.child.tracing import traced
+
+class Traced({base}):
+    def __init__(self, **options):
+        self.{method} = traced({source!r}, options, self.llm_serving)
+
+    def {method}(self, rows):
+        raise NotImplementedError
+"""
+_SEARCHES = {"match", "search", "fullmatch", "findall"}
+_CALLS = {"get": "look_up", "sub": "replace", "replace": "replace"}
+_CALLS |= {"startswith": "affix", "endswith": "affix"}
+_SAYINGS = {
+    "reach": ("it reaches {}", ""),
+    "handler": ("it ends up in {}", ""),
+    "test": ("{} is true", "{} is false"),
+    "affix": ("{} is true", "{} is false"),
+    "search": ("{} matches", "{} finds no match"),
+    "look_up": ("{} finds an entry", "{} finds no entry"),
+    "replace": ("{} changes it", "{} changes nothing"),
+}
+
+
+@dataclass(frozen=True)
+class Step:
+    """What one mark says of a row."""
+
+    probe: str
+    outcome: int
+    code: str
+
+    def __str__(self) -> str:
+        if self.outcome == TIE:
+            return f"it is exactly on the boundary of {self.code}"
+        if self.outcome == IN_WORD:
+            return f"{self.code} matches inside a longer word"
+        if self.outcome >= GROUP:
+            return f"{self.code} fills group {self.outcome - GROUP + 1}"
+        return _SAYINGS[self.probe][self.outcome].format(self.code)
+
+    @property
+    def is_close(self) -> bool:
+        """A small change to the test would turn it."""
+        return self.outcome in (TIE, IN_WORD)
+
+    @property
+    def is_own_code(self) -> bool:
+        """The code has looked for this case, and found it."""
+        return self.outcome != NO and not self.is_close and not self.is_fallback
+
+    @property
+    def is_fallback(self) -> bool:
+        missed = self.outcome == NO and self.probe in ("search", "look_up")
+        return missed or self.probe == "handler"
+
+
+class Probed(ast.NodeTransformer):
+    """`program` gives each row's output, and then a note of the marks that the row left."""
+
+    def __init__(self, program: Program, is_stream: bool) -> None:
+        self._probes: list[tuple[str, str]] = []
+        source = program.source
+        # code that is too deep or too odd to write out again runs as it is, and has one path
+        with suppress(RecursionError, ValueError):
+            if (tree := syntax.parse(source)) and syntax.parse(probed := self._with_probes(tree)):
+                source = probed
+        base, method = (
+            ("StreamOperator", "transform") if is_stream else ("ExpandOperator", "expand")
+        )
+        wrapper = _WRAPPER.format(base=base, method=method, source=source)
+        self.program = Program(wrapper, program.options, program.files)
+
+    def step(self, mark: int) -> Step:
+        number, outcome = divmod(mark, OUTCOMES)
+        probe, code = self._probes[number]
+        return Step(probe, outcome, code)
+
+    def _with_probes(self, tree: ast.Module) -> str:
+        futures = [getattr(node, "module", "") == "__future__" for node in tree.body]
+        start = int(ast.get_docstring(tree) is not None) + sum(futures)
+        self.visit(tree).body.insert(start, ast.parse(_IMPORT).body[0])
+        return ast.unparse(ast.fix_missing_locations(tree))
+
+    def _new(self, probe: str, node: Any) -> ast.Constant:
+        """Must come before the node's own parts get their probes."""
+        code = printable(ast.unparse(node).partition("\n")[0].rstrip(":"))
+        if len(code) > 60:
+            code = f"{code[:35]}…{code[-24:]}"
+        line = getattr(node, "pattern", node).lineno
+        self._probes.append((probe, f"`{code}` (line {line} of the code)"))
+        return ast.Constant((len(self._probes) - 1) * OUTCOMES)
+
+    def _reached(self, node: ast.expr) -> ast.expr:
+        # `reach` returns None
+        return ast.BoolOp(ast.Or(), [_call("reach", self._new("reach", node)), self.visit(node)])
+
+    def _branch(self, node: Any) -> ast.AST:
+        if isinstance(node, ast.ExceptHandler):
+            blocks = [(node.body, self._new("handler", node))]
+        else:
+            bodies = filter(None, (node.body, getattr(node, "orelse", None)))
+            blocks = [(body, self._new("reach", body[0])) for body in bodies]
+        self.generic_visit(node)
+        for body, number in blocks:
+            body.insert(0, ast.Expr(_call("reach", number)))
+        return node
+
+    visit_If = visit_For = visit_While = visit_ExceptHandler = visit_match_case = _branch  # noqa: N815
+
+    def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
+        return ast.IfExp(self.visit(node.test), *map(self._reached, (node.body, node.orelse)))
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
+        first, *rest = node.values
+        return ast.BoolOp(node.op, [self.visit(first), *map(self._reached, rest)])
+
+    def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
+        numbers = [self._new("test", test) for test in node.ifs]
+        self.generic_visit(node)
+        node.ifs = [
+            _call("test", number, ast.UnaryOp(ast.Not(), ast.UnaryOp(ast.Not(), test)))
+            for number, test in zip(numbers, node.ifs, strict=True)
+        ]
+        return node
+
+    def visit_Compare(self, node: ast.Compare) -> ast.expr:
+        numbers = [self._new("test", node) for _ in node.ops]
+        self.generic_visit(node)
+        operands = [node.left, *node.comparators]
+        for at, (number, operator) in enumerate(zip(numbers, node.ops, strict=True)):
+            if isinstance(operator, ast.Lt | ast.LtE | ast.Gt | ast.GtE):
+                operands[at] = _call("left", number, operands[at])
+                operands[at + 1] = _call("right", number, operands[at + 1])
+            elif isinstance(operator, ast.In | ast.NotIn):
+                operands[at] = _call("left", number, operands[at])
+                operands[at + 1] = _call("within", number, operands[at + 1])
+        node.left, *node.comparators = operands
+        return _call("test", numbers[0], node)
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        name = node.func.attr if isinstance(node.func, ast.Attribute) else ""
+        if name in _SEARCHES:
+            return _call("search", self._new("search", node), self.generic_visit(node))
+        if name not in _CALLS:
+            return self.generic_visit(node)
+        number = self._new(_CALLS[name], node)
+        self.generic_visit(node)
+        call = _call(_CALLS[name], number, node.func, *node.args)
+        call.keywords = node.keywords
+        return call
+
+
+def _call(probe: str, *arguments: Any) -> ast.Call:
+    function = ast.Attribute(ast.Name("_opwright_probes", ast.Load()), probe, ast.Load())
+    return ast.Call(function, list(arguments), [])

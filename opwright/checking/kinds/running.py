@@ -1,0 +1,235 @@
+"""Runs batches of rows through a probed operator in the sandbox, and outlives its workers."""
+
+import json
+import pickle
+import tempfile
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain, islice
+from typing import Any
+
+import msgspec
+
+from opwright.checking.harness import Harness
+from opwright.checking.kinds.probing import Probed
+from opwright.checking.trial import MODEL_THREADS
+from opwright.code import syntax
+from opwright.data.records import Record
+from opwright.errors import InputError
+from opwright.operators.contract import Row
+from opwright.sandbox.channel import Fault
+from opwright.sandbox.child.tracing import NOTE
+from opwright.sandbox.worker import FaultError, Program, Worker
+from opwright.text import canonical, printable
+
+# each row that hangs costs a whole timeout, so reading ends after this many
+MAX_STOPS = 3
+# how many rows there are is not known beforehand, and each has a deadline of its own
+MANY_ROWS = 10_000_000
+_BATCH_ROWS, _BATCH_BYTES = 2000, 2 << 20
+_encode_lines = msgspec.json.Encoder().encode_lines
+_decode_lines = msgspec.json.Decoder(dict).decode_lines
+
+# the marks that a row left, the rows that came of it, and its fault
+Outcome = tuple[tuple[int, ...], list[Row], Fault | None]
+Batch = list[Record]
+
+
+class Spool(Iterator[Batch]):
+    """A queue of batches, in a file with no name."""
+
+    def __init__(self) -> None:
+        self._file, self._read = tempfile.TemporaryFile(), 0  # noqa: SIM115
+        self.close = self._file.close
+
+    def append(self, batch: Batch) -> None:
+        self._file.seek(0, 2)
+        pickle.dump(list(map(tuple, batch)), self._file)
+
+    def __next__(self) -> Batch:
+        if self._file.seek(0, 2) == self._read:
+            raise StopIteration
+        self._file.seek(self._read)
+        batch, self._read = pickle.load(self._file), self._file.tell()
+        return list(map(Record._make, batch))
+
+
+class Runner:
+    def __init__(self, harness: Harness, program: Program) -> None:
+        self.harness, self.program = harness, program
+        self.calls_model = syntax.calls_model(program.source)
+        self.stops, self.last_stop = 0, ""
+        # what broke the last stream as a whole
+        self.late_fault: Fault | None = None
+        self._worker: Worker | None = None
+        try:
+            with replace(harness, program=program).loaded() as worker:
+                self.base: str = worker.base
+        except FaultError as error:
+            raise InputError(f"The operator does not load: {printable(str(error))}") from None
+        self.is_stream = self.base == "StreamOperator"
+        self.probed = Probed(program, self.is_stream)
+
+    def __enter__(self) -> "Runner":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._worker:
+            self._worker.close()
+
+    def each(self, rows: list[Row]) -> list[Outcome]:
+        """One outcome for each row. It is no stream."""
+        if not rows:
+            return []
+        if self.stops >= 2 * MAX_STOPS:
+            return [((), [], Fault("model", "it was not run"))] * len(rows)
+        threads = MODEL_THREADS if syntax.wants_threads(self.program.source) else 1
+        try:
+            result = self._started().run(_lines(rows), self.harness.budget.server(), threads)
+        except FaultError as error:
+            self._lost(error)
+            if len(error.suspects) == 1 or len(rows) == 1:
+                at = max(error.fault.row, 0)
+                self.stops += 1
+                return [*self.each(rows[:at]), ((), [], error.fault), *self.each(rows[at + 1 :])]
+            return self.each(rows[: len(rows) // 2]) + self.each(rows[len(rows) // 2 :])
+        lines, end = _rows(result.lines), 0
+        outcomes: list[Outcome] = []
+        is_filter = self.base == "FilterOperator"
+        for row, count in zip(rows, result.counts, strict=True):
+            end += count
+            if not count:
+                outcomes.append(((), [], result.faults[len(outcomes)]))
+            elif is_filter:
+                outcomes.append(_outcome(lines[end - 1], [row] if count > 1 else []))
+            else:
+                outcomes.append(_outcome(lines[end - 1], lines[end - count : end - 1]))
+        return outcomes
+
+    def whole(self, rows: list[Row]) -> tuple[list[Outcome], list[Row], Fault | None]:
+        """Each row's outcome, all the output, and the first fault."""
+        output: list[Row] = []
+        if self.is_stream:
+            batch = [Record(0, row) for row in rows]
+            outcomes = [o for _, some in self._stream([batch], output) for o in some]
+            late = self.late_fault
+        else:
+            outcomes, late = self.each(rows), None
+            output = [row for _, after, _ in outcomes for row in after]
+        return outcomes, output, next((fault for *_, fault in outcomes if fault), late)
+
+    def over(
+        self, batches: Iterable[Batch], output: Any = None
+    ) -> Iterator[tuple[Batch, list[Outcome]]]:
+        """Each row that comes out is also appended to `output`."""
+        output = deque(maxlen=0) if output is None else output
+        if self.is_stream:
+            yield from self._stream(batches, output)
+            return
+        for batch in batches:
+            outcomes = self.each([row for _, row in batch])
+            if not isinstance(output, deque):
+                for _, after, _ in outcomes:
+                    for row in after:
+                        output.append(row)
+            yield batch, outcomes
+            if self.stops >= MAX_STOPS:
+                return
+
+    def _stream(
+        self, batches: Iterable[Batch], output: Any
+    ) -> Iterator[tuple[Batch, list[Outcome]]]:
+        # the batches whose notes are still to come: for a stream that sorts, all of them
+        sent, batch = Spool(), Batch()
+        outcomes: list[Outcome] = []
+        after: list[Row] = []
+        done = 0
+        self.late_fault = None
+
+        def chunks() -> Iterator[bytes]:
+            for records in filter(None, batches):
+                sent.append(records)
+                yield _lines([row for _, row in records])
+
+        try:
+            for lines in self._started().stream(chunks(), self.harness.budget.server()):
+                for row in _rows(lines):
+                    if NOTE not in row:
+                        output.append(row)
+                        if len(after) < _BATCH_ROWS:
+                            after.append(row)
+                    elif batch := batch or next(sent, []):
+                        outcomes.append(_outcome(row, after))
+                        after = []
+                        if len(outcomes) == len(batch):
+                            yield batch, outcomes
+                            done, batch, outcomes = done + len(batch), [], []
+                    else:
+                        self.late_fault = _outcome(row, [])[2]
+        except FaultError as error:
+            self._lost(error)
+            self.late_fault, self.stops = error.fault, self.stops + MAX_STOPS
+            waiting = chain(batch, chain.from_iterable(sent))
+            if blamed := next(islice(waiting, max(error.fault.row - done, 0), None), None):
+                yield [blamed], [((), [], error.fault)]
+        finally:
+            sent.close()
+
+    def _started(self) -> Worker:
+        if self._worker is None:
+            self._worker = replace(self.harness, program=self.probed.program).worker()
+            self._worker.load(self.harness.budget.server())
+        return self._worker
+
+    def _lost(self, error: FaultError) -> None:
+        self.__exit__()
+        self._worker, self.last_stop = None, printable(str(error))
+        if self.harness.cancel.is_set():
+            raise error
+
+
+def batched(records: Iterable[Record], harness: Harness) -> Iterator[Batch]:
+    """Fewer rows to a batch where they are large."""
+    remaining, size = iter(records), 100
+    while batch := list(islice(remaining, size)):
+        if harness.cancel.is_set():
+            raise FaultError(Fault("stopped", "The run was cancelled."))
+        yield batch
+        some = [row for _, row in batch[::20]]
+        size = min(max(_BATCH_BYTES * len(some) // len(_lines(some)), 10), _BATCH_ROWS)
+
+
+def agree(first: Outcome, second: Outcome) -> bool:
+    """A row that a model left unanswered is no evidence of a difference."""
+    one, other = first[2], second[2]
+    if one or other:
+        kinds = [fault and fault.kind for fault in (one, other)]
+        return "model" in kinds or kinds[0] == kinds[1]
+    ours, theirs = first[1], second[1]
+    # as text first, which is quick and tells true from 1
+    return repr(ours) == repr(theirs) or canonical(ours) == canonical(theirs)
+
+
+def _outcome(note: Row, after: list[Row]) -> Outcome:
+    if "fault" in note:
+        kind, exception, message = note["fault"]
+        return tuple(note[NOTE]), [], Fault(kind, message, exception=exception)
+    return tuple(note[NOTE]), after, None
+
+
+def _lines(rows: list[Row]) -> bytes:
+    # msgspec refuses lone surrogates, and writes NaN as null
+    with suppress(ValueError):
+        lines = _encode_lines(rows)
+        if b"null" not in lines or _decode_lines(lines) == rows:
+            return lines
+    return "".join(json.dumps(row) + "\n" for row in rows).encode()
+
+
+def _rows(lines: bytes) -> list[Row]:
+    try:
+        return _decode_lines(lines)
+    except (ValueError, msgspec.DecodeError):
+        return [json.loads(line) for line in lines.splitlines()]

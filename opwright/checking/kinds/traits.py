@@ -1,0 +1,153 @@
+"""The traits of a value. A quick sketch is made of every value, and only new sketches are read."""
+
+import math
+import re
+import string
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple
+
+from opwright.data.shapes import kind_of
+from opwright.text import show
+
+# stands for the value of a field that the row lacks
+ABSENT: Any = type("Absent", (), {})()
+# the value of a facet for text that is too long to have one, or for one value too many
+OTHER = "is unlike the usual values"
+# aspects whose values are counted before it is known whether they tell rows apart
+NAMED = {"label", "unit", "layout", "punctuation", "case", "order", "answer"}
+MEASURED = {"size", "digits", "words", "length"}
+
+_LONG, _TINY, _ITEMS, _DEPTH = 80, 8, 50, 5
+_DIGITS = bytes.maketrans(string.digits.encode(), b"9" * 10)
+_LETTERS = bytes.maketrans(
+    (string.digits + string.ascii_letters).encode(), b"9" * 10 + b"a" * 26 + b"A" * 26
+)
+_WORD, _WORDS = re.compile(r"[^\W\d_]+"), re.compile(r"[^\W\d_]+(?: +[^\W\d_]+)*")
+_BLANKS = {"is null", "is absent", "is empty text", "is placeholder text", "is an empty list"}
+
+
+class Trait(NamedTuple):
+    # "read", "written", "path" or "result"
+    place: str
+    field: str
+    aspect: str
+    # words that follow the field's name; a number for a measure or a step; the punctuation
+    value: Any
+
+    @property
+    def facet(self) -> tuple[str, str, str]:
+        return self[:3]
+
+    @property
+    def is_blank(self) -> bool:
+        return self.value in _BLANKS
+
+
+def sketch(value: Any, keys: Collection[str] = (), detail: int = 2, depth: int = 0) -> Any:
+    """Hashable. Of text it keeps, by `detail`: 2 the letters, 1 their case, 0 little but length.
+
+    Of an object it keeps the `keys`, or all of a small one that has none of them.
+    """
+    kind = type(value)
+    if kind is str:
+        length = len(value)
+        if length > _LONG or (not detail and length > _TINY):
+            spaces = value[0].isspace() or value[-1].isspace()
+            flags = (value.isascii(), "\n" in value, spaces, spaces and value.isspace())
+            return "long", length.bit_length(), flags
+        table = _DIGITS if detail == 2 or length <= 4 else _LETTERS
+        mask = value.encode("utf-8", "surrogatepass").translate(table)
+        return "text", mask, "0" in value and not value.strip("0.,:$% ")
+    if kind is int or (kind is float and math.isfinite(value)):
+        if not value:
+            return "number", kind, None
+        size = abs(value)
+        return "number", kind, (value < 0, int(math.log10(size)) + 1 if size >= 1 else 0)
+    if kind is list and depth < _DEPTH:
+        items = frozenset(sketch(item, keys, detail, depth + 1) for item in value[:_ITEMS])
+        return "list", len(value).bit_length(), items
+    if kind is dict and depth < _DEPTH:
+        names = [key for key in value if key in keys] or list(value)[:_TINY]
+        return "object", None, tuple((k, sketch(value[k], keys, detail, depth + 1)) for k in names)
+    if kind is bool:
+        return "plain", str(value).lower(), None
+    return "plain", "absent" if value is ABSENT else kind_of(value), None
+
+
+def traits_of(sketched: Any, place: str, field: str) -> Iterator[Trait]:
+    form, first, second = sketched
+    aspects: dict[str, Any] = {"type": f"is {first}"}
+    if form == "text":
+        aspects = _text(first.decode("utf-8", "surrogatepass"), is_zero=second)
+    elif form == "long":
+        is_ascii, lines, padded, blank = second
+        aspects = dict.fromkeys(("layout", "punctuation", "case", "label"), OTHER)
+        aspects |= {"type": "is text", "length": first, **_flags(is_ascii, lines, padded)}
+        if blank:
+            aspects = {"type": "is empty text"}
+    elif form == "number":
+        aspects = {"type": "is a number"}
+        if first is float and place == "read":
+            aspects["type"] = "is a number with a decimal point"
+        if second is None or second[0]:
+            aspects["sign"] = "is negative" if second else "is zero"
+        if second:
+            aspects["size"] = second[1]
+    elif form == "list":
+        aspects = {"type": "is a list", "length": first} if first else {"type": "is an empty list"}
+        for item in second:
+            yield from traits_of(item, place, f"{field}[]")
+    elif form == "object":
+        aspects = {"type": "is an object"}
+        for key, item in second:
+            yield from traits_of(item, place, f"{field}.{key}")
+    for aspect, value in aspects.items():
+        # the words that an operator writes follow from its path and from what it reads
+        if place == "read" or aspect not in ("label", "unit", "case", "words", "punctuation"):
+            yield Trait(place, field, aspect, value)
+
+
+def case_of(text: str) -> str:
+    """The ways in which its words use capitals, such as "Aa, a"."""
+    cases = set()
+    for word in _WORD.findall(text):
+        if word.isupper():
+            cases.add("AA"[: len(word)])
+        else:
+            cases.add("Aa" if word[0].isupper() else "aa")
+    return f"has words written like {' and '.join(sorted(cases))}" if cases else ""
+
+
+def _text(text: str, is_zero: bool) -> dict[str, Any]:
+    aspects: dict[str, Any] = {"type": f"is {kind_of(text)}"}
+    if not (core := text.strip()):
+        return aspects
+    aspects |= _flags(text.isascii(), "\n" in text, core != text)
+    signs = "".join(sorted(set(re.sub(r"[^\W_]|\s", "", core))))
+    # a list in a text has the layout of its items, however many they are
+    layout = _WORDS.sub("a", re.sub(r"\d+", "9", core))
+    layout = "".join(dict.fromkeys(re.split(r"(?<=[;,|] )", layout)))
+    aspects["layout"] = f"has the form {show(layout)}"
+    aspects["punctuation"] = signs
+    aspects["length"], aspects["words"] = len(core).bit_length(), len(core.split())
+    digits, words = core.count("9"), _WORD.findall(core.lower())
+    if digits and not words:
+        aspects["digits"] = digits
+    if words:
+        aspects["case"] = case_of(core)
+        if digits:
+            aspects["unit"] = f"has {show(' '.join(dict.fromkeys(words)))}"
+        else:
+            aspects["label"] = f"is {show(core.lower())}"
+    if is_zero:
+        aspects["sign"] = "is zero"
+    return aspects
+
+
+def _flags(is_ascii: bool, lines: bool, padded: bool) -> dict[str, str]:
+    flags = {"script": "has characters outside ASCII"} if not is_ascii else {}
+    if lines:
+        flags["lines"] = "has several lines"
+    if padded:
+        flags["padding"] = "starts or ends with a space"
+    return flags
