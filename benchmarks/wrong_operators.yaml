@@ -178,10 +178,10 @@ everyday-survey-channels:
             yield {"response_id": row["response_id"], "channel": c.strip()}
 everyday-order-lines:
   - |
-    for sku, qty in re.findall(r"([A-Z]+-\d+) [xX](\d+)", row["items"]):
+    for sku, qty in re.findall(r"([\w-]+) [xX](\d+)", row["items"]):
         yield {"order_id": row["order_id"], "sku": sku, "qty": int(qty)}
   - |
-    for sku, qty in re.findall(r"([A-Z]+-\d+)(?: x(\d+))?", row["items"]):
+    for sku, qty in re.findall(r"([A-Z]+-\w+)(?: x(\d+))?", row["items"]):
         yield {"order_id": row["order_id"], "sku": sku, "qty": int(qty or 1)}
 everyday-leave-days:
   - |

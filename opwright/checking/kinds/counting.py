@@ -1,9 +1,10 @@
 """Chooses the rows to run, and the row that stands for each kind."""
 
 import random
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from opwright.checking.kinds.census import Census, Kind
@@ -12,14 +13,14 @@ from opwright.checking.kinds.running import Batch, Outcome, Runner
 from opwright.data.records import Record
 
 SAMPLED_ROWS = 50
-_CANDIDATES = 20
+_CANDIDATES, _BATCHES_KEPT = 20, 8
 
 
 class Counting:
     def __init__(self, runner: Runner, target: str = "") -> None:
         self.runner, self.describer = runner, Describer(runner, target)
         self.census = Census(self.describer)
-        self._first_batch: Batch = []
+        self._recent: deque[Batch] = deque(maxlen=_BATCHES_KEPT)
 
     def add(
         self,
@@ -29,8 +30,10 @@ class Counting:
         former: list[Outcome] | None = None,
     ) -> None:
         traits = self.describer.describe([row for _, row in batch], outcomes, more)
-        earlier, self._first_batch = self._first_batch, self._first_batch or batch
+        earlier = list(chain.from_iterable(self._recent))
         neighbours = _Neighbours(earlier + batch, self.describer.fields)
+        if self.runner.is_stream:
+            self._recent.append(batch)
 
         def first_of(wanted: Traits) -> Kind:
             at = traits.index(wanted)

@@ -41,7 +41,7 @@ class Describer:
         cls = syntax.operator_class(tree)
         defaults = syntax.defaults(cls) if cls else {}
         replaced = [defaults[name] for name in options if name in defaults]
-        given = [value for value in syntax.literals(_code(tree)) if value not in replaced]
+        given = [value for value in syntax.literals(source) if value not in replaced]
         # every text in the code and the options
         self.texts = set(_texts([given, options]))
         self._keys = {step for text in self.texts for step in re.split(r"\.|\[\]", text)}
@@ -200,18 +200,6 @@ def _texts(value: Any) -> Iterable[str]:
     elif isinstance(value, dict | list | tuple):
         for item in [*value, *value.values()] if isinstance(value, dict) else value:
             yield from _texts(item)
-
-
-def _code(tree: ast.Module) -> str:
-    """Without what a library operator says about itself."""
-    about = [n for n in tree.body if isinstance(n, ast.Assign) and _name(n.targets[0]) == "ABOUT"]
-    with suppress(RecursionError, ValueError):
-        return ast.unparse(ast.Module([node for node in tree.body if node not in about], []))
-    return ""
-
-
-def _name(node: ast.AST) -> str:
-    return getattr(node, "id", "")
 
 
 def _only_copied(tree: ast.Module) -> set[Any]:

@@ -1,5 +1,9 @@
-"""Finds rows whose result hangs on a detail: a `strip`, `lower` or `float` more would change it."""
+"""Finds rows whose result a small change to the code would flip, by changing the row instead.
 
+A result should not hang on spaces, case or a number's type, and should hang on a number's sign.
+"""
+
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -10,16 +14,32 @@ from opwright.checking.kinds.traits import case_of
 from opwright.operators.contract import Row
 from opwright.text import show
 
+# one number, and signs that change what it means
+_AMOUNT, _SIGNS = re.compile(r"\D*[\d.,]+\D*"), ("-", "()", "%", "$", "€", "£")
+
 
 def flip_of(runner: Runner, fields: list[str], kind: Kind, output: list[Row], ordinary: Row) -> str:
-    """Runs the row again, spelled as the `ordinary` row is. Empty if that changes nothing."""
+    """Runs the row again, spelled as the `ordinary` row is. Empty if nothing is amiss."""
     row = kind.record.row
+
+    def changes(field: str, value: Any) -> bool | None:
+        rows = [{**row, field: value} if other is row else other for _, other in kind.context]
+        _, again, fault = runner.whole(rows)
+        # the field itself may only be passed on
+        restored = [{**r, field: row[field]} if r.get(field) == value else r for r in again]
+        return None if fault else _loosely(output) not in (_loosely(again), _loosely(restored))
+
+    numbers = any(type(v) in (int, float) and v != row.get(k) for r in output for k, v in r.items())
     for field in fields:
-        for how, value in _respelled(row.get(field), ordinary.get(field)):
-            rows = [{**row, field: value} if other is row else other for _, other in kind.context]
-            _, again, fault = runner.whole(rows)
-            if not fault and _loosely(again) != _loosely(output):
+        value, usual = row.get(field), ordinary.get(field)
+        for how, respelled in _respelled(value, usual):
+            if changes(field, respelled):
                 return f"the result would change if {show(field, 80)} were {how}"
+        if numbers and isinstance(value, str) and _AMOUNT.fullmatch(value):
+            for sign in _SIGNS:
+                bare = value.translate(dict.fromkeys(map(ord, sign)))
+                if bare != value and sign[0] not in str(usual) and changes(field, bare) is False:
+                    return f"the {show(sign)} in {show(field, 80)} makes no difference"
     return ""
 
 

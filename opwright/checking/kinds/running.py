@@ -20,7 +20,7 @@ from opwright.data.records import Record
 from opwright.errors import InputError
 from opwright.operators.contract import Row
 from opwright.sandbox.channel import Fault
-from opwright.sandbox.child.tracing import NOTE
+from opwright.sandbox.child.tracing import FAULT, NOTE
 from opwright.sandbox.worker import FaultError, Program, Worker
 from opwright.text import canonical, printable
 
@@ -28,7 +28,7 @@ from opwright.text import canonical, printable
 MAX_STOPS = 3
 # how many rows there are is not known beforehand, and each has a deadline of its own
 MANY_ROWS = 10_000_000
-_BATCH_ROWS, _BATCH_BYTES = 2000, 2 << 20
+_BATCH_ROWS, _BATCH_BYTES = 500, 1 << 20
 _encode_lines = msgspec.json.Encoder().encode_lines
 _decode_lines = msgspec.json.Decoder(dict).decode_lines
 
@@ -97,15 +97,16 @@ class Runner:
             return self.each(rows[: len(rows) // 2]) + self.each(rows[len(rows) // 2 :])
         lines, end = _rows(result.lines), 0
         outcomes: list[Outcome] = []
-        is_filter = self.base == "FilterOperator"
         for row, count in zip(rows, result.counts, strict=True):
             end += count
             if not count:
                 outcomes.append(((), [], result.faults[len(outcomes)]))
-            elif is_filter:
-                outcomes.append(_outcome(lines[end - 1], [row] if count > 1 else []))
+            elif FAULT in (note := lines[end - 1]) or self.base == "ExpandOperator":
+                outcomes.append(_outcome(note, lines[end - count : end - 1]))
+            elif self.base == "MapOperator":
+                outcomes.append((tuple(note.pop(NOTE)), [note], None))
             else:
-                outcomes.append(_outcome(lines[end - 1], lines[end - count : end - 1]))
+                outcomes.append((tuple(note[NOTE]), [row] if note["kept"] else [], None))
         return outcomes
 
     def whole(self, rows: list[Row]) -> tuple[list[Outcome], list[Row], Fault | None]:
@@ -213,8 +214,8 @@ def agree(first: Outcome, second: Outcome) -> bool:
 
 
 def _outcome(note: Row, after: list[Row]) -> Outcome:
-    if "fault" in note:
-        kind, exception, message = note["fault"]
+    if FAULT in note:
+        kind, exception, message = note[FAULT]
         return tuple(note[NOTE]), [], Fault(kind, message, exception=exception)
     return tuple(note[NOTE]), after, None
 

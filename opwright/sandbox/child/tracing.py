@@ -15,8 +15,8 @@ from opwright.operators.contract import RejectRow, Row, bound_method, kept, mapp
 from opwright.operators.loading import base_of, build
 from opwright.sandbox.child.faults import FILENAME
 
-# a note is {NOTE: marks}, with "fault": [kind, exception, message] where the row raised
-NOTE = "\0marks"
+# a note is {NOTE: marks}, with FAULT: [kind, exception, message] where the row raised
+NOTE, FAULT = "opwright:marks", "opwright:fault"
 # what a probe saw is added to its number; from GROUP on, the groups that a match filled
 NO, TIE, IN_WORD, GROUP, OUTCOMES = 1, 2, 3, 4, 16
 _ORDERED = {int, float, str, Decimal, date, datetime, timedelta}
@@ -89,7 +89,7 @@ class Probes(threading.local):
         self.marks.clear()
         if error is not None:
             kind = "rejected" if isinstance(error, RejectRow) else "raised"
-            note["fault"] = [kind, type(error).__name__, str(error)[:300]]
+            note[FAULT] = [kind, type(error).__name__, str(error)[:300]]
         return note
 
 
@@ -115,16 +115,16 @@ def traced(source: str, options: Row, serving: Any) -> Callable[[Any], Iterator[
     def one_row(row: Row) -> Iterator[Row]:
         try:
             if base == "MapOperator":
-                yield mapped(row, method(row))
-            elif base == "ExpandOperator":
+                # row and note in one line, which is quicker
+                note = mapped(row, method(row)) | probes.note()
+            elif base == "FilterOperator":
+                note = {"kept": kept(method(row)), **probes.note()}
+            else:
                 yield from whole_rows(method(row), "expand")
-            elif kept(method(row)):
-                # the parent has the row that this stands for
-                yield {}
+                note = probes.note()
         except (Exception, SystemExit) as error:
-            yield probes.note(error)
-        else:
-            yield probes.note()
+            note = probes.note(error)
+        yield note
 
     return (lambda rows: _stream(method, iter(rows))) if base == "StreamOperator" else one_row
 

@@ -1,0 +1,314 @@
+import asyncio
+import random
+from functools import partial
+
+import pytest
+
+from opwright.checking.harness import Case
+from opwright.checking.kinds import census
+from opwright.checking.kinds.diff import diff
+from opwright.checking.kinds.review import review
+from opwright.checking.kinds.running import Runner
+from opwright.checking.report import with_harness
+from opwright.data.examples import Example
+from opwright.data.readers import read_rows
+from opwright.errors import InputError
+from opwright.library.builtin import built_in
+from opwright.models.chat import Chat
+from opwright.sandbox.limits import Limits
+from opwright.sandbox.worker import Program
+from tests.helpers import operator, workers
+
+PRICES = [{"id": n, "price": f"{10 + n}.50"} for n in range(40)]
+AMOUNT = operator("map", 'return {"amount": float(row["price"].replace(",", ""))}')
+ORDINARY = ({"price": "12.50"}, {"amount": 12.5})
+DEDUP = """
+seen = set()
+for row in rows:
+    if KEY not in seen:
+        seen.add(KEY)
+        yield row
+"""
+EMAILS = [{"email": f"{name}@x.org"} for name in ("al", "bo", "al", "cy", "di", "BO", "cy", "ed")]
+
+
+def m(body, top=""):
+    return operator("map", body, top)
+
+
+async def reviewed(source, rows, *examples, options=None, limits=None, chat=None, **more):
+    examples = [Example(input=given, output=expected) for given, expected in examples]
+    program = Program(source, options or {})
+    return await review(
+        program, limits or Limits(), read_rows(iter(rows)), examples, chat or Chat(None), **more
+    )
+
+
+async def compared(old, new, rows):
+    return await diff(Program(old), Program(new), Limits(), read_rows(iter(rows)), Chat(None))
+
+
+def free_text(rows):
+    chance = random.Random(0)
+
+    def word():
+        return "".join(chance.choices("abcdefgh", k=chance.randint(2, 7))) + chance.choice(",. !7")
+
+    return [" ".join(word() for _ in range(chance.randint(3, 25))) + "a" for _ in range(rows)]
+
+
+async def test_an_odd_row_is_asked_about_and_its_answer_confirms_it():
+    rows = [*PRICES, {"id": 40, "price": "1.299,00"}]
+    found = await reviewed(AMOUNT, rows, ORDINARY)
+
+    assert (found.rows, found.kinds, found.confirmed_kinds, found.confirmed_rows) == (41, 2, 1, 40)
+    [question] = found.model_dump()["questions"]
+    assert question.pop("why").startswith('"price" has ","')
+    assert question == {"input": rows[-1], "output": {"amount": 1.299}, "line": 41, "rows": 1}
+    assert found == await reviewed(AMOUNT, rows, ORDINARY)
+
+    right = await reviewed(AMOUNT, rows, ORDINARY, ({"price": "1.299,00"}, {"amount": 1.299}))
+    assert (right.confirmed_rows, right.questions) == (41, [])
+    missed = await reviewed(AMOUNT, rows, ORDINARY, ({"price": "1.299,00"}, {"amount": 1299}))
+    assert missed.confirmed_kinds == 1
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        'if n == 17:\n    pass\nreturn {"y": 1}',
+        'return {"y": 1 if n % 17 else 2}',
+        'return {"y": n % 17 or 5}',
+        'found = re.search("7$", str(n))\nreturn {"y": 1}',
+        'return {"y": {17: 2}.get(n, 1)}',
+        'try:\n    1 / (n - 17)\nexcept ZeroDivisionError:\n    pass\nreturn {"y": 1}',
+        'return {"y": 1 + len([k for k in [n] if k % 17])}',
+        'return {"y": 1 + (n <= 17)}',
+    ],
+)
+async def test_another_path_is_another_kind(body):
+    source = m(f'n = row["n"]\n{body}', "import re")
+    found = await reviewed(source, [{"n": n} for n in range(11, 18)])
+
+    assert sorted((q.rows, q.line) for q in found.questions) == [(1, 7), (6, 1)]
+
+
+async def test_unread_fields_and_free_text_make_no_kinds():
+    junk = [None, -1, "x", [], {"a": 1}, float("nan"), "\ud800", 10**30]
+    rows = [{"text": text, "junk": junk[n % 8]} for n, text in enumerate(free_text(1500))]
+    rows[1400]["text"] = None
+    found = await reviewed(m('return {"ok": isinstance(row["text"], str)}'), rows)
+
+    assert sorted(q.rows for q in found.questions) == [1, 1499]
+
+
+async def test_a_path_into_the_row_is_followed():
+    rows = [{"m": [{"content": "a  b", "at": n or None}]} for n in range(9)]
+    rows.append({"m": [{"content": 5}]})
+    source = built_in()["tidy_whitespace"].source
+    example = ({"m": [{"content": "a  b"}]}, {"m": [{"content": "a b"}]})
+    found = await reviewed(source, rows, example, options={"input_key": "m[].content"})
+
+    assert [(q.line, q.rows) for q in found.questions] == [(10, 1)]
+
+
+async def test_an_example_counts_in_its_text_form():
+    source = operator("keep", 'return float(row["n"]) > 5')
+    found = await reviewed(source, [{"n": str(n)} for n in range(20, 30)], ({"n": 21}, True))
+
+    assert (found.kinds, found.confirmed_kinds) == (1, 1)
+
+
+async def test_the_requests_constant_is_a_boundary_even_if_the_code_has_another():
+    source = operator("keep", 'return row["n"] > 50.5')
+    rows = [{"n": n} for n in range(40, 60)]
+    found = await reviewed(source, rows, ({"n": 41}, False), ({"n": 58}, True), target="From 50 up")
+
+    assert [(q.input, q.output) for q in found.questions] == [({"n": 50}, False)]
+
+
+async def test_a_row_that_a_small_change_would_flip_comes_first():
+    rows = [{"a": a} for a in ["Yes", "No"] * 10 + [None, "Maybe", "YES"]]
+    source = operator("keep", 'return row["a"] == "Yes"')
+    found = await reviewed(source, rows, ({"a": "Yes"}, True), ({"a": "No"}, False))
+
+    assert found.questions[0].input == {"a": "YES"}
+    assert "usual case" in found.questions[0].why
+
+
+async def test_a_row_where_a_rival_differs_comes_first():
+    rival = Program(m('return {"amount": 0.0 if row["id"] == 7 else float(row["price"])}'))
+    rows = [*PRICES, {"id": 40, "price": "-3.50"}]
+    example = (PRICES[2], {"amount": 12.5})
+    found = await reviewed(AMOUNT, rows, example, rivals=[Program("broken ("), rival])
+
+    assert [q.line for q in found.questions] == [8, 41]
+    assert "another draft" in found.questions[0].why
+
+
+async def test_rows_that_raise_hang_or_kill_the_worker_are_questions():
+    body = """
+    while row["n"] == 12:
+        pass
+    if row["n"] == 14:
+        os._exit(3)
+    if row["n"] == 16:
+        raise RejectRow("no good")
+    return {"y": 1 + 0 / (row["n"] - 18)}
+    """
+    rows = [{"n": n} for n in range(10, 20)]
+    arguments = (m(body, "import os"), rows, ({"n": 10}, {"y": 1}))
+    found = await reviewed(*arguments, limits=Limits(timeout=0.5))
+    settled = await reviewed(arguments[0], rows[5:], settled=[{"n": 16}, {"n": 18}])
+
+    assert (found.rows, found.confirmed_rows) == (10, 6)
+    assert {q.output for q in found.questions} == {None}
+    assert sum(q.rows for q in found.questions) == 4
+    why = " | ".join(q.why for q in found.questions)
+    assert all(s in why for s in ("Timed out", "status 3", "ZeroDivisionError", "aside: no good"))
+    assert (settled.kinds, settled.confirmed_kinds) == (3, 1)
+    assert not workers()
+
+
+async def test_cancelling_ends_the_workers():
+    task = asyncio.ensure_future(reviewed(m("while True:\n    pass"), PRICES))
+    while not workers():
+        await asyncio.sleep(0.02)
+    await asyncio.sleep(0.5)
+    task.cancel()
+
+    with pytest.raises(asyncio.CancelledError):
+        await task
+    assert not workers()
+
+
+async def test_an_operator_that_does_not_load_is_an_error():
+    with pytest.raises(InputError, match="does not load"):
+        await reviewed("import nowhere", PRICES)
+
+
+async def test_no_rows_have_no_kinds():
+    assert (await reviewed(AMOUNT, [], ORDINARY)).kinds == 0
+
+
+async def test_kinds_are_bounded_and_a_new_trait_still_gets_one():
+    tests = "\n".join(f'if row["n"] >> {bit} & 1:\n    pass' for bit in range(12))
+    source = m(f'{tests}\nreturn {{"y": 1 / (row["n"] - 4000)}}')
+    found = await reviewed(source, [{"n": n} for n in range(4096)], most=2)
+
+    assert found.rows == 4096
+    assert 1000 < found.kinds <= census.MAX_KINDS
+    assert found.questions[0].input == {"n": 4000}
+
+
+async def test_a_streams_question_has_the_rows_that_bear_on_it():
+    source = operator("transform", DEDUP.replace("KEY", 'row["email"]'))
+    example = (EMAILS[:3], EMAILS[:2])
+    [question] = (await reviewed(source, EMAILS, example)).questions
+
+    assert question.input == question.output == [EMAILS[1], EMAILS[5]]
+    assert question.line == 6
+    assert not (
+        await reviewed(source, EMAILS, example, (question.input, question.output))
+    ).questions
+
+
+async def test_a_stream_that_sorts_or_raises_is_counted_to_the_end():
+    source = operator("transform", 'return sorted((r for r in rows if r["n"] + 1), key=str)')
+    rows = [{"n": 50} for _ in range(1200)]
+    rows[700] = {"n": None}
+    found = await reviewed(source, rows)
+
+    assert found.rows == 1200
+    assert (found.questions[0].line, found.questions[0].output) == (701, None)
+
+
+async def test_a_model_is_asked_about_a_sample_and_each_label_is_a_kind():
+    class Labeller:
+        calls = 0
+
+        async def answer(self, prompt, system_prompt):
+            self.calls += 1
+            return "empty" if not prompt else ("good", "bad")[len(prompt) % 2]
+
+    chat, rows = Labeller(), [{"text": text} for text in [*free_text(500), ""]]
+    source = m('return {"label": self.llm_serving.generate(row["text"])}')
+    found = await reviewed(source, rows, chat=chat)
+
+    assert found.rows == chat.calls == 50
+    assert sorted(q.output["label"] for q in found.questions) == ["bad", "empty", "good"]
+    assert sum(q.rows for q in found.questions) == 50
+    assert "sample of 50 rows" in found.questions[0].why
+
+
+TRICKY = '''"""A docstring."""
+from __future__ import annotations
+import re
+from opwright import ExpandOperator
+
+class Op(ExpandOperator):
+    def expand(self, row):
+        seen = []
+        def see(value):
+            seen.append(value)
+            return value
+        row["chain"] = see(3) < see(2) < see(9), 1 <= see(1) <= see(2), see("a") in see("cab")
+        row["short"] = see(0) and see(5), see("") or see([]) or see(None)
+        row["walrus"] = [y for x in (0, 1, 2) if (y := x * 2)], f"{1 if seen else 2:>3}"
+        row["calls"] = re.sub("a", "b", string="aa", count=1), {}.get((1,), 4), "ab".endswith(("b",))
+        match seen:
+            case [3, *_] if len(seen) > 2:
+                yield row
+        row["seen"] = seen
+        yield row
+'''
+
+
+async def test_probes_change_no_result():
+    cases = [(Program(TRICKY), [{}])]
+    names = ("parse_number", "standardise_dates", "dedup_similar", "split_chunks", "keep_by_value")
+    for name in names:
+        examples = [e["input"] for e in built_in()[name].examples if not e.get("options")]
+        rows = [row for e in examples for row in (e if isinstance(e, list) else [e])]
+        cases.append((Program(built_in()[name].source), rows))
+
+    def both(harness, rows):
+        with Runner(harness, harness.program) as runner, harness.loaded() as plain:
+            outcomes, output, _ = runner.whole(rows)
+            assert any(marks for marks, *_ in outcomes)
+            if runner.is_stream:
+                return output, harness.run_stream(plain, "", rows).after
+            runs = harness.run_each(plain, [Case("", row, 0) for row in rows])
+            return output, [row for run in runs for row in run.after]
+
+    for program, rows in cases:
+        probed, plain = await with_harness(partial(both, rows=rows), program, Limits(), 9, None)
+        assert probed == plain != []
+
+
+async def test_a_diff_groups_the_changed_rows_largest_first():
+    rows = [*PRICES, *[{"price": "1,50"}] * 3, {"price": "n/a"}]
+    new = """
+    if row["price"] == "n/a":
+        return {"amount": None}
+    return {"amount": float(row["price"].replace(",", "."))}
+    """
+    found = await compared(AMOUNT, m(new), rows)
+
+    assert (found.rows, found.changed) == (44, 4)
+    assert [(k.old, k.new, k.line, k.rows) for k in found.kinds] == [
+        ({"amount": 150.0}, {"amount": 1.5}, 41, 3),
+        (None, {"amount": None}, 44, 1),
+    ]
+
+
+async def test_a_diff_of_streams_compares_their_whole_output():
+    old = DEDUP.replace("KEY", 'row["email"]')
+    folded = operator("transform", DEDUP.replace("KEY", 'row["email"].lower()'))
+    buffered = operator("transform", old.replace("in rows", "in list(rows)"))
+    found = await compared(operator("transform", old), folded, EMAILS)
+
+    assert (found.rows, found.changed) == (8, 1)
+    assert (found.kinds[0].old, found.kinds[0].new) == ([EMAILS[1], EMAILS[5]], [EMAILS[1]])
+    same = await compared(operator("transform", old), buffered, EMAILS)
+    assert (same.changed, same.kinds) == (0, [])
