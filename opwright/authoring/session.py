@@ -6,9 +6,9 @@ No verb decides what comes next. `loop` does, or a graph, a pipeline of blocks o
 import functools
 import json
 import os
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec
+from typing import Any, TypeVar
 
 from opwright.authoring.context import Context
 from opwright.authoring.draft import Check, Draft, Origin
@@ -23,22 +23,17 @@ from opwright.errors import InputError
 from opwright.store.notes import Notes, save_operator
 from opwright.text import count, digest, encodable
 
-P = ParamSpec("P")
+Verb = TypeVar("Verb", bound=Callable[..., Awaitable[str | None]])
 FORMAT_VERSION = 1
 
 
-def _step(
-    stage: str,
-) -> Callable[
-    [Callable[Concatenate["Session", P], Awaitable[str | None]]],
-    Callable[Concatenate["Session", P], Coroutine[Any, Any, str | None]],
-]:
-    """Makes a verb a step of the session's timeline."""
+def _step(stage: str) -> Callable[[Verb], Verb]:
+    """Makes a verb a step of the timeline. It says what came of it, or None if it was not due."""
 
     def decorate(verb: Any) -> Any:
         @functools.wraps(verb)
-        async def timed(session: "Session", *args: Any, **kwargs: Any) -> str | None:
-            return await session.timeline.step(stage, lambda: verb(session, *args, **kwargs))
+        async def timed(session: "Session", *arguments: Any) -> str | None:
+            return await session.timeline.step(stage, lambda: verb(session, *arguments))
 
         return timed
 
@@ -203,9 +198,11 @@ class Session:
         self._request, self._request_key = request, key
         if changes_verdicts and self.has_draft:
             # what failed before may be right now
-            fresh = {"rounds": self.repairs.rounds, "reason": self.repairs.reason}
-            repairs = Repairs.model_validate(fresh | {"tried": [self.draft.fingerprint]})
-            self.history.repairs[self.draft.candidate] = repairs
+            self.history.repairs[self.draft.candidate] = Repairs(
+                rounds=self.repairs.rounds,
+                reason=self.repairs.reason,
+                tried=[self.draft.fingerprint],
+            )
 
     def edit(self, code: str, origin: Origin = "user") -> None:
         """Replaces every draft so far with this code, untested."""

@@ -11,7 +11,7 @@ class MatchNode(BaseNode):
 
     name = "match"
 
-    async def execute(self, run: Run) -> str | None:
+    async def execute(self, run: Run) -> str:
         return await session_of(run).match()
 
 
@@ -20,7 +20,7 @@ class WriteNode(BaseNode):
 
     name = "write"
 
-    async def execute(self, run: Run) -> str | None:
+    async def execute(self, run: Run) -> str:
         if not session_of(run).history.matches:
             raise InputError("There is nothing to write from. Put a MatchNode before this node.")
         return await session_of(run).write()
@@ -31,7 +31,7 @@ class InjectNode(BaseNode):
 
     name = "inject"
 
-    async def execute(self, run: Run) -> str | None:
+    async def execute(self, run: Run) -> str:
         return await session_with_draft(run, "inject into").inject() or SKIPPED
 
 
@@ -40,7 +40,7 @@ class ExecuteNode(BaseNode):
 
     name = "execute"
 
-    async def execute(self, run: Run) -> str | None:
+    async def execute(self, run: Run) -> str:
         return await session_with_draft(run, "execute").check() or SKIPPED
 
 
@@ -49,7 +49,7 @@ class RewriteNode(BaseNode):
 
     name = "rewrite"
 
-    async def execute(self, run: Run) -> str | None:
+    async def execute(self, run: Run) -> str:
         return await session_of(run).repair() if run.needs_repair else SKIPPED
 
 

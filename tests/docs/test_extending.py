@@ -64,7 +64,7 @@ def test_an_export_target(recipe):
 def test_a_workflow(recipe):
     file, source, entry, script = recipe("A workflow")
     file.write_text(source)
-    names = file.with_name("names.py")
+    names = Path("opwright/commands/workflow_names.py")
     names.write_text(names.read_text().replace("WORKFLOWS = {", "WORKFLOWS = {" + entry))
     printed = printed_by(script)
 
