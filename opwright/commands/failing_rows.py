@@ -6,16 +6,16 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from opwright.authoring.request import Request
 from opwright.authoring.session import Session
 from opwright.blocking import in_daemon_thread, in_stoppable_thread
 from opwright.commands.setup import Setup
-from opwright.data.examples import Example
 from opwright.data.readers import DataFile, Record, list_files, read_file
 from opwright.data.sampling import Sample, choose_sample, with_regressions
 from opwright.data.sources import load_sample
 from opwright.errors import InputError
 from opwright.operators.contract import Row
-from opwright.runner.failures import find_failures, holds_rejects, own_entries, source_of_rejects
+from opwright.runner import failures
 from opwright.runner.job import Settings, prepare
 from opwright.runner.regressions import reduced_cases
 from opwright.storage import StrPath
@@ -37,29 +37,22 @@ class FailingRows:
         settings = Settings(setup.options, setup.files, timeout=setup.timeout, memory=setup.memory)
         self._job = None if setup.data is None else prepare(operator, setup.data, settings)
         self._saved = saved
-        # by the code that failed
-        self._faults: dict[str, str] = {}
-        self._rows: dict[str, list[Row]] = {}
+        # by the code that was run
+        self._found: dict[str, failures.Failures] = {}
 
     async def begin(self, session: Session) -> None:
         await self._run(session.draft.code)
-        known = session.request.regressions + self._all_rows()
-        self._ordinary = await in_daemon_thread(
-            self._ordinary_rows, known, session.request.examples
-        )
+        self._ordinary = await in_daemon_thread(self._ordinary_rows, session.request)
         self._put_in_sample(session)
 
     async def fault_in_data(self, session: Session) -> str:
         """Runs the draft over all the data. Empty if it gets through."""
+        if not self._job:
+            return ""
         code = session.draft.code
-
-        async def run() -> str:
-            await self._run(code)
-            return "failed on rows outside the sample" if self._faults[code] else "no row failed"
-
-        if self._job and code not in self._faults:
-            await session.timeline.step("apply", run)
-        if fault := self._faults.get(code, ""):
+        if code not in self._found:
+            await session.timeline.step("apply", partial(self._run, code))
+        if fault := self._found[code].fault:
             self._put_in_sample(session)
         return fault
 
@@ -71,18 +64,22 @@ class FailingRows:
             return cases
         old = job.steps[0].program
         new = replace(old, source=session.draft.code)
-        reduce = partial(reduced_cases, old, job.limits, real, new, job.cancel.is_set)
+        reduce = partial(reduced_cases, real, old, new, job.limits, job.cancel)
         cases += [row for row in await in_stoppable_thread(job.cancel, reduce) if row not in cases]
         return cases[-MAX_REGRESSIONS:]
 
-    async def _run(self, code: str) -> None:
+    async def _run(self, code: str) -> str:
+        """Returns a line for the timeline."""
         if job := self._job:
-            search = partial(find_failures, job.with_source(code))
-            failures = await in_stoppable_thread(job.cancel, search)
-            self._faults[code], self._rows[code] = failures.fault, failures.rows
+            search = partial(failures.find_failures, job.with_source(code))
+            self._found[code] = await in_stoppable_thread(job.cancel, search)
+            if self._found[code].fault:
+                return "failed on rows outside the sample"
+        return "no row failed"
 
     def _all_rows(self) -> list[Row]:
-        return list({canonical(row): row for rows in self._rows.values() for row in rows}.values())
+        rows = (row for found in self._found.values() for row in found.rows)
+        return list({canonical(row): row for row in rows}.values())
 
     def _put_in_sample(self, session: Session) -> None:
         sample = with_regressions(self._ordinary, self._all_rows()[-MAX_REGRESSIONS:])
@@ -92,27 +89,27 @@ class FailingRows:
 
         session.context = replace(session.context, load_sample=load, data_key=digest(sample.rows))
 
-    def _ordinary_rows(self, failing: list[Row], examples: list[Example]) -> Sample:
+    def _ordinary_rows(self, request: Request) -> Sample:
         """Rows that it does not fail, so that a repair cannot pass by giving up on everything."""
-        job = self._job
-        if job and not holds_rejects(job) and (sample := _sample_of(job.files, None)).total:
+        job, rejects, source = self._job, None, None
+        failing = request.regressions + self._all_rows()
+        if job and failures.holds_rejects(job):
+            rejects, source = job.files[0], failures.source_of_rejects(job)
+            failing = failing or failures.varied_rejects(job)
+        elif job and (sample := _sample_of(job.files, None)).total:
             return sample
-        rejects = job.files[0] if job and holds_rejects(job) else None
-        for earlier in filter(None, (source_of_rejects(job) if job else None, self._saved.data())):
+        for earlier in filter(None, (source, self._saved.data())):
             # flags that come with a rejects file can only be meant for the data, which may be huge
             file = replace(rejects, path=Path(earlier)) if rejects else earlier
             with suppress(InputError):
                 if (sample := _sample_of(list_files(file), _EARLIER_ROWS_READ)).total:
                     return sample
-        if job and holds_rejects(job) and not failing:
-            entries = own_entries(job.files, job.steps[0].name)
-            failing = [entry["row"] for entry in islice(entries, _EARLIER_ROWS_READ)]
-        if failing and not examples:
+        if failing and not request.examples:
             sample = load_sample(failing, [])
             # with no line, they count as rows that once failed, which a repair may set aside
             sample = replace(sample, records=[Record(0, row) for row in sample.rows])
         else:
-            sample = load_sample(None, examples)
+            sample = load_sample(None, request.examples)
         return replace(sample, note=_NO_ORDINARY_ROWS) if rejects else sample
 
 

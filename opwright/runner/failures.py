@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from opwright.data.readers import DataFile, Record
+from opwright.data.readers import Record
 from opwright.data.sampling import choose_sample
 from opwright.errors import InputError
 from opwright.operators.contract import Row
@@ -32,15 +32,11 @@ class Failures:
 
 
 def find_failures(job: Job) -> Failures:
-    (step,) = job.steps
+    # running many rows through a model is for the user to decide on
+    if job.uses_model():
+        return Failures(varied_rejects(job))
     if holds_rejects(job):
-        rejects = (entry["row"] for entry in own_entries(job.files, step.name))
-        # running many rows through a model is for the user to decide on
-        if step.uses_model:
-            return Failures(_of_varied_shapes(list(islice(rejects, _ENOUGH_FAILURES))))
-        job = replace(job, files=[], data=rejects)
-    elif step.uses_model:
-        return Failures([])
+        job = replace(job, files=[], data=(entry["row"] for entry in _own_entries(job)))
     found: list[RemovedRow] = []
 
     def rejected(removed: RemovedRow) -> None:
@@ -68,22 +64,36 @@ def find_failures(job: Job) -> Failures:
         first_of_each.setdefault(removed.signature, row)
     first = list(first_of_each.values())[:_MAX_FAULTS]
     kept = first + [row for row in _of_varied_shapes(rows) if row not in first]
-    return Failures(
-        kept[:MAX_ROWS_KEPT], f"{found[0].reason}\nThe failing row: {show(rows[0], 600)}"
-    )
+    fault = f"{found[0].reason}\nThe failing row: {show(rows[0], 600)}"
+    return Failures(kept[:MAX_ROWS_KEPT], fault)
 
 
 def holds_rejects(job: Job) -> bool:
     return bool(job.files) and all(map(is_rejects_file, job.files))
 
 
-def own_entries(files: list[DataFile], name: str) -> Iterator[Row]:
-    """This operator's rows: a chain's rejects hold the others' too."""
+def varied_rejects(job: Job) -> list[Row]:
+    rejects = islice(_own_entries(job), _ENOUGH_FAILURES)
+    return _of_varied_shapes([entry["row"] for entry in rejects])
+
+
+def source_of_rejects(job: Job) -> Path | None:
+    """The file that the rejected rows came from, if they came straight from it."""
+    entry = next(_own_entries(job), {})
+    if entry.get("step") != 1:
+        return None
+    given = Path(str(entry.get("file")))
+    return next(filter(Path.is_file, (given, job.files[0].path.parent / given.name)), None)
+
+
+def _own_entries(job: Job) -> Iterator[Row]:
+    """This operator's rejects: those of a chain hold the others' too."""
+    name = job.steps[0].name
     # an operator that ran twice in its chain is listed with its step, as "clean (2)". that may
     # also be the name of another file, so it counts only where the plain name is not listed
-    ran_once = any(entry.get("operator") == name for entry in _entries_with_rows(files))
+    ran_once = any(entry.get("operator") == name for entry in _entries(job))
     others, found = set(), False
-    for entry in _entries_with_rows(files):
+    for entry in _entries(job):
         listed_as = name if ran_once else f"{name} ({entry.get('step')})"
         if entry.get("operator") != listed_as:
             others.add(str(entry.get("operator")))
@@ -98,21 +108,11 @@ def own_entries(files: list[DataFile], name: str) -> Iterator[Row]:
         )
 
 
-def _entries_with_rows(files: list[DataFile]) -> Iterator[Row]:
-    for file in files:
+def _entries(job: Job) -> Iterator[Row]:
+    for file in job.files if holds_rejects(job) else ():
         for item in read_entries(file):
             if isinstance(item, Record) and isinstance(item.row.get("row"), dict):
                 yield item.row
-
-
-def source_of_rejects(job: Job) -> DataFile | None:
-    """The file that the rejected rows came from, if they came straight from it."""
-    entry = next(own_entries(job.files, job.steps[0].name), {}) if holds_rejects(job) else {}
-    if entry.get("step") != 1:
-        return None
-    given = Path(str(entry.get("file")))
-    places = (given, Path(job.files[0]).parent / given.name)
-    return next((DataFile(path) for path in places if path.is_file()), None)
 
 
 def _of_varied_shapes(rows: list[Row]) -> list[Row]:

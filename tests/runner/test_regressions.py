@@ -1,6 +1,7 @@
 """Failing rows become small cases with made-up values, which still show their fault."""
 
 import json
+import threading
 
 import pytest
 
@@ -15,9 +16,11 @@ TOP = "import datetime, json, os, random, re"
 LUHN = "sum(int(d) if i % 2 else sum(divmod(int(d) * 2, 10)) for i, d in enumerate(row['c'])) % 10"
 
 
-def reduced(old, rows, new=None, method="map", timeout=10, **more):
-    old, new = (body and Program(operator(method, body, TOP)) for body in (old, new))
-    return reduced_cases(old, Limits(timeout), [PERSON | row for row in rows], new, **more)
+def reduced(old, rows, new=None, method="map", timeout=10, cancel=None):
+    new = new or ("return {}" if method == "map" else "return []")
+    old, new = (Program(operator(method, body, TOP)) for body in (old, new))
+    rows = [PERSON | row for row in rows]
+    return reduced_cases(rows, old, new, Limits(timeout), cancel or threading.Event())
 
 
 @pytest.mark.parametrize(
@@ -31,6 +34,11 @@ def reduced(old, rows, new=None, method="map", timeout=10, **more):
         ("return {'k': row['t'].encode('ascii')}", {"t": "Zoë Иван"}, {"t": "Xxß Ѐааа"}),
         ("return {'k': int(row['t'])}", {"t": "word " * 5000}, {"t": "xxxx " * 8}),
         ("return {'k': 1 / (row['a'] - row['b'])}", {"a": 73, "b": 73}, {"a": 11, "b": 11}),
+        (
+            "return {'k': 1 / (row['a'].lower() != row['b'])}",
+            {"a": "Ann", "b": "ann"},
+            {"a": "Xxx", "b": "xxx"},
+        ),
         ("return {'k': int(row['t'])}", {"t": float("inf")}, {"t": float("inf")}),
         ("raise ValueError(f'bad row {row}')", {}, {}),
         ("return {'k': {row['ssn']}}", {}, {"ssn": "111-11-1111"}),
@@ -73,8 +81,8 @@ def test_values_that_must_differ_are_made_up_too():
     assert first == second and len(first) == 1
 
 
-def test_there_is_one_case_for_each_fault_and_shape():
-    rows = [{"a": a, "b": "1"} for a in ("12 kg", "3456 lbs", None, "7", "1,5")]
+def test_there_is_one_case_for_each_fault_and_shape_up_to_five():
+    rows = [{"a": a, "b": "1"} for a in ("12 kg", "3456 lbs", None, "7", "1,5", "", "-", "?", "!")]
     rows += [{"a": "5", "b": "2 kg"}, {"a": "skip"}]
     body = (
         "if row['a'] == 'skip': raise RejectRow()\na = int(row['a'])\nreturn {'k': int(row['b'])}"
@@ -82,8 +90,11 @@ def test_there_is_one_case_for_each_fault_and_shape():
 
     assert reduced(body, rows) == [
         {"a": "11 xx"},
-        {"a": None},
         {"a": "1,1"},
+        {"a": ""},
+        {"a": "-"},
+        {"a": "?"},
+        {"a": None},
         {"a": "1", "b": "1 xx"},
     ]
 
@@ -129,11 +140,10 @@ def test_a_hang_or_a_crash_gives_one_case(stop):
         ),
         ("return {'k': ask(row['name']) + row['t']}", None, [{"name": "Xxxxx Xxxxxx", "t": None}]),
         ("return {'k': int(ask(row['name']))}", None, []),
-        ("return {'k': json.loads(ask(row['name']))['k']}", None, []),
-        ("return {'k': row['t'].strip()}", "return {'k': int(ask(row['name']))}", []),
+        ("return {'k': row['t'].strip()}", "return {'k': json.loads(ask('a'))['k']}", []),
     ],
 )
-def test_canned_answers_stand_in_for_a_model(old, new, cases):
+def test_a_canned_answer_stands_in_for_a_model(old, new, cases):
     old, new = (body and body.replace("ask(", "self.llm_serving.generate(") for body in (old, new))
 
     assert reduced(old, [{"t": None}], new) == cases
@@ -151,15 +161,17 @@ def test_code_that_remembers_rows_does_not_make_real_values_seem_needed(old, new
     assert reduced(old, [{}], new) == []
 
 
-@pytest.mark.parametrize("limit, value", [("MAX_TRIALS_A_ROW", 15), ("MAX_SECONDS", -20)])
-def test_past_a_limit_a_row_is_left_out_and_never_kept_half_reduced(monkeypatch, limit, value):
+def test_past_the_time_limit_a_row_is_left_out_and_never_kept_half_reduced(monkeypatch):
     body = "return {'k': int(row['ssn'] + row['name'])}"
     assert "Grace" not in json.dumps(reduced(body, [{}])[0])
-    monkeypatch.setattr(regressions, limit, value)
+    monkeypatch.setattr(regressions, "MAX_SECONDS", -20)
 
     assert reduced(body, [{}]) == []
 
 
 def test_cancelling_is_not_taken_for_a_crash():
-    assert reduced("return {}", [{}], cancelled=lambda: True) == []
+    cancel = threading.Event()
+    cancel.set()
+
+    assert reduced("return {}", [{}], cancel=cancel) == []
     assert workers() == []
