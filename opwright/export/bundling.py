@@ -6,20 +6,12 @@ Where a name clashes, ours gives way, so that the operator's code stays as it wa
 import ast
 import builtins
 import symtable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from opwright.errors import InputError
-from opwright.export.inlining import (
-    Import,
-    Statement,
-    gather,
-    global_names,
-    import_lines,
-    imports_in,
-    module_scope,
-    name_in_use,
-    scope_of,
-)
+from opwright.export import inlining
+from opwright.export.inlining import Import, Statement, import_lines, imports_in, module_scope
 from opwright.operators.contract import METHODS
 
 # how an adapter names the operator's class, whose real name may be one of ours
@@ -37,20 +29,21 @@ class Bundle:
     modules: set[str]
 
 
-def bundle(source: str, class_name: str, base: str, adapter: str, public: list[str]) -> Bundle:
+def bundle(source: str, class_name: str, adapter: str, public: list[str]) -> Bundle:
     """Of the adapter, only its `public` names and what they use are kept."""
-    tree, scope = ast.parse(source), scope_of(adapter)
+    tree, scope = ast.parse(source), inlining.scope_of(adapter)
     wanted = {node: _wanted(node, tree) for node in ast.walk(tree) if _is_ours(node)}
     inlined = [item for items in wanted.values() for item in items]
     if any(isinstance(node, ast.Import) and items for node, items in wanted.items()):
         inlined.append(_NAMESPACE)
-    bases = frozenset({base, *(item.name or "" for item in inlined)} & METHODS.keys())
-    dropped = {"__call__", "__rshift__"} | {n for n in ("generate_json",) if n not in source}
-    ours = gather(scope, [*inlined, *public], bases, frozenset(dropped))
+    dropped = {"__call__", "__rshift__"}
+    if "generate_json" not in source:
+        dropped.add("generate_json")
+    ours = inlining.gather(scope, [*inlined, *public], frozenset(dropped))
 
     names = _new_names(ours, source, tree, public)
     if clash := names.keys() & set(public):
-        raise name_in_use(min(clash))
+        raise inlining.name_in_use(min(clash))
     hoisted = _leading_imports(tree)
     imports = [i for node in hoisted for i in imports_in(node) if i.package != "opwright"]
     imports += [
@@ -64,10 +57,12 @@ def bundle(source: str, class_name: str, base: str, adapter: str, public: list[s
         node: _replacement(node, items, names, node in hoisted) for node, items in wanted.items()
     }
 
+    def joined(items: Iterable[Statement]) -> str:
+        return "\n\n\n".join(_renamed(item, names, class_name) for item in items)
+
     statements = [item for item in ours if isinstance(item, Statement)]
-    own = sorted((item for item in statements if not item.module), key=lambda item: item.line)
-    support = _joined([_renamed(item, names, class_name) for item in statements if item.module])
-    adapter = _joined([_renamed(item, names, class_name) for item in own])
+    support = joined(item for item in statements if item.module)
+    adapter = joined(sorted((s for s in statements if not s.module), key=lambda s: s.line))
     operator = _edited(source, edits)
     head = "\n\n".join(filter(None, map(import_lines, (future, set(imports) - set(future)))))
     nodes = (
@@ -95,12 +90,8 @@ def _wanted(node: ast.AST, tree: ast.Module) -> list[Import]:
         if item.package != "opwright":
             continue
         if item.name == "*":
-            offered = module_scope(item.module)
-            wanted += [
-                Import(item.module, name)
-                for name in offered
-                if name in used and _can_inline(name, item.module)
-            ]
+            offered = (Import(item.module, name) for name in module_scope(item.module))
+            wanted += [one for one in offered if one.binds in used and _can_inline(one)]
         elif item.name is None:
             wanted += [
                 Import(item.module, use.attr, item.binds)
@@ -110,7 +101,7 @@ def _wanted(node: ast.AST, tree: ast.Module) -> list[Import]:
         elif item.binds in used:
             wanted.append(item)
     for item in wanted:
-        if not _can_inline(item.name or "", item.module):
+        if not _can_inline(item):
             raise InputError(
                 f"The operator uses {item.module}.{item.name}, and an export runs without "
                 "Opwright. Import only its base, Row and RejectRow, from opwright."
@@ -118,11 +109,11 @@ def _wanted(node: ast.AST, tree: ast.Module) -> list[Import]:
     return list(dict.fromkeys(wanted))
 
 
-def _can_inline(name: str, module: str) -> bool:
-    item = module_scope(module).get(name)
-    if isinstance(item, Import):
-        return _can_inline(item.name or "", item.module) if item.package == "opwright" else False
-    return item is not None and module.startswith("opwright.operators.")
+def _can_inline(item: Import) -> bool:
+    found = module_scope(item.module).get(item.name or "")
+    if isinstance(found, Import):
+        return found.package == "opwright" and _can_inline(found)
+    return found is not None and item.module.startswith("opwright.operators.")
 
 
 def _replacement(node: ast.AST, items: list[Import], names: dict[str, str], hoisted: bool) -> str:
@@ -197,7 +188,7 @@ def _renamed(statement: Statement, names: dict[str, str], class_name: str) -> st
         uses_class = OPERATOR_CLASS in statement.uses
         return statement.text.replace(OPERATOR_CLASS, class_name) if uses_class else statement.text
     node = ast.parse(statement.text).body[0]
-    for use in list(global_names(node)):
+    for use in list(inlining.global_names(node)):
         use.id = class_name if use.id == OPERATOR_CLASS else names.get(use.id, use.id)
     name = names.get(statement.binds, statement.binds)
     if isinstance(node, ast.Assign):
@@ -207,7 +198,3 @@ def _renamed(statement: Statement, names: dict[str, str], class_name: str) -> st
     else:
         vars(node)["name"] = name
     return ast.unparse(node)
-
-
-def _joined(statements: list[str]) -> str:
-    return "\n\n\n".join(statements)

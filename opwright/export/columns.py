@@ -59,11 +59,11 @@ def columns_of(source: str, shape: Shape) -> Columns:
 
     path = constants.get("input_key")
     # a field that the method stores before it reads it back is no input
-    first_seen = _first_uses(shape.method)
+    stored = _stored_first(shape.method)
     reads = [
         name
         for name in fields_read(source, unset).names
-        if first_seen.get(name) != "stored" and not (name == path and re.search(r"\.|\[\]", name))
+        if name not in stored and not (name == path and re.search(r"\.|\[\]", name))
     ]
     writes = [name for name in dict.fromkeys(texts) if name and name not in reads]
     for names, written in ((reads, False), (writes, True)):
@@ -88,8 +88,8 @@ def _reads(method: ast.FunctionDef, attribute: str) -> bool:
     return bool(re.search(rf"(\.get\(|\.pop\(|\[)self\.{attribute}\b(?!\] =)", ast.unparse(method)))
 
 
-def _first_uses(method: ast.FunctionDef) -> dict[object, str]:
-    """For each constant, whether the first line that names it only stores under it."""
+def _stored_first(method: ast.FunctionDef) -> set[object]:
+    """The constants under which the first line that names them only stores."""
     stored = {
         node.slice
         for node in ast.walk(method)
@@ -97,7 +97,8 @@ def _first_uses(method: ast.FunctionDef) -> dict[object, str]:
     }
     constants = [node for node in ast.walk(method) if isinstance(node, ast.Constant)]
     constants.sort(key=lambda node: (node.lineno, node in stored), reverse=True)
-    return {node.value: "stored" if node in stored else "read" for node in constants}
+    first_uses = {node.value: node for node in constants}
+    return {value for value, node in first_uses.items() if node in stored}
 
 
 def _keys_written(method: ast.FunctionDef) -> Iterator[ast.expr | None]:
@@ -129,10 +130,9 @@ def _keys_written(method: ast.FunctionDef) -> Iterator[ast.expr | None]:
 
     def put_into(name: str, node: ast.AST) -> Iterator[ast.expr | None]:
         match node:
-            case ast.Assign(targets=[ast.Name(id=target)], value=value) if target == name:
-                yield from keys(value)
-            case ast.AnnAssign(target=ast.Name(id=target), value=value) if target == name:
-                yield from keys(value)
+            case ast.Assign([ast.Name(target)], value) | ast.AnnAssign(ast.Name(target), _, value):
+                if target == name:
+                    yield from keys(value)
             case ast.Subscript(value=ast.Name(id=target), ctx=ast.Store()) if target == name:
                 yield node.slice
             case ast.Call(func=ast.Attribute(ast.Name(target), "update" | "append"), args=items):

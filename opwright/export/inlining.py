@@ -9,7 +9,6 @@ from functools import cache
 from pathlib import Path
 
 from opwright.errors import InputError
-from opwright.operators.contract import METHODS
 
 _PACKAGE = Path(__file__).parents[1]
 
@@ -113,40 +112,22 @@ def scope_of(text: str, module: str = "") -> Scope:
 
 
 @cache
-def module_scope(
-    module: str, bases: frozenset[str] = frozenset(METHODS), dropped: frozenset[str] = frozenset()
-) -> Scope:
-    """A module of ours, without its parts for other bases and without the `dropped` methods."""
+def module_scope(module: str, dropped: frozenset[str] = frozenset()) -> Scope:
+    """A module of ours, without the `dropped` methods of its classes."""
     path = _PACKAGE.joinpath(*module.split(".")[1:])
     path = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
     text = path.read_text(encoding="utf-8") if path.is_file() else ""
-    while unwanted := set(_unwanted_lines(text, bases, dropped)):
-        text = "\n".join(s for n, s in enumerate(text.split("\n"), 1) if n not in unwanted)
-        text = re.sub(r"\n{3,}(?= )", "\n\n", text)
-    return scope_of(text, module)
-
-
-def _unwanted_lines(text: str, bases: frozenset[str], dropped: frozenset[str]) -> Iterator[int]:
-    for node in ast.walk(ast.parse(text)):
-        spans: list[tuple[ast.expr | ast.stmt, ast.expr | ast.stmt]] = []
-        if isinstance(node, ast.ClassDef):
-            spans = [(f, f) for f in node.body if getattr(f, "name", "") in dropped]
-        elif isinstance(node, ast.FunctionDef):
-            used = {name.id for name in ast.walk(node) if isinstance(name, ast.Name)}
-            inner = [f for f in node.body if isinstance(f, ast.FunctionDef)]
-            spans = [(f, f) for f in inner if f.name not in used]
-        elif isinstance(node, ast.Dict) and node.lineno != node.end_lineno:
-            spans = [
-                (key, value)
-                for key, value in zip(node.keys, node.values, strict=True)
-                if isinstance(key, ast.Constant) and key.value in METHODS.keys() - bases
-            ]
-        for first, last in spans:
-            yield from range(first.lineno, (last.end_lineno or 0) + 1)
+    lines = text.split("\n")
+    classes = [node for node in ast.parse(text).body if isinstance(node, ast.ClassDef)]
+    for member in reversed([member for cls in classes for member in cls.body]):
+        if isinstance(member, ast.FunctionDef) and member.name in dropped:
+            del lines[member.lineno - 1 : member.end_lineno]
+    # one blank line between the methods that are left
+    return scope_of(re.sub(r"\n{3,}(?= )", "\n\n", "\n".join(lines)), module)
 
 
 def gather(
-    scope: Scope, roots: Iterable[str | Import], bases: frozenset[str], dropped: frozenset[str]
+    scope: Scope, roots: Iterable[str | Import], dropped: frozenset[str]
 ) -> list[Import | Statement]:
     """All that the roots stand on, each statement after those that it uses."""
     found: Scope = {}
@@ -157,10 +138,10 @@ def gather(
             return
         visited.add(item)
         if isinstance(item, Import) and item.package == "opwright":
-            visit(module_scope(item.module, bases, dropped)[item.name or ""])
+            visit(module_scope(item.module, dropped)[item.name or ""])
             return
         if isinstance(item, Statement):
-            home = module_scope(item.module, bases, dropped) if item.module else scope
+            home = module_scope(item.module, dropped) if item.module else scope
             for name in sorted(item.uses):
                 visit(home.get(name))
         earlier = found.setdefault(item.binds, item)

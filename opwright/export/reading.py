@@ -2,7 +2,6 @@
 
 import ast
 import re
-import symtable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -41,20 +40,13 @@ class Shape:
     takes_serving: bool
 
 
-def parse_operator(source: str) -> ast.Module:
-    tree = syntax.parse(source)
+def shape_of(source: str, given: dict[str, Any]) -> Shape:
     try:
         # compiling runs nothing, and finds what the parser lets through
         compile(source, "<draft>", "exec", dont_inherit=True)
-        symtable.symtable(source, "<draft>", "exec")
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise InputError(f"The operator is not valid Python: {error}. Mend it first.") from None
-    assert tree
-    return tree
-
-
-def shape_of(source: str, given: dict[str, Any]) -> Shape:
-    lineage, base = _lineage(parse_operator(source))
+    lineage, base = _lineage(ast.parse(source, "<draft>"))
     name, wanted = lineage[0].name, METHODS[base]
     method = next(filter(None, (syntax.function(cls.body, wanted) for cls in lineage)), None)
     if method is None:

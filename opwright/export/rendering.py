@@ -76,25 +76,15 @@ def export(
         "operator_class": OPERATOR_CLASS,
     }
     adapter: Any = _environment().get_template(f"{target}.j2").make_module(context)
-    bundled = bundle(saved.source, shape.name, shape.base, str(adapter), adapter.public)
+    bundled = bundle(saved.source, shape.name, str(adapter), adapter.public)
     if out.stem in bundled.modules:
         raise InputError(f"{out} would hide the module {out.stem}, which it imports. Rename it.")
     if problem := getattr(adapter, "refusal", None):
         raise InputError(problem)
     packages = _packages(bundled.modules, adapter.distributions)
-    text = (
-        _environment()
-        .get_template("_file.j2")
-        .render(
-            context,
-            bundled=bundled,
-            target=adapter,
-            packages=packages,
-            version=opwright.__version__,
-            unconfined=UNCONFINED,
-        )
-    )
-    write_atomically(out, text)
+    context |= {"version": opwright.__version__, "unconfined": UNCONFINED, "packages": packages}
+    file = _environment().get_template("_file.j2")
+    write_atomically(out, file.render(context, bundled=bundled, target=adapter))
     return Exported(name, packages, list(paths.values()))
 
 
@@ -129,11 +119,6 @@ def _descriptions(saved: SavedOperator, name: str, docstring: str) -> tuple[str,
 def _packages(modules: set[str], distributions: dict[str, str | None]) -> list[str]:
     """What to install for these modules. A target's None marks a module of its host."""
     outside = modules - sys.stdlib_module_names
-    known = _installed() if outside - distributions.keys() else {}
-    names = {distributions.get(module, known.get(module, module)) for module in outside}
+    installed = packages_distributions() if outside - distributions.keys() else {}
+    names = {distributions.get(module, installed.get(module, [module])[0]) for module in outside}
     return sorted(filter(None, names))
-
-
-@cache
-def _installed() -> dict[str, str]:
-    return {module: names[0] for module, names in packages_distributions().items()}
