@@ -11,7 +11,7 @@ from opwright.models import transport
 from opwright.models.activity import Exchange, Message, listener
 from opwright.models.config import LOCAL_PREFIX, describe_model, resolve_model
 from opwright.models.endings import ending_of
-from opwright.models.usage import Usage
+from opwright.models.usage import Usage, usage_of
 from opwright.text import encodable
 
 REMEDY = (
@@ -51,37 +51,30 @@ class Chat:
         if str(parameters.get("model")).startswith(LOCAL_PREFIX):
             stop = {"stop": [CLOSING_FENCE]} if until_code_ends else {}
             parameters = {"temperature": variety, **stop, **parameters}
+        model = describe_model(parameters)
         # an empty reply is often a passing fault, so it is asked for once more
         for _ in range(2):
             started = time.monotonic()
             response = await transport.request({**parameters, "messages": messages}, self._remedy)
             choice = response.choices[0] if response.choices else None
-            content = choice and choice.message.content
-            text = (
-                encodable(transport.redact(content, parameters, _SHORTEST_REAL_KEY))
-                if isinstance(content, str)
-                else ""
-            )
-            usage = _usage(response)
+            content = choice.message.content if choice else None
+            text = content if isinstance(content, str) else ""
+            text = encodable(transport.redact(text, parameters, _SHORTEST_REAL_KEY))
+            usage = usage_of(response)
             self.usage += usage
             seconds = round(time.monotonic() - started, 3)
-            listener.get().exchange(
-                Exchange(describe_model(parameters), messages, text, usage, seconds)
-            )
+            listener.get().exchange(Exchange(model, messages, text, usage, seconds))
             ending = ending_of(choice, usage.output_tokens, parameters)
             if ending == "withheld":
-                raise UnusableReplyError(
-                    f"{describe_model(parameters)} withheld its answer (content filter)."
-                )
+                raise UnusableReplyError(f"{model} withheld its answer (content filter).")
             if text.strip() and ending != "broken":
                 return Reply(text, ending == "token limit")
         if ending == "broken":
             raise UnusableReplyError(
-                f"{describe_model(parameters)} broke off in the middle of its reply. "
-                "Try again later."
+                f"{model} broke off in the middle of its reply. Try again later."
             )
         raise UnusableReplyError(
-            f"{describe_model(parameters)} sent an empty reply twice; "
+            f"{model} sent an empty reply twice; "
             f"it may have reached its token limit before answering. {_RAISE_LIMIT}"
         )
 
@@ -114,16 +107,3 @@ def configured_chat(
         return resolve_model(model, api_base, options).parameters()
 
     return Chat(parameters, may_download=may_download)
-
-
-def _usage(response: Any) -> Usage:
-    def number(holder: Any, name: str) -> int:
-        value = getattr(holder, name, 0)
-        return max(value, 0) if isinstance(value, int) else 0
-
-    usage = getattr(response, "usage", None)
-    prompt = number(usage, "prompt_tokens")
-    # litellm counts cached tokens within prompt_tokens, and DataGenFlow adds the two up
-    cached = min(number(getattr(usage, "prompt_tokens_details", None), "cached_tokens"), prompt)
-    output = number(usage, "completion_tokens")
-    return Usage(calls=1, input_tokens=prompt - cached, output_tokens=output, cached_tokens=cached)

@@ -9,7 +9,7 @@ from opwright.errors import InputError, UnusableReplyError
 from opwright.models import transport
 from opwright.models.activity import listener
 from opwright.models.config import LOCAL_PREFIX, ModelConfig, describe_model, resolve_model
-from opwright.models.usage import Usage
+from opwright.models.usage import Usage, usage_of
 
 REMEDY = (
     "Check --embedding-model (or OPWRIGHT_EMBEDDING_MODEL), "
@@ -54,8 +54,7 @@ class Embedder:
             response = await transport.request(
                 {**parameters, "input": batch}, self._remedy, "aembedding"
             )
-            tokens = getattr(getattr(response, "usage", None), "prompt_tokens", 0)
-            self.usage += Usage(calls=1, input_tokens=max(tokens, 0) if type(tokens) is int else 0)
+            self.usage += usage_of(response)
             vectors += _vectors(response)
             if len(vectors) != start + len(batch) or len(set(map(len, vectors))) > 1:
                 raise UnusableReplyError(

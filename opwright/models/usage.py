@@ -1,5 +1,7 @@
 """Calls and tokens."""
 
+from typing import Any
+
 from pydantic import BaseModel
 
 
@@ -15,3 +17,15 @@ class Usage(BaseModel):
 
     def __sub__(self, other: "Usage") -> "Usage":
         return Usage(**{name: value - getattr(other, name) for name, value in self})
+
+
+def usage_of(response: Any) -> Usage:
+    def number(holder: Any, name: str) -> int:
+        value = getattr(holder, name, 0)
+        return max(value, 0) if isinstance(value, int) else 0
+
+    usage = getattr(response, "usage", None)
+    prompt, output = number(usage, "prompt_tokens"), number(usage, "completion_tokens")
+    # litellm counts cached tokens within prompt_tokens, and DataGenFlow adds the two up
+    cached = min(number(getattr(usage, "prompt_tokens_details", None), "cached_tokens"), prompt)
+    return Usage(calls=1, input_tokens=prompt - cached, output_tokens=output, cached_tokens=cached)

@@ -1,7 +1,7 @@
 """The parent's books on the model calls that a worker has asked for."""
 
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
 
@@ -28,16 +28,15 @@ Server = Callable[[Question], "Future[str]"]
 @dataclass(eq=False)
 class _PendingCall:
     ask: channel.Ask
-    futures: list[Future[str]]
-    left: int
+    # taken in order, so that a thousand prompts that wait cost nothing to watch
+    futures: deque[Future[str]]
+    texts: list[str]
 
 
 class Calls:
     def __init__(self, server: Server) -> None:
         self._server = server
         self._pending: list[_PendingCall] = []
-        # filled from other threads, so that a thousand calls that wait cost nothing to watch
-        self._ended: deque[tuple[_PendingCall, Future[str]]] = deque()
         self._repeats: Counter[tuple[int, int]] = Counter()
         # kept here and not in the worker, so that no operator can turn a refusal into a value
         self.declined: dict[int, str] = {}
@@ -45,38 +44,30 @@ class Calls:
     def start(self, ask: channel.Ask) -> None:
         if not ask.prompts:
             raise channel.ChannelError("a model call with no prompt")
-        futures = []
+        futures: deque[Future[str]] = deque()
         for prompt in ask.prompts:
             key = (ask.row, hash((prompt, ask.system_prompt)))
-            futures.append(
-                self._server(Question(ask.row, prompt, ask.system_prompt, self._repeats[key]))
-            )
+            question = Question(ask.row, prompt, ask.system_prompt, self._repeats[key])
+            futures.append(self._server(question))
             self._repeats[key] += 1
-        self._pending.append(call := _PendingCall(ask, futures, len(futures)))
-        for future in futures:
-            future.add_done_callback(lambda done: self._ended.append((call, done)))
+        self._pending.append(_PendingCall(ask, futures, []))
 
-    def finished(self) -> list[channel.Answer]:
-        answers = []
-        while self._ended:
-            call, future = self._ended.popleft()
-            if not call.left:
-                continue
+    def finished(self) -> Iterator[channel.Answer]:
+        for call in list(self._pending):
+            refusal = ""
             try:
-                future.result()
-                call.left -= 1
-                if call.left:
+                while call.futures and call.futures[0].done():
+                    call.texts.append(call.futures.popleft().result())
+                if call.futures:
                     continue
-                answers.append(channel.Answer(call.ask.id, [f.result() for f in call.futures]))
             except DeclinedError as reason:
-                call.left = 0
-                self.declined.setdefault(call.ask.row, str(reason))
-                answers.append(channel.Answer(call.ask.id, [], str(reason)))
+                refusal = str(reason)
+                self.declined.setdefault(call.ask.row, refusal)
             self._pending.remove(call)
-        return answers
+            yield channel.Answer(call.ask.id, [] if refusal else call.texts, refusal)
 
     def waiting_rows(self) -> set[int]:
         return {call.ask.row for call in self._pending}
 
     def waiting_calls(self) -> int:
-        return sum(call.left for call in self._pending)
+        return sum(len(call.futures) for call in self._pending)

@@ -88,10 +88,7 @@ class Process:
             )
             self._cleanup = cleanup.pop_all()
         self._printing = {out: self.stdout, err: self.stderr}
-        self._outgoing: dict[int, deque[memoryview]] = {
-            self._commands: deque(),
-            self._answers: deque(),
-        }
+        self._outgoing = {end: deque[memoryview]() for end in (self._commands, self._answers)}
 
     def send(self, message: channel.Message, body: bytes = b"") -> None:
         descriptor = self._answers if isinstance(message, channel.Answer) else self._commands

@@ -58,6 +58,7 @@ class Worker:
         cancelled: Callable[[], bool] = lambda: False,
     ) -> None:
         self._program, self._limits = program, limits
+        self._paths = {name: str(path.resolve()) for name, path in program.files.items()}
         # for one row; a caller may change it between runs
         self.timeout = limits.timeout
         self._cancelled = cancelled
@@ -82,8 +83,7 @@ class Worker:
 
     def load(self, server: Server) -> channel.Base:
         self.isolation = isolation_for(self.problem) if self._limits.kernel else "process"
-        paths = {name: str(path.resolve()) for name, path in self._program.files.items()}
-        options = json.dumps(self._program.options | paths).encode()
+        options = json.dumps(self._program.options | self._paths).encode()
         self._begin(server, channel.Load(self._program.source), options)
         message, _ = self._receive(self.timeout)
         if not isinstance(message, channel.Loaded):
@@ -149,15 +149,13 @@ class Worker:
         self._stop(f"It gave over {limit >> 20} MB of output rows. Look for an endless loop.")
 
     def _confine(self) -> str:
-        limits = self._limits
-        readable = [str(path.resolve()) for path in self._program.files.values()]
         settings = channel.Confine(
-            readable,
-            limits.memory_bytes,
-            limits.scratch_bytes,
-            limits.cpu_seconds,
-            limits.kernel,
-            _private_folders(),
+            readable=list(self._paths.values()),
+            memory_bytes=self._limits.memory_bytes,
+            file_bytes=self._limits.scratch_bytes,
+            cpu_seconds=self._limits.cpu_seconds,
+            kernel=self._limits.kernel,
+            private=_private_folders(),
         )
         self._process.send(settings)
         deadline = time.monotonic() + _START_SECONDS

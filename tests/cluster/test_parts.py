@@ -27,10 +27,9 @@ PLAN = "86ad192abafe48cc8a74d6901229e381"
 
 
 def divided(files, size):
-    found = parts.divide(files, size)
-    counts = [parts.lines_in(files[span.file], span) for span, _ in parts.spans_to_count(found)]
-    parts.number_lines(found, counts)
-    return found
+    return parts.divide(
+        files, size, lambda spans: [parts.lines_in(files[s.file], s) for s in spans]
+    )
 
 
 def numbered(chunks):

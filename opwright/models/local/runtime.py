@@ -62,6 +62,8 @@ class Runtime:
             self._settled_bytes = 0
 
     def complete(self, name: str, request: dict[str, Any], abandoned: threading.Event) -> Any:
+        import psutil
+
         with self._lock:
             if abandoned.is_set():
                 raise RefusedError("The call was cancelled.")
@@ -70,7 +72,9 @@ class Runtime:
             assert process and process.stdin
             print(json.dumps(request), file=process.stdin, flush=True)
             reply = self._read(process)
-            resident = self._resident_bytes(process)
+            memory = psutil.Process(process.pid).memory_info()
+            # mapped weight files come and go, and are not what leaks
+            resident = memory.rss - getattr(memory, "shared", 0)
             # measured after the first reply, which repacks the weights
             self._settled_bytes = self._settled_bytes or resident
             if resident > self._settled_bytes + allowed_growth():
@@ -93,11 +97,3 @@ class Runtime:
             f"The embedded model stopped with status {process.wait()}: {log_tail}\n"
             f"If memory ran out, try --model {SMALLER_MODEL}."
         )
-
-    @staticmethod
-    def _resident_bytes(process: subprocess.Popen[str]) -> int:
-        import psutil
-
-        memory = psutil.Process(process.pid).memory_info()
-        # mapped weight files come and go, and are not what leaks
-        return int(memory.rss - getattr(memory, "shared", 0))

@@ -16,8 +16,7 @@ import ray.data
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from opwright.errors import InputError, OpwrightError
-from opwright.runner.cluster import parts as dividing
-from opwright.runner.cluster.parts import Part
+from opwright.runner.cluster.parts import Part, Span, divide, lines_in, part_bytes
 from opwright.runner.cluster.process import Connected, DriverRequest, Event, unreachable
 from opwright.runner.cluster.task import Attempt, NodeJob, node_problem, run_part, version_problem
 from opwright.runner.summary import ApplyError
@@ -101,9 +100,8 @@ def _check_nodes(node_job: NodeJob) -> None:
     for node, found in _on_each_node(version):
         if problem := version_problem(found, node_job.version):
             raise InputError(f"{node} {problem}")
-    for node, problem in _on_each_node(
-        node_problem, node_job.sizes(node_job.stamps), node_job.staging
-    ):
+    sizes = node_job.sizes(node_job.stamps)
+    for node, problem in _on_each_node(node_problem, sizes, node_job.staging):
         if problem:
             raise InputError(f"{node} {problem}")
 
@@ -128,15 +126,12 @@ def _on_each_node(function: Callable[..., str], *arguments: Any) -> Iterator[tup
 
 
 def _divide(node_job: NodeJob, workers: int, uses_model: bool) -> list[Part]:
+    def count_on_nodes(spans: list[Span]) -> list[int]:
+        task = ray.remote(lines_in)
+        return list(ray.get([task.remote(node_job.files[span.file], span) for span in spans]))
+
     total = sum(file.path.stat().st_size for file in node_job.files)
-    parts = dividing.divide(node_job.files, dividing.part_bytes(total, workers, uses_model))
-    # counted first, so that a part's rejects have their true line numbers as they are written
-    lines_in = ray.remote(dividing.lines_in)
-    spans = [span for span, _ in dividing.spans_to_count(parts)]
-    dividing.number_lines(
-        parts, ray.get([lines_in.remote(node_job.files[s.file], s) for s in spans])
-    )
-    return parts
+    return divide(node_job.files, part_bytes(total, workers, uses_model), count_on_nodes)
 
 
 def _run_parts(

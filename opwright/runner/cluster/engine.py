@@ -195,10 +195,8 @@ def _request(
         deepcopy(checks.watches),
     )
     model, settings = job.model() if job.uses_model() else None, job.settings
-    return DriverRequest(
-        node_job, model, settings.address, settings.workers,
-        folder.plan.parts, set(folder.finished), str(Path.home()),
-    )  # fmt: skip
+    parts, finished = folder.plan.parts, set(folder.finished)
+    return DriverRequest(node_job, model, settings.address, settings.workers, parts, finished)
 
 
 def _publish(folder: Folder, outputs: Outputs, summary: Summary) -> None:

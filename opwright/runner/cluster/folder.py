@@ -7,7 +7,7 @@ import re
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import asdict
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -78,9 +78,8 @@ def require_folder(out: Path, data: Path, used: Iterable[Path]) -> None:
         if any(p.is_relative_to(home) for p in (path.resolve(), path.parent.resolve())):
             raise InputError(f"The output folder {out} would hold {path}. Write to another folder.")
     # a pattern that matches no part yet would do so on resuming
-    matched = not data.exists() and _leads_to(
-        data.resolve().parts, (*home.parts, "part-00000.jsonl")
-    )
+    first_part = home / _part_name(0, 1)
+    matched = not data.exists() and _leads_to(data.resolve().parts, first_part.parts)
     if matched or home.is_relative_to(data.resolve()):
         raise InputError(f"{out} lies in the data, so it would be read as data. Write elsewhere.")
 
@@ -97,29 +96,28 @@ def _leads_to(pattern: tuple[str, ...], path: tuple[str, ...]) -> bool:
 @contextmanager
 def open_folder(out: Path, fresh: Plan, large: LargeInputs, resume: bool) -> Iterator["Folder"]:
     state, existed = out / _STATE, out.exists()
+
+    def remove_if_unused() -> None:
+        if not (state / _PLAN).exists():
+            with suppress(OSError):
+                (state / "lock").unlink()
+                state.rmdir()
+                if not existed:
+                    out.rmdir()
+
     state.mkdir(parents=True, exist_ok=True)
-    with (state / "lock").open("w") as lock:
+    with (state / "lock").open("w") as lock, ExitStack() as cleanup:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise InputError(
                 "Another run is writing the same output. Wait for it to end."
             ) from None
-        try:
-            folder = Folder(out, fresh, large, resume)
-            large.start()
-            try:
-                yield folder
-            finally:
-                large.stop()
-                folder.close()
-        finally:
-            if not (state / _PLAN).exists():
-                with suppress(OSError):
-                    (state / "lock").unlink()
-                    state.rmdir()
-                    if not existed:
-                        out.rmdir()
+        cleanup.callback(remove_if_unused)
+        folder = cleanup.enter_context(closing(Folder(out, fresh, large, resume)))
+        large.start()
+        cleanup.callback(large.stop)
+        yield folder
 
 
 class Folder:
@@ -134,7 +132,7 @@ class Folder:
         fresh.large, fresh.leftovers = large.state, self._parts_of_earlier_runs(saved)
         same_run = False
         if saved:
-            has_answers = any(self._own(saved).glob("*.sqlite"))
+            has_answers = any((self._state / saved.name).glob("*.sqlite"))
             if resume:
                 require_resumable(fresh.identity.differs_from(saved.identity), large, saved.large)
                 same_run = saved.identity.is_same_run(fresh.identity)
@@ -150,7 +148,7 @@ class Folder:
                     fresh.model = model_of_answers(saved.model, fresh.model)
                 if has_answers and not resume:
                     listener.get().notice("An unfinished run's answers are reused.")
-        self.own, self.staging = self._own(self.plan), self._state / uuid.uuid4().hex
+        self.own, self.staging = self._state / self.plan.name, self._state / uuid.uuid4().hex
         self._tidy()
         if not same_run:
             for receipt in self.own.glob("*.json"):
@@ -202,8 +200,9 @@ class Folder:
         names = _part_names(len(self.plan.parts))
         record = {"version": FORMAT_VERSION, **asdict(summary), "parts": names}
         write_atomically(self.out / PARTS_SUMMARY, json.dumps(record, indent=2) + "\n")
-        for journal in () if summary.retryable else self.own.glob("*.sqlite*"):
-            journal.unlink(missing_ok=True)
+        if not summary.retryable:
+            for journal in self.own.glob("*.sqlite*"):
+                journal.unlink(missing_ok=True)
 
     def abandon(self) -> None:
         """Forget a run that has been refused, unless the folder holds something of worth."""
@@ -268,9 +267,6 @@ class Folder:
         sizes = {name: path.stat().st_size if path.exists() else 0 for name, path in paths.items()}
         return receipt.summary if sizes == receipt.sizes else None
 
-    def _own(self, plan: Plan) -> Path:
-        return self._state / plan.name
-
     def _waiting(self, index: int) -> Path:
         """The folder of a part that is whole, and does not have its name yet."""
         return self.own / f"{index}.waiting"
@@ -300,9 +296,8 @@ def _read(path: Path, kind: type[T]) -> T | None:
         return None
     try:
         content = path.read_bytes()
-        if msgspec.json.decode(content, type=_Versioned).version > (
-            PLAN_VERSION if kind is Plan else FORMAT_VERSION
-        ):
+        newest = PLAN_VERSION if kind is Plan else FORMAT_VERSION
+        if msgspec.json.decode(content, type=_Versioned).version > newest:
             raise InputError(f"{path} is from a newer Opwright. Upgrade, or write elsewhere.")
         return msgspec.json.decode(content, type=kind)
     except msgspec.DecodeError as error:

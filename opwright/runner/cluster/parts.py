@@ -1,6 +1,7 @@
 """Divides the input into parts, and reads one part as chunks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import IO, cast
 
 import msgspec
@@ -30,6 +31,8 @@ class Span(msgspec.Struct):
 
 
 Part = list[Span]
+# gives `lines_in` for each span
+Count = Callable[[list[Span]], list[int]]
 
 
 def part_bytes(total: int, workers: int, uses_model: bool) -> int:
@@ -39,8 +42,8 @@ def part_bytes(total: int, workers: int, uses_model: bool) -> int:
     return min(max(even, _SMALLEST), _LARGEST)
 
 
-def divide(files: list[DataFile], size: int) -> list[Part]:
-    """Large files are cut and small ones joined. `number_lines` must follow."""
+def divide(files: list[DataFile], size: int, count: Count) -> list[Part]:
+    """Large files are cut and small ones joined."""
     parts: list[Part] = []
     held = size
     for index, file in enumerate(files):
@@ -52,23 +55,17 @@ def divide(files: list[DataFile], size: int) -> list[Part]:
                 held = 0
             parts[-1].append(span)
             held += (span.end or length) - span.start
-    return parts
-
-
-def spans_to_count(parts: list[Part]) -> list[tuple[Span, Span]]:
-    """Each span whose lines another's numbers depend on, with that other."""
+    # counted first, so that a part's rejects have their true line numbers as they are written
     spans = [span for part in parts for span in part]
-    return [(span, after) for span, after in zip(spans, spans[1:], strict=False) if after.start]
+    cuts = [(span, after) for span, after in pairwise(spans) if after.start]
+    for (span, after), lines in zip(cuts, count([span for span, _ in cuts]), strict=True):
+        after.lines_before = span.lines_before + lines
+    return parts
 
 
 def lines_in(file: DataFile, span: Span) -> int:
     with file.path.open("rb") as stream:
         return sum(map(count_lines, iter(_Range(stream, span).read, b"")))
-
-
-def number_lines(parts: list[Part], counts: list[int]) -> None:
-    for (span, after), lines in zip(spans_to_count(parts), counts, strict=True):
-        after.lines_before = span.lines_before + lines
 
 
 def chunks_of(file: DataFile, span: Span, name: str, notice: Notice = ignore) -> Iterator[Chunk]:

@@ -15,7 +15,7 @@ import threading
 import time
 from collections.abc import Generator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.util import find_spec
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
@@ -44,7 +44,7 @@ class DriverRequest:
     parts: list[Part]
     finished: set[int]
     # the user's, where a Ray of our own was given another
-    home: str
+    home: str = field(default_factory=lambda: str(Path.home()))
 
 
 class Connected:
