@@ -49,8 +49,8 @@ class Evidence:
     # one for each example
     examples: list[Run] = field(default_factory=list)
     probes: list[Run] = field(default_factory=list)
-    # a row with each text doubled. Apart from the probes, since a doubled date may rightly crash
-    lengthened: Run | None = None
+    # as `with_other_texts` gives them. Not among the probes, since a map may well crash on these
+    other_texts: dict[str, Run] = field(default_factory=dict)
     # two results for one row, which differ only by the rows that came before
     hidden_state: tuple[Run, Run] | None = None
     differs_between_runs: bool = False

@@ -15,8 +15,6 @@ from opwright.data.sampling import Sample
 from opwright.sandbox.limits import Limits
 from opwright.sandbox.worker import Program
 
-SHOWS_NOTHING = "It ran clean, but that shows nothing. Add an example of what it should do."
-
 
 @dataclass(frozen=True)
 class Facts:
@@ -49,15 +47,6 @@ class Facts:
     def examples_met(self) -> int:
         return self.misses.count("")
 
-    def imports(self, *modules: str) -> bool:
-        names: set[str] = set()
-        for node in ast.walk(self.tree):
-            if isinstance(node, ast.Import):
-                names.update(alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                names.add(node.module or "")
-        return any(name.partition(".")[0] in modules for name in names)
-
 
 @dataclass(frozen=True)
 class Finding:
@@ -73,7 +62,7 @@ def failure(message: str, proof: str) -> Finding:
     return Finding("failed", message, proof)
 
 
-def doubt(message: str, proof: str = SHOWS_NOTHING) -> Finding:
+def doubt(message: str, proof: str) -> Finding:
     return Finding("inconclusive", message, proof)
 
 

@@ -1,11 +1,11 @@
-"""The verdict. The first rule that applies decides, and none claims more than the evidence."""
+"""The verdict. A failure comes before a doubt, and no rule claims more than the evidence."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from opwright.checking.evidence import Evidence
-from opwright.checking.facts import Facts, Finding
-from opwright.checking.rules.absent_fields import absent_fields, absent_input_key
+from opwright.checking.facts import Facts
+from opwright.checking.rules.absent_fields import absent_fields
 from opwright.checking.rules.chance import differs_between_runs
 from opwright.checking.rules.constants import constant_values, only_nulls
 from opwright.checking.rules.effect import blind_prompt, no_effect
@@ -22,7 +22,6 @@ Verdict = Literal["untested", "failed", "inconclusive", "verified", "ran"]
 # for an operator that ran with no fault and met its examples
 RULES = (
     uncalled_methods,
-    absent_input_key,
     lost_fields,
     rows_unanswered,
     rows_set_aside,
@@ -53,12 +52,9 @@ def judge(facts: Facts) -> Ruling:
     _require_answers(facts.evidence)
     findings = list(faults(facts)) or [found for rule in RULES for found in rule(facts)]
     warnings = [facts.sample.note] if facts.sample.note else []
-    problems: list[Finding] = []
-    for found in findings:
-        if found.outcome == "warning":
-            warnings.append(found.message)
-        else:
-            problems.append(found)
+    warnings += [found.message for found in findings if found.outcome == "warning"]
+    problems = [found for found in findings if found.outcome == "failed"]
+    problems += [found for found in findings if found.outcome == "inconclusive"]
     if problems:
         verdict: Verdict = "failed" if problems[0].outcome == "failed" else "inconclusive"
         # a repair is told of the others too, since a doubt gets only one

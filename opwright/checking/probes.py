@@ -8,7 +8,7 @@ from opwright.operators.contract import Row
 from opwright.text import canonical, show
 
 EXTRA_FIELD = "opwright_probe"
-MAX_FIELDS_EMPTIED = 12
+MAX_FIELDS = 12
 
 
 def make_probes(rows: list[Row], origin: int, fields_first: list[str]) -> list[Case]:
@@ -19,7 +19,7 @@ def make_probes(rows: list[Row], origin: int, fields_first: list[str]) -> list[C
     holders = {key: [i for i in (origin, *range(len(rows))) if key in rows[i]] for key in keys}
     # a CSV file has no null, so what an operator does with one is neither an effect nor a fault
     may_be_null = not all_text(rows)
-    for key in [key for key in keys if holders[key]][:MAX_FIELDS_EMPTIED]:
+    for key in [key for key in keys if holders[key]][:MAX_FIELDS]:
         index = holders[key][0]
         value = rows[index][key]
         empties: list[Any] = [type(value)()] if isinstance(value, str | list | dict) else []
@@ -32,7 +32,8 @@ def make_probes(rows: list[Row], origin: int, fields_first: list[str]) -> list[C
     return probes
 
 
-def with_longer_texts(row: Row, origin: int) -> Case:
-    """Rows that are all alike give one value. This one shows whether the code can give another."""
-    longer = {key: f"{v} {v}" if isinstance(v, str) else v for key, v in row.items()}
-    return Case("a row with each text doubled", longer, origin)
+def with_other_texts(row: Row) -> dict[str, Row]:
+    """The row with each field's text in all its text fields; and, under "", each text doubled."""
+    texts = {key: value for key, value in row.items() if isinstance(value, str)}
+    rows = {key: row | dict.fromkeys(texts, texts[key]) for key in list(texts)[:MAX_FIELDS]}
+    return rows | {"": row | {key: f"{text} {text}" for key, text in texts.items()}}

@@ -1,7 +1,6 @@
 """People type `0` in an example where their CSV file holds `"0"`. An operator must meet both."""
 
 import json
-import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,11 +11,7 @@ from opwright.operators.contract import Row
 from opwright.text import canonical
 
 _BOOLEANS = (("true", "false"), ("yes", "no"), ("y", "n"), ("t", "f"), ("1", "0"))
-_LONGEST_NUMBER = 40
-_DECIMAL_POINT, _DECIMAL_COMMA = re.compile(r"\d\.\d"), re.compile(r"\d,(\d\d?|\d{4,})(?!\d)")
-
-# the keys that lead to a value, with None for any item of a list
-Path = tuple[str | None, ...]
+_DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d\d?")
 
 
 def all_text(rows: list[Row]) -> bool:
@@ -26,31 +21,19 @@ def all_text(rows: list[Row]) -> bool:
 
 def inputs_as_text(examples: list[Example], data: list[Row]) -> list[list[Row]]:
     """Each example's input as the data would hold it; no rows where that is no different."""
-    texts = {
-        path: [value for value in values if value is not None]
-        for path, values in _values_by_path(data).items()
-        if all(value is None or isinstance(value, str) for value in values)
-    }
+    nulls_are_empty = all_text(data)
     given = [row for example in examples for row in example.rows]
     # examples that have an empty text as well as a null tell the two apart on purpose
-    told_apart = {path for path, values in _values_by_path(given).items() if "" in values}
-    nulls_are_empty = all_text(data)
+    told_apart = {key for row in given for key, value in row.items() if value == ""}
 
-    def converted(value: Any, path: Path) -> Any:
-        if value is None:
-            empty = nulls_are_empty and "" in texts.get(path, []) and path not in told_apart
-            return "" if empty else None
-        if texts.get(path):
-            return _spelled_like(texts[path], value)
-        if isinstance(value, dict):
-            return {key: converted(item, (*path, key)) for key, item in value.items()}
-        if isinstance(value, list):
-            return [converted(item, (*path, None)) for item in value]
-        return value
+    def converted(row: Row) -> Row:
+        empty = {key for other in data for key in row if other.get(key) == ""} - told_apart
+        nulls = {key: "" for key in empty if row[key] is None and nulls_are_empty}
+        return {**_held_like(data, row), **nulls}
 
     # an input that an example has as it stands needs no second run, and may expect something else
     known = {canonical(example.rows) for example in examples}
-    inputs = [[converted(row, ()) for row in example.rows] for example in examples]
+    inputs = [list(map(converted, example.rows)) for example in examples]
     return [[] if canonical(rows) in known else rows for rows in inputs]
 
 
@@ -84,57 +67,38 @@ def accepting_text(example: Example, rows: list[Row]) -> bool | Row | list[Row]:
     return fields(example.output) if isinstance(example.output, dict) else example.output
 
 
+def _held_like(held: list[Any], value: Any) -> Any:
+    """The value as the data would hold it, given what the data holds in the same place."""
+    held = [other for other in held if other is not None]
+    if all(isinstance(other, str) for other in held):
+        return _spelled_like(held, value)
+    if isinstance(value, dict):
+        objects = [other for other in held if isinstance(other, dict)]
+        return {key: _held_like([o.get(key) for o in objects], v) for key, v in value.items()}
+    if isinstance(value, list):
+        items = [item for other in held if isinstance(other, list) for item in other]
+        return [_held_like(items, item) for item in value]
+    return value
+
+
 def _spelled_like(texts: list[str], value: Any) -> Any:
     """The value as these texts would spell it, or as it is if they hold nothing of its kind."""
     if isinstance(value, bool):
-        return _boolean_like(texts, value)
-    if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
-        return _number_like(texts, value)
-    if isinstance(value, list | dict):
+        for yes, no in _BOOLEANS:
+            word = yes if value else no
+            for seen in (text for text in texts if text.lower() in (yes, no)):
+                if seen.isupper():
+                    return word.upper()
+                return word.title() if seen.istitle() else word
+    elif isinstance(value, int | float) and any(re.search(r"\d", text) for text in texts):
+        if any(map(_DECIMAL_COMMA.fullmatch, texts)):
+            return str(value).replace(".", ",")
+        return str(value) if any("." in text for text in texts) else _key(value)
+    elif isinstance(value, list | dict):
         spelled = json.dumps(value, ensure_ascii=False)
         if any(text[:1] + text[-1:] == spelled[0] + spelled[-1] for text in texts):
             return spelled
     return value
-
-
-def _boolean_like(texts: list[str], value: bool) -> str | bool:
-    for yes, no in _BOOLEANS:
-        word = yes if value else no
-        for seen in (text for text in texts if text.lower() in (yes, no)):
-            if seen.isupper():
-                return word.upper()
-            return word.title() if seen.istitle() else word
-    return value
-
-
-def _number_like(texts: list[str], value: float) -> str | float:
-    numbers = [text for text in texts if len(text) <= _LONGEST_NUMBER and re.search(r"\d", text)]
-    if not numbers:
-        return value
-    if any(map(_DECIMAL_COMMA.search, numbers)):
-        # beside decimal commas, a point before three digits groups thousands
-        if not any(re.search(r"\d\.(?!\d{3}(?!\d))\d", text) for text in numbers):
-            return str(value).replace(".", ",")
-    elif value == int(value) and not any(map(_DECIMAL_POINT.search, numbers)):
-        return str(int(value))
-    return str(value)
-
-
-def _values_by_path(rows: list[Row]) -> dict[Path, list[Any]]:
-    found: dict[Path, list[Any]] = defaultdict(list)
-
-    def visit(value: Any, path: Path) -> None:
-        found[path].append(value)
-        if isinstance(value, dict):
-            for key, item in value.items():
-                visit(item, (*path, key))
-        elif isinstance(value, list):
-            for item in value:
-                visit(item, (*path, None))
-
-    for row in rows:
-        visit(row, ())
-    return found
 
 
 def _replacements(old: Any, new: Any) -> Iterator[tuple[Any, str]]:

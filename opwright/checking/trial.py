@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from opwright.checking.evidence import Evidence, Run
-from opwright.checking.example_shapes import misfits
+from opwright.checking.example_shapes import misfit
 from opwright.checking.harness import Case, Harness
 from opwright.checking.hidden_state import agree, find_hidden_state, outcome
 from opwright.checking.matching import miss
-from opwright.checking.probes import make_probes, with_longer_texts
+from opwright.checking.probes import make_probes, with_other_texts
 from opwright.checking.text_fields import inputs_as_text
 from opwright.code import syntax
 from opwright.code.fields import fields_read
@@ -90,10 +90,9 @@ def _note_model_calls(harness: Harness, evidence: Evidence) -> None:
 
 
 def _note_misfits(evidence: Evidence, examples: list[Example]) -> None:
-    problems = misfits(examples, evidence.base)
     for index, run in enumerate(evidence.examples):
-        if problems[index] and not run.fault:
-            evidence.examples[index] = replace(run, fault=Fault("contract", problems[index]))
+        if not run.fault and (problem := misfit(examples[index], examples, evidence.base)):
+            evidence.examples[index] = replace(run, fault=Fault("contract", problem))
 
 
 def _has_failed(evidence: Evidence, examples: list[Example]) -> bool:
@@ -213,10 +212,11 @@ def _probe_rows(harness: Harness, worker: Worker, evidence: Evidence) -> None:
         except FaultError as error:
             evidence.probes.append(Run(probe.label, [probe.row], fault=error.fault))
             return
-    if evidence.base != "FilterOperator" and not evidence.prompts:
-        longer = with_longer_texts(evidence.sample[origin].before[0], origin)
+    if evidence.base == "MapOperator" and not evidence.prompts:
+        rows = with_other_texts(evidence.sample[origin].before[0])
         with suppress(FaultError):
-            [evidence.lengthened] = harness.run_each(worker, [longer])
+            runs = harness.run_each(worker, [Case("", row, origin) for row in rows.values()])
+            evidence.other_texts = dict(zip(rows, runs, strict=True))
 
 
 def _probes(harness: Harness, rows: list[Row], origin: int) -> list[Case]:

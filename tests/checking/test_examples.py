@@ -59,7 +59,7 @@ SHAPES = [
     case("filter, a table", BIG, "verified", examples=[ex([{"n": 8}, {"n": 2}], [{"n": 8}])]),
     case("expand, booleans", BIG_DOUBLED, "failed", "This example is a filter's", examples=[KEPT, DROPPED]),
     case("expand, a mix", BIG_DOUBLED, "verified", examples=[ex({"n": 4}, {"d": 8}), ex({"n": 1}, []), DROPPED]),
-    case("stream, booleans", s("return list(rows)[:2]"), "failed", "must be lists of rows", examples=[KEPT]),
+    case("stream, booleans", s("return list(rows)[:2]"), "failed", "must be a list of rows", examples=[KEPT]),
     case("stream, an object", s('return [{**r, "k": k} for k, r in enumerate(rows)]'), "verified", examples=[ex({"n": 8}, {"k": 0})]),
 ]
 

@@ -3,7 +3,7 @@
 import pytest
 
 import opwright
-from opwright.checking.wording import Wording
+from opwright.checking.rules.lost_fields import keeps_other_fields
 from tests.checking.cases import ROWS, assert_verdict, case, cases, ex, f, m, s, x
 from tests.scripted import fenced
 
@@ -20,6 +20,8 @@ BAD = m('return {"bad": row.get("error") is not None}')
 KEYED = m('return {self.output_key: (row["text"] or "").upper()}') + (
     '    def __init__(self, output_key="team"):\n        self.output_key = output_key\n'
 )
+STRIP = m('return {"body": re.sub("<.*?>", "", row["body"] or "")}', "import re")
+PAGES = [{"body": f"<b>page {n}</b>", "tags": "news, sport"} for n in range(4)]
 SCALE = '{"never": 1, "rarely": 2, "often": 3, "always": 4}'
 SCORES = [ex({"answer": "never"}, {"score": 1}), ex({"answer": "often"}, {"score": 3})]
 SURVEY = [{"answer": a} for a in ("never", "rarely", "often", "often", "rarely", "n/a", "")]
@@ -63,6 +65,11 @@ OVERWRITTEN = [
     case("named", m(UPPER("team")), "ran", warns="", target="Upper-case the teams"),
     case("named in part", m(UPPER("Email Address")), "ran", warns="", target="upper-case the e-mail", data=PEOPLE),
     case("every field", TRIM_ALL, "ran", warns="", target="Trim every text field but the id", data=PEOPLE),
+    case("remove the HTML", STRIP, "ran", warns="", target="remove the HTML", data=PAGES),
+    case("a word that is also a field", STRIP, "ran", warns="", target="strip HTML tags", data=PAGES),
+    case("a word that is also a list", STRIP, "ran", warns="", target="strip HTML tags", data=[{**row, "tags": ["a"]} for row in PAGES]),
+    case("keeping all other fields is no leave", m(f'return {{"n": {COUNT}}}'), "inconclusive", "overwrites", target="Count the words, keeping all other fields"),
+    case("count in place of the text, as asked", m(f'return {{"text": {COUNT}}}'), "ran", warns="", target="Replace text by its word count"),
     case("no field is named", m(UPPER("text")), "ran", warns="", target="Put it in capitals"),
     case("no field is named, in Chinese", m(UPPER("Email Address")), "ran", warns="", target="把邮箱转为大写", data=PEOPLE),
     case("named in Chinese", m(UPPER("客户邮箱")), "ran", warns="", target="按编号把邮箱转为大写", data=[{"编号": 1, "客户邮箱": "a@b.cn"}]),
@@ -76,6 +83,9 @@ CONSTANT = [
     case("stub", m('return {"words": 0}'), "inconclusive", "one constant value, 0", target="Count the words"),
     case("stub that meets its example", m('return {"words": 2}'), "inconclusive", "constant", target="Count the words", examples=[ex({"text": "a b"}, {"words": 2})]),
     case("stub with one of the request's values", m('return {"size": "big"}'), "inconclusive", "constant", target="size is big if n is over 3, else small"),
+    case("stub with one of the values listed", m('return {"size": "big"}'), "inconclusive", "constant", target="size from n: small, big"),
+    case("always the request's fallback", m('return {"size": "big" if row["n"] == "7" else "unknown"}'), "inconclusive", "constant", target="size is big if n is 7, else unknown"),
+    case("asked for, in a copy of the row", m('new = dict(row)\nnew["source"] = "crm"\nreturn new'), "ran", warns="", target="add source: crm"),
     case("stub beside real work", m(f'return {{"words": {COUNT}, "lang": "en"}}'), "inconclusive", '"lang"', target="Add the word count and the language"),
     case("splits at the wrong mark", m('return {"words": len(row["text"].split(","))}'), "inconclusive", "constant", target="Count the words"),
     case("flag that is never seen true", FLAG, "inconclusive", "constant", target="Flag n over 50", examples=[ex({"n": 1}, {"big": False})]),
@@ -86,9 +96,11 @@ CONSTANT = [
     case("shown by an example", CRM, "verified", target="Add the source", examples=[ex({"id": 1}, {"source": "crm"})]),
     case("a default that is asked for", m('return {"country": row.get("country") or "US"}'), "ran", warns="", target="If country is missing, use US"),
     case("null is asked for", m('return {"notes": None}'), "ran", warns="", target="Add an empty notes field"),
-    case("today", m('return {"day": str(date.today())}', "from datetime import date"), "ran", warns="", target="Add today's date"),
-    case("the rows agree", m('return {"domain": (row["Email Address"] or "").partition("@")[2].lower()}'), "ran", warns="", target="Add the domain", data=PEOPLE),
+    case("today", m('return {"day": str(date.today())}', "from datetime import date"), "ran", target="Add today's date"),
+    case("the rows agree", m('return {"domain": (row["Email Address"] or "").partition("@")[2].lower()}'), "ran", target="Add the domain", data=PEOPLE),
     case("texts of one length", m(f'return {{"words": {COUNT}}}'), "ran", warns="constant value", target="Count the words", data=[{"text": f"word {n}"} for n in range(5)]),
+    case("three words in every row", m(f'return {{"words": {COUNT}}}'), "ran", target="count the words", data=[{"text": f"a b c{n}"} for n in range(20)]),
+    case("one word in every row", m(f'return {{"words": {COUNT}}}'), "ran", target="count the words", data=[{"text": f"c{n}"} for n in range(20)]),
     case("one of several measures", m(f'return {{"words": {COUNT}, "lines": len(row["text"].splitlines())}}'), "ran", warns="constant value", target="Count words and lines"),
 ]
 
@@ -105,8 +117,9 @@ ABSENT = [
 
 CHANCE_AND_TABLES = [
     case("random as asked", m('return {"uid": uuid.uuid4().hex}', "import uuid"), "ran", warns="", target="Give each row a unique id"),
+    case("a random id", m('return {"uid": uuid.uuid4().hex}', "import uuid"), "ran", warns="", target="add a random id"),
     case("time as asked", m('return {"at": time.time_ns()}', "import time"), "ran", warns="", target="Add a timestamp"),
-    case("random unasked", m('return {"score": random.random()}', "import random"), "inconclusive", "nothing random", target="Score the text"),
+    case("random unasked", m('return {"score": random.random()}', "import random"), "ran", warns="chance", target="Score the text"),
     case("hash()", m('return {"key": hash(row["text"])}'), "inconclusive", "hashlib", target="Add a unique key"),
     case("survey answers", m(f'return {{"score": {SCALE}.get(row["answer"])}}'), "verified", warns="", data=SURVEY, examples=SCORES),
     case("survey of mostly blanks", m(f'return {{"score": {SCALE}.get(row["answer"])}}'), "verified", warns="", data=SURVEY[-4:], examples=SCORES),
@@ -132,13 +145,16 @@ def test_verdict(source, verdict, says, warns, data, asked):
         ("drop the other fields", False),
         ("do not keep the other fields", False),
         ("without keeping other columns", False),
+        ("leave out the other fields", False),
+        ("with no other fields", False),
+        ("one row a team, with the mean of all numeric columns", False),
         ("keep all rows", False),
         ("keep the rest of the sentence", False),
         ("不保留其他字段", False),
     ],
 )
 def test_whether_the_other_fields_are_to_stay(text, keeps):
-    assert Wording(text, []).keeps_other_fields == keeps
+    assert keeps_other_fields(text) == keeps
 
 
 def test_a_draft_that_loses_fields_is_repaired(model):

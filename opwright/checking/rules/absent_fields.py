@@ -14,93 +14,49 @@ _LACKS = "It reads a field that the data lacks."
 _MOST_NAMED = 3
 
 
-def absent_input_key(facts: Facts) -> Iterator[Finding]:
-    if name := _wrong_input_key(facts):
-        yield failure(no_such_field(name, facts.sample.keys), _LACKS)
-
-
 def absent_fields(facts: Facts) -> Iterator[Finding]:
-    absent, keys = _absent(facts), facts.sample.keys
-    if not absent or _wrong_input_key(facts):
-        return
-    hints = {name: no_such_field(name, keys) for name in absent}
-    unshown = [name for name in absent if not _in_examples(facts, name)]
-    reads_nothing = not _reads_the_data(facts, absent) and (
-        facts.reads.complete or _declared(facts) in absent
-    )
-    if reads_nothing and not _shown_to_be_optional(facts, absent):
-        if slips := [name for name in unshown if near_field(name, keys)]:
-            yield failure(hints[slips[0]], _LACKS)
-        else:
+    keys, read = facts.sample.keys, facts.reads.names
+    input_key = declared_key(facts.program.source, facts.program.options) or ""
+    absent = _absent(facts, [input_key, *read])
+    knows_its_input = facts.reads.complete or input_key in absent
+    reads_nothing = knows_its_input and all(name in absent for name in read)
+    inputs = [row for example in facts.examples for row in example.rows]
+    is_optional = {any(_has(row, name) for name in absent) for row in inputs} == {True, False}
+    unread = [key for key in keys if key not in read]
+    for name in absent[:_MOST_NAMED]:
+        hint, shown = no_such_field(name, keys), any(_has(row, name) for row in inputs)
+        # a request that says "email" means `Email Address`, where the data has that
+        named = facts.wording.spells_out(name) and not near_field(name, unread)
+        if reads_nothing and not shown and (name == input_key or near_field(name, keys)):
+            yield failure(hint, _LACKS)
+        elif reads_nothing and not is_optional:
             yield doubt(
-                f"It reads nothing that is in the data. {hints[absent[0]]}",
+                f"It reads nothing that is in the data. {hint}",
                 f"{_LACKS} Use the data's own names in the request and the examples. If the field "
                 "is optional, give one example that has it and one that does not.",
             )
-        return
-    for name in absent[:_MOST_NAMED]:
-        if name in unshown and not _may_be_meant(facts, name):
+        elif shown or named or not facts.wording.text:
+            yield warning(hint)
+        else:
             yield doubt(
-                f"{hints[name]} Read only fields that the data has or the request names.",
+                f"{hint} Read only fields that the data has or the request names.",
                 f"{_LACKS} If other rows will have it, add an example that does.",
             )
-        else:
-            yield warning(hints[name])
 
 
-def _absent(facts: Facts) -> list[str]:
+def _absent(facts: Facts, names: list[str]) -> list[str]:
     # a field that it reads and also fills with something is one that it gives a default to
     filled = {key for key, values in facts.made.items() if not all(map(is_blank, values))}
     # and one that it stores and does not give out is a note to itself
-    known = {*facts.sample.keys, *filled, *(_stored_keys(facts.tree) - set(facts.made))}
-    return [
-        name
-        for name in dict.fromkeys(filter(None, [_declared(facts), *facts.reads.names]))
-        if name not in known and not any(_has(row, name) for row in facts.sample.rows)
-    ]
-
-
-def _wrong_input_key(facts: Facts) -> str:
-    """An optional `input_key`, beside a field that is there, is no slip."""
-    name, absent = _declared(facts), _absent(facts)
-    wrong = name in absent and not _reads_the_data(facts, absent) and not _in_examples(facts, name)
-    return name if wrong else ""
-
-
-def _may_be_meant(facts: Facts, name: str) -> bool:
-    """A request that says "email" means `Email Address`, where the data has that."""
-    if not facts.wording.text:
-        return True
-    unread = [key for key in facts.sample.keys if key not in facts.reads.names]
-    return facts.wording.spells_out(name) and not near_field(name, unread)
-
-
-def _shown_to_be_optional(facts: Facts, absent: list[str]) -> bool:
-    rows = [row for example in facts.examples for row in example.rows]
-    return {any(_has(row, name) for name in absent) for row in rows} == {True, False}
-
-
-def _declared(facts: Facts) -> str:
-    return declared_key(facts.program.source, facts.program.options) or ""
-
-
-def _reads_the_data(facts: Facts, absent: list[str]) -> bool:
-    return any(name not in absent for name in facts.reads.names)
-
-
-def _in_examples(facts: Facts, name: str) -> bool:
-    return any(_has(row, name) for example in facts.examples for row in example.rows)
+    stored = {
+        getattr(node.slice, "value", None)
+        for node in ast.walk(facts.tree)
+        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store)
+    }
+    known = {*facts.sample.keys, *filled, *(stored - set(facts.made))}
+    unknown = [name for name in dict.fromkeys(names) if name and name not in known]
+    return [name for name in unknown if not any(_has(row, name) for row in facts.sample.rows)]
 
 
 def _has(row: Row, name: str) -> bool:
     return name in row or bool(slots(row, name))
-
-
-def _stored_keys(tree: ast.Module) -> set[object]:
-    return {
-        node.slice.value
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Subscript)
-        and isinstance(node.ctx, ast.Store)
-        and isinstance(node.slice, ast.Constant)
-    }

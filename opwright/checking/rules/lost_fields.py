@@ -1,62 +1,75 @@
 """Fields that go in and do not come out."""
 
+import re
 from collections.abc import Iterator
 
 from opwright.checking.evidence import Run, is_blank, leaves
 from opwright.checking.facts import Facts, Finding, doubt, failure, warning
 from opwright.checking.probes import EXTRA_FIELD
 from opwright.code import syntax
-from opwright.operators.contract import Row
 from opwright.text import canonical, show
 
-_HOW_TO_KEEP = {
-    "MapOperator": "Return only the fields to add or replace, and delete nothing else from row.",
-    "ExpandOperator": 'Build each new row from the whole input row, as in {**row, "name": value}.',
-    "StreamOperator": 'Build each new row from a whole input row, as in {**row, "name": value}.',
-}
+_OTHER_FIELDS = (
+    r"\b((other|remaining|original|existing)( \w+)?|(all|every)( its| the)?) (field|column|key|att)"
+    r"|\bthe rest(?! of (the|each) (?!row|record|field|column))|everything else"
+    r"|(其.|所有|原有)的?(字段|列)"
+)
+_KEEPING = (
+    r"\b(keep|kept|retain|preserv|carr[yi]|cop[yi]|repeat|includ|stay|unchanged|untouched|intact"
+    r"|leav|with (all|its|(the )?(other|rest|remaining|original)))|保留|保持|不变"
+)
+_NEGATIVE = r"\b(no|not|never|without|out)\b|n['’]t\b|\b(drop|remov|discard|los[ei])|不(?!变)|删除"
+_PICKING = r"\b(only|just)\b|\b(drop|remove|delete)( \w+){0,3} (fields|columns|rest)\b|只|仅"
 
 
 def lost_fields(facts: Facts) -> Iterator[Finding]:
-    base, wording = facts.evidence.base, facts.wording
-    if base == "FilterOperator" or _others(facts, _lost(facts.evidence.examples)):
+    evidence, wording = facts.evidence, facts.wording
+    if _lost(facts, evidence.examples):
         # it met its examples, so they are what says that the other fields go
         return
-    others = _others(facts, _lost(facts.evidence.finished))
+    lost, is_stream = _lost(facts, evidence.finished), evidence.base == "StreamOperator"
     # a stream may drop the one row that was given the extra field
-    loses_any_other = base != "StreamOperator" and EXTRA_FIELD in _lost(facts.evidence.probes)
-    if wording.keeps_other_fields:
-        if loses_any_other or (others and _uses_only_known_fields(facts)):
-            which = show(others, 200) if others else "any field that its code does not name"
+    loses_any_other = not is_stream and EXTRA_FIELD in _lost(facts, evidence.probes)
+    remedy = 'Build each new row from the whole input row, as in {**row, "name": value}.'
+    if evidence.base == "MapOperator":
+        remedy = "Return only the fields to add or replace, and delete nothing else from row."
+    if keeps_other_fields(wording.text):
+        # code that loops over the fields may be using up those that are lost
+        if loses_any_other or (lost and (facts.reads.complete or is_stream)):
+            which = show(lost, 200) if lost else "any field that its code does not name"
             yield failure(
-                f"The request says to keep the other fields, but it loses {which}. "
-                f"{_HOW_TO_KEEP[base]}",
+                f"The request says to keep the other fields, but it loses {which}. {remedy}",
                 "It loses fields that the request says to keep, so do not use it.",
             )
-        return
-    if base == "StreamOperator":
-        # totals and other new rows leave most fields behind, as they should
-        return
-    if _says_what_stays(facts):
-        others = [key for key in others if wording.spells_out(key)]
-    if others and wording.text:
-        yield doubt(
-            f"It loses {show(others, 200)}, and the request does not say that they should go. "
-            f"{_HOW_TO_KEEP[base]}",
-            "It loses fields that nothing says should go. If that is meant, name the fields to "
-            "keep in the request, or add an example whose input has the others.",
-        )
-    elif loses_any_other and not wording.text:
-        yield warning(
-            "An extra field in the input is lost: only the fields that it names come out."
-        )
+    elif not wording.text:
+        if loses_any_other:
+            yield warning("An extra field in the input is lost: only those that it names come out.")
+    elif not is_stream:
+        if _says_what_stays(facts):
+            lost = list(filter(wording.spells_out, lost))
+        if lost:
+            yield doubt(
+                f"It loses {show(lost, 200)}, and the request does not say that they should go. "
+                f"{remedy}",
+                "It loses fields that nothing says should go. If that is meant, name the fields to "
+                "keep in the request, or add an example whose input has the others.",
+            )
 
 
-def _lost(runs: list[Run]) -> list[str]:
-    """A value that comes out under another name, or deeper down, is not lost."""
+def keeps_other_fields(request: str) -> bool:
+    """Whether a clause says "keep the other fields" or, with two negatives, "don't lose" them."""
+    for clause in re.split(r"[,.;(，。；]|\b(?:and|but)\b", " ".join(request.lower().split())):
+        negatives = len(re.findall(_NEGATIVE, clause))
+        keeps = negatives == 2 or (negatives == 0 and re.search(_KEEPING, clause))
+        if keeps and re.search(_OTHER_FIELDS, clause):
+            return True
+    return False
+
+
+def _lost(facts: Facts, runs: list[Run]) -> list[str]:
+    """Not those that are used up or asked to go, nor values that come out under another name."""
     lost: dict[str, None] = {}
-    for run in runs:
-        if not run.after:
-            continue
+    for run in filter(lambda run: run.after, runs):
         keys = {key for row in run.after for key in row}
         gone = [(k, v) for row in run.before for k, v in row.items() if k not in keys]
         values = set(map(canonical, leaves(run.after))) if gone else set()
@@ -65,41 +78,19 @@ def _lost(runs: list[Run]) -> list[str]:
             moved = canonical(key) in values or values >= set(map(canonical, leaves(value)))
             if not moved and not is_blank(value):
                 lost[key] = None
-    return list(lost)
-
-
-def _others(facts: Facts, lost: list[str]) -> list[str]:
-    """Those of the lost fields that are neither used up to make rows nor asked to go."""
-    wording = facts.wording
-    used = {*facts.reads.names, *wording.arguments, *syntax.literals(facts.program.source)}
     if facts.evidence.base == "MapOperator":
-        # a map leaves what it reads in place, unless it is told otherwise
-        used = {key for key in lost if key in used and wording.names(key)}
-    if wording.removes_something or not facts.reads.complete:
-        used.update(key for key in lost if wording.spells_out(key))
+        return [key for key in lost if not facts.wording.names(key)]
+    used = [*facts.reads.names, *leaves(facts.program.options)]
+    used += syntax.literals(facts.program.source)
     return [key for key in lost if key not in used]
 
 
-def _uses_only_known_fields(facts: Facts) -> bool:
-    """False where a lost field may be one that it loops over and uses up."""
-    return facts.reads.complete or facts.evidence.base == "StreamOperator"
-
-
 def _says_what_stays(facts: Facts) -> bool:
-    wording, runs = facts.wording, facts.evidence.finished
-    if wording.limits_fields:
-        return True
-    before = _keys([row for run in runs for row in run.before])
-    after = _keys([row for run in runs for row in run.after])
-    kept, new = after & before, after - before
-    if not all(map(wording.names, kept)):
-        return False
+    """With a word like "only", or by naming two or more of the fields that come out."""
+    out = {key for run in facts.evidence.finished for row in run.after for key in row}
+    named = set(filter(facts.wording.names, out))
+    kept = out.intersection(facts.sample.keys)
     # "split text into words" names text as what to split, which is not a list of what to keep
-    splits_another = any(name in before - after for name in facts.reads.names)
-    if len(kept) > 1 or (kept and splits_another):
-        return True
-    return len(new) > 1 and all(map(wording.names, new))
-
-
-def _keys(rows: list[Row]) -> set[str]:
-    return {key for row in rows for key in row}
+    splits_another = any(name not in out for name in facts.reads.names)
+    lists_them = len(kept) > 1 or len(named - kept) > 1 or (bool(kept) and splits_another)
+    return facts.wording.says(_PICKING) or (kept <= named and lists_them)
