@@ -3,81 +3,18 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from opwright.operators.bases import (
-    ExpandOperator,
-    FilterOperator,
-    MapOperator,
-    Row,
-    StreamOperator,
-)
-from opwright.operators.contract import RejectRow
-
-if TYPE_CHECKING:
-    from opwright.api import acheck, awrite, check, write
-    from opwright.authoring.events import Step
-    from opwright.authoring.result import Result
-    from opwright.authoring.steps.compare import Disagreement
-    from opwright.errors import InputError, ModelError, OpwrightError
-    from opwright.interactive.workflow import InteractiveWorkflow
-    from opwright.runner.api import aapply, apply
-    from opwright.runner.summary import ApplyError, Summary
-    from opwright.unconfined import ModelServing, load
-    from opwright.workflows.built_in import AutoWorkflow, EditorWorkflow, OracleWorkflow
-    from opwright.workflows.config import WorkflowConfig
-    from opwright.workflows.graph import BaseNode, BaseWorkflow
-    from opwright.workflows.hooks import BaseHook
-    from opwright.workflows.nodes import ExecuteNode, InjectNode, MatchNode, RewriteNode, WriteNode
-    from opwright.workflows.run import Run
-
 __version__ = "0.2.0"
 
-__all__ = [
-    "ApplyError",
-    "AutoWorkflow",
-    "BaseHook",
-    "BaseNode",
-    "BaseWorkflow",
-    "Disagreement",
-    "EditorWorkflow",
-    "ExecuteNode",
-    "ExpandOperator",
-    "FilterOperator",
-    "InjectNode",
-    "InputError",
-    "InteractiveWorkflow",
-    "MapOperator",
-    "MatchNode",
-    "ModelError",
-    "ModelServing",
-    "OpwrightError",
-    "OracleWorkflow",
-    "RejectRow",
-    "Result",
-    "RewriteNode",
-    "Row",
-    "Run",
-    "Step",
-    "StreamOperator",
-    "Summary",
-    "WorkflowConfig",
-    "WriteNode",
-    "aapply",
-    "acheck",
-    "apply",
-    "awrite",
-    "check",
-    "load",
-    "write",
-]
-
-# every worker imports this package, so whatever an operator does not need loads on first use
-_LAZY = {
+# every worker imports this package, so a public name is loaded when it is first used
+_PUBLIC = {
     "api": ("acheck", "awrite", "check", "write"),
     "authoring.events": ("Step",),
     "authoring.result": ("Result",),
     "authoring.steps.compare": ("Disagreement",),
     "errors": ("InputError", "ModelError", "OpwrightError"),
     "interactive.workflow": ("InteractiveWorkflow",),
+    "operators.bases": ("ExpandOperator", "FilterOperator", "MapOperator", "StreamOperator"),
+    "operators.contract": ("RejectRow", "Row"),
     "runner.api": ("aapply", "apply"),
     "runner.summary": ("ApplyError", "Summary"),
     "unconfined": ("ModelServing", "load"),
@@ -89,13 +26,51 @@ _LAZY = {
     "workflows.run": ("Run",),
 }
 
+if TYPE_CHECKING:
+    from opwright.api import acheck as acheck
+    from opwright.api import awrite as awrite
+    from opwright.api import check as check
+    from opwright.api import write as write
+    from opwright.authoring.events import Step as Step
+    from opwright.authoring.result import Result as Result
+    from opwright.authoring.steps.compare import Disagreement as Disagreement
+    from opwright.errors import InputError as InputError
+    from opwright.errors import ModelError as ModelError
+    from opwright.errors import OpwrightError as OpwrightError
+    from opwright.interactive.workflow import InteractiveWorkflow as InteractiveWorkflow
+    from opwright.operators.bases import ExpandOperator as ExpandOperator
+    from opwright.operators.bases import FilterOperator as FilterOperator
+    from opwright.operators.bases import MapOperator as MapOperator
+    from opwright.operators.bases import StreamOperator as StreamOperator
+    from opwright.operators.contract import RejectRow as RejectRow
+    from opwright.operators.contract import Row as Row
+    from opwright.runner.api import aapply as aapply
+    from opwright.runner.api import apply as apply
+    from opwright.runner.summary import ApplyError as ApplyError
+    from opwright.runner.summary import Summary as Summary
+    from opwright.unconfined import ModelServing as ModelServing
+    from opwright.unconfined import load as load
+    from opwright.workflows.built_in import AutoWorkflow as AutoWorkflow
+    from opwright.workflows.built_in import EditorWorkflow as EditorWorkflow
+    from opwright.workflows.built_in import OracleWorkflow as OracleWorkflow
+    from opwright.workflows.config import WorkflowConfig as WorkflowConfig
+    from opwright.workflows.graph import BaseNode as BaseNode
+    from opwright.workflows.graph import BaseWorkflow as BaseWorkflow
+    from opwright.workflows.hooks import BaseHook as BaseHook
+    from opwright.workflows.nodes import ExecuteNode as ExecuteNode
+    from opwright.workflows.nodes import InjectNode as InjectNode
+    from opwright.workflows.nodes import MatchNode as MatchNode
+    from opwright.workflows.nodes import RewriteNode as RewriteNode
+    from opwright.workflows.nodes import WriteNode as WriteNode
+    from opwright.workflows.run import Run as Run
+else:
+    __all__ = sorted(name for names in _PUBLIC.values() for name in names)
 
-def __getattr__(name: str) -> Any:
-    for module, names in _LAZY.items():
-        if name in names:
-            return getattr(import_module(f"opwright.{module}"), name)
-    raise AttributeError(f"module 'opwright' has no attribute {name!r}")
+    def __getattr__(name: str) -> Any:
+        for module, names in _PUBLIC.items():
+            if name in names:
+                return getattr(import_module(f"opwright.{module}"), name)
+        raise AttributeError(f"module 'opwright' has no attribute {name!r}")
 
-
-def __dir__() -> list[str]:
-    return sorted(__all__)
+    def __dir__() -> list[str]:
+        return __all__

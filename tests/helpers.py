@@ -58,7 +58,8 @@ def workers(parent=None):
     found = []
     for child in psutil.Process(parent).children(recursive=True):
         try:
-            found += [child] * any("boot.py" in part for part in child.cmdline())
+            if any("boot.py" in part for part in child.cmdline()):
+                found.append(child)
         except psutil.Error:
             continue
     return found

@@ -6,8 +6,7 @@ from opwright.blocking import wait_for
 from opwright.cli import arguments as shared
 from opwright.cli.display import print_result
 from opwright.cli.output import print_json
-from opwright.cli.progress import showing_progress
-from opwright.cli.setup import setup_from
+from opwright.cli.setup import set_up
 from opwright.commands.check import check
 
 
@@ -21,8 +20,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with showing_progress() as progress:
-        result = wait_for(check(arguments.operator, setup_from(arguments, progress)))
+    with set_up(arguments) as setup:
+        result = wait_for(check(arguments.operator, setup))
     if arguments.json:
         print_json(result.model_dump(mode="json"))
     else:

@@ -14,61 +14,55 @@ from opwright.checking.preview import Change
 from opwright.cli.output import describe_usage
 from opwright.text import count, printable, show
 
-_COLOURS = {"verified": "green", "ran": "cyan", "inconclusive": "yellow"}
+_STYLES = {"verified": "bold green", "ran": "bold cyan", "inconclusive": "bold yellow"}
 _ADD_IT = "Add this input to your examples, with the right output:"
 
 
 def print_code(code: str, language: str = "python") -> None:
-    console = Console()
-    console.print()
-    console.print(
-        Syntax("", language, theme="ansi_dark").highlight(printable(code)), soft_wrap=True
-    )
+    highlighted = Syntax("", language, theme="ansi_dark").highlight(printable(code))
+    print()
+    Console().print(highlighted, soft_wrap=True)
 
 
 def print_result(result: Result, saved_as: str | None = None, with_code: bool = True) -> None:
-    console = Console(highlight=False)
-
-    def line(label: str, text: str, style: str = "bold") -> None:
-        console.print(Text.assemble((label, style), printable(text)), soft_wrap=True)
-
-    console.print()
+    print()
     if result.matched_operators:
-        line("Matched: ", ", ".join(result.matched_operators))
+        _line("Matched: ", ", ".join(result.matched_operators))
     if with_code and result.operator_code:
         print_code(result.operator_code)
-    colour = f"bold {_COLOURS.get(result.verdict, 'red')}"
-    line(f"Verdict: {result.verdict}. ", result.proof, colour)
+    _line(f"Verdict: {result.verdict}. ", result.proof, _STYLES.get(result.verdict, "bold red"))
     if result.error:
-        line("", result.error)
+        _line("", result.error)
     if result.debug_rounds:
-        line(f"After {count(result.debug_rounds, 'repair round')}: ", result.debug_reason)
-    for warning in result.cautions():
-        line("Warning: ", warning, "yellow")
+        _line(f"After {count(result.debug_rounds, 'repair round')}: ", result.debug_reason)
+    print_warnings(result.cautions())
     for name, printed in (("stdout", result.stdout), ("stderr", result.stderr)):
         if printed.strip():
-            line(f"Its {name}:\n", printed.rstrip())
+            _line(f"Its {name}:\n", printed.rstrip())
     if result.preview:
-        console.print(_table(result.preview))
+        Console().print(_table(result.preview))
     if result.disagreement:
-        line("Two drafts that passed differ. ", _ADD_IT, "yellow")
+        _line("Two drafts that passed differ. ", _ADD_IT, "yellow")
         for label, value in _sides(result.disagreement):
-            line(f"  {label:<13}", value)
-    line("Tokens: ", describe_usage(result.usage.model_dump()))
+            _line(f"  {label:<13}", value)
+    print_ending(result, saved_as)
+
+
+def print_warnings(warnings: list[str]) -> None:
+    for warning in warnings:
+        _line("Warning: ", warning, "yellow")
+
+
+def print_ending(result: Result, saved_as: str | None) -> None:
+    _line("Tokens: ", describe_usage(result.usage.model_dump()))
     if result.success and saved_as:
-        line("Saved: ", saved_as)
+        _line("Saved: ", saved_as)
     if result.draft_path:
-        line("Draft kept: ", result.draft_path)
+        _line("Draft kept: ", result.draft_path)
 
 
-def print_places(result: Result) -> None:
-    print(f"Tokens: {describe_usage(result.usage.model_dump())}")
-    for warning in result.warnings:
-        print(printable(f"Warning: {warning}"))
-    if result.library_name:
-        print(f"Saved: in your library as {result.library_name}")
-    if result.draft_path:
-        print(printable(f"Draft kept: {result.draft_path}"))
+def _line(label: str, text: str, style: str = "bold") -> None:
+    Console().print(Text.assemble((label, style), printable(text)), soft_wrap=True)
 
 
 def _sides(found: Disagreement) -> list[tuple[str, str]]:

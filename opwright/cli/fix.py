@@ -7,19 +7,14 @@ from opwright.blocking import wait_for
 from opwright.cli import arguments as shared
 from opwright.cli.display import print_code, print_result
 from opwright.cli.output import print_json
-from opwright.cli.progress import showing_progress
-from opwright.cli.setup import setup_from
+from opwright.cli.setup import set_up
 from opwright.commands.fix import fix
 from opwright.text import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "operator",
-        metavar="OPERATOR",
-        help="a saved operator; it is replaced if the new one passes",
-    )
+    add("operator", metavar="OPERATOR", help="a saved one; it is replaced if the new one passes")
     shared.add_data(parser, piped=False)
     add("--feedback", default="", metavar="TEXT", help="a change to make, in words")
     add("--out", metavar="FILE.py", help="save the result here instead")
@@ -30,8 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with showing_progress() as progress:
-        setup = setup_from(arguments, progress)
+    with set_up(arguments) as setup:
         wishes = (arguments.feedback, arguments.out, arguments.max_debug_rounds)
         fixed = wait_for(fix(arguments.operator, setup, *wishes))
     result = fixed.result

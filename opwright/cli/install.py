@@ -6,7 +6,7 @@ from pathlib import Path
 
 from opwright.authoring.request import MAX_DEBUG_ROUNDS
 from opwright.datagenflow import host_python
-from opwright.datagenflow.installing import DEFAULT_ROUNDS, Action, install, uninstall
+from opwright.datagenflow.installing import DEFAULT_ROUNDS, Actions, install, uninstall
 from opwright.errors import InputError
 from opwright.text import count, printable
 
@@ -30,37 +30,33 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.uninstall:
-        return _uninstall(arguments.host)
+        actions = uninstall(arguments.host)
+        _list(actions)
+        print("\nRestart DataGenFlow." if actions else "Opwright has no files there.")
+        return 1 if "edited" in actions.values() else 0
     if not 0 <= (arguments.rounds or 0) <= MAX_DEBUG_ROUNDS:
         raise InputError(f"--rounds must be from 0 to {MAX_DEBUG_ROUNDS}.")
-    installed = install(arguments.host, arguments.rounds)
-    _list(installed.actions)
-    if installed.rounds != DEFAULT_ROUNDS:
+    actions, rounds = install(arguments.host, arguments.rounds)
+    _list(actions)
+    if rounds != DEFAULT_ROUNDS:
         print(
-            f"\nFor {count(installed.rounds, 'repair round')}, a seed needs "
-            f'"max_debug_rounds": {installed.rounds}, as in the example seed.'
+            f"\nFor {count(rounds, 'repair round')}, a seed needs "
+            f'"max_debug_rounds": {rounds}, as in the example seed.'
         )
     ready = _check_engine(arguments.host)
     print(
         "\nRestart DataGenFlow to load the blocks. It has no login, so keep it on loopback:\n"
         "  HOST=127.0.0.1 make run"
     )
-    return 0 if ready and all(action.kind != "outdated" for action in installed.actions) else 1
+    return 0 if ready and "outdated" not in actions.values() else 1
 
 
-def _uninstall(host: Path) -> int:
-    actions = uninstall(host)
-    _list(actions)
-    print("\nRestart DataGenFlow." if actions else "Opwright has no files there.")
-    return 1 if any(action.kind in _KEPT for action in actions) else 0
-
-
-def _list(actions: list[Action]) -> None:
-    for action in actions:
-        if action.kind in _KEPT:
-            print(printable(f"{'kept':<10}{action.path} ({_KEPT[action.kind]})"))
+def _list(actions: Actions) -> None:
+    for path, action in actions.items():
+        if action in _KEPT:
+            print(printable(f"{'kept':<10}{path} ({_KEPT[action]})"))
         else:
-            print(printable(f"{action.kind:<10}{action.path}"))
+            print(printable(f"{action:<10}{path}"))
 
 
 def _check_engine(host: Path) -> bool:
@@ -77,8 +73,6 @@ def _check_engine(host: Path) -> bool:
     else:
         said = f"{python} can import the engine."
     declare = shlex.join(["uv", "add", "--project", str(host), host_python.source()])
+    said += f"\nIts `make dev` removes undeclared packages. To declare this one:\n  {declare}"
     print(printable(f"\n{said}"))
-    print(
-        printable(f"Its `make dev` removes undeclared packages. To declare this one:\n  {declare}")
-    )
     return not problem

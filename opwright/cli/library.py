@@ -14,16 +14,15 @@ from opwright.store.catalog import references
 from opwright.store.names import library_path, suggest_names
 from opwright.text import printable, show
 
+_ACTIONS = ("list", "show", "remove")
 _EXAMPLES_SHOWN = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    actions = ["list", "show", "remove"]
-    parser.add_argument(
-        "action", nargs="?", choices=actions, default="list", help="(default: list)"
-    )
-    parser.add_argument("name", nargs="?", metavar="NAME", help="the operator to show or remove")
-    parser.add_argument("--category", help=f"list only: {', '.join(CATEGORIES)}")
+    add = parser.add_argument
+    add("action", nargs="?", choices=_ACTIONS, default="list", help="(default: list)")
+    add("name", nargs="?", metavar="NAME", help="the operator to show or remove")
+    add("--category", help=f"list only: {', '.join(CATEGORIES)}")
     shared.add_json(parser)
 
 
@@ -60,11 +59,8 @@ def _find(name: str) -> Reference:
 
 def _show(reference: Reference, as_json: bool) -> None:
     if as_json:
-        details = {
-            "path": reference.path and str(reference.path),
-            "operator_code": reference.source,
-            "examples": reference.examples,
-        }
+        path = reference.path and str(reference.path)
+        details = {"path": path, "operator_code": reference.source, "examples": reference.examples}
         print_json(summary(reference) | details)
         return
     lines = [

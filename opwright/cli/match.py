@@ -3,14 +3,13 @@
 import argparse
 import os
 import sys
-from collections.abc import Mapping
 from contextlib import redirect_stdout
 from functools import partial
 
 from opwright.cli import arguments as shared
 from opwright.cli.listing import print_lines, summary
 from opwright.cli.output import print_json
-from opwright.library.builtin import CATEGORIES, Reference, category_named
+from opwright.library.builtin import CATEGORIES, category_named
 from opwright.library.ranking import Match, rank
 from opwright.store.catalog import references
 from opwright.target import bounded_target, require_target
@@ -35,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
     library = references()
     ranking = rank(target, library, category_named(arguments.category))
     if arguments.embedding_model or os.environ.get("OPWRIGHT_EMBEDDING_MODEL"):
-        ranking = _blended(target, library, ranking, arguments)
+        ranking = _blended(target, ranking, arguments)
     if arguments.json:
         found = [{"name": m.name, "score": m.score} | summary(library[m.name]) for m in ranking]
         print_json(found)
@@ -46,12 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _blended(
-    target: str,
-    library: Mapping[str, Reference],
-    ranking: list[Match],
-    arguments: argparse.Namespace,
-) -> list[Match]:
+def _blended(target: str, ranking: list[Match], arguments: argparse.Namespace) -> list[Match]:
     # these take longer to import than a ranking by words takes in all
     from opwright.blocking import wait_for
     from opwright.library.blending import blend
@@ -61,9 +55,10 @@ def _blended(
     embedder = configured_embedder(arguments.embedding_model, api_base=arguments.api_base)
     if embedder is None:
         return ranking
+    blending = blend(target, references(), ranking, partial(vectors_of, embedder))
     # stdout is for the result alone, whatever a library prints
     with redirect_stdout(sys.stderr):
-        ranking, warnings = wait_for(blend(target, library, ranking, partial(vectors_of, embedder)))
+        ranking, warnings = wait_for(blending)
     for warning in warnings:
         print(f"warning: {printable(warning)}", file=sys.stderr)
     if embedder.usage.calls:

@@ -12,6 +12,6 @@ def print_json(value: Any) -> None:
 
 
 def describe_usage(usage: Mapping[str, int]) -> str:
-    cached = f", {usage['cached_tokens']:,} cached" * bool(usage["cached_tokens"])
+    cached = f", {usage['cached_tokens']:,} cached" if usage["cached_tokens"] else ""
     tokens = f"{usage['input_tokens']:,} in, {usage['output_tokens']:,} out{cached}"
     return f"{tokens}, in {count(usage['calls'], 'model call')}"

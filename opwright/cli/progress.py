@@ -28,7 +28,7 @@ class Progress:
 
     def __init__(self) -> None:
         self._console = Console(stderr=True, soft_wrap=True)
-        self._spinner = self._console.status("")
+        self.spinner = self._console.status("")
         self._doing, self._calls = "", 0
 
     def __call__(self, event: Event) -> None:
@@ -36,7 +36,7 @@ class Progress:
         match event:
             case StepStarted(stage) if stage in _DOING:
                 self._doing, self._calls = f"{stage:<8} {_DOING[stage]}", 0
-                self._spinner.update(Text(self._doing))
+                self.spinner.update(Text(self._doing))
                 self._spin()
             case StepEnded(step, skipped=False):
                 self._print(step, step.result)
@@ -45,18 +45,15 @@ class Progress:
 
     def stop(self) -> None:
         self._doing = ""
-        self._spinner.stop()
+        self.spinner.stop()
 
     def notice(self, text: str) -> None:
         self._console.print(Text(printable(text), style="dim"))
         self._spin()
 
-    def pause(self) -> None:
-        self._spinner.stop()
-
     def exchange(self, _: Exchange) -> None:
         self._calls += 1
-        self._spinner.update(Text(f"{self._doing}, {count(self._calls, 'model call')}"))
+        self.spinner.update(Text(f"{self._doing}, {count(self._calls, 'model call')}"))
 
     def _print(self, step: Step, result: str) -> None:
         name, seconds = (f"{step.stage:<8} ", "bold cyan"), (f" ({step.seconds:.1f} s)", "dim")
@@ -64,14 +61,14 @@ class Progress:
 
     def _spin(self) -> None:
         if self._console.is_terminal and self._doing:
-            self._spinner.start()
+            self.spinner.start()
 
 
 @contextmanager
 def showing_progress() -> Iterator[Progress]:
     confirm_isolation()
     progress = Progress()
-    heard = Listener(progress.notice, progress.exchange, download_started=progress.pause)
+    heard = Listener(progress.notice, progress.exchange, download_started=progress.spinner.stop)
     # stdout is for the result alone, whatever a library prints
     with listening(heard), redirect_stdout(sys.stderr):
         try:

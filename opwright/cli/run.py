@@ -11,8 +11,8 @@ from opwright.cli import arguments as shared
 from opwright.cli.display import print_result
 from opwright.cli.output import print_json
 from opwright.cli.progress import showing_progress
-from opwright.datagenflow.running import hosting, run_template
-from opwright.datagenflow.templates import read_seeds, read_template
+from opwright.datagenflow.running import run_template
+from opwright.datagenflow.templates import Seed, read_seeds, read_template
 from opwright.models.config import resolve_model
 from opwright.models.log import logging_to
 from opwright.storage import require_unused
@@ -36,20 +36,18 @@ def run(arguments: argparse.Namespace) -> int:
     named = [seed.metadata.get(field) for seed in seeds for field in _PATH_FIELDS]
     paths = [Path(name) for name in (arguments.template, *named) if isinstance(name, str)]
     require_unused([log], [arguments.seeds, *paths])
-    outputs = [seed.metadata.get("output_path") for seed in seeds for _ in range(seed.repetitions)]
     results: list[Result] = []
     stdout = sys.stdout
 
-    async def run_all() -> None:
-        async for result in run_template(template, seeds, model, progress):
-            if not arguments.json:
-                with redirect_stdout(stdout):
-                    print_result(result, outputs[len(results)])
-            results.append(result)
+    def finished(seed: Seed, result: Result) -> None:
+        results.append(result)
+        if not arguments.json:
+            with redirect_stdout(stdout):
+                print_result(result, seed.metadata.get("output_path"))
 
     try:
-        with showing_progress() as progress, logging_to(log), hosting(model):
-            wait_for(run_all())
+        with showing_progress() as progress, logging_to(log):
+            wait_for(run_template(template, seeds, model, progress, finished))
     finally:
         # what was finished is printed even when a later execution stops the run
         if arguments.json and results:

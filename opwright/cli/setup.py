@@ -1,24 +1,51 @@
-"""From the shared flags to the set-up of `write`, `check` and `fix`."""
+"""What `write`, `check`, `fix` and `eval` share: their set-up, and the choice of a workflow."""
 
 import argparse
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
 
-from opwright.authoring.events import Listener
 from opwright.cli.arguments import data_from, examples_from
+from opwright.cli.progress import showing_progress
 from opwright.commands.setup import Setup
 
 
-def setup_from(arguments: argparse.Namespace, progress: Listener) -> Setup:
-    return Setup(
-        data=data_from(arguments),
-        examples=examples_from(arguments),
-        options=dict(arguments.set),
-        files=dict(arguments.file),
-        model=arguments.model,
-        api_base=arguments.api_base,
-        model_options=dict(arguments.model_option),
-        timeout=arguments.timeout,
-        memory=arguments.memory,
-        log=arguments.log,
-        listeners=[progress],
-        report=getattr(arguments, "report", None),
-    )
+def add_workflow(parser: argparse.ArgumentParser, names: Iterable[str]) -> Any:
+    """Returns the group of flags."""
+    group = parser.add_argument_group("the workflow")
+    add = group.add_argument
+    add("--workflow", default="auto", metavar="NAME", help=f"{', '.join(names)} (default: auto)")
+    add("--candidates", type=int, metavar="N", help="independent drafts to compare (default: 1)")
+    add("--editor-model", metavar="MODEL", help="for editor (default: the writer)")
+    add("--max-reviews", type=int, metavar="N", help="for editor: drafts it reads (default: 2)")
+    add("--max-debug-rounds", type=int, metavar="N", help="repairs (default: 3)")
+    add("--no-debug", action="store_true", help="make no repairs")
+    return group
+
+
+def workflow_config(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {
+        name: getattr(arguments, name) for name in ("candidates", "editor_model", "max_reviews")
+    }
+
+
+@contextmanager
+def set_up(arguments: argparse.Namespace) -> Iterator[Setup]:
+    """The steps that run within it are shown."""
+    # the rows of `eval` are in its tasks
+    has_rows = "data" in arguments
+    with showing_progress() as progress:
+        yield Setup(
+            data=data_from(arguments) if has_rows else None,
+            examples=examples_from(arguments) if has_rows else None,
+            options=dict(getattr(arguments, "set", ())),
+            files=dict(getattr(arguments, "file", ())),
+            model=arguments.model,
+            api_base=arguments.api_base,
+            model_options=dict(arguments.model_option),
+            timeout=arguments.timeout,
+            memory=arguments.memory,
+            log=arguments.log,
+            listeners=[progress],
+            report=getattr(arguments, "report", None),
+        )

@@ -2,16 +2,14 @@
 
 from opwright.code import syntax
 from opwright.errors import InputError
-from opwright.operators.contract import METHODS
 
 
 def argument_names(source: str) -> list[str] | None:
     """The constructor's arguments, or None where the syntax alone cannot tell."""
-    cls = syntax.operator_class(syntax.parse(source))
+    cls = syntax.operator_in(source)
     constructor = cls and syntax.function(cls.body, "__init__")
     if cls and not constructor:
-        plain = not cls.decorator_list and set(syntax.base_names(cls)) <= set(METHODS)
-        return [] if plain else None
+        return [] if syntax.is_plain(cls) else None
     if not constructor or constructor.args.kwarg:
         return None
     names = [arg.arg for arg in constructor.args.args[1:] + constructor.args.kwonlyargs]

@@ -13,7 +13,6 @@ from opwright.text import cut
 _START = re.compile(r"(?:^|[:：`])[ \t]*(?:- |return |\w+ = )?([A-Za-z]\w*\()", re.M)
 _END = re.compile(r"\)(?=[ \t`.。]*(?:#.*)?$)", re.M)
 _LONGEST_REPLY, _TRIED = 8000, 20
-_IMPORTS = (ast.Import, ast.ImportFrom)
 _JSON_WORDS = {"true": True, "false": False, "null": None}
 
 
@@ -41,11 +40,11 @@ def calls_in(reply: str) -> tuple[list[ast.Call], str]:
 def delegated_call(code: str) -> ast.Call | None:
     """The call in a method that does nothing but hand its row to another operator."""
     tree = syntax.parse(code)
-    body = [n for n in (tree.body if tree else ()) if not isinstance(n, _IMPORTS)]
+    body = [n for n in (tree.body if tree else ()) if not isinstance(n, syntax.IMPORTS)]
     method = syntax.function(body, *syntax.BASE_OF_METHOD)
     if not method or len(body) > 1:
         return None
-    statements = method.body[ast.get_docstring(method) is not None :]
+    statements = method.body if ast.get_docstring(method) is None else method.body[1:]
     match statements:
         case [only]:
             return _call(only)
@@ -70,7 +69,7 @@ def name_of(call: ast.Call) -> str:
 def arguments_of(call: ast.Call, names: list[str]) -> dict[str, Any]:
     """The call's values by name. Nothing is evaluated, so they must be literals."""
     takes = f"Its arguments are: {', '.join(names) or 'none'}."
-    positional = call.args[bool(call.args) and _is_row(call.args[0]) :]
+    positional = call.args[1:] if call.args and _is_row(call.args[0]) else call.args
     if len(positional) > len(names):
         raise CallError(f"{name_of(call)} was given too many values. {takes}")
     given = dict(zip(names, positional, strict=False))

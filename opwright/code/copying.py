@@ -19,20 +19,11 @@ class Parameter:
 
 def parameters(source: str) -> dict[str, Parameter]:
     """The constructor's arguments that have a default, in order."""
-    cls = syntax.operator_class(syntax.parse(source))
-    constructor = cls and syntax.function(cls.body, "__init__")
-    if not constructor:
-        return {}
-    args = constructor.args
-    positional = args.posonlyargs + args.args
-    pairs = [
-        *zip(positional[len(positional) - len(args.defaults) :], args.defaults, strict=True),
-        *zip(args.kwonlyargs, args.kw_defaults, strict=True),
-    ]
+    cls = syntax.operator_in(source)
     return {
         arg.arg: Parameter(default, ast.unparse(arg.annotation) if arg.annotation else "")
-        for arg, default in pairs
-        if default and arg.arg != "llm_serving"
+        for arg, default in (syntax.constructor_defaults(cls) if cls else ())
+        if arg.arg != "llm_serving"
     }
 
 
@@ -44,7 +35,8 @@ def literal(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(literal, value))}]"
     if isinstance(value, tuple):
-        return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
+        items = ", ".join(map(literal, value))
+        return f"({items},)" if len(value) == 1 else f"({items})"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items()) + "}"
     return repr(value)
@@ -63,7 +55,7 @@ def with_defaults(source: str, values: dict[str, Any]) -> str:
 
 def with_description(source: str, *paragraphs: str) -> str:
     """Replaces the class's docstring. A class without one is left as it is."""
-    cls = syntax.operator_class(syntax.parse(source))
+    cls = syntax.operator_in(source)
     if not cls or ast.get_docstring(cls) is None:
         return source
     indent = " " * cls.body[0].col_offset
@@ -76,7 +68,7 @@ def with_members_of(earlier: str, code: str, supplied: list[str]) -> str:
 
     `supplied` names the attributes that wrapping will set anyway.
     """
-    cls, tree = syntax.operator_class(syntax.parse(earlier)), syntax.parse(code)
+    cls, tree = syntax.operator_in(earlier), syntax.parse(code)
     if not cls or not tree or syntax.operator_class(tree):
         return code
     given = {node.name for node in tree.body if isinstance(node, ast.FunctionDef)}

@@ -4,12 +4,12 @@ import ast
 import builtins
 import datetime
 import sys
-from collections.abc import Iterable
 
 from opwright.code import syntax
 from opwright.operators.contract import METHODS
 
 FROM_OPWRIGHT = (*METHODS, "RejectRow", "Row")
+_DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
 _WELL_KNOWN = {
     "collections": "Counter OrderedDict defaultdict deque",
     "datetime": "date datetime timedelta timezone",
@@ -41,8 +41,7 @@ def bound_by(tree: ast.AST) -> set[str]:
     return names
 
 
-def _unbound(trees: Iterable[ast.AST]) -> set[str]:
-    trees = list(trees)
+def _unbound(*trees: ast.AST) -> set[str]:
     used = {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)}
     return used.difference(dir(builtins), *map(bound_by, trees))
 
@@ -52,34 +51,29 @@ def with_missing_names(code: str, *at_hand: str) -> str:
     if tree is None:
         return code
     borrowed: list[ast.stmt] = []
-    before = ast.Module(
-        [n for other in map(syntax.parse, at_hand) if other for n in other.body], []
-    )
-    for node in reversed(before.body):
-        defines = (
-            {node.name} if isinstance(node, ast.FunctionDef | ast.ClassDef) else bound_by(node)
-        )
-        ours = getattr(node, "module", "") == "opwright" or node is syntax.operator_class(before)
-        if not ours and defines & _unbound([tree, *borrowed]):
+    offered = [node for other in map(syntax.parse, at_hand) if other for node in other.body]
+    operator = syntax.operator_class(ast.Module(offered, []))
+    for node in reversed(offered):
+        defines = {node.name} if isinstance(node, _DEFINITIONS) else bound_by(node)
+        ours = getattr(node, "module", "") == "opwright" or node is operator
+        if not ours and defines & _unbound(tree, *borrowed):
             borrowed.insert(0, node)
-    missing = _unbound([tree, *borrowed])
+    missing = _unbound(tree, *borrowed)
     modules = missing & _modules_used(tree)
     imports = [f"import {name}" for name in sorted(modules)]
     # a star may bring any of these names, and ours would hide it
     for module, names in () if "*" in bound_by(tree) else _WELL_KNOWN.items():
         if wanted := sorted(missing.intersection(names.split()) - modules):
             imports.append(f"from {module} import {', '.join(wanted)}")
-    imports += [ast.unparse(n) for n in borrowed if isinstance(n, ast.Import | ast.ImportFrom)]
+    imports += [ast.unparse(n) for n in borrowed if isinstance(n, syntax.IMPORTS)]
     own = ", ".join(sorted(missing.intersection(FROM_OPWRIGHT)))
-    helpers = [ast.unparse(n) for n in borrowed if not isinstance(n, ast.Import | ast.ImportFrom)]
+    helpers = [ast.unparse(n) for n in borrowed if not isinstance(n, syntax.IMPORTS)]
     if not (imports or own or helpers):
         return code
     # new lines go below the leading imports, where `from __future__` still comes first
     split = 0
     for node in tree.body:
-        if not isinstance(node, ast.Import | ast.ImportFrom) and (
-            split or not isinstance(node, ast.Expr)
-        ):
+        if not isinstance(node, syntax.IMPORTS) and (split or not isinstance(node, ast.Expr)):
             break
         split = node.end_lineno or split
     lines = code.split("\n")

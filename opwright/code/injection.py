@@ -17,11 +17,13 @@ def inject_serving(source: str) -> str:
         return source
     edited = source
     constructor = syntax.function(cls.body, "__init__")
-    if not all(_on_own_lines(source, block) for block in (cls, constructor) if block):
+    statements, lines = cls.body + (constructor.body if constructor else []), source.split("\n")
+    # the edits go by lines, so each statement needs its own
+    if not all(syntax.indent_of(node, lines).isspace() for node in statements):
         edited = ast.unparse(tree) + "\n"
     # each edit parses the text afresh, so that none relies on another's line numbers
     for edit in (_store_serving, _accept_serving, _add_constructor, _declare_use):
-        current = syntax.operator_class(syntax.parse(edited))
+        current = syntax.operator_in(edited)
         if current is None:
             return source
         edited = "\n".join(edit(edited.split("\n"), current))
@@ -45,28 +47,23 @@ def _store_serving(lines: list[str], cls: ast.ClassDef) -> list[str]:
 
 def _accept_serving(lines: list[str], cls: ast.ClassDef) -> list[str]:
     constructor = syntax.function(cls.body, "__init__")
-    if (
-        constructor is None
-        or syntax.defaults(cls).get("llm_serving", ...) is None
-        and (
-            "llm_serving"
-            in (arg.arg for arg in constructor.args.args + constructor.args.kwonlyargs)
-        )
-    ):
+    if constructor is None:
+        return lines
+    names = [arg.arg for arg in constructor.args.args + constructor.args.kwonlyargs]
+    if "llm_serving" in names and syntax.defaults(cls).get("llm_serving", ...) is None:
         return lines
     args = copy.deepcopy(constructor.args)
     defaults: list[ast.expr | None] = [None] * (len(args.args) - len(args.defaults))
     positional = zip(args.args, [*defaults, *args.defaults][-len(args.args) :], strict=False)
     others = [(arg, value) for arg, value in positional if arg.arg != "llm_serving"]
-    named = [
-        p for p in zip(args.kwonlyargs, args.kw_defaults, strict=True) if p[0].arg != "llm_serving"
-    ]
+    keyword_only = zip(args.kwonlyargs, args.kw_defaults, strict=True)
+    named = [(arg, value) for arg, value in keyword_only if arg.arg != "llm_serving"]
     (named if args.vararg or named else others).append((ast.arg("llm_serving"), ast.Constant(None)))
     args.args, args.defaults = [a for a, _ in others], [v for _, v in others if v is not None]
     args.kwonlyargs, args.kw_defaults = [a for a, _ in named], [v for _, v in named]
     header = copy.copy(constructor)
     header.args, header.body, header.decorator_list = args, [ast.Pass()], []
-    end = _start(constructor.body[0])
+    end = syntax.first_line_index(constructor.body[0])
     while lines[end - 1].strip()[:1] in ("", "#"):
         end -= 1
     lines[constructor.lineno - 1 : end] = [_indent(lines, cls) + ast.unparse(header).split("\n")[0]]
@@ -99,35 +96,25 @@ def _declare_use(lines: list[str], cls: ast.ClassDef) -> list[str]:
         return lines
     declaration = _indent(lines, cls) + "uses_llm = True"
     for node in reversed(cls.body):
-        if isinstance(node, ast.Assign | ast.AnnAssign) and ast.unparse(node).startswith(
-            ("uses_llm =", "uses_llm:")
-        ):
+        if ast.unparse(node).startswith(("uses_llm = ", "uses_llm:")):
             lines[node.lineno - 1 : node.end_lineno] = [declaration]
             return lines
     return _with_paragraph(lines, _top(cls), [declaration])
 
 
 def _with_paragraph(lines: list[str], at: int, new: list[str]) -> list[str]:
-    above = [""] * bool(lines[at - 1].strip() and not lines[at - 1].endswith(":"))
-    below = [""] * bool(at < len(lines) and lines[at].strip())
+    above = [""] if lines[at - 1].strip() and not lines[at - 1].endswith(":") else []
+    below = [""] if at < len(lines) and lines[at].strip() else []
     return lines[:at] + above + new + below + lines[at:]
-
-
-def _start(node: ast.stmt) -> int:
-    """The index of a statement's first line, decorators included."""
-    return min(part.lineno for part in (node, *getattr(node, "decorator_list", ()))) - 1
 
 
 def _top(block: ast.ClassDef | ast.FunctionDef) -> int:
     """The index at which a line becomes the block's first, below any docstring."""
     first = block.body[0]
-    return (first.end_lineno or 0) if ast.get_docstring(block) is not None else _start(first)
+    if ast.get_docstring(block) is None:
+        return syntax.first_line_index(first)
+    return first.end_lineno or 0
 
 
 def _indent(lines: list[str], block: ast.ClassDef | ast.FunctionDef) -> str:
-    return lines[_start(block.body[0])][: block.body[0].col_offset]
-
-
-def _on_own_lines(source: str, block: ast.ClassDef | ast.FunctionDef) -> bool:
-    lines = source.split("\n")
-    return all(lines[_start(node)][: node.col_offset].isspace() for node in block.body)
+    return syntax.indent_of(block.body[0], lines)

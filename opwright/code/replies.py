@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from opwright.code import syntax
 
@@ -24,7 +25,7 @@ _OPERATOR = re.compile(
     r"|(?:async )?def (?:map|keep|expand|transform) ?\()",
     re.M,
 )
-_ASIDE = re.compile(
+_ALTERNATIVE = re.compile(
     r"alternativ|you could|you can also|if you (?:want|prefer)|for comparison|或者|也可以", re.I
 )
 _CLOSINGS_TRIED = 20
@@ -81,7 +82,7 @@ def parse_reply(reply: str, hit_token_limit: bool = False, earlier: str = "") ->
 
 
 def _answer_among(blocks: list[_Block], earlier: str) -> _Block | None:
-    """The last operator, unless it is broken, a quotation of the old code, or an aside."""
+    """The last operator, unless it is broken, a quotation of the old code, or an alternative."""
     candidates = [block for block in blocks if _OPERATOR.search(block.code)] or [
         block for block in blocks if re.search(r"^[ \t]{0,40}(def|class) ", block.code, re.M)
     ]
@@ -90,7 +91,7 @@ def _answer_among(blocks: list[_Block], earlier: str) -> _Block | None:
     for fit in (
         lambda block: not block.closed or syntax.parse(block.code),
         lambda block: "".join(block.code.split()) not in old,
-        lambda block: block is first or not _ASIDE.search(block.lead_in),
+        lambda block: block is first or not _ALTERNATIVE.search(block.lead_in),
     ):
         candidates = list(filter(fit, candidates)) or candidates
     return candidates[-1] if candidates else None
@@ -119,9 +120,7 @@ def _block(reply: str, opening: re.Match[str]) -> tuple[_Block | None, int]:
     """A fence inside a string looks like the end, so the end is the first at which code parses."""
     start, fence = opening.end(), opening[1]
     closing = re.compile(rf"(?<!{fence[0]}){fence[0]}{{3,}}(?=[ \t]|</|$)", re.M)
-    ends = [
-        end for end, _ in zip(closing.finditer(reply, start), range(_CLOSINGS_TRIED), strict=False)
-    ]
+    ends = list(islice(closing.finditer(reply, start), _CLOSINGS_TRIED))
     for end in ends:
         if syntax.parse(code := _dedent(reply[start : end.start()])):
             return _Block(code, closed=True), end.end()

@@ -10,6 +10,8 @@ from opwright.operators.contract import METHODS
 
 MAX_SOURCE_CHARACTERS = 200_000
 BASE_OF_METHOD = {method: base for base, method in METHODS.items()}
+IMPORTS = (ast.Import, ast.ImportFrom)
+_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef)
 
 # an invalid escape is the operator's business, not something to print at the user
 warnings.filterwarnings("ignore", module="<draft>")
@@ -37,8 +39,29 @@ def operator_class(tree: ast.Module | None) -> ast.ClassDef | None:
     return found
 
 
+def operator_in(source: str) -> ast.ClassDef | None:
+    return operator_class(parse(source))
+
+
+def is_plain(cls: ast.ClassDef) -> bool:
+    """Whether it gets no constructor from elsewhere: from a decorator, or a parent of its own."""
+    return not cls.decorator_list and set(base_names(cls)) <= set(METHODS)
+
+
 def function(body: list[ast.stmt], *names: str) -> ast.FunctionDef | None:
     return next((n for n in body if isinstance(n, ast.FunctionDef) and n.name in names), None)
+
+
+def constructor_defaults(cls: ast.ClassDef) -> list[tuple[ast.arg, ast.expr]]:
+    """The constructor's arguments that have a default, in order, each with it."""
+    constructor = function(cls.body, "__init__")
+    if not constructor:
+        return []
+    args = constructor.args
+    positional = args.posonlyargs + args.args
+    optional = positional[len(positional) - len(args.defaults) :] + args.kwonlyargs
+    pairs = zip(optional, [*args.defaults, *args.kw_defaults], strict=True)
+    return [(arg, default) for arg, default in pairs if default]
 
 
 def defaults(cls: ast.ClassDef) -> dict[str, Any]:
@@ -48,11 +71,7 @@ def defaults(cls: ast.ClassDef) -> dict[str, Any]:
         if isinstance(node, ast.Assign | ast.AnnAssign):
             target = node.targets[0] if isinstance(node, ast.Assign) else node.target
             pairs.append((getattr(target, "id", ""), node.value))
-    if constructor := function(cls.body, "__init__"):
-        args = constructor.args
-        names = [arg.arg for arg in args.posonlyargs + args.args]
-        pairs += zip(names[len(names) - len(args.defaults) :], args.defaults, strict=True)
-        pairs += zip((arg.arg for arg in args.kwonlyargs), args.kw_defaults, strict=True)
+    pairs += [(arg.arg, default) for arg, default in constructor_defaults(cls)]
     values = {}
     for name, value in pairs:
         with suppress(ValueError, TypeError):
@@ -115,13 +134,21 @@ def fingerprint(source: str) -> str:
     if cls := operator_class(tree):
         cls.name = ""
     for node in ast.walk(tree):
-        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(
-            node
-        ):
+        if isinstance(node, _DOCUMENTED) and ast.get_docstring(node):
             del node.body[0]
     with suppress(RecursionError):
         return ast.dump(tree)
     return source
+
+
+def first_line_index(node: ast.stmt) -> int:
+    """Where a statement starts among the source's lines, decorators included."""
+    return min(part.lineno for part in (node, *getattr(node, "decorator_list", ()))) - 1
+
+
+def indent_of(node: ast.stmt, lines: list[str]) -> str:
+    """What precedes a statement on its line, which is not blank if it shares the line."""
+    return lines[first_line_index(node)][: node.col_offset]
 
 
 def replaced(source: str, node: ast.expr | ast.stmt, text: str) -> str:

@@ -6,7 +6,6 @@ from typing import Any
 
 from opwright.code import naming, syntax
 from opwright.code.imports import bound_by, with_missing_names
-from opwright.operators.contract import METHODS
 
 
 def complete(
@@ -35,14 +34,14 @@ def complete(
 
 def is_wrapped_method(code: str) -> bool:
     """Whether wrapping the class's one method would give that class again."""
-    cls = syntax.operator_class(syntax.parse(code))
-    if not cls or cls.decorator_list or not set(syntax.base_names(cls)) <= set(METHODS):
+    cls = syntax.operator_in(code)
+    if not cls or not syntax.is_plain(cls):
         return False
     return len(cls.body) == 2 and ast.get_docstring(cls) is not None
 
 
 def summary_of(code: str) -> str:
-    cls = syntax.operator_class(syntax.parse(code))
+    cls = syntax.operator_in(code)
     return (ast.get_docstring(cls) or "")[:1000] if cls else ""
 
 
@@ -155,14 +154,12 @@ def _with_base(code: str, tree: ast.Module) -> str:
 
 
 def _described(code: str, request: str) -> str:
-    cls = syntax.operator_class(syntax.parse(code))
+    cls = syntax.operator_in(code)
     if not cls or not request or ast.get_docstring(cls) is not None:
         return code
-    lines = code.split("\n")
-    first = cls.body[0]
-    number = min(node.lineno for node in (first, *getattr(first, "decorator_list", ())))
-    indent = lines[number - 1][: first.col_offset]
+    lines, first = code.split("\n"), cls.body[0]
+    indent = syntax.indent_of(first, lines)
     if not indent.isspace():
         return code
-    lines.insert(number - 1, f"{indent}{docstring(request)}\n")
+    lines.insert(syntax.first_line_index(first), f"{indent}{docstring(request)}\n")
     return "\n".join(lines)

@@ -12,10 +12,7 @@ _HOST_REMEDY = "Check the model's name, endpoint and API key under Settings in D
 
 
 def host_chat(
-    manager: Any,
-    model_name: str | None,
-    trace_id: str,
-    sampling: dict[str, Any] | None = None,
+    manager: Any, model_name: str | None, trace_id: str, sampling: dict[str, Any] | None = None
 ) -> Chat:
     async def parameters() -> dict[str, Any]:
         try:

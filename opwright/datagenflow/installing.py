@@ -3,7 +3,6 @@
 import hashlib
 import json
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
@@ -40,21 +39,14 @@ class Manifest(BaseModel):
         return names
 
 
-@dataclass(frozen=True)
-class Action:
-    path: str
-    # `edited` was left as the user has it; so was `outdated`, though the pack's file has changed
-    kind: Literal["added", "updated", "unchanged", "removed", "edited", "outdated"]
+# `edited` was left as the user has it; so was `outdated`, though the pack's file has changed
+Action = Literal["added", "updated", "unchanged", "removed", "edited", "outdated"]
+# by the file's path in the checkout
+Actions = dict[str, Action]
 
 
-@dataclass(frozen=True)
-class Installed:
-    rounds: int
-    actions: list[Action]
-
-
-def install(host: Path, rounds: int | None = None) -> Installed:
-    """Without `rounds`, an earlier install's number stays."""
+def install(host: Path, rounds: int | None = None) -> tuple[Actions, int]:
+    """Also returns the number of rounds: without `rounds`, that of an earlier install."""
     old = _read_manifest(host)
     rounds = old.rounds if rounds is None else rounds
     wanted = pack_files(rounds)
@@ -65,8 +57,8 @@ def install(host: Path, rounds: int | None = None) -> Installed:
             f"{host} already has {', '.join(foreign)}, which Opwright did not put there. "
             "Move that aside and install again. Nothing was changed."
         )
-    actions = [_plan(name, found[name], old.files.get(name), hashes[name]) for name in wanted]
-    to_write = [action.path for action in actions if action.kind in ("added", "updated")]
+    actions = {name: _plan(found[name], old.files.get(name), hashes[name]) for name in wanted}
+    to_write = [name for name, action in actions.items() if action in ("added", "updated")]
     for name in (MANIFEST, *to_write):
         require_writable(host / name)
 
@@ -80,15 +72,15 @@ def install(host: Path, rounds: int | None = None) -> Installed:
     _save(host, manifest)
     for name in to_write:
         write_atomically(host / name, wanted[name])
-    for action in actions:
-        if action.kind not in ("edited", "outdated") and action.path in manifest.files:
-            manifest.files[action.path] = hashes[action.path]
-    actions += _remove(host, manifest, [name for name in old.files if name not in wanted])
+    for name, action in actions.items():
+        if action not in ("edited", "outdated") and name in manifest.files:
+            manifest.files[name] = hashes[name]
+    actions |= _remove(host, manifest, [name for name in old.files if name not in wanted])
     _save(host, manifest)
-    return Installed(rounds, actions)
+    return actions, rounds
 
 
-def uninstall(host: Path) -> list[Action]:
+def uninstall(host: Path) -> Actions:
     manifest = _read_manifest(host)
     actions = _remove(host, manifest, list(manifest.files))
     for folder in sorted(manifest.folders, reverse=True):
@@ -124,30 +116,30 @@ def pack_files(rounds: int) -> dict[str, str]:
     return files
 
 
-def _plan(name: str, found: str | None, installed: str | None, wanted: str) -> Action:
+def _plan(found: str | None, installed: str | None, wanted: str) -> Action:
     if found is None:
-        return Action(name, "added")
+        return "added"
     if found == wanted:
-        return Action(name, "unchanged")
+        return "unchanged"
     if found == installed:
-        return Action(name, "updated")
-    return Action(name, "edited" if installed == wanted else "outdated")
+        return "updated"
+    return "edited" if installed == wanted else "outdated"
 
 
-def _remove(host: Path, manifest: Manifest, names: list[str]) -> list[Action]:
+def _remove(host: Path, manifest: Manifest, names: list[str]) -> Actions:
     """Drops from the manifest whatever is gone afterwards."""
-    actions = []
+    actions: Actions = {}
     for name in names:
         path = host / name
         found = _hash_of(path)
         if found not in (None, manifest.files[name]):
-            actions.append(Action(name, "edited"))
+            actions[name] = "edited"
             continue
         for file in (path, *path.parent.glob(f"__pycache__/{path.stem}.*.pyc")):
             _delete(file)
         del manifest.files[name]
         if found:
-            actions.append(Action(name, "removed"))
+            actions[name] = "removed"
     return actions
 
 

@@ -40,9 +40,10 @@ def switch(name: str, value: Any, default: bool) -> bool:
     return str(value).lower() == "true"
 
 
-def sampling(temperature: float | None, max_tokens: float | None) -> dict[str, Any]:
+def sampling(temperature: Any, max_tokens: Any) -> dict[str, Any]:
     """Only what the user set, since some servers reject these altogether."""
-    given = {"temperature": temperature, "max_tokens": int(max_tokens or 0) or None}
+    most = int(number("max_tokens", max_tokens) or 0)
+    given = {"temperature": number("temperature", temperature), "max_tokens": most or None}
     chosen = {name: value for name, value in given.items() if value is not None}
     # litellm then leaves out what it knows a model to refuse, as gpt-5 does a temperature
     return chosen | {"drop_params": True} if chosen else {}

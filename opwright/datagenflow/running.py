@@ -1,8 +1,7 @@
 """`opwright run`: a template on the stand-in host."""
 
 import importlib
-from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 from opwright.authoring.events import Listener
@@ -20,22 +19,16 @@ from opwright.models.config import ModelConfig, describe_model
 from opwright.models.usage import Usage
 
 
-@contextmanager
-def hosting(model: ModelConfig) -> Iterator[None]:
-    """The stand-in host, with this model. A later pipeline in the process must not inherit it."""
-    activate_stand_in()
-    manager = importlib.import_module("app").llm_config_manager
-    manager.default = model
-    try:
-        yield
-    finally:
-        manager.default = None
-
-
 async def run_template(
-    template: Template, seeds: list[Seed], model: ModelConfig, progress: Listener
-) -> AsyncIterator[Result]:
-    """One result for each execution. Call it inside `hosting(model)`."""
+    template: Template,
+    seeds: list[Seed],
+    model: ModelConfig,
+    progress: Listener,
+    finished: Callable[[Seed, Result], None],
+) -> None:
+    """`finished` is given the result of each execution."""
+    activate_stand_in()
+    importlib.import_module("lib.llm_config").chosen_model.set(model)
     own_seeds.set(True)
     blocks = [block.model_dump() for block in template.blocks]
     pipeline = _pipeline(blocks)
@@ -46,7 +39,7 @@ async def run_template(
     listener.get().notice(f"Your request and rows go to {describe_model(model.parameters())}.")
     for seed in seeds:
         for _ in range(seed.repetitions):
-            yield await _run_once(pipeline, seed, progress)
+            finished(seed, await _run_once(pipeline, seed, progress))
 
 
 async def _run_once(pipeline: Any, seed: Seed, progress: Listener) -> Result:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from opwright.authoring.events import Event, StepEnded, StepFailed
 from opwright.authoring.result import result_of
-from opwright.authoring.session import Session
 from opwright.commands.setup import path_of
 from opwright.commands.write import add_models, run_workflow
 from opwright.errors import ModelError, UnusableReplyError
@@ -28,24 +27,33 @@ async def run_task(task: Task, settings: Settings, hooks: Sequence[BaseHook] = (
     session, workflow = settings.session_for(task), settings.workflow_for(task)
     if not settings.is_oracle:
         add_models(session, setup, workflow, settings.embedding_model)
-    watch, abort = _Watch(session), None
-    # a saved operator may be the very answer
-    with without_own_library():
-        try:
+    checks: list[bool] = []
+    errors: list[BaseException] = []
+
+    def watch(event: Event) -> None:
+        if isinstance(event, StepFailed):
+            errors.append(event.error)
+        elif isinstance(event, StepEnded) and event.step.stage == "execute":
+            checks.append(session.passed)
+
+    session.timeline.listeners.append(watch)
+    abort = None
+    try:
+        # a saved operator may be the very answer
+        with without_own_library():
             await run_workflow(workflow, session, setup)
-        except Exception as error:
-            # a fault outside the steps, like a log that cannot be written, would strike every task
-            if error is not watch.last_error:
-                raise
-            abort = cut(f"{type(error).__name__}: {error}", 1000)
-    # even if the loop carried on, the result would measure the outage
-    if watch.outage:
-        raise watch.outage
-    result = result_of(session)
+    except Exception as error:
+        # a fault outside the steps, like a log that cannot be written, would strike every task
+        if error not in errors:
+            raise
+        abort = cut(f"{type(error).__name__}: {error}", 1000)
+    for met in errors:
+        # even if the loop carried on, the result would measure the outage
+        if isinstance(met, ModelError) and not isinstance(met, UnusableReplyError):
+            raise met
+    result, limits = result_of(session), session.request.limits
     with logging_to(path_of(setup.log)):
-        scored = await score(
-            result.operator_code, task, session.request.limits, session.context.chat
-        )
+        scored = await score(result.operator_code, task, limits, session.context.chat)
     # `write` would have raised, and so claimed nothing
     success = result.success and not abort
     return TaskResult(
@@ -54,7 +62,7 @@ async def run_task(task: Task, settings: Settings, hooks: Sequence[BaseHook] = (
         solved=scored.solved,
         overclaimed=success and not scored.solved,
         success=success,
-        first_try=bool(watch.first_passed),
+        first_try=bool(checks) and checks[0],
         verdict=result.verdict,
         hidden=scored.hidden,
         hidden_right=scored.right,
@@ -67,21 +75,3 @@ async def run_task(task: Task, settings: Settings, hooks: Sequence[BaseHook] = (
         warnings=result.warnings,
         operator_code=result.operator_code,
     )
-
-
-class _Watch:
-    def __init__(self, session: Session) -> None:
-        self.first_passed: bool | None = None
-        self.last_error: BaseException | None = None
-        self.outage: ModelError | None = None
-        self._session = session
-        session.timeline.listeners.append(self._hear)
-
-    def _hear(self, event: Event) -> None:
-        match event:
-            case StepEnded(step) if step.stage == "execute" and self.first_passed is None:
-                self.first_passed = self._session.passed
-            case StepFailed(_, error):
-                self.last_error = error
-                if isinstance(error, ModelError) and not isinstance(error, UnusableReplyError):
-                    self.outage = error

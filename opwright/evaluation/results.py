@@ -11,7 +11,7 @@ from opwright.errors import InputError
 from opwright.evaluation.scoring import WrongCase
 from opwright.evaluation.settings import Conditions
 from opwright.models.usage import Usage
-from opwright.storage import require_readable, write_atomically
+from opwright.storage import require_readable
 
 
 class TaskResult(BaseModel):
@@ -35,16 +35,13 @@ class TaskResult(BaseModel):
     warnings: list[str]
     operator_code: str
 
-
-class Totals(BaseModel):
-    tasks: int
-    solved: int
-    overclaimed: int
-    success: int
-    first_try: int
-    aborted: int
-    usage: Usage
-    seconds: float
+    @property
+    def outcome(self) -> str:
+        if self.solved:
+            return "solved"
+        if self.overclaimed:
+            return "overclaimed"
+        return "aborted" if self.aborted else "unsolved"
 
 
 class ResultsFile(BaseModel):
@@ -53,21 +50,14 @@ class ResultsFile(BaseModel):
     results: list[TaskResult] = []
 
 
-def total(results: list[TaskResult]) -> Totals:
-    return Totals(
-        tasks=len(results),
-        solved=sum(result.solved for result in results),
-        overclaimed=sum(result.overclaimed for result in results),
-        success=sum(result.success for result in results),
-        first_try=sum(result.first_try for result in results),
-        aborted=sum(result.aborted for result in results),
-        usage=sum((result.usage for result in results), Usage()),
-        seconds=round(sum(result.seconds for result in results), 3),
-    )
-
-
-def save_results(path: Path, saved: ResultsFile) -> None:
-    write_atomically(path, saved.model_dump_json(indent=2) + "\n")
+def totals_of(results: list[TaskResult]) -> dict[str, Any]:
+    counted = ("solved", "overclaimed", "success", "first_try", "aborted")
+    return {
+        "tasks": len(results),
+        **{name: sum(getattr(result, name) for result in results) for name in counted},
+        "usage": sum((result.usage for result in results), Usage()).model_dump(),
+        "seconds": round(sum(result.seconds for result in results), 3),
+    }
 
 
 def read_results(path: Path) -> ResultsFile:

@@ -14,7 +14,7 @@ from opwright.commands.setup import Setup, new_session
 from opwright.commands.workflow_names import choose_workflow
 from opwright.errors import InputError
 from opwright.evaluation.tasks import Task
-from opwright.models.config import ModelConfig, describe_model, resolve_model
+from opwright.models.config import describe_model, resolve_model
 from opwright.models.embedding import resolve_embedding_model
 from opwright.text import digest, show
 from opwright.workflows.graph import BaseWorkflow
@@ -94,9 +94,9 @@ def conditions_of(settings: Settings, tasks: list[Task]) -> Conditions:
         workflow=settings.workflow,
         config=workflow.config.model_dump(mode="json", exclude={"solution"}),
         max_debug_rounds=request.max_debug_rounds if request.need_debug else 0,
-        model=_named(model),
+        model=describe_model(model.parameters()) if model else None,
         model_options=digest(sorted(model.options.items())) if model and model.options else None,
-        embedding_model=_named(embedding),
+        embedding_model=describe_model(embedding.parameters()) if embedding else None,
         timeout=limits.timeout,
         memory_bytes=limits.memory_bytes,
         max_calls=limits.max_calls,
@@ -113,7 +113,3 @@ def engine_digest(package: Path = _PACKAGE) -> str:
         if path.suffix in (".py", ".j2", ".jsonl", ".yaml") and path.parts[0] not in _OFF_THE_PATH
     ]
     return digest(files)
-
-
-def _named(model: ModelConfig | None) -> str | None:
-    return describe_model(model.parameters()) if model else None

@@ -79,7 +79,7 @@ def _unit(file: DataFile) -> str:
 def _task(fields: Row, place: str) -> Task:
     if missing := [name for name in _REQUIRED if name not in fields]:
         raise InputError(f"it lacks {show(missing)}. A task needs {show(list(_REQUIRED))}.")
-    # other fields are the author's own notes, but a slip must not silently lose the samples
+    # other fields are the author's own notes, but a misspelling must not silently lose the samples
     for name in fields:
         for meant in difflib.get_close_matches(name.strip().lower(), _OPTIONAL, 1, 0.85):
             if meant not in fields:

@@ -56,7 +56,7 @@ def rank(
             index.execute("insert into ops values (?, ?, ?)", (r.name, *_indexed(text)))
         found = f"select name, -bm25(ops, 0, 1, {_CHARACTER_WEIGHT}) from ops where ops match ?"
         scores = dict(index.execute(found, (query,))) if query else {}
-    unlikely = _unlikely_base(request)
+    unlikely = _unlikely_base(request.casefold())
     for r in pool:
         if r.base == unlikely:
             scores[r.name] = scores.get(r.name, 0) * _DISCOUNT
@@ -74,9 +74,8 @@ def rank(
 def close_matches(request: str, references: Mapping[str, Reference]) -> set[str]:
     """The references that share several telling words with the request, or all that it has."""
     enough = min(_CLOSE_SCORE, _CLOSE_SCORE_A_WORD * len(set(_terms(request))))
-    return {
-        found.name for found in rank(request, references) if found.score and found.score >= enough
-    }
+    ranking = rank(request, references)
+    return {found.name for found in ranking if found.score and found.score >= enough}
 
 
 def needs_a_model(request: str, references: Mapping[str, Reference]) -> bool:
@@ -91,9 +90,9 @@ def needs_a_model(request: str, references: Mapping[str, Reference]) -> bool:
 
 
 def _unlikely_base(request: str) -> str:
-    if _CHANGES.match(request.casefold()):
+    if _CHANGES.match(request):
         return "FilterOperator"
-    selects = _SELECTS.match(request.casefold()) and not _OF_FIELDS.search(request.casefold())
+    selects = _SELECTS.match(request) and not _OF_FIELDS.search(request)
     return "MapOperator" if selects else ""
 
 

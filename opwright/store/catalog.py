@@ -1,13 +1,13 @@
 """Every operator that a request can match: the built-in ones, and the user's own."""
 
-import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
 
 from opwright.library.builtin import Reference, built_in
+from opwright.storage import stamp
 from opwright.store.names import library_folder
 
 _own_is_hidden = ContextVar("own_is_hidden", default=False)
@@ -15,16 +15,11 @@ _own_is_hidden = ContextVar("own_is_hidden", default=False)
 
 def references() -> Mapping[str, Reference]:
     """The built-in operators, and the user's own as they are on disk now."""
-    if _own_is_hidden.get():
+    folder = library_folder()
+    stamps = {file.name: stamp(file) for file in folder.glob("*")}
+    if _own_is_hidden.get() or not stamps:
         return built_in()
-    folder, stamps = library_folder(), []
-    with suppress(OSError), os.scandir(folder) as entries:
-        for entry in entries:
-            # another process may be removing it
-            with suppress(OSError):
-                status = entry.stat()
-                stamps.append((entry.name, status.st_ino, status.st_mtime_ns, status.st_size))
-    return _with_own(folder, tuple(sorted(stamps))) if stamps else built_in()
+    return _with_own(folder, tuple(stamps.items()))
 
 
 @contextmanager
@@ -38,9 +33,9 @@ def without_own_library() -> Iterator[None]:
 
 
 @lru_cache(maxsize=4)
-def _with_own(folder: Path, stamps: tuple[tuple[str, int, int, int], ...]) -> dict[str, Reference]:
+def _with_own(folder: Path, stamps: tuple[object, ...]) -> Mapping[str, Reference]:
+    """`stamps` make it read the folder again once a file there has changed."""
     # it needs pydantic, which a user with no library of their own should not wait for
     from opwright.store.user_library import read_entries
 
-    names = [name for name, *_ in stamps if name.endswith(".py") and not name.startswith(".")]
-    return {**built_in(), **read_entries([folder / name for name in names])}
+    return {**built_in(), **read_entries(sorted(folder.glob("[!.]*.py")))}

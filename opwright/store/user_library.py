@@ -66,12 +66,10 @@ def add(name: str | None, code: str, notes: Notes) -> str:
                 raise
             break
         if (there := _open_or_none(path)) and _is_same(there, code, notes):
-            new = [example for example in notes.examples if example not in notes_of(there).examples]
-            if new:
-                merged = notes_of(there).model_copy(
-                    update={"examples": notes_of(there).examples + new}
-                )
-                save_operator(path, there.source, merged)
+            kept = notes_of(there)
+            if new := [example for example in notes.examples if example not in kept.examples]:
+                kept.examples += new
+                save_operator(path, there.source, kept)
             break
     return candidate
 
@@ -81,10 +79,8 @@ def remove(name: str) -> None:
     if not path or not path.exists():
         if name in built_in():
             raise InputError(f"{name} is built in. Only your own operators can be removed.")
-        raise InputError(
-            f"Your library has no {show(name, 80)}. "
-            + suggest_names(name, "List it with: opwright library")
-        )
+        advice = suggest_names(name, "List it with: opwright library")
+        raise InputError(f"Your library has no {show(name, 80)}. {advice}")
     try:
         path.unlink()
         notes_path(path).unlink(missing_ok=True)
@@ -149,6 +145,6 @@ def _create_if_absent(path: Path) -> bool:
 
 
 def _name_from(code: str) -> str:
-    cls = syntax.operator_class(syntax.parse(code))
+    cls = syntax.operator_in(code)
     words = re.findall(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z][a-z\d]*", cls.name if cls else "")
     return "_".join(words).lower()[:60] or "operator"

@@ -28,7 +28,10 @@ async def vectors_of(embedder: Embedder, texts: list[str]) -> list[Vector]:
     if len({len(vector) for vector in (kept | fresh).values()}) > 1:
         fresh = await _embedded(list(paths), embedder)
     if fresh:
-        _store({paths[text]: vector for text, vector in fresh.items()}, folder)
+        with suppress(InputError, OSError):
+            for text, vector in fresh.items():
+                write_atomically(paths[text], Entry(vector=vector).model_dump_json())
+            keep_newest(folder, MAX_ENTRIES)
     vectors = kept | fresh
     return [vectors[text] for text in texts]
 
@@ -43,10 +46,3 @@ def _read(path: Path) -> Vector | None:
     except (OSError, ValueError):
         return None
     return vector if is_vector(vector) else None
-
-
-def _store(vectors: dict[Path, Vector], folder: Path) -> None:
-    with suppress(InputError, OSError):
-        for path, vector in vectors.items():
-            write_atomically(path, Entry(vector=vector).model_dump_json())
-        keep_newest(folder, MAX_ENTRIES)

@@ -57,10 +57,8 @@ def test_the_package_offers_the_names_in_the_manual_and_no_others():
         n for n in ast.walk(tree) if isinstance(n, ast.ImportFrom) and "opwright" in n.module
     ]
     typed = sorted(alias.name for node in imports for alias in node.names)
-    lazy = {name for names in opwright._LAZY.values() for name in names}
 
     assert column(table("commands.md", "Names"), 0) == typed == dir(opwright)
-    assert lazy <= set(opwright.__all__)
     assert all(getattr(opwright, name) for name in opwright.__all__)
 
 
@@ -152,7 +150,7 @@ def test_a_row_of_that_table_makes_the_same_request_three_ways(cli, monkeypatch,
         states.append(session.request)
 
     monkeypatch.setattr("opwright.commands.write.run_workflow", run)
-    cli("write", "x", flag, *[value] * bool(value))
+    cli("write", "x", flag, *([value] if value else []))
     opwright.write("x", **{argument.partition("=")[0]: value})
     token = own_seeds.set(True)
     seeded = request_in({"target": "x", field: value}, Limits())

@@ -10,7 +10,7 @@ import opwright
 from opwright.blocking import wait_for
 from opwright.evaluation import settings
 from opwright.evaluation.one_task import run_task
-from opwright.evaluation.results import read_results, total
+from opwright.evaluation.results import read_results, totals_of
 from opwright.evaluation.scoring import score
 from opwright.evaluation.tasks import read_tasks
 from opwright.sandbox.limits import Limits
@@ -188,9 +188,9 @@ def test_a_new_run_keeps_the_last(cli):
 
 def test_the_engine_digest_follows_the_prompts(tmp_path):
     for name in ("same", "edited"):
-        shutil.copytree(ROOT / "opwright" / "stages", tmp_path / name / "stages")
+        shutil.copytree(ROOT / "opwright" / "authoring", tmp_path / name / "authoring")
     shutil.copytree(tmp_path / "same", tmp_path / "moved")
-    (tmp_path / "edited" / "stages" / "prompts" / "write.j2").write_text("Try harder.")
+    next((tmp_path / "edited").rglob("write.j2")).write_text("Try harder.")
     same, moved, edited = (
         settings.engine_digest(tmp_path / n) for n in ("same", "moved", "edited")
     )
@@ -199,7 +199,7 @@ def test_the_engine_digest_follows_the_prompts(tmp_path):
 
 def test_version_1_results_stay_readable(cli):
     saved = read_results(ROOT / "tests" / "formats" / "evaluation.json")
-    assert figures(total(saved.results).model_dump(), "tasks", "solved", "overclaimed") == [2, 1, 1]
+    assert figures(totals_of(saved.results), "tasks", "solved", "overclaimed") == [2, 1, 1]
     assert saved.results[1].first_wrong.expected == {"n": 2}
     for text, said in (('{"version": 2}', "later Opwright"), ("[", "holds no results")):
         Path("r.json").write_text(text)

@@ -35,7 +35,7 @@ class FaultProbe(BaseBlock):
 
     async def execute(self, context):
         from app import llm_config_manager
-        from opwright.datagenflow.adapter import run_stage
+        from opwright.datagenflow.adapter import run_block
         from opwright.datagenflow.cache import TraceCache
         from opwright.models.chat import Chat
 
@@ -43,10 +43,8 @@ class FaultProbe(BaseBlock):
             key = (await llm_config_manager.get_llm_model()).api_key
             return {}[key]
 
-        async def ask(state, context):
-            await context.chat.answer("hello")
-
-        return await run_stage(ask, context, TraceCache(), Chat(parameters))
+        context.update({"matched_operators": ["lower_text"]})
+        return await run_block("write", context, TraceCache(), Chat(parameters))
 
 
 class InsideProbe(BaseBlock):

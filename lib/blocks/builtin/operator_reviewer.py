@@ -35,8 +35,7 @@ class OperatorReviewer(BaseBlock):
         user_prompt: str | None = None,
     ) -> None:
         self.model_name = model or None
-        self.temperature = options.number("temperature", temperature)
-        self.max_tokens = options.number("max_tokens", max_tokens)
+        self.sampling = options.sampling(temperature, max_tokens)
         self.user_prompt = options.text(user_prompt)
 
     @classmethod
@@ -47,12 +46,11 @@ class OperatorReviewer(BaseBlock):
     async def execute(self, context: BlockExecutionContext) -> dict[str, Any]:
         from app import llm_config_manager
 
-        sampling = options.sampling(self.temperature, self.max_tokens)
         return await run_block(
             "review",
             context,
             self._cache,
-            host_chat(llm_config_manager, self.model_name, context.trace_id, sampling),
+            host_chat(llm_config_manager, self.model_name, context.trace_id, self.sampling),
             settings=vars(self),
             user_prompt=self.user_prompt,
         )

@@ -34,8 +34,7 @@ class OperatorWriter(BaseBlock):
         user_prompt: str | None = None,
     ) -> None:
         self.model_name = model or None
-        self.temperature = options.number("temperature", temperature)
-        self.max_tokens = options.number("max_tokens", max_tokens)
+        self.sampling = options.sampling(temperature, max_tokens)
         self.system_prompt = options.text(system_prompt)
         self.user_prompt = options.text(user_prompt)
 
@@ -47,12 +46,11 @@ class OperatorWriter(BaseBlock):
     async def execute(self, context: BlockExecutionContext) -> dict[str, Any]:
         from app import llm_config_manager
 
-        sampling = options.sampling(self.temperature, self.max_tokens)
         return await run_block(
             "write",
             context,
             self._cache,
-            host_chat(llm_config_manager, self.model_name, context.trace_id, sampling),
+            host_chat(llm_config_manager, self.model_name, context.trace_id, self.sampling),
             settings=vars(self),
             system_prompt=self.system_prompt,
             user_prompt=self.user_prompt,

@@ -1,7 +1,11 @@
+from contextvars import ContextVar
 from typing import Any
 
 from opwright.models.config import ModelConfig, resolve_model
 from opwright.models.embedding import resolve_embedding_model
+
+# set by `opwright run`
+chosen_model: ContextVar[ModelConfig | None] = ContextVar("chosen_model", default=None)
 
 
 class LLMConfigNotFoundError(Exception):
@@ -11,11 +15,8 @@ class LLMConfigNotFoundError(Exception):
 class LLMConfigManager:
     """Knows one model, named `default`: the command line's, or else the environment's."""
 
-    def __init__(self) -> None:
-        self.default: ModelConfig | None = None
-
     async def get_llm_model(self, name: str | None = None) -> ModelConfig:
-        config = self.default or resolve_model()
+        config = chosen_model.get() or resolve_model()
         if name and name not in ("default", config.name):
             raise LLMConfigNotFoundError(f"only `default` is known here, not {name!r}")
         return config
@@ -24,7 +25,7 @@ class LLMConfigManager:
         return config.parameters() | litellm_params
 
     async def get_embedding_model(self, name: str | None = None) -> ModelConfig:
-        chat = self.default or ModelConfig("")
+        chat = chosen_model.get() or ModelConfig("")
         config = resolve_embedding_model(None, chat.name, chat.api_base)
         if config is None or (name and name not in ("default", config.name)):
             raise LLMConfigNotFoundError("only OPWRIGHT_EMBEDDING_MODEL is known here")
