@@ -24,9 +24,8 @@ def add_workflow(parser: argparse.ArgumentParser, names: Iterable[str]) -> Any:
 
 
 def workflow_config(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {
-        name: getattr(arguments, name) for name in ("candidates", "editor_model", "max_reviews")
-    }
+    names = ("candidates", "editor_model", "max_reviews")
+    return {name: getattr(arguments, name) for name in names}
 
 
 @contextmanager

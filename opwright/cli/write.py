@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("target", metavar="TARGET", help="what the operator should do")
     shared.add_data(parser)
     add("--out", metavar="FILE.py", help="where to save an operator that passes")
-    add("--save", nargs="?", const=True, metavar="NAME", help="add it to your library if it passes")
+    add("--save", nargs="?", const=True, default=False, metavar="NAME", help="add to your library")
     add("--category", help=f"match only within: {', '.join(CATEGORIES)}")
     add("--language", choices=["en", "zh"], help="of descriptions and diagnoses")
     add("--no-cache", action="store_true", help="neither use nor fill the cache")

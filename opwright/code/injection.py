@@ -96,7 +96,8 @@ def _declare_use(lines: list[str], cls: ast.ClassDef) -> list[str]:
         return lines
     declaration = _indent(lines, cls) + "uses_llm = True"
     for node in reversed(cls.body):
-        if ast.unparse(node).startswith(("uses_llm = ", "uses_llm:")):
+        assigns = isinstance(node, ast.Assign | ast.AnnAssign)
+        if assigns and ast.unparse(node).startswith(("uses_llm =", "uses_llm:")):
             lines[node.lineno - 1 : node.end_lineno] = [declaration]
             return lines
     return _with_paragraph(lines, _top(cls), [declaration])

@@ -1,0 +1,46 @@
+"""How DataGenFlow describes a block to its form. test_contract.py holds this to the real one."""
+
+import inspect
+import typing
+
+_JSON_TYPES = {int: "integer", float: "number", bool: "boolean", dict: "object"}
+_HINTS = {
+    "enum": "_config_enums",
+    "description": "_config_descriptions",
+    "format": "_config_formats",
+}
+
+
+def config_schema(cls):
+    annotations = typing.get_type_hints(cls.__init__)
+    _, *parameters = inspect.signature(cls.__init__).parameters.values()
+    properties = {}
+    for parameter in parameters:
+        name = parameter.name
+        option = properties.setdefault(name, {"type": _json_type(annotations.get(name))})
+        if parameter.default is not parameter.empty:
+            option["default"] = parameter.default
+        for key, attribute in _HINTS.items():
+            if name in getattr(cls, attribute, ()):
+                option[key] = getattr(cls, attribute)[name]
+        if name in getattr(cls, "_field_references", ()):
+            option["isFieldReference"] = True
+    required = [name for name, option in properties.items() if "default" not in option]
+    return {"type": "object", "properties": properties, "required": required}
+
+
+def block_schema(cls):
+    names = ("name", "description", "category", "inputs", "outputs")
+    return {name: getattr(cls, name) for name in names} | {
+        "type": cls.__name__,
+        "config_schema": config_schema(cls),
+        "is_multiplier": False,
+    }
+
+
+def _json_type(annotation):
+    # like the real host, this sees through Optional[X] but not through `X | None`
+    if typing.get_origin(annotation) is typing.Union:
+        annotation = next(a for a in typing.get_args(annotation) if a is not type(None))
+    origin = typing.get_origin(annotation)
+    return "array" if origin is list else _JSON_TYPES.get(origin or annotation, "string")
