@@ -3,9 +3,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+# what an operator imports. An export follows these lines to the code that it must carry
+from opwright.operators.bases import ExpandOperator as ExpandOperator
+from opwright.operators.bases import FilterOperator as FilterOperator
+from opwright.operators.bases import MapOperator as MapOperator
+from opwright.operators.bases import StreamOperator as StreamOperator
+from opwright.operators.contract import RejectRow as RejectRow
+from opwright.operators.contract import Row as Row
+
 __version__ = "0.2.0"
 
-# every worker imports this package, so a public name is loaded when it is first used
+# every worker imports this package, so the other names are loaded when first used
 _PUBLIC = {
     "api": ("acheck", "awrite", "check", "write"),
     "authoring.events": ("Step",),
@@ -38,12 +46,6 @@ if TYPE_CHECKING:
     from opwright.errors import ModelError as ModelError
     from opwright.errors import OpwrightError as OpwrightError
     from opwright.interactive.workflow import InteractiveWorkflow as InteractiveWorkflow
-    from opwright.operators.bases import ExpandOperator as ExpandOperator
-    from opwright.operators.bases import FilterOperator as FilterOperator
-    from opwright.operators.bases import MapOperator as MapOperator
-    from opwright.operators.bases import StreamOperator as StreamOperator
-    from opwright.operators.contract import RejectRow as RejectRow
-    from opwright.operators.contract import Row as Row
     from opwright.runner.api import aapply as aapply
     from opwright.runner.api import apply as apply
     from opwright.runner.summary import ApplyError as ApplyError
