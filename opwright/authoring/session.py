@@ -19,12 +19,10 @@ from opwright.authoring.steps import check, compare, match, repair, review, writ
 from opwright.authoring.steps.repair import Round
 from opwright.code.injection import inject_serving
 from opwright.data.sampling import Sample
-from opwright.errors import InputError
 from opwright.store.notes import Notes, save_operator
 from opwright.text import count, digest, encodable
 
 Verb = TypeVar("Verb", bound=Callable[..., Awaitable[str | None]])
-FORMAT_VERSION = 1
 
 
 def _step(stage: str) -> Callable[[Verb], Verb]:
@@ -75,15 +73,19 @@ class Session:
         candidate = self.draft.candidate if self.has_draft else 0
         return self.history.repairs.setdefault(candidate, Repairs())
 
-    def best(self, candidate: int | None = None) -> Draft:
-        """Of all the candidates, or of one. Of untested drafts, only the current one counts."""
-        return max(
+    @property
+    def contenders(self) -> list[Draft]:
+        """The drafts that may yet be the result. Of untested ones, only the current one may."""
+        return [
             draft
             for draft in self.drafts
             if draft.number not in self.history.replaced
             and (draft.check or draft.number == self.history.current)
-            and candidate in (None, draft.candidate)
-        )
+        ]
+
+    def best(self, candidate: int | None = None) -> Draft:
+        """Of all the candidates, or of one."""
+        return max(draft for draft in self.contenders if candidate in (None, draft.candidate))
 
     async def sample(self) -> Sample:
         sample = await self.context.sample(self.request)
@@ -252,7 +254,6 @@ class Session:
 
     def to_json(self) -> str:
         stored = {
-            "version": FORMAT_VERSION,
             "request": self.request.model_dump(),
             "history": self.history.model_dump(mode="json"),
             "steps": [step.model_dump() for step in self.timeline.steps],
@@ -264,8 +265,6 @@ class Session:
     def from_json(cls, text: str, context: Context) -> "Session":
         """Its verdicts hold only if `context` has the same data."""
         stored = json.loads(text)
-        if stored["version"] > FORMAT_VERSION:
-            raise InputError("This session is from a newer Opwright. Upgrade to read it.")
         history = History.model_validate(stored["history"])
         session = cls(make_request(**stored["request"]), context, history)
         session.timeline.steps = [Step(**step) for step in stored["steps"]]

@@ -28,7 +28,7 @@ def split_off_name(code: str) -> tuple[str, str]:
 
 
 def name_of(code: str) -> str:
-    cls = syntax.operator_class(syntax.parse(code))
+    cls = syntax.operator_in(code)
     return cls.name if cls else ""
 
 

@@ -48,6 +48,12 @@ def is_plain(cls: ast.ClassDef) -> bool:
     return not cls.decorator_list and set(base_names(cls)) <= set(METHODS)
 
 
+def base_of(source: str) -> str:
+    """The base that the operator's class names; empty if it names none."""
+    cls = operator_in(source)
+    return next((name for name in base_names(cls) if name in METHODS), "") if cls else ""
+
+
 def function(body: list[ast.stmt], *names: str) -> ast.FunctionDef | None:
     return next((n for n in body if isinstance(n, ast.FunctionDef) and n.name in names), None)
 

@@ -70,7 +70,8 @@ def record_of(session: Session, timeout: float | None, stopped: str = "") -> Rec
         outcome.warnings.append(f"The work stopped early. {stopped}")
     elif repair_is_due(session):
         outcome.warnings.append(_ROUNDS_LEFT)
-    kept = {history.current, session.best().number} if session.has_draft else set()
+    checked = [draft for draft in session.contenders if draft.check]
+    kept = {history.current, max(checked).number} if checked else {history.current}
     drafts = {number: draft for number, draft in history.drafts.items() if number in kept}
     trimmed = history.model_copy(update={"drafts": drafts})
     state = WriteState(history=trimmed, timeout=timeout, stopped=stopped)

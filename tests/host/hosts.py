@@ -17,7 +17,6 @@ from opwright.datagenflow.installing import install, pack_files
 from opwright.datagenflow.templates import read_template
 from opwright.sandbox.preflight import confinement_problem
 from tests.helpers import ROOT
-from tests.host.schemas import block_schema
 
 BLOCKS = [block.model_dump() for block in read_template("operator_write").blocks]
 PACK = [*dict.fromkeys(block["type"] for block in BLOCKS), "OperatorReviewer"]
@@ -45,7 +44,7 @@ class StandIn:
         self.data = data
 
     def schemas(self):
-        return {name: block_schema(block) for name, block in workflow.block_types().items()}
+        return {name: block.get_schema() for name, block in workflow.block_types().items()}
 
     def execute(self, seed, blocks=BLOCKS):
         try:

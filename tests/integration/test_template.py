@@ -11,7 +11,6 @@ from lib.workflow import Pipeline, block_types
 from opwright.authoring.result import Outcome
 from opwright.datagenflow.templates import read_template
 from tests.helpers import ASKS, CRASHES, EXAMPLES, NO_EFFECT, RIGHT, ROWS, WRONG, command, jsonl
-from tests.host.schemas import config_schema
 from tests.scripted import fenced
 
 BLOCKS = [block.model_dump() for block in read_template("operator_write").blocks]
@@ -111,7 +110,7 @@ async def test_paths_stay_under_the_data_folder(model, monkeypatch, tmp_path):
 
 @pytest.mark.parametrize("block", block_types().values())
 def test_the_hosts_conventions(block):
-    schema = config_schema(block)
+    schema = block.get_config_schema()
 
     assert "__init__" in vars(block)
     assert "_cache" in vars(block)

@@ -11,7 +11,6 @@ from opwright.code import syntax
 from opwright.data.sampling import Sample
 from opwright.library.blending import blend
 from opwright.library.ranking import rank
-from opwright.operators.contract import METHODS
 from opwright.store.catalog import references
 from opwright.store.vectors import vectors_of
 from opwright.target import require_target
@@ -27,7 +26,7 @@ async def match(request: Request, context: Context, code: str) -> tuple[Matches,
         require_target(request.target)
     # bad data is refused before an embedding is paid for
     await context.load_sample()
-    library, base = references(), request.base or _base_of(code)
+    library, base = references(), request.base or syntax.base_of(code)
 
     async def ranking() -> tuple[list[str], list[str]]:
         ranked = rank(request.target, library, request.category, base)
@@ -51,8 +50,3 @@ def listed_keys(sample: Sample) -> list[str]:
     if len(listed) < len(keys):
         listed.append(f"…[{len(keys) - len(listed)} fields cut]")
     return listed
-
-
-def _base_of(code: str) -> str:
-    cls = syntax.operator_class(syntax.parse(code))
-    return next((name for name in syntax.base_names(cls) if name in METHODS), "") if cls else ""

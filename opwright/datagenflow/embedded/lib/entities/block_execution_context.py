@@ -13,5 +13,8 @@ class BlockExecutionContext(BaseModel):
     usage: Usage = Field(default_factory=Usage)
     trace: list[TraceEntry] = []
 
+    def get_state(self, key: str, default: Any = None) -> Any:
+        return self.accumulated_state.get(key, default)
+
     def update(self, other: dict[str, Any]) -> None:
         self.accumulated_state |= other
