@@ -6,7 +6,9 @@ from jinja2.sandbox import SandboxedEnvironment
 
 _jinja = SandboxedEnvironment(undefined=StrictUndefined)
 _jinja.filters["tojson"] = lambda value: json.dumps(value, indent=2)
-_jinja.filters["truncate"] = lambda text, length=100: text[:length] + "..." * (len(text) > length)
+_jinja.filters["truncate"] = lambda text, length=100: (
+    f"{text[:length]}..." if len(text) > length else text
+)
 
 
 def render_template(template_str: str, context: dict[str, Any]) -> str:
