@@ -62,12 +62,12 @@ class Census:
             self._groups[group].rows += rows
             for trait in group:
                 self._values[trait[:3]][trait.value] += rows
-        for facet, values in list(self._values.items()):
-            if self.rows >= 100 and values[OTHER] > 0.3 * self.rows:
-                self._blur(facet)
+        if self.rows >= 100:
+            self._blur_free_text()
 
     def kinds(self) -> dict[Traits, Kind]:
         """Once every row is in."""
+        self._blur_free_text()
         self._groups = self._merged(self._judged)
         return self._groups
 
@@ -85,6 +85,11 @@ class Census:
                     trait = trait._replace(value=OTHER)
             kept.append(trait)
         return frozenset(kept)
+
+    def _blur_free_text(self) -> None:
+        for facet, values in list(self._values.items()):
+            if values[OTHER] > 0.3 * self.rows:
+                self._blur(facet)
 
     def _make_room(self) -> None:
         soft = sorted(facet for facet in self._values if facet[2] in _SOFT)
@@ -142,7 +147,10 @@ class Census:
         # common labels that the code never names, such as the keys of a grouping, are all alike
         named = {f"is {show(text.lower())}" for text in self._describer.texts}
         if aspect == "label" and not named.intersection(values):
-            return lambda value: "" if values[value] >= max(total / 20, 4) else value
+            common = {value for value, rows in values.items() if rows >= max(total / 20, 4)}
+            if sum(values[value] for value in common) < 0.7 * total:
+                return lambda value: ""
+            return lambda value: "" if value in common else value
         return lambda value: value
 
 

@@ -128,7 +128,7 @@ class Describer:
                     if type(old) is not type(value) or (old != value and old == old):
                         answer = show(value, 60) if asks else ""
                         written.append((key, sketch(value, (), 0 if key in free else 1), answer))
-            failure = fault and (fault.kind, fault.exception)
+            failure = fault and (fault.kind, fault.exception, fault.timed_out)
             column.append(memo[marks, len(after), failure, tuple(written)])
         return column
 

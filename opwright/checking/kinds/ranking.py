@@ -86,7 +86,7 @@ class Ranking:
         if trait.place == "result":
             return {"rival": 30, "count": 2}.get(trait.aspect, 0)
         if trait.aspect in ("size", "digits", "length") and " far " in trait.value:
-            return 3
+            return 2.9
         if trait.aspect == "size":
             return 0.5
         return (_READ if trait.place == "read" else _WRITTEN).get(trait.aspect, 1)
