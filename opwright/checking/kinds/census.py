@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from opwright.checking.kinds.describing import Describer, Traits
+from opwright.checking.kinds.describer import Describer, Traits
 from opwright.checking.kinds.running import Batch, Outcome
 from opwright.checking.kinds.traits import MEASURED, NAMED, OTHER, Trait
 from opwright.data.records import Record

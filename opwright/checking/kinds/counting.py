@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any
 
 from opwright.checking.kinds.census import Census, Kind
-from opwright.checking.kinds.describing import Describer, Traits
+from opwright.checking.kinds.describer import Describer, Traits
 from opwright.checking.kinds.running import Batch, Outcome, Runner
 from opwright.data.records import Record
 

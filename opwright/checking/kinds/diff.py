@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from opwright.checking.harness import Harness
 from opwright.checking.kinds.counting import Counting, sampled
-from opwright.checking.kinds.describing import Describer, Traits
+from opwright.checking.kinds.describer import Describer, Traits
 from opwright.checking.kinds.running import (
     MANY_ROWS,
     MAX_STOPS,

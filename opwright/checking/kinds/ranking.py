@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from opwright.checking.kinds.describing import Traits
+from opwright.checking.kinds.describer import Traits
 from opwright.checking.kinds.probing import Probed
 from opwright.checking.kinds.traits import Trait
 from opwright.sandbox.channel import Fault

@@ -9,7 +9,7 @@ from opwright.checking.evidence import Run
 from opwright.checking.harness import Harness
 from opwright.checking.kinds.census import Kind
 from opwright.checking.kinds.counting import Counting, sampled
-from opwright.checking.kinds.describing import Traits
+from opwright.checking.kinds.describer import Traits
 from opwright.checking.kinds.flips import flip_of
 from opwright.checking.kinds.ranking import Candidate, Ranking
 from opwright.checking.kinds.running import MANY_ROWS, MAX_STOPS, Outcome, Runner, agree, batched
