@@ -101,18 +101,11 @@ async def measure(name: str, tasks: list[Any], bodies: dict[str, list[str]], lou
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", type=Path)
-    parser.add_argument(
-        "--wrong", type=Path, default=Path(__file__).with_name("wrong_operators.yaml")
-    )
-    parser.add_argument("--half", choices=["tuned", "held-out"])
     parser.add_argument("--why", action="store_true", help="print each question's reason")
     given = parser.parse_args()
     tasks = [json.loads(line) for line in given.tasks.read_text().splitlines()]
-    bodies = yaml.safe_load(given.wrong.read_text())
-    halves = {"tuned": tasks[::2], "held-out": tasks[1::2]}
-    names = [given.half] if given.half else list(halves)
-    met = [asyncio.run(measure(name, halves[name], bodies, given.why)) for name in names]
-    return 0 if all(met) else 1
+    bodies = yaml.safe_load(Path(__file__).with_name("wrong_operators.yaml").read_text())
+    return 0 if asyncio.run(measure("tuned", tasks, bodies, given.why)) else 1
 
 
 if __name__ == "__main__":

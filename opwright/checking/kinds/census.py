@@ -2,16 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from opwright.checking.kinds.describer import Describer, Traits
 from opwright.checking.kinds.running import Batch, Outcome
-from opwright.checking.kinds.traits import MEASURED, NAMED, OTHER, Trait
+from opwright.checking.kinds.traits import MEASURED, NAMED, OTHER, Trait, label_of
 from opwright.data.records import Record
 from opwright.text import show
 
-MAX_KINDS = 2000
+MAX_KINDS, MAX_LINES = 2000, 300
 # of the kinds, this many are saved for rows with a trait that no row had before
 _RESERVE = 500
 OVERFLOW = Trait("result", "", "overflow", "it is among rows too varied to sort into kinds")
@@ -35,6 +35,13 @@ class Kind:
     context: Batch
     # in a diff, what came of it before
     former: Outcome | None = None
+    # of its first rows
+    lines: list[int] = field(default_factory=list)
+
+    def include(self, rows: int, lines: list[int]) -> None:
+        self.rows += rows
+        if len(self.lines) < MAX_LINES or lines[0] < self.lines[-1]:
+            self.lines = sorted(self.lines + lines)[:MAX_LINES]
 
 
 class Census:
@@ -45,11 +52,14 @@ class Census:
         self._values: dict[tuple[str, str, str], Counter[Any]] = defaultdict(Counter)
         self._verdicts: dict[tuple[str, str, str], Callable[[Any], Any]] = {}
 
-    def add(self, traits: list[Traits], first_of: Callable[[Traits], Kind]) -> None:
+    def add(self, batch: Batch, traits: list[Traits], first_of: Callable[[Traits], Kind]) -> None:
         """`first_of` is asked for a row that has these traits, where they are new."""
         self.rows += len(traits)
-        for exact, rows in Counter(traits).items():
-            group = self._bounded(exact)
+        alike = defaultdict(list)
+        for (line, _), exact in zip(batch, traits, strict=True):
+            alike[exact].append(line)
+        for exact, lines in alike.items():
+            group, rows = self._bounded(exact), len(lines)
             if group not in self._groups and len(self._groups) >= MAX_KINDS - _RESERVE:
                 self._make_room()
                 group = self._bounded(exact)
@@ -59,7 +69,7 @@ class Census:
                     group = frozenset([OVERFLOW])
             if group not in self._groups:
                 self._groups[group] = first_of(exact)
-            self._groups[group].rows += rows
+            self._groups[group].include(rows, lines)
             for trait in group:
                 self._values[trait[:3]][trait.value] += rows
         if self.rows >= 100:
@@ -111,7 +121,7 @@ class Census:
         merged: dict[Traits, Kind] = {}
         for traits, kind in self._groups.items():
             if (first := merged.setdefault(coarser(traits), kind)) is not kind:
-                first.rows += kind.rows
+                first.include(kind.rows, kind.lines)
         return merged
 
     def _judged(self, traits: Traits) -> Traits:
@@ -145,7 +155,7 @@ class Census:
         if values[OTHER] > 0.3 * total or not (repeats or dominated):
             return lambda value: ""
         # common labels that the code never names, such as the keys of a grouping, are all alike
-        named = {f"is {show(text.lower())}" for text in self._describer.texts}
+        named = set(map(label_of, self._describer.texts))
         if aspect == "label" and not named.intersection(values):
             common = {value for value, rows in values.items() if rows >= max(total / 20, 4)}
             if sum(values[value] for value in common) < 0.7 * total:
@@ -163,7 +173,11 @@ def _outliers(aspect: str, values: Counter[int]) -> Callable[[int], str]:
     """A measure stands out beyond a gap, or beside one value that nearly all rows have."""
     if not values:
         return lambda value: ""
-    usual = min(values, key=lambda value: (-values[value], value))
+    # the median, so that whatever lies to one side of it is more or less than most
+    usual, below = 0, 0
+    for usual in sorted(values):
+        if (below := below + values[usual]) >= values.total() / 2:
+            break
     low = high = usual
     while low - 1 in values:
         low -= 1

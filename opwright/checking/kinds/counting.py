@@ -4,7 +4,7 @@ import random
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 from opwright.checking.kinds.census import Census, Kind
@@ -46,10 +46,10 @@ class Counting:
 
         if self.runner.calls_model:
             # a row that the model did not answer shows nothing
-            answered = (not fault or fault.kind != "model" for *_, fault in outcomes)
-            self.census.add([t for t, ok in zip(traits, answered, strict=True) if ok], first_of)
+            answered = [not fault or fault.kind != "model" for *_, fault in outcomes]
+            self.census.add([*compress(batch, answered)], [*compress(traits, answered)], first_of)
         else:
-            self.census.add(traits, first_of)
+            self.census.add(batch, traits, first_of)
 
 
 def sampled(batches: Iterable[Batch], runner: Runner) -> Batch:

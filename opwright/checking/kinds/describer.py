@@ -5,11 +5,20 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Any
 
 from opwright.checking.kinds.running import Outcome, Runner
-from opwright.checking.kinds.traits import ABSENT, Trait, sketch, traits_of
+from opwright.checking.kinds.traits import (
+    ABSENT,
+    DROPPED,
+    KEPT,
+    NO_ROW,
+    Trait,
+    label_of,
+    sketch,
+    traits_of,
+)
 from opwright.code import syntax
 from opwright.code.fields import fields_read
 from opwright.operators.contract import Row
@@ -19,7 +28,8 @@ from opwright.text import show
 Traits = frozenset[Trait]
 _CONSTANT = re.compile(r"(?<![\w.-])(\d{4}-\d\d-\d\d)|(?<![\w.-])(-?\d+(?:,\d{3})*(?:\.\d+)?)\b")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d")
-_MOST_CONSTANTS, _MOST_FIELDS, _MOST_REMEMBERED = 6, 40, 5000
+_MOST_CONSTANTS, _MOST_FIELDS, _MOST_WRITTEN, _MOST_REMEMBERED = 6, 40, 200, 5000
+_NOTHING: Traits = frozenset()
 
 
 class _Memo(dict[Any, Traits]):
@@ -63,7 +73,7 @@ class Describer:
         """`more` holds further traits, a column of them at a time."""
         self._notice_fields(rows)
         values = {field: _column(rows, field) for field in self.fields}
-        columns = [*more, self._outcomes(rows, outcomes)]
+        columns = [*more, self._results(outcomes), *self._writes(rows, outcomes)]
         for field, column in values.items():
             detail, keys = self._detail("read", field), self._keys
             memo = self._memo(field, traits_of, "read", field)
@@ -75,7 +85,7 @@ class Describer:
             memo = self._memo((first, second), _order, first, second)
             columns.append([memo[order] for order in map(_before, values[first], values[second])])
         whole = self._memo(None, lambda parts: frozenset().union(*parts))
-        return [whole[parts] for parts in zip(*columns, strict=True)]
+        return list(map(whole.__getitem__, zip(*columns, strict=True)))
 
     def example_form(self, outcome: Outcome) -> bool | Row | list[Row] | None:
         _, after, fault = outcome
@@ -113,40 +123,67 @@ class Describer:
             self._memos[name] = _Memo(lambda key: find(key, *more))
         return self._memos[name]
 
-    def _outcomes(self, rows: list[Row], outcomes: list[Outcome]) -> list[Traits]:
-        memo, column = self._memo((), self._outcome_traits), []
-        asks = self._runner.calls_model
-        free = {f for place, f, aspect in self.blurred if (place, aspect) == ("written", "layout")}
-        for row, (marks, after, fault) in zip(rows, outcomes, strict=True):
-            written = []
-            for made in after:
-                if made is row:
-                    continue
-                for key, value in made.items():
-                    old = row.get(key, ABSENT)
-                    # NaN differs from itself
-                    if type(old) is not type(value) or (old != value and old == old):
-                        answer = show(value, 60) if asks else ""
-                        written.append((key, sketch(value, (), 0 if key in free else 1), answer))
-            failure = fault and (fault.kind, fault.exception, fault.timed_out)
-            column.append(memo[marks, len(after), failure, tuple(written)])
-        return column
+    def _results(self, outcomes: list[Outcome]) -> list[Traits]:
+        memo = self._memo((), self._result)
+        return [
+            memo[marks, bool(after), fault and (fault.kind, fault.exception, fault.timed_out)]
+            for marks, after, fault in outcomes
+        ]
 
-    def _outcome_traits(self, key: Any) -> Iterable[Trait]:
-        marks, count, failure, written = key
+    def _result(self, key: Any) -> Iterable[Trait]:
+        marks, gives_rows, failure = key
         yield from (Trait("path", "", "step", mark) for mark in marks)
         if failure:
             yield Trait("result", "", "fault", failure)
         elif self._runner.base == "FilterOperator":
-            yield Trait("result", "", "count", "it is kept" if count else "it is dropped")
-        else:
-            yield Trait("result", "", "count", "it gives rows" if count else "it gives no row")
-        for field, sketched, answer in written:
-            if len(self.written) < 1000:
+            yield Trait("result", "", "count", KEPT if gives_rows else DROPPED)
+        elif self._runner.base != "MapOperator":
+            yield Trait("result", "", "count", "it gives rows" if gives_rows else NO_ROW)
+
+    def _writes(self, rows: list[Row], outcomes: list[Outcome]) -> Iterable[list[Traits]]:
+        if self._runner.base == "FilterOperator":
+            return []
+        if self._runner.base == "MapOperator":
+            return self._changes(rows, [after[0] if after else {} for _, after, _ in outcomes])
+        origins = [at for at, (_, after, _) in enumerate(outcomes) for _ in after]
+        made = [row for _, after, _ in outcomes for row in after]
+        merged = [_NOTHING] * len(rows)
+        for column in self._changes([rows[at] for at in origins], made):
+            for at, traits in zip(origins, column, strict=True):
+                merged[at] |= traits
+        return [merged]
+
+    def _changes(self, rows: list[Row], made: list[Row]) -> Iterable[list[Traits]]:
+        """A column for each field that was written. A value left as it was has no traits."""
+        for field in sorted(set[str]().union(*made)):
+            old, new = _values(rows, field), _values(made, field)
+            if old == new and list(map(type, old)) == list(map(type, new)):
+                continue
+            # a stream may hand on an earlier row, whose other fields are none of its work
+            is_named = field in self._keys or field in self.fields
+            if self._runner.is_stream and not is_named and old.count(ABSENT) < len(old):
+                continue
+            is_changed = list(map(_is_changed, old, new))
+            if any(is_changed) and len(self.written) < _MOST_WRITTEN:
                 self.written.add(field)
-            yield from traits_of(sketched, "written", field)
-            if answer:
-                yield Trait("written", field, "answer", f"is {answer}")
+            if field not in self.written:
+                continue
+            memo = self._memo(("written", field), traits_of, "written", field)
+            detail = min(self._detail("written", field), 1)
+            yield [
+                memo[sketch(value, (), detail)] if changed else _NOTHING
+                for value, changed in zip(new, is_changed, strict=True)
+            ]
+            if self._runner.calls_model or str in set(map(type, new)):
+                yield self._choices(field, new)
+
+    def _choices(self, field: str, values: list[Any]) -> list[Traits]:
+        """A model's answers, or else the texts that were picked from those in the code."""
+        if self._runner.calls_model:
+            said = ["" if value is ABSENT else f"is {show(value, 60)}" for value in values]
+            return [frozenset([Trait("written", field, "answer", s)] if s else []) for s in said]
+        memo = self._memo(("choices", field), _choice, field)
+        return [memo[v] if type(v) is str and v in self.texts else _NOTHING for v in values]
 
     def _compared(self, value: Any) -> tuple[tuple[Any, int], ...]:
         """Each constant of the request that the value can be held against, with its side."""
@@ -164,8 +201,10 @@ class Describer:
         )
 
     def _sides(self, compared: Any, field: str) -> Iterable[Trait]:
-        words = {-1: "is below", 0: "is exactly", 1: "is above"}
         for constant, side in compared:
+            words = {-1: "is below", 0: "is exactly", 1: "is above"}
+            if isinstance(constant, str):
+                words |= {-1: "is before", 1: "is after"}
             name = str(constant).removesuffix(".0")
             yield Trait("read", field, "side" if side else "tie", f"{words[side]} {name}")
 
@@ -173,7 +212,23 @@ class Describer:
 def _column(rows: list[Row], field: str) -> list[Any]:
     if "." in field or "[]" in field:
         return [row[field] if field in row else value_at(row, field) for row in rows]
-    return [row.get(field, ABSENT) for row in rows]
+    return _values(rows, field)
+
+
+def _values(rows: list[Row], field: str) -> list[Any]:
+    return list(map(dict.get, rows, repeat(field), repeat(ABSENT)))
+
+
+def _is_changed(old: Any, new: Any) -> bool:
+    if type(old) is not type(new):
+        return new is not ABSENT
+    # NaN differs from itself
+    return bool(old != new and old == old)
+
+
+def _choice(text: str, field: str) -> Iterable[Trait]:
+    if text:
+        yield Trait("written", field, "label", label_of(text))
 
 
 def _before(first: Any, second: Any) -> bool | None:

@@ -39,7 +39,7 @@ def flip_of(runner: Runner, fields: list[str], kind: Kind, output: list[Row], or
             for sign in _SIGNS:
                 bare = value.translate(dict.fromkeys(map(ord, sign)))
                 if bare != value and sign[0] not in str(usual) and changes(field, bare) is False:
-                    return f"the {show(sign)} in {show(field, 80)} makes no difference"
+                    return f"the result is the same without the {show(sign)} in {show(field, 80)}"
     return ""
 
 

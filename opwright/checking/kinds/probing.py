@@ -6,18 +6,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from opwright.code import syntax
+from opwright.operators.contract import METHODS
 from opwright.sandbox.child.tracing import GROUP, IN_WORD, NO, OUTCOMES, TIE
 from opwright.sandbox.worker import Program
 from opwright.text import printable
 
 _IMPORT = "from opwright.sandbox.child.tracing import probes as _opwright_probes"
 _WRAPPER = """\
-from opwright import {base}
+from opwright import {outer}
 from opwright.sandbox.child.tracing import traced
 
-class Traced({base}):
+class Traced({outer}):
     def __init__(self, **options):
-        self.{method} = traced({source!r}, options, self.llm_serving)
+        self.{method} = traced({source!r}, {base!r}, options, self.llm_serving)
 
     def {method}(self, rows):
         raise NotImplementedError
@@ -28,6 +29,7 @@ _CALLS |= {"startswith": "affix", "endswith": "affix"}
 _SAYINGS = {
     "reach": ("it reaches {}", ""),
     "handler": ("it ends up in {}", ""),
+    "default": ("{} falls back on its default", ""),
     "test": ("{} is true", "{} is false"),
     "affix": ("{} is true", "{} is false"),
     "search": ("{} matches", "{} finds no match"),
@@ -59,30 +61,33 @@ class Step:
         return self.outcome in (TIE, IN_WORD)
 
     @property
+    def is_ordinary(self) -> bool:
+        return not self.is_close and not self.is_fallback
+
+    @property
     def is_own_code(self) -> bool:
         """The code has looked for this case, and found it."""
-        return self.outcome != NO and not self.is_close and not self.is_fallback
+        return self.outcome != NO and self.is_ordinary
 
     @property
     def is_fallback(self) -> bool:
         missed = self.outcome == NO and self.probe in ("search", "look_up")
-        return missed or self.probe == "handler"
+        return missed or self.probe in ("handler", "default")
 
 
 class Probed(ast.NodeTransformer):
     """`program` gives each row's output, and then a note of the marks that the row left."""
 
-    def __init__(self, program: Program, is_stream: bool) -> None:
+    def __init__(self, program: Program, base: str, with_probes: bool = True) -> None:
         self._probes: list[tuple[str, str]] = []
-        source = program.source
+        source, tree = program.source, syntax.parse(program.source)
         # code that is too deep or too odd to write out again runs as it is, and has one path
         with suppress(RecursionError, ValueError):
-            if (tree := syntax.parse(source)) and syntax.parse(probed := self._with_probes(tree)):
+            if with_probes and tree and syntax.parse(probed := self._with_probes(tree)):
                 source = probed
-        base, method = (
-            ("StreamOperator", "transform") if is_stream else ("ExpandOperator", "expand")
-        )
-        wrapper = _WRAPPER.format(base=base, method=method, source=source)
+        self.has_probes = source != program.source
+        outer = "MapOperator" if base == "FilterOperator" else base
+        wrapper = _WRAPPER.format(base=base, outer=outer, method=METHODS[outer], source=source)
         self.program = Program(wrapper, program.options, program.files)
 
     def step(self, mark: int) -> Step:
@@ -105,9 +110,9 @@ class Probed(ast.NodeTransformer):
         self._probes.append((probe, f"`{code}` (line {line} of the code)"))
         return ast.Constant((len(self._probes) - 1) * OUTCOMES)
 
-    def _reached(self, node: ast.expr) -> ast.expr:
+    def _reached(self, node: ast.expr, number: ast.Constant) -> ast.expr:
         # `reach` returns None
-        return ast.BoolOp(ast.Or(), [_call("reach", self._new("reach", node)), self.visit(node)])
+        return ast.BoolOp(ast.Or(), [_call("reach", number), self.visit(node)])
 
     def _branch(self, node: Any) -> ast.AST:
         if isinstance(node, ast.ExceptHandler):
@@ -123,11 +128,17 @@ class Probed(ast.NodeTransformer):
     visit_If = visit_For = visit_While = visit_ExceptHandler = visit_match_case = _branch  # noqa: N815
 
     def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
-        return ast.IfExp(self.visit(node.test), *map(self._reached, (node.body, node.orelse)))
+        yes = self._new("test", node.test)
+        no = ast.Constant((len(self._probes) - 1) * OUTCOMES + NO)
+        body, orelse = self._reached(node.body, yes), self._reached(node.orelse, no)
+        return ast.IfExp(self.visit(node.test), body, orelse)
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
         first, *rest = node.values
-        return ast.BoolOp(node.op, [self.visit(first), *map(self._reached, rest)])
+        numbers = [self._new("reach", value) for value in rest]
+        if isinstance(node.op, ast.Or) and isinstance(rest[-1], ast.Constant | ast.List | ast.Dict):
+            numbers[-1] = self._new("default", node)
+        return ast.BoolOp(node.op, [self.visit(first), *map(self._reached, rest, numbers)])
 
     def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
         numbers = [self._new("test", test) for test in node.ifs]

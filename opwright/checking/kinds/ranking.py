@@ -1,19 +1,19 @@
-"""Orders kinds by how likely their rows are to be wrong, and says why each is asked about."""
+"""Orders kinds by how likely their rows are to be wrong."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from opwright.checking.kinds.describer import Traits
 from opwright.checking.kinds.probing import Probed
-from opwright.checking.kinds.traits import Trait
+from opwright.checking.kinds.traits import DROPPED, Trait
 from opwright.sandbox.channel import Fault
-from opwright.text import cut, printable, show
 
 # how much it counts that no example has a trait, by its aspect; any other counts 1
-_READ = {"type": 3, "punctuation": 3, "layout": 2.5, "unit": 4, "sign": 3, "order": 3, "label": 2}
-_READ |= {"case": 2, "padding": 2, "words": 2, "tie": 2}
-_WRITTEN = {"type": 2, "sign": 2, "layout": 3, "padding": 3, "answer": 3}
+_READ = {"unit": 4, "type": 3, "punctuation": 3, "layout": 3, "sign": 3, "order": 3, "ending": 3}
+_READ |= {"label": 2, "case": 2, "padding": 2, "tie": 2, "digits": 2, "size": 0.5}
+_WRITTEN = {"answer": 12, "layout": 3, "padding": 3, "type": 2, "sign": 2, "size": 0.5}
+_RESULT = {"rival": 40, "count": 2, "fault": 0, "overflow": 0}
 
 
 @dataclass(frozen=True)
@@ -26,56 +26,63 @@ class Candidate:
 
 
 class Ranking:
-    def __init__(self, rows: dict[Traits, int], shown: list[Traits], probed: Probed) -> None:
+    def __init__(self, rows: dict[Traits, int], shown: set[Traits], probed: Probed) -> None:
         """`rows` counts every kind, and `shown` has the kinds of the examples."""
         self._probed, self._shown = probed, set[Trait]().union(*shown)
-        self._share: Counter[Trait] = Counter()
+        having: Counter[Trait] = Counter()
         for traits, count in rows.items():
-            self._share.update(dict.fromkeys(traits, count))
-        self._rows = sum(rows.values())
-        self._largest = max(rows, key=rows.__getitem__, default=None)
-        # a trait counts for less once a question has shown it
+            having.update(dict.fromkeys(traits, count))
+        total = sum(rows.values())
+        # whoever wrote the code saw the common traits, and may well have missed the rare ones
+        self._weights = {t: self._weight(t) / (1 + 2 * n / total) for t, n in having.items()}
+        # with no example at all, the ordinary row comes first
+        self.opening = None if shown else max(rows, key=rows.__getitem__, default=None)
         self._asked: set[Trait] = set()
 
-    def best(self, candidates: list[Candidate], most: int) -> Iterator[tuple[Candidate, str]]:
+    def best(self, candidates: list[Candidate], most: int) -> Iterator[Candidate]:
         left = list(candidates)
         while left and most > 0:
             chosen = max(left, key=lambda candidate: (self._score(candidate), candidate.rows))
-            yield chosen, self._why(chosen)
+            yield chosen
             self._asked |= chosen.traits
             left, most = [other for other in left if other is not chosen], most - 1
 
+    def new(self, traits: Traits) -> list[Trait]:
+        """Those that no example has, the weightiest first."""
+        return self.by_weight(traits - self._shown)
+
+    def by_weight(self, traits: Iterable[Trait]) -> list[Trait]:
+        return sorted(traits, key=lambda trait: (-self._worth(trait), str(trait)))
+
     def _score(self, candidate: Candidate) -> float:
-        new = self._new(candidate)
+        new, traits = candidate.traits - self._shown, candidate.traits
         read, written, path, result = (
-            max((weight for weight, t in new if t.place == place), default=0)
+            max((self._worth(t) for t in new if t.place == place), default=0)
             for place in ("read", "written", "path", "result")
         )
         score = read + written + path + result + sum(weight for weight, _ in candidate.findings)
-        steps = [self._probed.step(t.value) for _, t in new if t.place == "path"]
+        steps = [self._probed.step(t.value) for t in new if t.place == "path"]
         # an odd value that meets no code of its own was probably not thought of
         if not any(step.is_own_code for step in steps):
             score += read
-        if any(t.place == "read" and t.is_blank for t in candidate.traits):
+        blanks = [t.is_blank for t in traits if t.place == "read" and t.aspect == "type"]
+        made = [t for t in traits if t.place != "read" and t.is_blank]
+        if any(blanks) and made:
             # nothing made of nothing is seldom wrong
-            if any(t.is_blank or t.aspect == "count" for _, t in new if t.place != "read"):
-                score /= 2
-        elif any(t.place == "written" and t.is_blank for _, t in new):
-            score += 2
+            score /= 3 if all(blanks) else 1.5
+        elif any(t.value != DROPPED for t in new.intersection(made)):
+            # but nothing made of something may be a loss
+            score += 3
         if candidate.fault:
-            repeated = all(t in self._asked for t in candidate.traits if t.aspect == "fault")
-            score += 3 if candidate.fault.kind == "rejected" or repeated else 50
-        if not self._shown and candidate.traits == self._largest:
-            score += 20
+            repeated = all(t in self._asked for t in traits if t.aspect == "fault")
+            score += 3 if candidate.fault.kind == "rejected" or repeated else 60
+        if traits == self.opening:
+            score += 30
         return score
 
-    def _new(self, candidate: Candidate) -> list[tuple[float, Trait]]:
-        """Its traits that no example has, the weightiest first."""
-        weighed = []
-        for trait in candidate.traits - self._shown:
-            weight = self._weight(trait) * (1 - self._share[trait] / self._rows / 2)
-            weighed.append((weight / 3 if trait in self._asked else weight, trait))
-        return sorted(weighed, key=lambda pair: (-pair[0], str(pair[1])))
+    def _worth(self, trait: Trait) -> float:
+        """A trait counts for less once a question has shown it."""
+        return self._weights[trait] / (4 if trait in self._asked else 1)
 
     def _weight(self, trait: Trait) -> float:
         if trait.place == "path":
@@ -84,35 +91,7 @@ class Ranking:
                 return 4
             return 3 if step.is_fallback else 0.5
         if trait.place == "result":
-            return {"rival": 30, "count": 2}.get(trait.aspect, 0)
+            return _RESULT[trait.aspect]
         if trait.aspect in ("size", "digits", "length") and " far " in trait.value:
-            return 2.9
-        if trait.aspect == "size":
-            return 0.5
+            return 2.5
         return (_READ if trait.place == "read" else _WRITTEN).get(trait.aspect, 1)
-
-    def _why(self, candidate: Candidate) -> str:
-        reasons = [words for _, words in candidate.findings]
-        if fault := candidate.fault:
-            message = printable(cut(fault.message, 200))
-            start = {"rejected": "it is set aside", "stopped": "it stops the operator"}
-            raises = f"it raises {printable(fault.exception)}" if fault.exception else "it fails"
-            reasons.insert(0, f"{start.get(fault.kind, raises)}: {message}")
-        new = [trait for _, trait in self._new(candidate) if trait.aspect != "fault"]
-        reasons += [trait.value for trait in new if trait.aspect in ("rival", "overflow")]
-        # the weightiest from each place, and the row's own values first
-        telling = {t.place: t for t in reversed(new) if t.aspect not in ("rival", "overflow")}
-        order = [telling[p] for p in ("read", "written", "result", "path") if p in telling]
-        if not self._shown and candidate.traits == self._largest:
-            reasons.append("it is the commonest kind of row, and no example is like it")
-        elif order:
-            reasons.append(f"{', and '.join(map(self._words, order[:2]))}; no example is like that")
-        return "; ".join(reasons) or "the examples show each of its traits, but not together"
-
-    def _words(self, trait: Trait) -> str:
-        if trait.place == "path":
-            return str(self._probed.step(trait.value))
-        if trait.place == "result":
-            return str(trait.value)
-        start = "the resulting " if trait.place == "written" else ""
-        return f"{start}{show(trait.field, 80)} {trait.value}"

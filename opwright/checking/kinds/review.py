@@ -10,6 +10,7 @@ from opwright.checking.harness import Harness
 from opwright.checking.kinds.census import Kind
 from opwright.checking.kinds.counting import Counting, sampled
 from opwright.checking.kinds.describer import Traits
+from opwright.checking.kinds.explaining import labels, why
 from opwright.checking.kinds.flips import flip_of
 from opwright.checking.kinds.ranking import Candidate, Ranking
 from opwright.checking.kinds.running import MANY_ROWS, MAX_STOPS, Outcome, Runner, agree, batched
@@ -51,8 +52,20 @@ class Coverage(BaseModel):
     confirmed_rows: int
 
 
+class KindOfRow(BaseModel):
+    # as in `Question`
+    kind: str
+    label: str
+    rows: int
+    confirmed: bool
+    # of its first rows, 300 at most
+    lines: list[int]
+
+
 class Review(Coverage):
     questions: list[Question]
+    # the largest first
+    all_kinds: list[KindOfRow] = Field(default_factory=list, exclude=True)
 
 
 async def review(
@@ -72,10 +85,12 @@ async def review(
     def work(harness: Harness) -> Review:
         with ExitStack() as stack:
             runner, others = stack.enter_context(Runner(harness, program)), []
-            for rival in rivals:
+            # a model's answers differ by themselves, and each costs a call
+            for rival in () if runner.calls_model else rivals:
                 with suppress(InputError):
                     others.append(stack.enter_context(Runner(harness, rival)))
-            reviewer = _Reviewer(runner, [o for o in others if o.base == runner.base], target)
+            alike = [o for o in others if o.base == runner.base and not o.calls_model]
+            reviewer = _Reviewer(runner, alike, target)
             return reviewer.review(records, examples, settled, most)
 
     return await with_harness(work, program, limits, MANY_ROWS, chat)
@@ -101,47 +116,63 @@ class _Reviewer:
         late_fault, cut_short = runner.late_fault, runner.stops >= MAX_STOPS
         kinds = self._census.kinds()
 
-        inputs = [example.rows for example in met]
-        inputs += inputs_as_text(met, [r for kind in kinds.values() for _, r in kind.context])
-        shown = [traits for rows in inputs for traits in self._kinds_of(rows)]
-        for row in settled:
-            if (fault := runner.whole([row])[2]) and fault.kind == "rejected":
-                shown += self._kinds_of([row])
-                inputs.append([row])
-        # the very rows of a question settle it, even if they go another way on their own
-        answered, confirmed = set(map(self._as_read, inputs)), set(shown)
-        unconfirmed = {
-            traits: kind
-            for traits, kind in kinds.items()
-            if traits not in confirmed and self._as_read(_rows(kind)) not in answered
-        }
-        shown += [traits for traits in kinds if traits not in unconfirmed]
-
-        rarest = sorted(unconfirmed, key=lambda traits: kinds[traits].rows)[:_MOST_RETRIED]
-        ordinary = max(kinds.values(), key=lambda kind: kind.rows).record.row if kinds else {}
-        candidates = [
-            self._candidate(t, kind, t in rarest, ordinary) for t, kind in unconfirmed.items()
+        shown = self._confirmed(kinds, met, settled)
+        unconfirmed = {traits: kind for traits, kind in kinds.items() if traits not in shown}
+        # a row whose right result is known needs a repair, and no second question
+        known = {self._as_read(example.rows) for example in examples}
+        open_kinds = [
+            t for t, kind in unconfirmed.items() if self._as_read(_rows(kind)) not in known
         ]
+
+        rarest = set(sorted(open_kinds, key=lambda traits: kinds[traits].rows)[:_MOST_RETRIED])
+        largest = sorted(kinds, key=lambda traits: -kinds[traits].rows)
+        ordinary = kinds[largest[0]].record.row if kinds else {}
+        candidates = [self._candidate(t, kinds[t], t in rarest, ordinary) for t in open_kinds]
         if late_fault and late_fault.kind != "model" and not any(c.fault for c in candidates):
             raise InputError(f"The operator fails on the data: {printable(late_fault.message)}")
-        ranking = Ranking(
-            {traits: kind.rows for traits, kind in kinds.items()}, shown, runner.probed
-        )
+        ranking = Ranking({t: kind.rows for t, kind in kinds.items()}, shown, runner.probed)
+        all_kinds = [
+            KindOfRow(
+                kind=_name(traits),
+                label=label,
+                rows=kinds[traits].rows,
+                confirmed=traits in shown,
+                lines=kinds[traits].lines,
+            )
+            for traits, label in zip(largest, labels(largest, ranking, runner.probed), strict=True)
+        ]
+        none = "no example" if len(met) == len(examples) else "no example that it meets"
         note = ""
         if runner.calls_model:
             note = f" (counted in a sample of {count(self._census.rows, 'row')})"
         elif cut_short:
             note = " (the rest of the data was not read)"
+        questions = []
+        for chosen in ranking.best(candidates, most):
+            reason = why(chosen, ranking, runner.probed, none) + note
+            questions.append(self._question(chosen.traits, kinds[chosen.traits], reason))
         return Review(
             rows=self._census.rows,
             kinds=len(kinds),
             confirmed_kinds=len(kinds) - len(unconfirmed),
             confirmed_rows=self._census.rows - sum(kind.rows for kind in unconfirmed.values()),
-            questions=[
-                self._question(chosen.traits, kinds[chosen.traits], why + note)
-                for chosen, why in ranking.best(candidates, most)
-            ],
+            questions=questions,
+            all_kinds=all_kinds,
         )
+
+    def _confirmed(
+        self, kinds: dict[Traits, Kind], met: list[Example], settled: Sequence[Row]
+    ) -> set[Traits]:
+        """The kinds of the examples, whether or not the data has such rows."""
+        inputs = [example.rows for example in met]
+        inputs += inputs_as_text(met, [row for kind in kinds.values() for row in _rows(kind)])
+        for row in settled:
+            if (fault := self._runner.whole([row])[2]) and fault.kind == "rejected":
+                inputs.append([row])
+        shown = {traits for rows in filter(None, inputs) for traits in self._kinds_of(rows)}
+        # the very rows of a question settle it, even if they go another way on their own
+        answered = set(map(self._as_read, inputs))
+        return shown | {t for t, kind in kinds.items() if self._as_read(_rows(kind)) in answered}
 
     def _meets(self, example: Example) -> bool:
         _, output, fault = self._runner.whole(example.rows)
@@ -183,19 +214,23 @@ class _Reviewer:
                 findings.append((6, flip))
             for rival in self._rivals if self._runner.is_stream else ():
                 if not agree(outcome, ((), *rival.whole(_rows(kind))[1:])):
-                    findings.append((30, next(iter(_DIFFERS)).value))
+                    findings.append((40, next(iter(_DIFFERS)).value))
                     break
         return Candidate(traits, kind.rows, outcome[2], findings)
 
-    def _question(self, traits: Traits, kind: Kind, why: str) -> Question:
+    def _question(self, traits: Traits, kind: Kind, reason: str) -> Question:
         return Question(
             input=_rows(kind) if self._runner.is_stream else kind.record.row,
             output=self._describer.example_form(self._alone(kind)),
             line=kind.record.number,
             rows=kind.rows,
-            why=why,
-            kind=digest(sorted(map(str, traits))),
+            why=reason,
+            kind=_name(traits),
         )
+
+
+def _name(traits: Traits) -> str:
+    return digest(sorted(map(str, traits)))
 
 
 def _rows(kind: Kind) -> list[Row]:

@@ -57,20 +57,24 @@ class Spool(Iterator[Batch]):
 
 
 class Runner:
-    def __init__(self, harness: Harness, program: Program) -> None:
+    def __init__(self, harness: Harness, program: Program, with_probes: bool = True) -> None:
         self.harness, self.program = harness, program
         self.calls_model = syntax.calls_model(program.source)
+        self._threads = MODEL_THREADS if syntax.wants_threads(program.source) else 1
         self.stops, self.last_stop = 0, ""
         # what broke the last stream as a whole
         self.late_fault: Fault | None = None
         self._worker: Worker | None = None
+        self.base = syntax.base_of(program.source) or self._loaded_base()
+        self.probed = Probed(program, self.base, with_probes)
         try:
-            with replace(harness, program=program).loaded() as worker:
-                self.base: str = worker.base
+            self._started()
         except FaultError as error:
-            raise InputError(f"The operator does not load: {printable(str(error))}") from None
+            self._lost(error)
+            # if it loads as it is, the probes were to blame
+            self.base = self._loaded_base()
+            self.probed = Probed(program, self.base, with_probes=False)
         self.is_stream = self.base == "StreamOperator"
-        self.probed = Probed(program, self.is_stream)
 
     def __enter__(self) -> "Runner":
         return self
@@ -85,25 +89,25 @@ class Runner:
             return []
         if self.stops >= 2 * MAX_STOPS:
             return [((), [], Fault("model", "it was not run"))] * len(rows)
-        threads = MODEL_THREADS if syntax.wants_threads(self.program.source) else 1
         try:
-            result = self._started().run(_lines(rows), self.harness.budget.server(), threads)
+            server = self.harness.budget.server()
+            result = self._started().run(_lines(rows), server, self._threads, rows=len(rows))
         except FaultError as error:
             self._lost(error)
             if len(error.suspects) == 1 or len(rows) == 1:
                 at = max(error.fault.row, 0)
-                self.stops += 1
-                return [*self.each(rows[:at]), ((), [], error.fault), *self.each(rows[at + 1 :])]
+                stopped = self._stopped(rows[at], error.fault)
+                return [*self.each(rows[:at]), stopped, *self.each(rows[at + 1 :])]
             return self.each(rows[: len(rows) // 2]) + self.each(rows[len(rows) // 2 :])
-        lines, end = _rows(result.lines), 0
+        lines, end, base = _rows(result.lines), 0, self.base
         outcomes: list[Outcome] = []
         for row, count in zip(rows, result.counts, strict=True):
             end += count
             if not count:
                 outcomes.append(((), [], result.faults[len(outcomes)]))
-            elif FAULT in (note := lines[end - 1]) or self.base == "ExpandOperator":
+            elif FAULT in (note := lines[end - 1]) or base == "ExpandOperator":
                 outcomes.append(_outcome(note, lines[end - count : end - 1]))
-            elif self.base == "MapOperator":
+            elif base == "MapOperator":
                 outcomes.append((tuple(note.pop(NOTE)), [note], None))
             else:
                 outcomes.append((tuple(note[NOTE]), [row] if note["kept"] else [], None))
@@ -178,10 +182,31 @@ class Runner:
         finally:
             sent.close()
 
+    def _stopped(self, row: Row, fault: Fault) -> Outcome:
+        outcome: Outcome = (), [], fault
+        if fault.timed_out and self.probed.has_probes:
+            # probes slow a tight loop down, and that must not count against the operator
+            with Runner(self.harness, self.program, with_probes=False) as plain:
+                [outcome] = plain.each([row])
+        if outcome[2] and outcome[2].kind == "stopped":
+            self.stops += 1
+        return outcome
+
+    def _loaded_base(self) -> str:
+        try:
+            with replace(self.harness, program=self.program).loaded() as worker:
+                return worker.base
+        except FaultError as error:
+            raise InputError(f"The operator does not load: {printable(str(error))}") from None
+
     def _started(self) -> Worker:
         if self._worker is None:
             self._worker = replace(self.harness, program=self.probed.program).worker()
-            self._worker.load(self.harness.budget.server())
+            try:
+                self._worker.load(self.harness.budget.server())
+            except BaseException:
+                self._worker.close()
+                raise
         return self._worker
 
     def _lost(self, error: FaultError) -> None:

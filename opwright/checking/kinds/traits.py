@@ -14,8 +14,10 @@ ABSENT: Any = type("Absent", (), {})()
 # the value of a facet for text that is too long to have one, or for one value too many
 OTHER = "is unlike the usual values"
 # aspects whose values are counted before it is known whether they tell rows apart
-NAMED = {"label", "unit", "layout", "punctuation", "case", "order", "answer"}
+NAMED = {"label", "unit", "layout", "punctuation", "case", "order", "ending", "answer"}
 MEASURED = {"size", "digits", "words", "length"}
+
+KEPT, DROPPED, NO_ROW = "it is kept", "it is dropped", "it gives no row"
 
 _LONG, _TINY, _ITEMS, _DEPTH = 80, 8, 50, 5
 _DIGITS = bytes.maketrans(string.digits.encode(), b"9" * 10)
@@ -23,6 +25,7 @@ _LETTERS = bytes.maketrans(
     (string.digits + string.ascii_letters).encode(), b"9" * 10 + b"a" * 26 + b"A" * 26
 )
 _WORD, _WORDS = re.compile(r"[^\W\d_]+"), re.compile(r"[^\W\d_]+(?: +[^\W\d_]+)*")
+_ROLES = ("role", "from")
 _BLANKS = {"is null", "is absent", "is empty text", "is placeholder text", "is an empty list"}
 
 
@@ -40,7 +43,7 @@ class Trait(NamedTuple):
 
     @property
     def is_blank(self) -> bool:
-        return self.value in _BLANKS
+        return self.value in _BLANKS or self.value in (DROPPED, NO_ROW)
 
 
 def sketch(value: Any, keys: Collection[str] = (), detail: int = 2, depth: int = 0) -> Any:
@@ -64,8 +67,11 @@ def sketch(value: Any, keys: Collection[str] = (), detail: int = 2, depth: int =
         size = abs(value)
         return "number", kind, (value < 0, int(math.log10(size)) + 1 if size >= 1 else 0)
     if kind is list and depth < _DEPTH:
-        items = frozenset(sketch(item, keys, detail, depth + 1) for item in value[:_ITEMS])
-        return "list", len(value).bit_length(), items
+        items = frozenset([sketch(item, keys, detail, depth + 1) for item in value[:_ITEMS]])
+        # it matters how a chat ends
+        last = value[-1] if value and type(value[-1]) is dict else {}
+        ending = [(k, v) for k, v in last.items() if k in _ROLES and type(v) is str]
+        return "list", (len(value).bit_length(), tuple(ending)), items
     if kind is dict and depth < _DEPTH:
         names = [key for key in value if key in keys] or list(value)[:_TINY]
         return "object", None, tuple((k, sketch(value[k], keys, detail, depth + 1)) for k in names)
@@ -94,7 +100,11 @@ def traits_of(sketched: Any, place: str, field: str) -> Iterator[Trait]:
         if second:
             aspects["size"] = second[1]
     elif form == "list":
-        aspects = {"type": "is a list", "length": first} if first else {"type": "is an empty list"}
+        length, ending = first
+        aspects = (
+            {"type": "is a list", "length": length} if length else {"type": "is an empty list"}
+        )
+        aspects["ending"] = {f"ends with the {key} {show(who, 40)}" for key, who in ending}
         for item in second:
             yield from traits_of(item, place, f"{field}[]")
     elif form == "object":
@@ -104,18 +114,26 @@ def traits_of(sketched: Any, place: str, field: str) -> Iterator[Trait]:
     for aspect, value in aspects.items():
         # the words that an operator writes follow from its path and from what it reads
         if place == "read" or aspect not in ("label", "unit", "case", "words", "punctuation"):
-            yield Trait(place, field, aspect, value)
+            for each in value if isinstance(value, set) else [value]:
+                yield Trait(place, field, aspect, each)
+
+
+def label_of(text: str) -> str:
+    return f"says {show(text.strip().lower())}"
 
 
 def case_of(text: str) -> str:
-    """The ways in which its words use capitals, such as "Aa, a"."""
     cases = set()
     for word in _WORD.findall(text):
-        if word.isupper():
-            cases.add("AA"[: len(word)])
-        else:
-            cases.add("Aa" if word[0].isupper() else "aa")
-    return f"has words written like {' and '.join(sorted(cases))}" if cases else ""
+        if word.isupper() and len(word) > 1:
+            cases.add("upper-case")
+        elif word[0].isupper():
+            cases.add("capitalised")
+        elif word[0].islower():
+            cases.add("lower-case")
+    if len(cases) == 1:
+        return f"has only {cases.pop()} words"
+    return f"has {' and '.join(sorted(cases))} words" if cases else ""
 
 
 def _text(text: str, is_zero: bool) -> dict[str, Any]:
@@ -124,10 +142,9 @@ def _text(text: str, is_zero: bool) -> dict[str, Any]:
         return aspects
     aspects |= _flags(text.isascii(), "\n" in text, core != text)
     signs = "".join(sorted(set(re.sub(r"[^\W_]|\s", "", core))))
-    # a list in a text has the layout of its items, however many they are
+    # a list in a text has the layouts of its items, in whatever number and order
     layout = _WORDS.sub("a", re.sub(r"\d+", "9", core))
-    layout = "".join(dict.fromkeys(re.split(r"(?<=[;,|] )", layout)))
-    aspects["layout"] = f"has the form {show(layout)}"
+    aspects["layout"] = {f"has the pattern {show(item)}" for item in re.split(r"[;,|] +", layout)}
     aspects["punctuation"] = signs
     aspects["length"], aspects["words"] = len(core).bit_length(), len(core.split())
     digits, words = core.count("9"), _WORD.findall(core.lower())
@@ -136,9 +153,9 @@ def _text(text: str, is_zero: bool) -> dict[str, Any]:
     if words:
         aspects["case"] = case_of(core)
         if digits:
-            aspects["unit"] = f"has {show(' '.join(dict.fromkeys(words)))}"
+            aspects["unit"] = {f"has the word {show(word)}" for word in words}
         else:
-            aspects["label"] = f"is {show(core.lower())}"
+            aspects["label"] = label_of(core)
     if is_zero:
         aspects["sign"] = "is zero"
     return aspects

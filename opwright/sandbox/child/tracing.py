@@ -11,7 +11,15 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from opwright.operators.contract import RejectRow, Row, bound_method, kept, mapped, whole_rows
+from opwright.operators.contract import (
+    ContractError,
+    RejectRow,
+    Row,
+    bound_method,
+    kept,
+    mapped,
+    whole_rows,
+)
 from opwright.operators.loading import base_of, build
 from opwright.sandbox.child.faults import FILENAME
 
@@ -62,9 +70,9 @@ class Probes(threading.local):
     def search(self, probe: int, found: Any) -> Any:
         if type(found) is re.Match:
             self.reach(probe)
-            for mark, text in zip(range(GROUP, OUTCOMES), found.groups(), strict=False):
+            for mark, text in enumerate(found.groups()[: OUTCOMES - GROUP], probe + GROUP):
                 if text:
-                    self.reach(probe + mark)
+                    self.reach(mark)
         elif found is None or type(found) is list:
             self.reach(probe if found else probe + NO)
         return found
@@ -79,13 +87,16 @@ class Probes(threading.local):
     def replace(self, probe: int, method: Any, /, *arguments: Any, **named: Any) -> Any:
         value = method(*arguments, **named)
         if type(value) is str:
-            given = (getattr(method, "__self__", None), *arguments[1:])
-            same = any(type(text) is str and text == value for text in given)
+            text = getattr(method, "__self__", None)
+            if type(text) is not str and len(arguments) > 1:
+                # the text is the third argument of `re.sub`, and the second of a pattern's `sub`
+                text = arguments[1] if type(text) is re.Pattern else arguments[:3][-1]
+            same = type(text) is str and text == value
             self.reach(probe + NO if same else probe)
         return value
 
     def note(self, error: BaseException | None = None) -> Row:
-        note: Row = {NOTE: sorted(self.marks)}
+        note: Row = {NOTE: [*self.marks]}
         self.marks.clear()
         if error is not None:
             kind = "rejected" if isinstance(error, RejectRow) else "raised"
@@ -105,28 +116,35 @@ def _in_a_word(part: Any, text: Any) -> bool:
     return joins_before or (after[:1].isalpha() and part[-1].isalpha())
 
 
-def traced(source: str, options: Row, serving: Any) -> Callable[[Any], Iterator[Row]]:
-    """Takes the place of `expand`, or for a stream of `transform`."""
+def traced(source: str, base: str, options: Row, serving: Any) -> Callable[[Any], Any]:
+    """Takes the place of the base's method. A filter runs as a map, so that each row has a note."""
     operator = build(source, FILENAME, options, serving)
-    base = base_of(operator)
+    if base_of(operator) != base:
+        raise ContractError(f"It is no {base}.")
     method = bound_method(operator, base)
     probes.marks.clear()
 
-    def one_row(row: Row) -> Iterator[Row]:
+    def one_row(given: Row) -> Row:
+        # the worker adds the result to the row that it gave, which the operator must not see
+        row = given.copy()
+        given.clear()
         try:
             if base == "MapOperator":
-                # row and note in one line, which is quicker
-                note = mapped(row, method(row)) | probes.note()
-            elif base == "FilterOperator":
-                note = {"kept": kept(method(row)), **probes.note()}
-            else:
-                yield from whole_rows(method(row), "expand")
-                note = probes.note()
+                return mapped(row, method(row)) | probes.note()
+            return {"kept": kept(method(row)), **probes.note()}
         except (Exception, SystemExit) as error:
-            note = probes.note(error)
-        yield note
+            return probes.note(error)
 
-    return (lambda rows: _stream(method, iter(rows))) if base == "StreamOperator" else one_row
+    def expand(row: Row) -> Iterator[Row]:
+        try:
+            yield from whole_rows(method(row), "expand")
+            yield probes.note()
+        except (Exception, SystemExit) as error:
+            yield probes.note(error)
+
+    if base == "StreamOperator":
+        return lambda rows: _stream(method, iter(rows))
+    return expand if base == "ExpandOperator" else one_row
 
 
 def _stream(method: Callable[[Any], Any], rows: Iterator[Row]) -> Iterator[Row]:

@@ -63,7 +63,7 @@ async def test_an_odd_row_is_asked_about_and_its_answer_confirms_it():
 
     assert (found.rows, found.kinds, found.confirmed_kinds, found.confirmed_rows) == (41, 2, 1, 40)
     [question] = found.model_dump()["questions"]
-    assert question.pop("why").startswith('"price" has ","')
+    assert question.pop("why").startswith('"price" has the pattern "9.9,9"')
     assert question == {"input": rows[-1], "output": {"amount": 1.299}, "line": 41, "rows": 1}
     assert found == await reviewed(AMOUNT, rows, ORDINARY)
 
