@@ -7,14 +7,13 @@ from typing import Any
 
 from opwright.checking.kinds.describer import Describer, Traits
 from opwright.checking.kinds.running import Batch, Outcome
-from opwright.checking.kinds.traits import MEASURED, NAMED, OTHER, Trait, label_of
+from opwright.checking.kinds.traits import MEASURED, NAMED, OTHER, OVERFLOW, label_of
 from opwright.data.records import Record
 from opwright.text import show
 
 MAX_KINDS, MAX_LINES = 2000, 300
 # of the kinds, this many are saved for rows with a trait that no row had before
 _RESERVE = 500
-OVERFLOW = Trait("result", "", "overflow", "it is among rows too varied to sort into kinds")
 _MOST_VALUES, _FEW_VALUES = 64, 12
 _SOFT = NAMED | MEASURED
 _MORE_AND_LESS = {

@@ -6,24 +6,24 @@ from collections.abc import Iterator
 from opwright.checking.kinds.describer import Traits
 from opwright.checking.kinds.probing import Probed
 from opwright.checking.kinds.ranking import Candidate, Ranking
-from opwright.checking.kinds.traits import Trait
+from opwright.checking.kinds.traits import OVERFLOW, RIVAL, Trait
 from opwright.text import cut, printable, show
-
-# these are reasons in themselves
-_ASIDE = ("rival", "overflow")
 
 
 def why(candidate: Candidate, ranking: Ranking, probed: Probed, examples: str) -> str:
     """`examples` names those that count, as in "no example"."""
-    reasons = [words for _, words in candidate.findings]
-    new = ranking.new(candidate.traits)
-    reasons += [trait.value for trait in new if trait.aspect in _ASIDE]
+    reasons = candidate.flips.amiss[:1]
+    if candidate.is_disputed:
+        reasons.insert(0, RIVAL.value)
+    if OVERFLOW in candidate.traits:
+        reasons.append(OVERFLOW.value)
     if fault := candidate.fault:
         start = _fault_words(fault.kind, fault.exception, timed_out=False)
         message = printable(cut(fault.message, 200)).rstrip(".")
         reasons.insert(0, f"{start}: {message}" if message else start)
     # the weightiest from each place, and the row's own values first
-    best = {t.place: t for t in reversed(new) if t.aspect not in (*_ASIDE, "fault")}
+    new = ranking.new(candidate.traits)
+    best = {t.place: t for t in reversed(new) if t.place != "result" or t.aspect == "count"}
     telling = [best[place] for place in ("read", "written", "result") if place in best]
     step = None if fault else best.get("path")
     if step and not (telling and probed.step(step.value).is_ordinary):

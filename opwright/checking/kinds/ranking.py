@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from opwright.checking.kinds.describer import Traits
+from opwright.checking.kinds.flips import Flips
 from opwright.checking.kinds.probing import Probed
-from opwright.checking.kinds.traits import DROPPED, Trait
+from opwright.checking.kinds.traits import DROPPED, ONLY_WORDS, RIVAL, Trait
 from opwright.sandbox.channel import Fault
 
 # how much it counts that no example has a trait, by its aspect; any other counts 1
-_READ = {"unit": 4, "type": 3, "punctuation": 3, "layout": 3, "sign": 3, "order": 3, "ending": 3}
+_READ = {"unit": 4, "type": 3.5, "punctuation": 3, "layout": 3, "sign": 3, "order": 3, "ending": 3}
 _READ |= {"label": 2, "case": 2, "padding": 2, "tie": 2, "digits": 2, "size": 0.5}
 _WRITTEN = {"answer": 12, "layout": 3, "padding": 3, "type": 2, "sign": 2, "size": 0.5}
-_RESULT = {"rival": 40, "count": 2, "fault": 0, "overflow": 0}
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,9 @@ class Candidate:
     traits: Traits
     rows: int
     fault: Fault | None
-    # what was learnt by running the row in other ways: its weight, and the words for it
-    findings: list[tuple[float, str]]
+    flips: Flips
+    # another draft gives a different result
+    is_disputed: bool
 
 
 class Ranking:
@@ -35,8 +36,10 @@ class Ranking:
         total = sum(rows.values())
         # whoever wrote the code saw the common traits, and may well have missed the rare ones
         self._weights = {t: self._weight(t) / (1 + 2 * n / total) for t, n in having.items()}
+        usual = max(rows, key=rows.__getitem__, default=frozenset())
+        self._numeric = {t.field for t in usual if t.place == "read" and t.is_numeric}
         # with no example at all, the ordinary row comes first
-        self.opening = None if shown else max(rows, key=rows.__getitem__, default=None)
+        self.opening = None if shown else usual
         self._asked: set[Trait] = set()
 
     def best(self, candidates: list[Candidate], most: int) -> Iterator[Candidate]:
@@ -45,6 +48,9 @@ class Ranking:
             chosen = max(left, key=lambda candidate: (self._score(candidate), candidate.rows))
             yield chosen
             self._asked |= chosen.traits
+            # one blank is much like another
+            blank = {t.facet for t in chosen.traits if t.is_blank and t.aspect == "type"}
+            self._asked.update(t for t in self._weights if t.facet in blank and t.is_blank)
             left, most = [other for other in left if other is not chosen], most - 1
 
     def new(self, traits: Traits) -> list[Trait]:
@@ -55,30 +61,42 @@ class Ranking:
         return sorted(traits, key=lambda trait: (-self._worth(trait), str(trait)))
 
     def _score(self, candidate: Candidate) -> float:
-        new, traits = candidate.traits - self._shown, candidate.traits
-        read, written, path, result = (
-            max((self._worth(t) for t in new if t.place == place), default=0)
-            for place in ("read", "written", "path", "result")
-        )
-        score = read + written + path + result + sum(weight for weight, _ in candidate.findings)
-        steps = [self._probed.step(t.value) for t in new if t.place == "path"]
+        traits, new = candidate.traits, candidate.traits - self._shown
+        top = dict.fromkeys(("read", "written", "path", "result"), 0.0)
+        for trait in new:
+            is_handled = trait.place == "read" and trait[1:3] in candidate.flips.handled
+            top[trait.place] = max(top[trait.place], self._worth(trait) / (3 if is_handled else 1))
+        score = sum(top.values())
         # an odd value that meets no code of its own was probably not thought of
-        if not any(step.is_own_code for step in steps):
-            score += read
-        blanks = [t.is_blank for t in traits if t.place == "read" and t.aspect == "type"]
-        made = [t for t in traits if t.place != "read" and t.is_blank]
-        if any(blanks) and made:
-            # nothing made of nothing is seldom wrong
-            score /= 3 if all(blanks) else 1.5
-        elif any(t.value != DROPPED for t in new.intersection(made)):
-            # but nothing made of something may be a loss
-            score += 3
+        has_own_code = any(self._probed.step(t.value).is_own_code for t in new if t.place == "path")
+        if not has_own_code:
+            score += top["read"]
+        if blanks := {t for t in traits if t.place != "read" and t.is_blank}:
+            if self._lacks_input(traits):
+                # nothing made of nothing is seldom wrong
+                score /= 3
+            elif not has_own_code and any(t.value != DROPPED for t in blanks & new):
+                # but nothing made of something may be a loss, the more so if the input is ordinary
+                score += 3 if top["read"] else 6
+        if candidate.flips.amiss:
+            score += 3 if top["read"] < 1 else 8
         if candidate.fault:
             repeated = all(t in self._asked for t in traits if t.aspect == "fault")
             score += 3 if candidate.fault.kind == "rejected" or repeated else 60
+        if candidate.is_disputed:
+            score += 10 if RIVAL in self._asked else 40
         if traits == self.opening:
             score += 30
         return score
+
+    def _lacks_input(self, traits: Traits) -> bool:
+        """A field is blank, or has only words where the usual row has a number."""
+        for trait in traits:
+            if trait.place == "read" and trait.is_blank:
+                return True
+            if trait.place == "read" and trait.value == ONLY_WORDS and trait.field in self._numeric:
+                return True
+        return False
 
     def _worth(self, trait: Trait) -> float:
         """A trait counts for less once a question has shown it."""
@@ -89,9 +107,12 @@ class Ranking:
             step = self._probed.step(trait.value)
             if step.is_close:
                 return 4
-            return 3 if step.is_fallback else 0.5
+            return 0.5 if step.is_ordinary or step.probe == "default" else 3
         if trait.place == "result":
-            return _RESULT[trait.aspect]
+            return 2 if trait.aspect == "count" else 0
+        if trait.value in ("is text", "is a number"):
+            # its pattern or its sign says more
+            return 2.5
         if trait.aspect in ("size", "digits", "length") and " far " in trait.value:
             return 2.5
         return (_READ if trait.place == "read" else _WRITTEN).get(trait.aspect, 1)

@@ -11,10 +11,10 @@ from opwright.checking.kinds.census import Kind
 from opwright.checking.kinds.counting import Counting, sampled
 from opwright.checking.kinds.describer import Traits
 from opwright.checking.kinds.explaining import labels, why
-from opwright.checking.kinds.flips import flip_of
+from opwright.checking.kinds.flips import Flips, flips_of
 from opwright.checking.kinds.ranking import Candidate, Ranking
 from opwright.checking.kinds.running import MANY_ROWS, MAX_STOPS, Outcome, Runner, agree, batched
-from opwright.checking.kinds.traits import Trait
+from opwright.checking.kinds.traits import RIVAL
 from opwright.checking.matching import miss
 from opwright.checking.report import with_harness
 from opwright.checking.text_fields import inputs_as_text
@@ -28,7 +28,6 @@ from opwright.sandbox.limits import Limits
 from opwright.sandbox.worker import Program
 from opwright.text import canonical, count, digest, printable
 
-_DIFFERS = frozenset([Trait("result", "", "rival", "another draft gives a different result")])
 # the kinds that are run again in other ways, the rarest first
 _MOST_RETRIED = 100
 
@@ -183,7 +182,7 @@ class _Reviewer:
             return []
         return [
             [
-                frozenset() if agree(ours, theirs) else _DIFFERS
+                frozenset() if agree(ours, theirs) else frozenset([RIVAL])
                 for ours, theirs in zip(outcomes, rival.each(rows), strict=True)
             ]
             for rival in self._rivals
@@ -208,15 +207,12 @@ class _Reviewer:
 
     def _candidate(self, traits: Traits, kind: Kind, retry: bool, ordinary: Row) -> Candidate:
         outcome = self._alone(kind) if retry else kind.outcome
-        findings: list[tuple[float, str]] = []
+        flips, disputed = Flips(), False
         if retry and not outcome[2] and not self._runner.calls_model:
-            if flip := flip_of(self._runner, self._describer.fields, kind, outcome[1], ordinary):
-                findings.append((6, flip))
+            flips = flips_of(self._runner, self._describer.fields, kind, outcome[1], ordinary)
             for rival in self._rivals if self._runner.is_stream else ():
-                if not agree(outcome, ((), *rival.whole(_rows(kind))[1:])):
-                    findings.append((40, next(iter(_DIFFERS)).value))
-                    break
-        return Candidate(traits, kind.rows, outcome[2], findings)
+                disputed |= not agree(outcome, ((), *rival.whole(_rows(kind))[1:]))
+        return Candidate(traits, kind.rows, outcome[2], flips, disputed or RIVAL in traits)
 
     def _question(self, traits: Traits, kind: Kind, reason: str) -> Question:
         return Question(

@@ -17,6 +17,7 @@ OTHER = "is unlike the usual values"
 NAMED = {"label", "unit", "layout", "punctuation", "case", "order", "ending", "answer"}
 MEASURED = {"size", "digits", "words", "length"}
 
+ONLY_WORDS = 'has the pattern "a"'
 KEPT, DROPPED, NO_ROW = "it is kept", "it is dropped", "it gives no row"
 
 _LONG, _TINY, _ITEMS, _DEPTH = 80, 8, 50, 5
@@ -44,6 +45,16 @@ class Trait(NamedTuple):
     @property
     def is_blank(self) -> bool:
         return self.value in _BLANKS or self.value in (DROPPED, NO_ROW)
+
+    @property
+    def is_numeric(self) -> bool:
+        if self.aspect == "layout":
+            return "9" in self.value
+        return self.aspect == "type" and self.value.startswith("is a number")
+
+
+OVERFLOW = Trait("result", "", "overflow", "it is among rows too varied to sort into kinds")
+RIVAL = Trait("result", "", "rival", "another draft gives a different result")
 
 
 def sketch(value: Any, keys: Collection[str] = (), detail: int = 2, depth: int = 0) -> Any:
@@ -131,9 +142,10 @@ def case_of(text: str) -> str:
             cases.add("capitalised")
         elif word[0].islower():
             cases.add("lower-case")
-    if len(cases) == 1:
-        return f"has only {cases.pop()} words"
-    return f"has {' and '.join(sorted(cases))} words" if cases else ""
+    if not cases:
+        return ""
+    *others, last = sorted(cases)
+    return f"has {', '.join(others)} and {last} words" if others else f"has only {last} words"
 
 
 def _text(text: str, is_zero: bool) -> dict[str, Any]:
@@ -153,7 +165,7 @@ def _text(text: str, is_zero: bool) -> dict[str, Any]:
     if words:
         aspects["case"] = case_of(core)
         if digits:
-            aspects["unit"] = {f"has the word {show(word)}" for word in words}
+            aspects["unit"] = f"has {show(' '.join(dict.fromkeys(words)))} beside its digits"
         else:
             aspects["label"] = label_of(core)
     if is_zero:
