@@ -1,4 +1,4 @@
-"""`review` beside `apply`, with one odd row among many: python -m benchmarks.review [ROWS]"""
+"""`review` beside `apply`, with one odd row among many: python -m benchmarks.review [ROWS] [JOB]..."""
 
 import asyncio
 import json
@@ -11,34 +11,45 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.questions import CHAT
+from benchmarks.questions import CHAT, program_of
 from opwright.checking.kinds.review import review
 from opwright.data.readers import read_rows
+from opwright.operators.contract import Row
 from opwright.sandbox.limits import Limits
-from opwright.sandbox.worker import Program
 
-TIMES_APPLY, MEGABYTES, ODD = 3.0, 300, "1.299,00"
-SOURCE = """import re
-from opwright import MapOperator
-class Amount(MapOperator):
-    def map(self, row):
-        found = re.search(r"\\d[\\d,]*(\\.\\d+)?", row["price"])
-        return {"amount": float(found[0].replace(",", "")) if found else None}
-"""
+TIMES_APPLY, MEGABYTES = 3.0, 300
+WORDS = ["red", "boxed,", "spare", "Large", "used.", "it", "a", "(new)", "for", "42"]
+AMOUNT = """found = re.search(r"\\d[\\d,]*(\\.\\d+)?", row["price"])
+return {"amount": float(found[0].replace(",", "")) if found else None}"""
+FIRST = """seen = set()
+for row in rows:
+    if (email := row["email"].lower()) not in seen:
+        seen.add(email)
+        yield row"""
+TURNS = 'return {"turns": sum(turn["role"] == "user" for turn in row["chat"] if turn["content"])}'
+JOBS = {
+    "map": program_of(AMOUNT, "MapOperator"),
+    "filter": program_of('return len(row["note"].split()) >= 10', "FilterOperator"),
+    "stream": program_of(FIRST, "StreamOperator"),
+    "chat": program_of(TURNS, "MapOperator"),
+}
+ODD = {"price": "1.299,00", "note": " ", "email": "a@b.org ", "chat": []}
 
 
-def make_rows(path: Path, rows: int) -> None:
-    chance = random.Random(0)
-    with path.open("w") as file:
-        for n in range(rows):
-            price = ODD if n == rows * 3 // 4 else f"${chance.uniform(1, 3000):,.2f}"
-            note = " ".join(chance.choices(["red", "boxed", "spare", "large", "used"], k=20))
-            file.write(json.dumps({"id": n, "price": price, "note": note}) + "\n")
+def make_row(n: int, job: str, chance: random.Random) -> Row:
+    def text() -> str:
+        return " ".join(chance.choices(WORDS, k=chance.randint(5, 35)))
+
+    if job == "chat":
+        roles = ["user", "assistant"] * chance.randint(1, 3)
+        return {"id": n, "chat": [{"role": role, "content": text()} for role in roles]}
+    price, email = f"${chance.uniform(1, 3000):,.2f}", f"user{chance.randrange(10**5)}@example.org"
+    return {"id": n, "price": price, "email": email, "note": text()}
 
 
-def review_file(data: str) -> None:
-    found = asyncio.run(review(Program(SOURCE), Limits(), read_rows(data), [], CHAT))
-    asked = any(isinstance(q.input, dict) and q.input["price"] == ODD for q in found.questions)
+def review_file(job: str, data: str, odd_line: int) -> None:
+    found = asyncio.run(review(JOBS[job], Limits(), read_rows(data), [], CHAT))
+    asked = any(question.line == odd_line for question in found.questions)
     usage = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     print(json.dumps([found.kinds, asked, sum(each.ru_maxrss for each in usage) // 1024]))
 
@@ -52,22 +63,30 @@ def timed(*arguments: str) -> tuple[float, float, bytes]:
     return time.perf_counter() - started, cpu, done.stdout
 
 
-def main(rows: int) -> int:
+def measure(job: str, rows: int) -> bool:
+    odd_line, chance = rows * 3 // 4, random.Random(0)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["OPWRIGHT_HOME"] = folder
-        data, operator = Path(folder, "rows.jsonl"), Path(folder, "amount.py")
-        make_rows(data, rows)
-        operator.write_text(SOURCE)
+        data, operator = Path(folder, "rows.jsonl"), Path(folder, "job.py")
+        with data.open("w") as file:
+            for n in range(1, rows + 1):
+                row = make_row(n, job, chance) | (ODD if n == odd_line else {})
+                file.write(json.dumps(row) + "\n")
+        operator.write_text(JOBS[job].source)
         files = ("--data", str(data), "--out", f"{folder}/out.jsonl")
         apply_clock, apply_cpu, _ = timed("-m", "opwright", "apply", str(operator), *files)
-        code = f"from benchmarks.review import review_file; review_file({str(data)!r})"
+        code = f"from benchmarks.review import *; review_file({job!r}, {str(data)!r}, {odd_line})"
         clock, cpu, printed = timed("-c", code)
     kinds, asked, megabytes = json.loads(printed)
-    print(f"apply  {apply_clock:5.1f} s, {apply_cpu:5.1f} s of CPU")
-    print(f"review {clock:5.1f} s, {cpu:5.1f} s of CPU: {cpu / apply_cpu:.1f} times (target 3)")
-    print(f"{megabytes} MB (target {MEGABYTES}); {kinds} kinds; odd row asked about: {asked}")
-    return 0 if cpu <= TIMES_APPLY * apply_cpu and megabytes < MEGABYTES and asked else 1
+    print(
+        f"{job:<7} CPU {cpu:5.1f} s to apply's {apply_cpu:4.1f}: {cpu / apply_cpu:.1f} times "
+        f"(target {TIMES_APPLY:g}); clock {clock:5.1f} s to {apply_clock:4.1f}; "
+        f"{megabytes} MB (target {MEGABYTES}); {kinds} kinds; odd row asked about: {asked}"
+    )
+    return bool(cpu <= TIMES_APPLY * apply_cpu and megabytes < MEGABYTES and asked)
 
 
 if __name__ == "__main__":
-    sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 1_000_000))
+    size = int(sys.argv[1]) if sys.argv[1:] else 1_000_000
+    met = [measure(job, size) for job in sys.argv[2:] or JOBS]
+    sys.exit(0 if all(met) else 1)

@@ -97,7 +97,7 @@ class Census:
 
     def _blur_free_text(self) -> None:
         for facet, values in list(self._values.items()):
-            if values[OTHER] > 0.3 * self.rows:
+            if values[OTHER] > 0.3 * values.total() and values.total() >= self.rows / 10:
                 self._blur(facet)
 
     def _make_room(self) -> None:
@@ -130,8 +130,7 @@ class Census:
                 kept.append(trait)
                 continue
             if trait.facet not in self._verdicts:
-                judge = _outliers if trait.aspect in MEASURED else self._names
-                self._verdicts[trait.facet] = judge(trait.aspect, self._values[trait.facet])
+                self._verdicts[trait.facet] = self._judge(trait.facet)
             value = self._verdicts[trait.facet](trait.value)
             if trait.aspect == "punctuation" and value != OTHER:
                 kept += [trait._replace(value=f"has {show(sign)}") for sign in value]
@@ -139,28 +138,42 @@ class Census:
                 kept.append(trait._replace(value=value))
         return frozenset(kept)
 
-    def _names(self, aspect: str, values: Counter[Any]) -> Callable[[Any], Any]:
-        """A facet tells kinds apart when its values repeat. Otherwise the text is free."""
-        total = values.total()
-        usual = {value for value, rows in values.items() if rows >= max(total / 10, 2)}
-        singles = sum(rows == 1 for rows in values.values())
-        if aspect == "answer":
-            repeats = singles <= total / 2
-        elif aspect in ("label", "unit"):
-            repeats = len(values) <= _FEW_VALUES and singles <= total / 4
-        else:
-            repeats = len(values) <= _FEW_VALUES and singles <= max(total / 4, 4)
-        dominated = sum(values[value] for value in usual) >= 0.8 * total
-        if values[OTHER] > 0.3 * total or not (repeats or dominated):
+    def _judge(self, facet: tuple[str, str, str]) -> Callable[[Any], Any]:
+        """What is left of each of its values, once all of them are known."""
+        place, field, aspect = facet
+        values = self._values[facet]
+        if aspect in ("case", "words") and not self._tells((place, field, "layout")):
+            return lambda value: ""
+        if aspect in MEASURED:
+            return _outliers(aspect, values)
+        if not self._tells(facet):
             return lambda value: ""
         # common labels that the code never names, such as the keys of a grouping, are all alike
-        named = set(map(label_of, self._describer.texts))
-        if aspect == "label" and not named.intersection(values):
+        if aspect == "label" and not values.keys() & map(label_of, self._describer.texts):
+            total = values.total()
             common = {value for value, rows in values.items() if rows >= max(total / 20, 4)}
             if sum(values[value] for value in common) < 0.7 * total:
                 return lambda value: ""
             return lambda value: "" if value in common else value
         return lambda value: value
+
+    def _tells(self, facet: tuple[str, str, str]) -> bool:
+        """A facet tells kinds apart when its values repeat. Otherwise the text is free."""
+        (place, _, aspect), values = facet, self._values[facet]
+        total = values.total()
+        singles = sum(rows == 1 for rows in values.values())
+        if values[OTHER] > 0.3 * total:
+            return False
+        if (place, aspect) == ("written", "layout"):
+            # varied patterns in what it writes only echo those that it read
+            return max(values.values(), default=0) >= 0.6 * total
+        if sum(rows for rows in values.values() if rows >= max(total / 10, 2)) >= 0.8 * total:
+            return True
+        if aspect == "answer":
+            return singles <= total / 2
+        if aspect in ("label", "unit"):
+            return len(values) <= _FEW_VALUES and singles <= total / 4
+        return len(values) <= _FEW_VALUES and singles <= max(total / 4, 4)
 
 
 def _spread(values: Counter[Any]) -> float:
@@ -182,7 +195,7 @@ def _outliers(aspect: str, values: Counter[int]) -> Callable[[int], str]:
         low -= 1
     while high + 1 in values:
         high += 1
-    rigid = aspect != "length" and values[usual] >= 0.8 * values.total()
+    rigid = aspect != "length" and values[usual] >= 0.87 * values.total()
     more, less = _MORE_AND_LESS[aspect]
 
     def verdict(value: int) -> str:

@@ -14,6 +14,7 @@ from opwright.checking.kinds.traits import (
     DROPPED,
     KEPT,
     NO_ROW,
+    Focus,
     Trait,
     label_of,
     sketch,
@@ -75,9 +76,9 @@ class Describer:
         values = {field: _column(rows, field) for field in self.fields}
         columns = [*more, self._results(outcomes), *self._writes(rows, outcomes)]
         for field, column in values.items():
-            detail, keys = self._detail("read", field), self._keys
+            detail, focus = self._detail("read", field), self._focus("read", field)
             memo = self._memo(field, traits_of, "read", field)
-            columns.append([memo[sketch(value, keys, detail)] for value in column])
+            columns.append([memo[sketch(value, focus, detail)] for value in column])
             if self._numbers or self._dates:
                 memo = self._memo(("sides", field), self._sides, field)
                 columns.append([memo[self._compared(value)] for value in column])
@@ -113,10 +114,17 @@ class Describer:
         self.fields = list(dict.fromkeys(self.fields + names))[:_MOST_FIELDS]
 
     def _detail(self, place: str, field: str) -> int:
-        if (place, field, "layout") in self.blurred:
+        blurred = {
+            aspect for p, f, aspect in self.blurred if p == place and f in (field, f"{field}[]")
+        }
+        if "layout" in blurred:
             return 0
-        wordy = {(place, field, "label"), (place, field, "unit")} & self.blurred
-        return 1 if wordy else 2
+        return 1 if blurred & {"label", "unit"} else 2
+
+    def _focus(self, place: str, field: str) -> Focus:
+        inner = [f for p, f, aspect in self.blurred if (p, aspect) == (place, "layout")]
+        free = {f.rpartition(".")[2].removesuffix("[]") for f in inner if f.startswith(field)}
+        return Focus(self._keys, free)
 
     def _memo(self, name: Any, find: Callable[..., Iterable[Trait]], *more: str) -> _Memo:
         if name not in self._memos:
@@ -169,9 +177,9 @@ class Describer:
             if field not in self.written:
                 continue
             memo = self._memo(("written", field), traits_of, "written", field)
-            detail = min(self._detail("written", field), 1)
+            detail, focus = min(self._detail("written", field), 1), self._focus("written", field)
             yield [
-                memo[sketch(value, (), detail)] if changed else _NOTHING
+                memo[sketch(value, focus, detail)] if changed else _NOTHING
                 for value, changed in zip(new, is_changed, strict=True)
             ]
             if self._runner.calls_model or str in set(map(type, new)):

@@ -33,27 +33,39 @@ def why(candidate: Candidate, ranking: Ranking, probed: Probed, examples: str) -
     elif telling:
         clauses = ", and ".join(_words(trait, probed) for trait in telling[:2])
         reasons.append(f"{clauses}; {examples} is like that")
-    return "; ".join(reasons) or "the examples show each of its traits, but none has just these"
+    return "; ".join(reasons) or _beside_closest_example(candidate.traits, ranking, probed)
 
 
-def labels(kinds: list[Traits], ranking: Ranking, probed: Probed) -> Iterator[str]:
+def _beside_closest_example(traits: Traits, ranking: Ranking, probed: Probed) -> str:
+    """For a kind whose every trait is in one example or another."""
+    closest = ranking.closest_example(traits)
+    if own := ranking.by_weight(traits - closest):
+        return f"{_words(own[0], probed)}, unlike in the closest example"
+    other = ranking.by_weight(closest - traits)[0]
+    return f"it is unlike the closest example, where {_words(other, probed)}"
+
+
+def labels(rows: dict[Traits, int], ranking: Ranking, probed: Probed) -> Iterator[str]:
     """For each kind, the one or two traits that best tell it from the others. No two are alike."""
     holders = defaultdict(set)
-    for at, traits in enumerate(kinds):
+    for traits in rows:
         for trait in traits:
-            holders[trait].add(at)
-    everyone, used = set(range(len(kinds))), Counter[str]()
-    for traits in kinds:
-        chosen, alike = list[Trait](), everyone
+            holders[trait].add(traits)
+    everyone, used = set(rows), Counter[str]()
+    has_majority = 2 * rows.get(ranking.usual, 0) > sum(rows.values())
+    for traits in rows:
+        order = ranking.by_weight(traits - ranking.usual if has_majority else traits)
         # a fault says the most, and a place in the code the least
-        order = sorted(
-            ranking.by_weight(traits), key=lambda t: (t.aspect != "fault", t.place == "path")
-        )
+        order.sort(key=lambda trait: (trait.aspect != "fault", trait.place == "path"))
+        chosen, alike = list[Trait](), everyone
         for trait in order:
             if len(chosen) < 2 and not alike <= holders[trait]:
                 chosen.append(trait)
                 alike = alike & holders[trait]
-        label = ", and ".join(_words(trait, probed) for trait in chosen) or "ordinary rows"
+        label = ", and ".join(_words(trait, probed) for trait in chosen)
+        if not label:
+            lacks = ranking.by_weight(ranking.usual - traits)
+            label = f"not: {_words(lacks[0], probed)}" if lacks else "the commonest kind"
         used[label] += 1
         yield label if used[label] == 1 else f"{label} ({used[label]})"
 
@@ -65,6 +77,8 @@ def _words(trait: Trait, probed: Probed) -> str:
         return _fault_words(*trait.value)
     if trait.place == "result":
         return str(trait.value)
+    if trait.place == "written" and trait.value == "is text":
+        return f"it writes a new text to {show(trait.field, 80)}"
     start = "the resulting " if trait.place == "written" else ""
     return f"{start}{show(trait.field, 80)} {trait.value}"
 

@@ -30,13 +30,14 @@ class Ranking:
     def __init__(self, rows: dict[Traits, int], shown: set[Traits], probed: Probed) -> None:
         """`rows` counts every kind, and `shown` has the kinds of the examples."""
         self._probed, self._shown = probed, set[Trait]().union(*shown)
-        having: Counter[Trait] = Counter()
+        self._examples = shown
+        having = Counter(dict.fromkeys(self._shown, 0))
         for traits, count in rows.items():
             having.update(dict.fromkeys(traits, count))
-        total = sum(rows.values())
+        total = max(sum(rows.values()), 1)
         # whoever wrote the code saw the common traits, and may well have missed the rare ones
         self._weights = {t: self._weight(t) / (1 + 2 * n / total) for t, n in having.items()}
-        usual = max(rows, key=rows.__getitem__, default=frozenset())
+        self.usual = usual = max(rows, key=rows.__getitem__, default=frozenset())
         self._numeric = {t.field for t in usual if t.place == "read" and t.is_numeric}
         # with no example at all, the ordinary row comes first
         self.opening = None if shown else usual
@@ -54,8 +55,15 @@ class Ranking:
             left, most = [other for other in left if other is not chosen], most - 1
 
     def new(self, traits: Traits) -> list[Trait]:
-        """Those that no example has, the weightiest first."""
-        return self.by_weight(traits - self._shown)
+        """Those that no example has, the weightiest first; but not the usual ones, if it can."""
+        new = traits - self._shown
+        return self.by_weight(new - self.usual or new)
+
+    def closest_example(self, traits: Traits) -> Traits:
+        def distance(other: Traits) -> tuple[int, list[str]]:
+            return len(traits ^ other), sorted(map(str, other))
+
+        return min(self._examples, key=distance, default=frozenset())
 
     def by_weight(self, traits: Iterable[Trait]) -> list[Trait]:
         return sorted(traits, key=lambda trait: (-self._worth(trait), str(trait)))

@@ -129,7 +129,8 @@ class _Reviewer:
         candidates = [self._candidate(t, kinds[t], t in rarest, ordinary) for t in open_kinds]
         if late_fault and late_fault.kind != "model" and not any(c.fault for c in candidates):
             raise InputError(f"The operator fails on the data: {printable(late_fault.message)}")
-        ranking = Ranking({t: kind.rows for t, kind in kinds.items()}, shown, runner.probed)
+        sizes = {traits: kinds[traits].rows for traits in largest}
+        ranking = Ranking(sizes, shown, runner.probed)
         all_kinds = [
             KindOfRow(
                 kind=_name(traits),
@@ -138,7 +139,7 @@ class _Reviewer:
                 confirmed=traits in shown,
                 lines=kinds[traits].lines,
             )
-            for traits, label in zip(largest, labels(largest, ranking, runner.probed), strict=True)
+            for traits, label in zip(sizes, labels(sizes, ranking, runner.probed), strict=True)
         ]
         none = "no example" if len(met) == len(examples) else "no example that it meets"
         note = ""

@@ -3,7 +3,8 @@
 import math
 import re
 import string
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from opwright.data.shapes import kind_of
@@ -57,10 +58,17 @@ OVERFLOW = Trait("result", "", "overflow", "it is among rows too varied to sort 
 RIVAL = Trait("result", "", "rival", "another draft gives a different result")
 
 
-def sketch(value: Any, keys: Collection[str] = (), detail: int = 2, depth: int = 0) -> Any:
+class Focus(NamedTuple):
+    """Which keys of an object the code names, and which have proved to hold free text."""
+
+    named: Collection[str] = ()
+    free: Collection[str] = ()
+
+
+def sketch(value: Any, focus: Focus, detail: int, depth: int = 0) -> Any:
     """Hashable. Of text it keeps, by `detail`: 2 the letters, 1 their case, 0 little but length.
 
-    Of an object it keeps the `keys`, or all of a small one that has none of them.
+    Of an object it keeps the named keys, or the first few if it has none of them.
     """
     kind = type(value)
     if kind is str:
@@ -78,20 +86,26 @@ def sketch(value: Any, keys: Collection[str] = (), detail: int = 2, depth: int =
         size = abs(value)
         return "number", kind, (value < 0, int(math.log10(size)) + 1 if size >= 1 else 0)
     if kind is list and depth < _DEPTH:
-        items = frozenset([sketch(item, keys, detail, depth + 1) for item in value[:_ITEMS]])
+        items = frozenset([sketch(item, focus, detail, depth + 1) for item in value[:_ITEMS]])
         # it matters how a chat ends
         last = value[-1] if value and type(value[-1]) is dict else {}
         ending = [(k, v) for k, v in last.items() if k in _ROLES and type(v) is str]
         return "list", (len(value).bit_length(), tuple(ending)), items
     if kind is dict and depth < _DEPTH:
-        names = [key for key in value if key in keys] or list(value)[:_TINY]
-        return "object", None, tuple((k, sketch(value[k], keys, detail, depth + 1)) for k in names)
+        names = [key for key in value if key in focus.named] or list(value)[:_TINY]
+        parts = [
+            (key, sketch(value[key], focus, 0 if key in focus.free else detail, depth + 1))
+            for key in names
+        ]
+        return "object", None, tuple(parts)
     if kind is bool:
         return "plain", str(value).lower(), None
     return "plain", "absent" if value is ABSENT else kind_of(value), None
 
 
-def traits_of(sketched: Any, place: str, field: str) -> Iterator[Trait]:
+@lru_cache(maxsize=10_000)
+def traits_of(sketched: Any, place: str, field: str) -> frozenset[Trait]:
+    traits: set[Trait] = set()
     form, first, second = sketched
     aspects: dict[str, Any] = {"type": f"is {first}"}
     if form == "text":
@@ -117,16 +131,17 @@ def traits_of(sketched: Any, place: str, field: str) -> Iterator[Trait]:
         )
         aspects["ending"] = {f"ends with the {key} {show(who, 40)}" for key, who in ending}
         for item in second:
-            yield from traits_of(item, place, f"{field}[]")
+            traits |= traits_of(item, place, f"{field}[]")
     elif form == "object":
         aspects = {"type": "is an object"}
         for key, item in second:
-            yield from traits_of(item, place, f"{field}.{key}")
+            traits |= traits_of(item, place, f"{field}.{key}")
     for aspect, value in aspects.items():
         # the words that an operator writes follow from its path and from what it reads
         if place == "read" or aspect not in ("label", "unit", "case", "words", "punctuation"):
             for each in value if isinstance(value, set) else [value]:
-                yield Trait(place, field, aspect, each)
+                traits.add(Trait(place, field, aspect, each))
+    return frozenset(traits)
 
 
 def label_of(text: str) -> str:
