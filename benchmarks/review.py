@@ -1,4 +1,4 @@
-"""`review` beside `apply`, with one odd row among many: python -m benchmarks.review [ROWS] [JOB]..."""
+"""`review` beside `apply`, with one odd row: python -m benchmarks.review [ROWS] [JOB]..."""
 
 import asyncio
 import json

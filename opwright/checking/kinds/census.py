@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from opwright.checking.kinds.describer import Describer, Traits
+from opwright.checking.kinds.describer import Describer
 from opwright.checking.kinds.running import Batch, Outcome
-from opwright.checking.kinds.traits import MEASURED, NAMED, OTHER, OVERFLOW, label_of
+from opwright.checking.kinds.traits import MEASURED, NAMED, OTHER, OVERFLOW, Facet, Traits, label_of
 from opwright.data.records import Record
 from opwright.text import show
 
@@ -48,8 +48,8 @@ class Census:
         self.rows = 0
         self._describer, self._blurred = describer, describer.blurred
         self._groups: dict[Traits, Kind] = {}
-        self._values: dict[tuple[str, str, str], Counter[Any]] = defaultdict(Counter)
-        self._verdicts: dict[tuple[str, str, str], Callable[[Any], Any]] = {}
+        self._values: dict[Facet, Counter[Any]] = defaultdict(Counter)
+        self._verdicts: dict[Facet, Callable[[Any], Any]] = {}
 
     def add(self, batch: Batch, traits: list[Traits], first_of: Callable[[Traits], Kind]) -> None:
         """`first_of` is asked for a row that has these traits, where they are new."""
@@ -106,7 +106,7 @@ class Census:
         while soft and len(self._groups) > MAX_KINDS // 2:
             self._blur(soft.pop())
 
-    def _blur(self, facet: tuple[str, str, str]) -> None:
+    def _blur(self, facet: Facet) -> None:
         if facet[2] == "layout":
             # free text is no longer sketched in the detail that these need
             others = ("label", "unit", "punctuation", "case", "digits", "words")
@@ -138,7 +138,7 @@ class Census:
                 kept.append(trait._replace(value=value))
         return frozenset(kept)
 
-    def _judge(self, facet: tuple[str, str, str]) -> Callable[[Any], Any]:
+    def _judge(self, facet: Facet) -> Callable[[Any], Any]:
         """What is left of each of its values, once all of them are known."""
         place, field, aspect = facet
         values = self._values[facet]
@@ -157,7 +157,7 @@ class Census:
             return lambda value: "" if value in common else value
         return lambda value: value
 
-    def _tells(self, facet: tuple[str, str, str]) -> bool:
+    def _tells(self, facet: Facet) -> bool:
         """A facet tells kinds apart when its values repeat. Otherwise the text is free."""
         (place, _, aspect), values = facet, self._values[facet]
         total = values.total()

@@ -8,8 +8,9 @@ from itertools import chain, compress
 from typing import Any
 
 from opwright.checking.kinds.census import Census, Kind
-from opwright.checking.kinds.describer import Describer, Traits
+from opwright.checking.kinds.describer import Describer
 from opwright.checking.kinds.running import Batch, Outcome, Runner
+from opwright.checking.kinds.traits import Traits
 from opwright.data.records import Record
 
 SAMPLED_ROWS = 50

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import pairwise, repeat
 from typing import Any
@@ -14,38 +14,26 @@ from opwright.checking.kinds.traits import (
     DROPPED,
     KEPT,
     NO_ROW,
-    Focus,
+    NOTHING,
+    Facet,
     Trait,
+    Traits,
     label_of,
-    sketch,
-    traits_of,
 )
+from opwright.checking.kinds.values import Values, column, remembered, union
 from opwright.code import syntax
 from opwright.code.fields import fields_read
 from opwright.operators.contract import Row
 from opwright.operators.paths import value_at
 from opwright.text import show
 
-Traits = frozenset[Trait]
 _CONSTANT = re.compile(r"(?<![\w.-])(\d{4}-\d\d-\d\d)|(?<![\w.-])(-?\d+(?:,\d{3})*(?:\.\d+)?)\b")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d")
-_MOST_CONSTANTS, _MOST_FIELDS, _MOST_WRITTEN, _MOST_REMEMBERED = 6, 40, 200, 5000
-_NOTHING: Traits = frozenset()
-
-
-class _Memo(dict[Any, Traits]):
-    def __init__(self, find: Callable[[Any], Iterable[Trait]]) -> None:
-        self._find = find
-
-    def __missing__(self, key: Any) -> Traits:
-        if len(self) > _MOST_REMEMBERED:
-            self.clear()
-        self[key] = traits = frozenset(self._find(key))
-        return traits
+_MOST_CONSTANTS, _MOST_FIELDS, _MOST_WRITTEN = 6, 40, 200
 
 
 class Describer:
-    def __init__(self, runner: Runner, target: str = "") -> None:
+    def __init__(self, runner: Runner, target: str = "", blurred: set[Facet] | None = None) -> None:
         self._runner = runner
         source, options = runner.program.source, runner.program.options
         tree = syntax.parse(source) or ast.Module([], [])
@@ -65,28 +53,25 @@ class Describer:
         self.fields: list[str] = []
         self.written: set[str] = set()
         # facets that have proved to be free text, and need not be worked out
-        self.blurred: set[tuple[str, str, str]] = set()
-        self._memos: dict[Any, _Memo] = {}
+        self.blurred = set() if blurred is None else blurred
+        self._values = Values(self._keys, self.blurred)
 
     def describe(
         self, rows: list[Row], outcomes: list[Outcome], more: Iterable[list[Traits]] = ()
     ) -> list[Traits]:
         """`more` holds further traits, a column of them at a time."""
         self._notice_fields(rows)
-        values = {field: _column(rows, field) for field in self.fields}
-        columns = [*more, self._results(outcomes), *self._writes(rows, outcomes)]
-        for field, column in values.items():
-            detail, focus = self._detail("read", field), self._focus("read", field)
-            memo = self._memo(field, traits_of, "read", field)
-            columns.append([memo[sketch(value, focus, detail)] for value in column])
+        reads = {field: _at_path(rows, field) for field in self.fields}
+        columns: list[Iterable[Traits]] = [*more, self._results(outcomes)]
+        columns += self._writes(rows, outcomes)
+        for field, values in reads.items():
+            columns.append(self._values.traits(("read", field), values))
             if self._numbers or self._dates:
-                memo = self._memo(("sides", field), self._sides, field)
-                columns.append([memo[self._compared(value)] for value in column])
+                columns.append(map(_sides, repeat(field), map(self._compared, values)))
         for first, second in pairwise(self.fields[:3]):
-            memo = self._memo((first, second), _order, first, second)
-            columns.append([memo[order] for order in map(_before, values[first], values[second])])
-        whole = self._memo(None, lambda parts: frozenset().union(*parts))
-        return list(map(whole.__getitem__, zip(*columns, strict=True)))
+            orders = map(_before, reads[first], reads[second])
+            columns.append(map(_order, repeat(first), repeat(second), orders))
+        return list(map(union, *columns))
 
     def example_form(self, outcome: Outcome) -> bool | Row | list[Row] | None:
         _, after, fault = outcome
@@ -113,40 +98,12 @@ class Describer:
         names = [name for name in names if name not in self._copied]
         self.fields = list(dict.fromkeys(self.fields + names))[:_MOST_FIELDS]
 
-    def _detail(self, place: str, field: str) -> int:
-        blurred = {
-            aspect for p, f, aspect in self.blurred if p == place and f in (field, f"{field}[]")
-        }
-        if "layout" in blurred:
-            return 0
-        return 1 if blurred & {"label", "unit"} else 2
-
-    def _focus(self, place: str, field: str) -> Focus:
-        inner = [f for p, f, aspect in self.blurred if (p, aspect) == (place, "layout")]
-        free = {f.rpartition(".")[2].removesuffix("[]") for f in inner if f.startswith(field)}
-        return Focus(self._keys, free)
-
-    def _memo(self, name: Any, find: Callable[..., Iterable[Trait]], *more: str) -> _Memo:
-        if name not in self._memos:
-            self._memos[name] = _Memo(lambda key: find(key, *more))
-        return self._memos[name]
-
     def _results(self, outcomes: list[Outcome]) -> list[Traits]:
-        memo = self._memo((), self._result)
+        base = self._runner.base
         return [
-            memo[marks, bool(after), fault and (fault.kind, fault.exception, fault.timed_out)]
-            for marks, after, fault in outcomes
+            _result(base, marks, bool(after), f and (f.kind, f.exception, f.timed_out))
+            for marks, after, f in outcomes
         ]
-
-    def _result(self, key: Any) -> Iterable[Trait]:
-        marks, gives_rows, failure = key
-        yield from (Trait("path", "", "step", mark) for mark in marks)
-        if failure:
-            yield Trait("result", "", "fault", failure)
-        elif self._runner.base == "FilterOperator":
-            yield Trait("result", "", "count", KEPT if gives_rows else DROPPED)
-        elif self._runner.base != "MapOperator":
-            yield Trait("result", "", "count", "it gives rows" if gives_rows else NO_ROW)
 
     def _writes(self, rows: list[Row], outcomes: list[Outcome]) -> Iterable[list[Traits]]:
         if self._runner.base == "FilterOperator":
@@ -155,16 +112,16 @@ class Describer:
             return self._changes(rows, [after[0] if after else {} for _, after, _ in outcomes])
         origins = [at for at, (_, after, _) in enumerate(outcomes) for _ in after]
         made = [row for _, after, _ in outcomes for row in after]
-        merged = [_NOTHING] * len(rows)
-        for column in self._changes([rows[at] for at in origins], made):
-            for at, traits in zip(origins, column, strict=True):
-                merged[at] |= traits
+        merged = [NOTHING] * len(rows)
+        for changes in self._changes([rows[at] for at in origins], made):
+            for at, traits in zip(origins, changes, strict=True):
+                merged[at] = union(merged[at], traits)
         return [merged]
 
     def _changes(self, rows: list[Row], made: list[Row]) -> Iterable[list[Traits]]:
         """A column for each field that was written. A value left as it was has no traits."""
         for field in sorted(set[str]().union(*made)):
-            old, new = _values(rows, field), _values(made, field)
+            old, new = column(rows, field), column(made, field)
             if old == new and list(map(type, old)) == list(map(type, new)):
                 continue
             # a stream may hand on an earlier row, whose other fields are none of its work
@@ -176,12 +133,8 @@ class Describer:
                 self.written.add(field)
             if field not in self.written:
                 continue
-            memo = self._memo(("written", field), traits_of, "written", field)
-            detail, focus = min(self._detail("written", field), 1), self._focus("written", field)
-            yield [
-                memo[sketch(value, focus, detail)] if changed else _NOTHING
-                for value, changed in zip(new, is_changed, strict=True)
-            ]
+            traits = self._values.traits(("written", field), new)
+            yield [t if changed else NOTHING for t, changed in zip(traits, is_changed, strict=True)]
             if self._runner.calls_model or str in set(map(type, new)):
                 yield self._choices(field, new)
 
@@ -190,8 +143,9 @@ class Describer:
         if self._runner.calls_model:
             said = ["" if value is ABSENT else f"is {show(value, 60)}" for value in values]
             return [frozenset([Trait("written", field, "answer", s)] if s else []) for s in said]
-        memo = self._memo(("choices", field), _choice, field)
-        return [memo[v] if type(v) is str and v in self.texts else _NOTHING for v in values]
+        return [
+            _choice(field, v) if type(v) is str and v in self.texts else NOTHING for v in values
+        ]
 
     def _compared(self, value: Any) -> tuple[tuple[Any, int], ...]:
         """Each constant of the request that the value can be held against, with its side."""
@@ -208,23 +162,35 @@ class Describer:
             [(constant, (value > constant) - (value < constant)) for constant in constants]
         )
 
-    def _sides(self, compared: Any, field: str) -> Iterable[Trait]:
-        for constant, side in compared:
-            words = {-1: "is below", 0: "is exactly", 1: "is above"}
-            if isinstance(constant, str):
-                words |= {-1: "is before", 1: "is after"}
-            name = str(constant).removesuffix(".0")
-            yield Trait("read", field, "side" if side else "tie", f"{words[side]} {name}")
 
-
-def _column(rows: list[Row], field: str) -> list[Any]:
+def _at_path(rows: list[Row], field: str) -> list[Any]:
     if "." in field or "[]" in field:
         return [row[field] if field in row else value_at(row, field) for row in rows]
-    return _values(rows, field)
+    return column(rows, field)
 
 
-def _values(rows: list[Row], field: str) -> list[Any]:
-    return list(map(dict.get, rows, repeat(field), repeat(ABSENT)))
+@remembered
+def _result(base: str, marks: tuple[int, ...], gives_rows: bool, failure: Any) -> Traits:
+    traits = [Trait("path", "", "step", mark) for mark in marks]
+    if failure:
+        traits.append(Trait("result", "", "fault", failure))
+    elif base == "FilterOperator":
+        traits.append(Trait("result", "", "count", KEPT if gives_rows else DROPPED))
+    elif base != "MapOperator":
+        traits.append(Trait("result", "", "count", "it gives rows" if gives_rows else NO_ROW))
+    return frozenset(traits)
+
+
+@remembered
+def _sides(field: str, compared: tuple[tuple[Any, int], ...]) -> Traits:
+    traits = []
+    for constant, side in compared:
+        words = {-1: "is below", 0: "is exactly", 1: "is above"}
+        if isinstance(constant, str):
+            words |= {-1: "is before", 1: "is after"}
+        name = str(constant).removesuffix(".0")
+        traits.append(Trait("read", field, "side" if side else "tie", f"{words[side]} {name}"))
+    return frozenset(traits)
 
 
 def _is_changed(old: Any, new: Any) -> bool:
@@ -234,9 +200,9 @@ def _is_changed(old: Any, new: Any) -> bool:
     return bool(old != new and old == old)
 
 
-def _choice(text: str, field: str) -> Iterable[Trait]:
-    if text:
-        yield Trait("written", field, "label", label_of(text))
+@remembered
+def _choice(field: str, text: str) -> Traits:
+    return frozenset([Trait("written", field, "label", label_of(text))] if text else [])
 
 
 def _before(first: Any, second: Any) -> bool | None:
@@ -251,10 +217,12 @@ def _before(first: Any, second: Any) -> bool | None:
     return None
 
 
-def _order(before: bool | None, first: str, second: str) -> Iterable[Trait]:
-    if before is not None:
-        words = "is no later than" if before else "is later than"
-        yield Trait("read", first, "order", f"{words} {show(second)}")
+@remembered
+def _order(first: str, second: str, before: bool | None) -> Traits:
+    if before is None:
+        return NOTHING
+    words = "is no later than" if before else "is later than"
+    return frozenset([Trait("read", first, "order", f"{words} {show(second)}")])
 
 
 def _texts(value: Any) -> Iterable[str]:

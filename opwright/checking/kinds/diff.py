@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from opwright.checking.harness import Harness
 from opwright.checking.kinds.counting import Counting, sampled
-from opwright.checking.kinds.describer import Describer, Traits
+from opwright.checking.kinds.describer import Describer
 from opwright.checking.kinds.running import (
     MANY_ROWS,
     MAX_STOPS,
@@ -20,7 +20,7 @@ from opwright.checking.kinds.running import (
     agree,
     batched,
 )
-from opwright.checking.kinds.traits import Trait
+from opwright.checking.kinds.traits import Trait, Traits
 from opwright.checking.report import with_harness
 from opwright.data.records import Record
 from opwright.errors import InputError
@@ -64,9 +64,9 @@ async def diff(
 
 
 def _of_rows(before: Runner, after: Runner, batches: Iterable[Batch]) -> Diff:
-    counting, former, rows = Counting(after), Describer(before), 0
-    # both describers must leave out the same free text
-    former.blurred = counting.describer.blurred
+    counting, rows = Counting(after), 0
+    # both must leave out the same free text
+    former = Describer(before, blurred=counting.describer.blurred)
     for batch, outcomes in after.over(batches):
         olds = before.each([row for _, row in batch])
         _require_running(before, after)

@@ -3,10 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from opwright.checking.kinds.describer import Traits
 from opwright.checking.kinds.probing import Probed
 from opwright.checking.kinds.ranking import Candidate, Ranking
-from opwright.checking.kinds.traits import OVERFLOW, RIVAL, Trait
+from opwright.checking.kinds.traits import OVERFLOW, RIVAL, Trait, Traits
 from opwright.text import cut, printable, show
 
 

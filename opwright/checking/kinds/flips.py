@@ -11,13 +11,12 @@ from typing import Any
 
 from opwright.checking.kinds.census import Kind
 from opwright.checking.kinds.running import Runner
-from opwright.checking.kinds.traits import case_of
+from opwright.checking.kinds.traits import WORD, case_of
 from opwright.operators.contract import Row
 from opwright.text import show
 
 # one number, and signs that change what it means
 _AMOUNT, _SIGNS = re.compile(r"\D{0,20}\d[\d.,]*\D{0,20}"), ("-", "()", "%", "$", "€", "£")
-_WORD = re.compile(r"[^\W\d_]+")
 _SPELLING = ("type", "layout", "punctuation", "digits")
 
 
@@ -81,8 +80,8 @@ def _without_a_part(value: Any, usual: str) -> Iterator[tuple[str, str]]:
     for sign in _SIGNS:
         if sign[0] in value and sign[0] not in usual:
             yield sign, value.translate(dict.fromkeys(map(ord, sign)))
-    for word in _WORD.findall(value):
-        if word.lower() not in _WORD.findall(usual.lower()):
+    for word in WORD.findall(value):
+        if word.lower() not in WORD.findall(usual.lower()):
             yield word, value.replace(word, "").strip()
 
 

@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from opwright.checking.kinds.describer import Traits
 from opwright.checking.kinds.flips import Flips
 from opwright.checking.kinds.probing import Probed
-from opwright.checking.kinds.traits import DROPPED, ONLY_WORDS, RIVAL, Trait
+from opwright.checking.kinds.traits import DROPPED, ONLY_WORDS, RIVAL, Trait, Traits
 from opwright.sandbox.channel import Fault
 
 # how much it counts that no example has a trait, by its aspect; any other counts 1

@@ -9,12 +9,11 @@ from opwright.checking.evidence import Run
 from opwright.checking.harness import Harness
 from opwright.checking.kinds.census import Kind
 from opwright.checking.kinds.counting import Counting, sampled
-from opwright.checking.kinds.describer import Traits
 from opwright.checking.kinds.explaining import labels, why
 from opwright.checking.kinds.flips import Flips, flips_of
 from opwright.checking.kinds.ranking import Candidate, Ranking
 from opwright.checking.kinds.running import MANY_ROWS, MAX_STOPS, Outcome, Runner, agree, batched
-from opwright.checking.kinds.traits import RIVAL
+from opwright.checking.kinds.traits import RIVAL, Traits
 from opwright.checking.matching import miss
 from opwright.checking.report import with_harness
 from opwright.checking.text_fields import inputs_as_text

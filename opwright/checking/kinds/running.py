@@ -38,18 +38,25 @@ Batch = list[Record]
 
 
 class Spool(Iterator[Batch]):
-    """A queue of batches, in a file with no name."""
+    """A queue of batches. All but the first few wait in a file with no name."""
 
     def __init__(self) -> None:
-        self._file, self._read = tempfile.TemporaryFile(), 0  # noqa: SIM115
+        self._held: deque[Batch] = deque()
+        self._file, self._read, self._written = tempfile.TemporaryFile(), 0, 0  # noqa: SIM115
         self.close = self._file.close
 
     def append(self, batch: Batch) -> None:
-        self._file.seek(0, 2)
+        if len(self._held) < 4 and self._read == self._written:
+            self._held.append(batch)
+            return
+        self._file.seek(self._written)
         pickle.dump(list(map(tuple, batch)), self._file)
+        self._written = self._file.tell()
 
     def __next__(self) -> Batch:
-        if self._file.seek(0, 2) == self._read:
+        if self._held:
+            return self._held.popleft()
+        if self._read == self._written:
             raise StopIteration
         self._file.seek(self._read)
         batch, self._read = pickle.load(self._file), self._file.tell()
