@@ -43,9 +43,7 @@ def test_too_little_memory_names_the_smaller_model_before_downloading(monkeypatc
 
     listing = [SimpleNamespace(path="model.safetensors", size=6_000_000_000)]
     monkeypatch.setattr(huggingface_hub.HfApi, "list_repo_tree", lambda *_: listing)
-    monkeypatch.setattr(
-        huggingface_hub, "snapshot_download", lambda *_, **__: pytest.fail("fetched")
-    )
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *_: pytest.fail("fetched"))
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=8e9, available=8e9))
 
     with pytest.raises(opwright.ModelError, match="9.6 GB of memory.*SmolLM2-1.7B"):
@@ -122,10 +120,11 @@ def test_a_download_is_announced_and_then_has_the_terminal_to_itself(monkeypatch
     listing, heard = [SimpleNamespace(path="model.safetensors", size=1000)], []
     monkeypatch.setattr(huggingface_hub.HfApi, "list_repo_tree", lambda *_: listing)
     monkeypatch.setattr(
-        huggingface_hub, "snapshot_download", lambda *_, **__: heard.append("fetch") or tmp_path
+        huggingface_hub, "hf_hub_download", lambda _, file: heard.append(file) or tmp_path / file
     )
     listener = Listener(heard.append, download_started=lambda: heard.append("pause"))
 
     with listening(listener), pytest.raises(opwright.ModelError, match="is no model"):
         weights.find_weights("not/cached", may_download=True)
-    assert heard[0].startswith("Downloading not/cached") and heard[1:] == ["pause", "fetch"]
+    assert heard[0].startswith("Downloading not/cached")
+    assert heard[1:3] == ["pause", "model.safetensors"]

@@ -52,7 +52,7 @@ def _cached(name: str) -> Path | None:
 
 
 def _download(name: str, may_download: bool) -> Path:
-    from huggingface_hub import HfApi, constants, snapshot_download
+    from huggingface_hub import HfApi, constants, hf_hub_download
 
     if not may_download:
         raise RefusedError(
@@ -73,7 +73,10 @@ def _download(name: str, may_download: bool) -> Path:
         if free < size:
             raise RefusedError(f"Only {free / 1e9:.1f} GB of disk is free. Set HF_HOME elsewhere.")
         listener.get().download_started()
-        return Path(snapshot_download(name, allow_patterns=list(files)))
+        # not snapshot_download, which lists the files again in a way that some mirrors lack
+        for file in files:
+            hf_hub_download(name, file)
+        return Path(hf_hub_download(name, "config.json")).parent
     except RefusedError:
         raise
     # the hub's client raises the errors of whichever HTTP library its version uses
