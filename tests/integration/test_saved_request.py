@@ -29,7 +29,7 @@ def test_the_category_is_saved_and_outlasts_a_fix(cli, model):
 
 
 @pytest.mark.parametrize(
-    "code", [RIGHT, 'def map(self, row):\n    return {"n": max(map(len, row))}']
+    "code", [RIGHT, 'def map(self, row):\n    return {"n": len(dict(row)["text"])}']
 )
 def test_check_asks_for_the_rows_that_were_only_in_memory(cli, model, code):
     model.replies = [fenced(code)]
