@@ -15,10 +15,15 @@ __version__ = "0.2.0"
 
 # every worker imports this package, so the other names are loaded when first used
 _PUBLIC = {
-    "api": ("acheck", "awrite", "check", "write"),
+    "api": (
+        *("acheck", "adiff", "afix", "areview", "awrite"),
+        *("check", "diff", "fix", "review", "write"),
+    ),
     "authoring.events": ("Step",),
     "authoring.result": ("Result",),
     "authoring.steps.compare": ("Disagreement",),
+    "checking.kinds.diff": ("Diff",),
+    "checking.kinds.review": ("Question", "Review"),
     "errors": ("InputError", "ModelError", "OpwrightError"),
     "interactive.workflow": ("InteractiveWorkflow",),
     "operators.bases": ("ExpandOperator", "FilterOperator", "MapOperator", "StreamOperator"),
@@ -36,12 +41,21 @@ _PUBLIC = {
 
 if TYPE_CHECKING:
     from opwright.api import acheck as acheck
+    from opwright.api import adiff as adiff
+    from opwright.api import afix as afix
+    from opwright.api import areview as areview
     from opwright.api import awrite as awrite
     from opwright.api import check as check
+    from opwright.api import diff as diff
+    from opwright.api import fix as fix
+    from opwright.api import review as review
     from opwright.api import write as write
     from opwright.authoring.events import Step as Step
     from opwright.authoring.result import Result as Result
     from opwright.authoring.steps.compare import Disagreement as Disagreement
+    from opwright.checking.kinds.diff import Diff as Diff
+    from opwright.checking.kinds.review import Question as Question
+    from opwright.checking.kinds.review import Review as Review
     from opwright.errors import InputError as InputError
     from opwright.errors import ModelError as ModelError
     from opwright.errors import OpwrightError as OpwrightError

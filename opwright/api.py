@@ -2,32 +2,53 @@
 
 import functools
 import os
-from collections.abc import Callable, Coroutine, Sequence
-from typing import Any, ParamSpec, TypeVar
+from collections.abc import Callable, Coroutine, Iterable, Sequence
+from dataclasses import replace
+from typing import Any, ParamSpec, TypedDict, TypeVar
+
+from typing_extensions import Unpack
 
 from opwright.authoring.result import Result
+from opwright.authoring.steps.questions import QUESTIONS
 from opwright.blocking import wait_for
+from opwright.checking.kinds.diff import Diff
+from opwright.checking.kinds.review import Review
 from opwright.commands import check as checking
+from opwright.commands import review as reviewing
 from opwright.commands import write as writing
 from opwright.commands.setup import Setup
 from opwright.commands.workflow_names import Workflow, choose_workflow
-from opwright.data.readers import Data, GivenData, with_reading
+from opwright.data.readers import Data, GivenData, read_rows, with_reading
+from opwright.operators.contract import Row
 from opwright.storage import StrPath
 from opwright.workflows.hooks import BaseHook
 
 P = ParamSpec("P")
 T = TypeVar("T")
+_READING = ("encoding", "delimiter", "sheet", "all_rows")
+
+
+class Shared(TypedDict, total=False):
+    """The keyword arguments that all of these functions take."""
+
+    encoding: str | None
+    delimiter: str | None
+    sheet: str | None
+    all_rows: bool
+    options: dict[str, Any] | None
+    files: dict[str, StrPath] | None
+    model: str | None
+    api_base: str | None
+    model_options: dict[str, Any] | None
+    timeout: float | None
+    memory: str | int | None
+    log: StrPath | None
 
 
 async def awrite(
     target: str,
     data: GivenData | None = None,
     *,
-    encoding: str | None = None,
-    delimiter: str | None = None,
-    sheet: str | None = None,
-    hidden: str | None = None,
-    all_rows: bool = False,
     examples: Data | None = None,
     out: StrPath | None = None,
     category: str = "Default",
@@ -35,14 +56,6 @@ async def awrite(
     need_debug: bool = True,
     max_debug_rounds: int = 3,
     cache: bool = True,
-    options: dict[str, Any] | None = None,
-    files: dict[str, StrPath] | None = None,
-    model: str | None = None,
-    api_base: str | None = None,
-    model_options: dict[str, Any] | None = None,
-    timeout: float | None = None,
-    memory: str | int | None = None,
-    log: StrPath | None = None,
     save: bool | str = False,
     embedding_model: str | None = None,
     workflow: Workflow = "auto",
@@ -51,6 +64,7 @@ async def awrite(
     max_reviews: int | None = None,
     hooks: Sequence[BaseHook] = (),
     report: StrPath | None = None,
+    **shared: Unpack[Shared],
 ) -> Result:
     """Have a model write an operator for `target`, and repair it until it passes on `data`.
 
@@ -67,11 +81,7 @@ async def awrite(
         "max_debug_rounds": max_debug_rounds,
         "output_path": out and os.fspath(out),
     }
-    bound = with_reading(data, encoding, delimiter, sheet, hidden, all_rows)
-    setup = Setup(
-        bound, examples, options or {}, files or {}, model, api_base, model_options or {},
-        timeout, memory, log, hooks, report,
-    )  # fmt: skip
+    setup = replace(_setup(data, examples, **shared), hooks=hooks, report=report)
     chosen = choose_workflow(
         workflow, candidates=candidates, editor_model=editor_model, max_reviews=max_reviews
     )
@@ -90,30 +100,69 @@ async def acheck(
     operator: StrPath,
     data: GivenData | None = None,
     *,
-    encoding: str | None = None,
-    delimiter: str | None = None,
-    sheet: str | None = None,
-    hidden: str | None = None,
-    all_rows: bool = False,
     examples: Data | None = None,
-    options: dict[str, Any] | None = None,
-    files: dict[str, StrPath] | None = None,
-    model: str | None = None,
-    api_base: str | None = None,
-    model_options: dict[str, Any] | None = None,
-    timeout: float | None = None,
-    memory: str | int | None = None,
-    log: StrPath | None = None,
+    strict: bool = False,
     hooks: Sequence[BaseHook] = (),
     report: StrPath | None = None,
+    **shared: Unpack[Shared],
 ) -> Result:
-    """Run an operator file, or a library operator, in the sandbox and give its verdict."""
-    bound = with_reading(data, encoding, delimiter, sheet, hidden, all_rows)
-    setup = Setup(
-        bound, examples, options or {}, files or {}, model, api_base, model_options or {},
-        timeout, memory, log, hooks, report,
-    )  # fmt: skip
-    return await checking.check(operator, setup)
+    """Run an operator file, or a library operator, in the sandbox and give its verdict.
+
+    With `strict`, it is no success while the data has a kind of row that no example speaks for.
+    """
+    setup = replace(_setup(data, examples, **shared), hooks=hooks, report=report)
+    return await checking.check(operator, setup, strict)
+
+
+async def areview(
+    operator: StrPath,
+    data: GivenData | None = None,
+    *,
+    examples: Data | None = None,
+    questions: int = QUESTIONS,
+    **shared: Unpack[Shared],
+) -> Review:
+    """Group the rows into kinds, and list one of each kind that no example speaks for.
+
+    It changes nothing. A question with the right `output` is an example, which `fix` takes.
+    """
+    return await reviewing.review(operator, _setup(data, examples, **shared), questions)
+
+
+async def adiff(old: StrPath, new: StrPath, data: GivenData, **shared: Unpack[Shared]) -> Diff:
+    """Count the rows on which two operators differ, and show one of each kind."""
+    return await reviewing.compare(old, new, _setup(data, None, **shared))
+
+
+async def afix(
+    operator: StrPath,
+    data: GivenData | None = None,
+    *,
+    examples: Data | None = None,
+    set_aside: Iterable[Row] = (),
+    feedback: str = "",
+    out: StrPath | None = None,
+    max_debug_rounds: int = 3,
+    **shared: Unpack[Shared],
+) -> Result:
+    """Repair a saved operator, which is replaced only by one that passes.
+
+    It is to get through `data`, meet `examples` beside its own, set aside rows like those in
+    `set_aside`, and make the change that `feedback` describes.
+    """
+    # the runner is loaded only for this
+    from opwright.commands import fix as fixing
+
+    setup, rows = _setup(data, examples, **shared), [row for _, row in read_rows(set_aside)]
+    return (await fixing.fix(operator, setup, feedback, out, max_debug_rounds, rows)).result
+
+
+def _setup(data: GivenData | None, examples: Data | None, **shared: Unpack[Shared]) -> Setup:
+    if unknown := sorted(shared.keys() - Shared.__annotations__.keys()):
+        raise TypeError(f"got an unexpected keyword argument {unknown[0]!r}")
+    given: dict[str, Any] = {name: value for name, value in shared.items() if value is not None}
+    reading = {name: given.pop(name) for name in _READING if name in given}
+    return Setup(with_reading(data, **reading), examples, **given)
 
 
 def _blocking(twin: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
@@ -127,3 +176,6 @@ def _blocking(twin: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
 
 write = _blocking(awrite)
 check = _blocking(acheck)
+review = _blocking(areview)
+diff = _blocking(adiff)
+fix = _blocking(afix)

@@ -35,6 +35,15 @@ def test_every_module_with_a_versioned_format_is_listed_with_a_sample_that_a_tes
     assert [name for name in samples if not re.search(f'[/"]{name.rstrip("/")}', tests)] == []
 
 
+def test_notes_of_version_2_hold_the_operator_to_the_rows_that_it_must_set_aside():
+    for name in ("amount_2.py", "amount_2.opwright.json"):
+        shutil.copy(SAMPLES / name, name)
+    assert opwright.check("amount_2.py").verdict == "verified"
+
+    Path("amount_2.py").write_text(operator("map", 'return {"amount": float(row["price"][:5])}'))
+    assert "must be set aside" in opwright.check("amount_2.py").error
+
+
 def test_rejects_and_dropped_rows_of_version_1_can_be_run_again():
     with pytest.warns(UserWarning, match="1 of the rows"):
         rejected = opwright.apply("fill_missing", SAMPLES / "rows.rejects.jsonl")

@@ -1,14 +1,16 @@
 """What a session works with, beside its request: the data and the models. It holds no policy."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, TypeVar
 
 from opwright.authoring.request import Request
+from opwright.data.records import Record
 from opwright.data.sampling import Sample, with_regressions
 from opwright.models.chat import Chat
 from opwright.models.embedding import Embedder
+from opwright.models.remembering import Replies
 from opwright.models.usage import Usage
 from opwright.store.write_cache import WriteCache
 
@@ -34,6 +36,8 @@ class Context:
     chat: Chat
     # the data's file, for the saved notes
     data_path: Path | None = None
+    # all its rows, from the start; None where there is no data, or it can be read only once
+    records: Callable[[], Iterable[Record]] | None = None
     # with one, matching goes by meaning as well as by words
     embedder: Embedder | None = None
     # the model that reviews, where it is another than the one that writes
@@ -43,9 +47,11 @@ class Context:
     # templates in place of the built-in ones
     system_prompt: str = ""
     user_prompt: str = ""
+    # what the model has answered an operator, so that a question about a row is not paid for again
+    replies: Replies = field(default_factory=dict)
 
     async def sample(self, request: Request) -> Sample:
-        return with_regressions(await self.load_sample(), request.regressions)
+        return with_regressions(await self.load_sample(), request.regressions + request.set_aside)
 
     @property
     def usage(self) -> Usage:

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, InstanceOf
 
 from opwright.checking.evidence import Evidence
 from opwright.checking.judge import Verdict
+from opwright.checking.kinds.review import Review
 from opwright.checking.preview import Change
 from opwright.code import syntax
 from opwright.code.injection import inject_serving
@@ -17,7 +18,7 @@ Origin = Literal["model", "library", "repair", "autofix", "user", "cache"]
 _RANKS = {"failed": 0, "untested": 1, "inconclusive": 2, "ran": 3, "verified": 3}
 
 
-class Review(BaseModel):
+class Opinion(BaseModel):
     """What the editor said of a draft that passed."""
 
     model_config = ConfigDict(frozen=True)
@@ -47,9 +48,11 @@ class Check(BaseModel):
     hint: str = ""
     # it passed, but an editor or a node objected, which proves no fault
     sent_back: bool = False
-    review: Review | None = None
+    review: Opinion | None = None
     # on how many rows the other candidates that passed give the same
     agreement: int = 0
+    # how much of the data its examples speak for, once that has been looked into
+    reach: Review | None = None
 
     input_key: str | None = None
     stdout: str = ""

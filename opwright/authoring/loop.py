@@ -1,9 +1,12 @@
 """What comes next. A DataGenFlow template is this loop unrolled, with one candidate."""
 
+from collections.abc import Sequence
+
 from opwright.authoring.draft import Draft
 from opwright.authoring.session import Session
 from opwright.authoring.steps.compare import could_differ
 from opwright.errors import ModelError
+from opwright.operators.contract import Row
 
 
 async def run(session: Session) -> None:
@@ -28,6 +31,14 @@ async def repair_until_it_passes(session: Session) -> None:
         await session.repair()
         await session.check()
     session.settle()
+
+
+async def revise_until_it_passes(session: Session, wish: str, rows: Sequence[Row] = ()) -> None:
+    """A change in words. A reply that changes nothing has not made it."""
+    await session.revise(wish, rows)
+    if session.repairs.repeated:
+        session.reject(f"This change is still to be made: {wish}", proved=True)
+    await repair_until_it_passes(session)
 
 
 def repair_is_due(session: Session) -> bool:

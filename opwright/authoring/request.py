@@ -10,6 +10,7 @@ from opwright.errors import InputError
 from opwright.library.builtin import category_named
 from opwright.operators.contract import Row
 from opwright.sandbox.limits import Limits
+from opwright.sandbox.worker import Program
 from opwright.target import bounded_target
 from opwright.text import encodable, show
 
@@ -21,8 +22,12 @@ class Request(BaseModel):
 
     target: str = ""
     examples: list[Example] = []
+    # digests of the examples' inputs that are real rows, which are not saved whole
+    answered: list[str] = []
     # rows that the operator once failed on; every check runs them again
     regressions: list[Row] = []
+    # rows that the user has said it must set aside
+    set_aside: list[Row] = []
     # constructor arguments: plain values, and paths that the sandbox may read
     options: dict[str, Any] = {}
     files: dict[str, Path] = {}
@@ -53,6 +58,9 @@ class Request(BaseModel):
     @classmethod
     def _known(cls, category: str) -> str:
         return category_named(category)
+
+    def program(self, code: str) -> Program:
+        return Program(code, self.options, self.files)
 
     @property
     def base(self) -> str:

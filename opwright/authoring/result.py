@@ -8,8 +8,12 @@ from opwright.authoring.events import Step
 from opwright.authoring.session import Session
 from opwright.authoring.steps.compare import Disagreement, disagreement
 from opwright.checking.judge import Verdict
+from opwright.checking.kinds.diff import Diff
+from opwright.checking.kinds.review import Coverage, Question
+from opwright.checking.kinds.wording import describe_reach
 from opwright.checking.preview import Change
 from opwright.code import fields
+from opwright.code.assumptions import assumptions_in
 from opwright.models.usage import Usage
 from opwright.sandbox.channel import Isolation
 from opwright.text import printable
@@ -34,6 +38,11 @@ class Outcome(BaseModel):
     preview: list[Change] = []
     # null until the operator has run
     isolation: Isolation | None = None
+    # the decisions that the request left open, as the writer made them
+    assumptions: list[str] = []
+    # how much of the data the examples speak for, and rows of the kinds that they do not
+    coverage: Coverage | None = None
+    questions: list[Question] = []
 
     def cautions(self) -> list[str]:
         """All that a display must warn of."""
@@ -49,11 +58,16 @@ class Result(Outcome):
     library_name: str | None = None
     # only with more than one candidate
     disagreement: Disagreement | None = None
+    # only after `fix`: the rows that the repair has changed
+    diff: Diff | None = None
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         """What a notebook shows. It is plain text, so that rows and code cannot become markup."""
         code = f"{self.operator_code.rstrip()}\n" if self.operator_code else ""
         lines = [code, f"Verdict: {self.verdict}. {self.proof}", self.error]
+        if self.coverage:
+            lines.append(f"Reach: {describe_reach(self.coverage)}")
+        lines += [f"Assumed: {assumption}" for assumption in self.assumptions]
         lines += [f"Warning: {warning}" for warning in self.cautions()]
         printer.text(printable("\n".join(filter(None, lines))))
 
@@ -71,7 +85,7 @@ def outcome_of(session: Session) -> Outcome:
     if not session.has_draft:
         return outcome
     draft = session.draft
-    outcome.operator_code = draft.code
+    outcome.operator_code, outcome.assumptions = draft.code, assumptions_in(draft.code)
     if not draft.check:
         outcome.input_key = fields.input_key(draft.code, session.request.options, history.keys)
         return outcome
@@ -80,6 +94,9 @@ def outcome_of(session: Session) -> Outcome:
     known["warnings"] += history.warnings
     if draft.check.review and draft.check.review.decision == "no readable answer":
         known["warnings"].append(f"The editor did not review it: {draft.check.review.reason}")
+    if (reach := draft.check.reach) and draft.verdict != "failed":
+        known["coverage"] = reach.model_dump(include=set(Coverage.model_fields))
+        known["questions"] = [question.model_copy(deep=True) for question in reach.questions]
     return Outcome(**dict(outcome) | known)
 
 

@@ -6,21 +6,28 @@ No verb decides what comes next. `loop` does, or a graph, a pipeline of blocks o
 import functools
 import json
 import os
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+from opwright.authoring.answers import Answer, contradiction, with_answers, without_unneeded_fields
 from opwright.authoring.context import Context
 from opwright.authoring.draft import Check, Draft, Origin
 from opwright.authoring.events import Step, Timeline
 from opwright.authoring.history import History, Matches, Repairs
 from opwright.authoring.request import Request, make_request, with_feedback
-from opwright.authoring.steps import check, compare, match, repair, review, write
+from opwright.authoring.steps import check, compare, match, questions, repair, review, write
+from opwright.authoring.steps.questions import QUESTIONS
 from opwright.authoring.steps.repair import Round
+from opwright.checking.kinds.diff import Diff, diff
+from opwright.checking.kinds.review import Review
 from opwright.code.injection import inject_serving
+from opwright.code.syntax import calls_model
 from opwright.data.sampling import Sample
+from opwright.errors import InputError
+from opwright.operators.contract import Row
 from opwright.store.notes import Notes, save_operator
-from opwright.text import count, digest, encodable
+from opwright.text import count, digest, encodable, show
 
 Verb = TypeVar("Verb", bound=Callable[..., Awaitable[str | None]])
 
@@ -158,10 +165,15 @@ class Session:
         return self._after_round(new)
 
     @_step("rewrite")
-    async def revise(self, wish: str) -> str:
-        """One round: has the model make a change, which also joins the request."""
+    async def revise(self, wish: str, rows: Sequence[Row] = ()) -> str:
+        """One round: has the model make a change, which also joins the request.
+
+        `rows` are those that the wish was said of. Only this round is shown them.
+        """
         draft = self.draft
         self.change(target=with_feedback(self.request.target, wish))
+        if rows:
+            wish += f" This was said of {', '.join(show(row, 400) for row in rows)}."
         new = await repair.revise(
             self.request, self.context, self._matches, draft, wish, self.repairs
         )
@@ -190,7 +202,61 @@ class Session:
         self.choose(max(drafts))
         return compare.summary(drafts, self.request.examples)
 
+    # what it does to all the data
+
+    async def questions(self, most: int = QUESTIONS) -> Review:
+        """One real row of each kind that no example speaks for, the likeliest to be wrong first."""
+        found = await questions.questions(self.request, self.context, self.draft, self.drafts, most)
+        if self.draft.check:
+            self._update(self.draft.with_check(reach=found))
+        return found
+
+    async def measure_reach(self) -> None:
+        """Gives a verdict that has none yet a quick review. Code that failed has no reach."""
+        if not self.has_draft or not self.draft.check or self.draft.check.reach:
+            return
+        if self.draft.verdict == "failed":
+            return
+        try:
+            found = await questions.reach(self.request, self.context, self.draft, self.drafts)
+        except InputError as error:
+            # raising would lose an operator that passed
+            self.warn(f"Its reach is not known. {error}")
+        else:
+            self._update(self.draft.with_check(reach=found))
+
+    async def diff(self, earlier: str) -> Diff | None:
+        """The rows on which the draft differs from this code. None unless that is free to learn."""
+        code, context = self.draft.code, self.context
+        if code == earlier or not context.records or calls_model(code) or calls_model(earlier):
+            return None
+        programs = self.request.program(earlier), self.request.program(code)
+        try:
+            return await diff(*programs, self.request.limits, context.records(), context.chat)
+        except InputError as error:
+            self.warn(f"The old and the new code were not compared on the data. {error}")
+            return None
+
     # what needs no model and no sandbox
+
+    def answer(self, *answers: Answer) -> None:
+        """Every later draft is held to them, and the repair rounds begin again."""
+        self.change(**with_answers(self.request, answers))
+        self.repairs.rounds = 0
+
+    def take_answers(self, answers: Sequence[Answer]) -> None:
+        """Those of someone who cannot be asked which of two that contradict is right."""
+        if not answers:
+            return
+        found = contradiction(self.request, self.draft.code if self.has_draft else "", answers)
+        if found and found.same_row:
+            raise InputError(
+                f"{found} No operator can meet both, so take out the wrong one. A saved "
+                "operator's examples are in its .opwright.json file."
+            )
+        if found:
+            self.warn(f"{found} They differ only in fields that the operator did not read.")
+        self.answer(*answers)
 
     def change(self, **fields: Any) -> None:
         """Goes on with a new request. Any verdict that depended on the old one is gone."""
@@ -241,9 +307,12 @@ class Session:
         if (text := encodable(text)) not in self.history.warnings:
             self.history.warnings.append(text)
 
-    def notes(self) -> Notes:
-        """What is saved beside the operator."""
-        saved = {name: value for name, value in self.request if name in Notes.model_fields}
+    def notes(self, draft: Draft | None = None) -> Notes:
+        """What is saved beside the current draft, or another."""
+        request = self.request
+        if self.has_draft:
+            request = without_unneeded_fields(request, (draft or self.draft).code)
+        saved = {name: value for name, value in request if name in Notes.model_fields}
         return Notes(**saved, data=self.context.data_path)
 
     def save(self, path: Path | None = None) -> None:

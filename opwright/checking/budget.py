@@ -53,10 +53,19 @@ class Budget:
     def answers_by_row(self) -> dict[int, list[str]]:
         answers: dict[int, list[str]] = {}
         for (origin, *_), answer in self._answers.items():
-            given = answer.done() and not answer.cancelled() and not answer.exception()
-            answers.setdefault(origin, []).append(answer.result() if given else "")
+            answers.setdefault(origin, []).append(_text_of(answer))
         return answers
+
+    def replies(self) -> dict[tuple[str, str], str]:
+        """By prompt and system prompt."""
+        texts = {key[1:3]: _text_of(answer) for key, answer in self._answers.items()}
+        return {asked: text for asked, text in texts.items() if text}
 
     def cancel(self) -> None:
         for answer in self._answers.values():
             answer.cancel()
+
+
+def _text_of(answer: Future[str]) -> str:
+    given = answer.done() and not answer.cancelled() and not answer.exception()
+    return answer.result() if given else ""

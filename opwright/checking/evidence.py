@@ -60,6 +60,8 @@ class Evidence:
     answers: dict[int, list[str]] = field(default_factory=dict)
     # what it sent to its model, in the order of the rows
     prompts: list[str] = field(default_factory=list)
+    # what came back, by prompt and system prompt
+    replies: dict[tuple[str, str], str] = field(default_factory=dict)
     stdout: str = ""
     stderr: str = ""
 

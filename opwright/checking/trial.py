@@ -81,6 +81,7 @@ def _blame(fault: Fault, cases: list[Case]) -> Run:
 
 def _note_model_calls(harness: Harness, evidence: Evidence) -> None:
     evidence.prompts, evidence.answers = harness.budget.prompts(), harness.budget.answers_by_row()
+    evidence.replies = harness.budget.replies()
     if harness.budget.exceeded:
         message = (
             f"It asked the model more than {harness.limits.max_calls} times, the budget for one "

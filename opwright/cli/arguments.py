@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import shlex
 from typing import Any
 
 from opwright.cli.parser import AppendPair
@@ -94,6 +95,24 @@ def data_from(arguments: argparse.Namespace) -> DataFile | DataFiles | None:
 
 def examples_from(arguments: argparse.Namespace) -> DataFile | DataFiles | None:
     return one_or_several([*map(DataFile, arguments.examples)]) if arguments.examples else None
+
+
+def review_command(
+    arguments: argparse.Namespace, operator: str, flags: tuple[str, ...] = ()
+) -> str:
+    """The command that goes on to the questions, on the same data and with these other flags."""
+    words = ["opwright", "review", operator]
+    for name in ("data", *_READING, *flags):
+        flag, given = "--" + name.replace("_", "-"), getattr(arguments, name)
+        for value in given if isinstance(given, list) else [given]:
+            if value is True:
+                words.append(flag)
+            elif isinstance(value, tuple):
+                text = value[1] if name == "file" else json.dumps(value[1], ensure_ascii=False)
+                words += [flag, f"{value[0]}={text}"]
+            elif value:
+                words += [flag, value]
+    return shlex.join(words)
 
 
 def add_sandbox(parser: argparse.ArgumentParser) -> None:

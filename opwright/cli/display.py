@@ -10,8 +10,10 @@ from rich.text import Text
 
 from opwright.authoring.result import Result
 from opwright.authoring.steps.compare import Disagreement
+from opwright.checking.kinds.wording import describe_diff, describe_question, describe_reach
 from opwright.checking.preview import Change
 from opwright.cli.output import describe_usage
+from opwright.code.fields import fields_read
 from opwright.text import count, printable, show
 
 _STYLES = {"verified": "bold green", "ran": "bold cyan", "inconclusive": "bold yellow"}
@@ -24,7 +26,10 @@ def print_code(code: str, language: str = "python") -> None:
     Console().print(highlighted, soft_wrap=True)
 
 
-def print_result(result: Result, saved_as: str | None = None, with_code: bool = True) -> None:
+def print_result(
+    result: Result, saved_as: str | None = None, with_code: bool = True, go_on: str = ""
+) -> None:
+    """`go_on` is the command that asks the questions."""
     print()
     if result.matched_operators:
         _line("Matched: ", ", ".join(result.matched_operators))
@@ -35,6 +40,8 @@ def print_result(result: Result, saved_as: str | None = None, with_code: bool = 
         _line("", result.error)
     if result.debug_rounds:
         _line(f"After {count(result.debug_rounds, 'repair round')}: ", result.debug_reason)
+    for assumption in result.assumptions:
+        _line("Assumed: ", assumption)
     print_warnings(result.cautions())
     for name, printed in (("stdout", result.stdout), ("stderr", result.stderr)):
         if printed.strip():
@@ -45,6 +52,14 @@ def print_result(result: Result, saved_as: str | None = None, with_code: bool = 
         _line("Two drafts that passed differ. ", _ADD_IT, "yellow")
         for label, value in _sides(result.disagreement):
             _line(f"  {label:<13}", value)
+    reads = fields_read(result.operator_code, {}).names
+    if result.diff:
+        _line("Changes: ", "\n".join(describe_diff(result.diff, reads)))
+    if result.coverage:
+        _line("Reach: ", describe_reach(result.coverage))
+    if result.questions:
+        _line("Is this right? ", "\n".join(describe_question(result.questions[0], reads)))
+        _line("Go on with: ", go_on)
     print_ending(result, saved_as)
 
 

@@ -20,6 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--task", action="append", default=[], metavar="ID", help="run only this one; repeatable")
     add("--out", type=Path, metavar="FILE.json", help="the results (default: under OPWRIGHT_HOME)")
     add("--resume", action="store_true", help="skip the tasks that have a result")
+    add("--answers", type=int, default=0, metavar="N", help="play a user who answers N questions")
     shared.add_embedding_model(parser)
     shared.add_json(parser)
     add_workflow(parser, [name for name in WORKFLOWS if name != "interactive"])
@@ -38,6 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
             max_debug_rounds=arguments.max_debug_rounds,
             setup=setup,
             embedding_model=arguments.embedding_model,
+            answers=arguments.answers,
         )
         job = evaluate(arguments.tasks, settings, arguments.task, arguments.out, arguments.resume)
         evaluation, path = wait_for(job)
@@ -46,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
         details = evaluation.model_dump(mode="json", exclude={"version"})
         print_json(totals_of(results) | {"path": str(path)} | details)
     else:
-        lines = [*_table(results), "", *_totals(results), f"Results: {path}"]
+        lines = [*_table(results), "", *_answers(results), *_totals(results), f"Results: {path}"]
         print(printable("\n".join(lines)))
     # a model's score is a measurement, but an oracle's is a proof
     return int(settings.is_oracle and not all(r.solved and r.success for r in results))
@@ -69,6 +71,19 @@ def _table(results: list[TaskResult]) -> list[str]:
             problem = cut(first_line(wrong.problem), 240)
             lines.append(f"    hidden case {wrong.number}, {show(wrong.input, 120)}: {problem}")
     return lines
+
+
+def _answers(results: list[TaskResult]) -> list[str]:
+    totals = totals_of(results)
+    if "with_answers" not in totals:
+        return []
+    layout = "{:>7}  {:>6}  {:>11}    {:>22}  {:>11}"
+    titles = ("answers", "solved", "overclaimed", "on random rows: solved", "overclaimed")
+    lines = [layout.format(*titles)]
+    for asked, drawn in zip(totals["with_answers"], totals["with_random_rows"], strict=True):
+        figures = [side[name] for side in (asked, drawn) for name in ("solved", "overclaimed")]
+        lines.append(layout.format(asked["allowed"], *figures))
+    return [*lines, ""]
 
 
 def _totals(results: list[TaskResult]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import argparse
 import difflib
+import shlex
 
 from opwright.blocking import wait_for
 from opwright.cli import arguments as shared
@@ -35,7 +36,9 @@ def run(arguments: argparse.Namespace) -> int:
     old, new = fixed.before.splitlines(), result.operator_code.splitlines()
     if changes := "\n".join(difflib.unified_diff(old, new, "before", "after", lineterm="")):
         print_code(changes, "diff")
-    print_result(result, str(fixed.saved_as or ""), with_code=False)
+    # --data may be a rejects file, and review knows the data that it was written on
+    go_on = shlex.join(["opwright", "review", str(fixed.saved_as or arguments.operator)])
+    print_result(result, str(fixed.saved_as or ""), with_code=False, go_on=go_on)
     if fixed.backup and changes:
         print(printable(f"The earlier version is in {fixed.backup}."))
     elif result.success and not changes:

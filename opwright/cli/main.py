@@ -17,6 +17,8 @@ from opwright.text import printable
 COMMANDS = {
     "write": "have a model write an operator, and repair it until it passes",
     "check": "run an operator in the sandbox and give its verdict",
+    "review": "ask about the kinds of row that no example speaks for",
+    "diff": "show the rows on which two operators differ",
     "apply": "run operators over a whole dataset, in the sandbox",
     "fix": "repair a saved operator on the rows that it fails, or change it",
     "eval": "measure how often operators are right on hidden rows",

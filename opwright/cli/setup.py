@@ -1,6 +1,7 @@
 """What `write`, `check`, `fix` and `eval` share: their set-up, and the choice of a workflow."""
 
 import argparse
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -48,3 +49,9 @@ def set_up(arguments: argparse.Namespace) -> Iterator[Setup]:
             listeners=[progress],
             report=getattr(arguments, "report", None),
         )
+
+
+def has_a_person(arguments: argparse.Namespace) -> bool:
+    """Whether questions can be asked, and not only listed."""
+    at_a_terminal = all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
+    return at_a_terminal and not arguments.json

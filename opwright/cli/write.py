@@ -2,13 +2,18 @@
 
 import argparse
 
+from opwright.authoring.session import Session
+from opwright.authoring.steps.questions import QUESTIONS
 from opwright.blocking import wait_for
 from opwright.cli import arguments as shared
 from opwright.cli.display import print_ending, print_result, print_warnings
 from opwright.cli.output import print_json
-from opwright.cli.setup import add_workflow, set_up, workflow_config
+from opwright.cli.setup import add_workflow, has_a_person, set_up, workflow_config
+from opwright.commands.review import Keeper, ask_a_person
+from opwright.commands.setup import can_be_reread
 from opwright.commands.workflow_names import WORKFLOWS, choose_workflow
-from opwright.commands.write import write
+from opwright.commands.write import Sequel, write
+from opwright.errors import InputError
 from opwright.library.builtin import CATEGORIES
 from opwright.store.saved import open_operator
 
@@ -19,6 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     shared.add_data(parser)
     add("--out", metavar="FILE.py", help="where to save an operator that passes")
     add("--save", nargs="?", const=True, default=False, metavar="NAME", help="add to your library")
+    add("--ask", action="store_true", help="then ask about the rows that no example speaks for")
     add("--category", help=f"match only within: {', '.join(CATEGORIES)}")
     add("--language", choices=["en", "zh"], help="of descriptions and diagnoses")
     add("--no-cache", action="store_true", help="neither use nor fill the cache")
@@ -42,7 +48,14 @@ def run(arguments: argparse.Namespace) -> int:
     }
     solution = arguments.solution and open_operator(arguments.solution).source
     workflow = choose_workflow(arguments.workflow, **workflow_config(arguments), solution=solution)
+    if arguments.ask and not arguments.data:
+        raise InputError("--ask asks about your rows. Give them with --data.")
+    then: Sequel | None = None
+    if arguments.ask:
+        then = _ask if has_a_person(arguments) else Session.questions
     with set_up(arguments) as setup:
+        if arguments.ask and setup.data and not can_be_reread(setup.data):
+            raise InputError("--ask reads the data again, so give a file, not standard input.")
         job = write(
             request,
             setup,
@@ -51,6 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
             keep_failed=True,
             save=arguments.save,
             embedding_model=arguments.embedding_model,
+            then=then,
         )
         result = wait_for(job)
     in_library = result.library_name and f"in your library as {result.library_name}"
@@ -62,5 +76,14 @@ def run(arguments: argparse.Namespace) -> int:
         print_ending(result, in_library)
     else:
         places = ", and ".join(filter(None, [arguments.out, in_library]))
-        print_result(result, places or "nowhere; add --out FILE.py to keep it")
+        go_on = "the same command, with --out FILE.py and --ask"
+        if saved := (result.success and arguments.out) or result.library_name or result.draft_path:
+            go_on = shared.review_command(arguments, saved)
+        print_result(result, places or "nowhere; add --out FILE.py to keep it", go_on=go_on)
     return 0 if result.success else 1
+
+
+async def _ask(session: Session) -> None:
+    keeper = Keeper(session)
+    keeper.keep()
+    await ask_a_person(session, keeper, QUESTIONS)

@@ -16,10 +16,13 @@ def argument_names(source: str) -> list[str] | None:
     return [name for name in names if name != "llm_serving"]
 
 
-def require_arguments(source: str, given: list[str]) -> None:
+def takes_argument(source: str, name: str) -> bool:
     names = argument_names(source)
+    return names is None or name in names
+
+
+def require_arguments(source: str, given: list[str]) -> None:
     for name in given:
-        if names is not None and name not in names:
-            raise InputError(
-                f"The operator takes no {name!r}. Its arguments are: {', '.join(names) or 'none'}."
-            )
+        if not takes_argument(source, name):
+            names = ", ".join(argument_names(source) or ["none"])
+            raise InputError(f"The operator takes no {name!r}. Its arguments are: {names}.")

@@ -5,36 +5,35 @@ from pathlib import Path
 
 from opwright.authoring.result import Result, result_of
 from opwright.code.fields import fields_read
-from opwright.commands.setup import Setup, new_session, require_distinct, running
+from opwright.commands.setup import Setup, require_distinct, running, saved_session
 from opwright.data.examples import read_examples
 from opwright.data.sources import load_sample
 from opwright.errors import InputError
 from opwright.storage import StrPath
 from opwright.store.notes import notes_of
 from opwright.store.saved import SavedOperator, open_operator
-from opwright.target import MAX_TARGET_CHARACTERS
+from opwright.text import count
 
 
-async def check(operator: StrPath, setup: Setup) -> Result:
+async def check(operator: StrPath, setup: Setup, strict: bool = False) -> Result:
+    """With `strict` it goes through all the data, and is no success while a kind is unconfirmed."""
     saved = open_operator(operator)
     notes, setup = notes_of(saved), setup.with_arguments_of(saved)
     examples = notes.examples if setup.examples is None else read_examples(setup.examples)
-    has_no_rows = setup.data is None and not examples
+    has_no_rows = setup.data is None and (strict or not examples)
     if recalled := _data_it_was_written_on(saved, setup) if has_no_rows else None:
         setup = replace(setup, data=recalled)
     require_distinct(setup, [], saved.path)
-    session = new_session(
-        setup,
-        may_download=False,
-        target=notes.target[:MAX_TARGET_CHARACTERS],
-        examples=examples,
-        regressions=notes.regressions,
-        need_debug=False,
-    )
-    session.edit(saved.source)
+    session = saved_session(saved, setup, may_download=False, examples=examples, need_debug=False)
     async with running(session, setup):
         await session.check()
+        if strict and session.passed:
+            await session.questions()
     result = result_of(session)
+    unconfirmed = result.coverage.kinds - result.coverage.confirmed_kinds if result.coverage else 0
+    if strict and result.success and unconfirmed:
+        result.success = False
+        result.error = f"--strict: no example speaks for {count(unconfirmed, 'kind')} of row."
     if recalled:
         result.warnings.insert(0, f"No data was given, so it ran on {recalled}, as when written.")
     elif has_no_rows and saved.stored and not result.success:

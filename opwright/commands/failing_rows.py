@@ -1,5 +1,6 @@
 """For `fix`: the rows that an operator fails, and ordinary ones to check beside them."""
 
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -10,7 +11,7 @@ from opwright.authoring.request import Request
 from opwright.authoring.session import Session
 from opwright.blocking import in_daemon_thread, in_stoppable_thread
 from opwright.commands.setup import Setup
-from opwright.data.readers import DataFile, Record, list_files, read_file
+from opwright.data.readers import DataFile, Record, list_files, read_file, read_rows
 from opwright.data.sampling import Sample, choose_sample, with_regressions
 from opwright.data.sources import load_sample
 from opwright.errors import InputError
@@ -37,12 +38,15 @@ class FailingRows:
         settings = Settings(setup.options, setup.files, timeout=setup.timeout, memory=setup.memory)
         self._job = None if setup.data is None else prepare(operator, setup.data, settings)
         self._saved = saved
+        # all the data that the ordinary rows are drawn from, if any
+        self._records: Callable[[], Iterable[Record]] | None = None
         # by the code that was run
         self._found: dict[str, failures.Failures] = {}
 
     async def begin(self, session: Session) -> None:
         await self._run(session.draft.code)
         self._ordinary = await in_daemon_thread(self._ordinary_rows, session.request)
+        session.context = replace(session.context, records=self._records)
         self._put_in_sample(session)
 
     async def fault_in_data(self, session: Session) -> str:
@@ -96,24 +100,32 @@ class FailingRows:
         if job and failures.holds_rejects(job):
             rejects, source = job.files[0], failures.source_of_rejects(job)
             failing = failing or failures.varied_rejects(job)
-        elif job and (sample := _sample_of(job.files, None)).total:
-            return sample
+        elif job:
+            records = partial(_rows_in, job.files) if job.files else partial(read_rows, job.data)
+            if (sample := self._sample_of(records, None)).total:
+                return sample
         for earlier in filter(None, (source, self._saved.data())):
             # flags that come with a rejects file can only be meant for the data, which may be huge
             file = replace(rejects, path=Path(earlier)) if rejects else earlier
             with suppress(InputError):
-                if (sample := _sample_of(list_files(file), _EARLIER_ROWS_READ)).total:
+                records = partial(_rows_in, list_files(file))
+                if (sample := self._sample_of(records, _EARLIER_ROWS_READ)).total:
                     return sample
         if failing and not request.examples:
             sample = load_sample(failing, [])
             # with no line, they count as rows that once failed, which a repair may set aside
-            sample = replace(sample, records=[Record(0, row) for row in sample.rows])
+            lineless = [Record(0, row) for row in sample.rows]
+            sample = replace(sample, records=lineless, stands_in=True)
         else:
             sample = load_sample(None, request.examples)
         return replace(sample, note=_NO_ORDINARY_ROWS) if rejects else sample
 
+    def _sample_of(self, records: Callable[[], Iterable[Record]], limit: int | None) -> Sample:
+        sample = choose_sample(islice(records(), limit))
+        self._records = records if sample.total else None
+        return sample
 
-def _sample_of(files: list[DataFile], limit: int | None) -> Sample:
+
+def _rows_in(files: list[DataFile]) -> Iterator[Record]:
     # broken lines are no concern of the operator's
-    rows = (item for file in files for item in read_file(file) if isinstance(item, Record))
-    return choose_sample(islice(rows, limit))
+    return (item for file in files for item in read_file(file) if isinstance(item, Record))

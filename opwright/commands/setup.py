@@ -2,9 +2,10 @@
 
 import os
 import uuid
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,9 @@ from opwright.storage import (
     require_writable,
     stamp,
 )
+from opwright.store.notes import notes_of
 from opwright.store.saved import SavedOperator, notes_path
+from opwright.target import MAX_TARGET_CHARACTERS
 from opwright.text import digest
 from opwright.workflows.hooks import BaseHook, hooks_watching
 from opwright.workflows.run import Run
@@ -81,8 +84,20 @@ def new_session(setup: Setup, may_download: bool, **asked: Any) -> Session:
     context = Context(
         load_once, _data_key(setup.data), chat, path if path and is_file(path) else None
     )
+    if setup.data is not None and can_be_reread(setup.data):
+        context = replace(context, records=partial(read_rows, setup.data))
     session = Session(request, context)
     session.timeline.listeners.extend(setup.listeners)
+    return session
+
+
+def saved_session(saved: SavedOperator, setup: Setup, may_download: bool, **asked: Any) -> Session:
+    """Takes up an operator, with the request that it was saved with, except for `asked`."""
+    notes = notes_of(saved)
+    kept = notes.model_dump(include={"language", "category", "regressions", "set_aside"})
+    kept |= {"target": notes.target[:MAX_TARGET_CHARACTERS], "examples": notes.examples}
+    session = new_session(setup, may_download, **kept | asked)
+    session.edit(saved.source)
     return session
 
 
@@ -100,6 +115,7 @@ async def running(session: Session, setup: Setup) -> AsyncIterator[Run]:
                 session.settle(among_all=True)
                 raise
             session.settle()
+            await session.measure_reach()
         # a hook may have sent it back at the very end
         session.settle()
 
@@ -123,11 +139,16 @@ def require_distinct(setup: Setup, outputs: list[Path], operator: Path | None = 
     require_unused([*outputs, path_of(setup.log), path_of(setup.report)], inputs)
 
 
+def can_be_reread(data: Data) -> bool:
+    if isinstance(data, str | os.PathLike):
+        return all(is_file(Path(file)) for file in list_files(data))
+    return not isinstance(data, Iterator)
+
+
 def _data_key(data: Data | None) -> str:
     if data is None:
         return ""
-    files = list_files(data) if isinstance(data, str | os.PathLike) else []
-    if files and all(is_file(Path(file)) for file in files):
-        return digest([(file, stamp(Path(file))) for file in files])
+    if isinstance(data, str | os.PathLike) and can_be_reread(data):
+        return digest([(file, stamp(Path(file))) for file in list_files(data)])
     # rows in memory or from a pipe cannot be told from others, so no other session shares them
     return uuid.uuid4().hex

@@ -1,5 +1,6 @@
 """`write`: a request becomes an operator, saved or kept as a draft."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ from opwright.store.write_cache import WriteCache
 from opwright.workflows.graph import BaseWorkflow, graph_of
 from opwright.workflows.walking import walk
 
+Sequel = Callable[[Session], Awaitable[object]]
+
 
 async def write(
     asked: dict[str, Any],
@@ -30,8 +33,12 @@ async def write(
     keep_failed: bool,
     save: bool | str = False,
     embedding_model: str | None = None,
+    then: Sequel | None = None,
 ) -> Result:
-    """`keep_failed` keeps an operator that did not pass. A run that stops short always does."""
+    """`keep_failed` keeps an operator that did not pass. A run that stops short always does.
+
+    `then` goes on with an operator that has passed.
+    """
     session = new_session(setup, may_download=True, **asked, examples=read_examples(setup.examples))
     outputs = []
     if session.request.output_path:
@@ -47,7 +54,7 @@ async def write(
         session.context = replace(session.context, cache=write_cache)
 
     try:
-        await run_workflow(workflow, session, setup)
+        await run_workflow(workflow, session, setup, then)
         session.save()
     except BaseException as error:
         keep_after(error, session)
@@ -62,10 +69,14 @@ async def write(
     return result
 
 
-async def run_workflow(workflow: BaseWorkflow, session: Session, setup: Setup) -> None:
+async def run_workflow(
+    workflow: BaseWorkflow, session: Session, setup: Setup, then: Sequel | None = None
+) -> None:
     graph = graph_of(workflow)
     async with running(session, setup) as run:
         await walk(graph, run)
+        if then and session.passed and not session.history.unfinished:
+            await then(session)
 
 
 def add_models(

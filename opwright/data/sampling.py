@@ -32,6 +32,8 @@ class Sample:
     note: str = ""
     # all the rows, when they are more than the sample and still few
     whole: list[Row] = field(default_factory=list)
+    # no data was given, and these are the examples' inputs or built-in rows
+    stands_in: bool = False
 
     @property
     def rows(self) -> list[Row]:

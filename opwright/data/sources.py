@@ -27,10 +27,7 @@ def load_sample(data: Data | None, examples: list[Example]) -> Sample:
         if len(notices) > _MAX_NOTICES:
             shown.append("More was left out, which `apply` lists.")
         return replace(sample, note=" ".join([*shown, sample.note]).strip())
-    if inputs := [row for example in examples for row in example.rows]:
-        return choose_sample(
-            read_rows(inputs), "No data was given, so the examples' inputs stand in."
-        )
-    return choose_sample(
-        read_rows(_BUILT_IN), "No data was given, so 20 built-in raw_content rows stand in."
-    )
+    inputs = [row for example in examples for row in example.rows]
+    these = "the examples' inputs" if inputs else "20 built-in raw_content rows"
+    note = f"No data was given, so {these} stand in."
+    return replace(choose_sample(read_rows(inputs or _BUILT_IN), note), stands_in=True)

@@ -5,12 +5,15 @@ import traceback
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
 from opwright.authoring.context import Context
 from opwright.authoring.session import Session
+from opwright.authoring.steps.questions import QUESTIONS
 from opwright.blocking import background_loop
+from opwright.data.readers import read_rows
 from opwright.datagenflow import review, seeds
 from opwright.datagenflow.cache import TraceCache
 from opwright.datagenflow.paths import own_seeds
@@ -49,6 +52,7 @@ async def run_block(
     timeout: float | None = None,
     embedder: Embedder | None = None,
     saves: bool = True,
+    questions: int = QUESTIONS,
 ) -> dict[str, Any]:
     """`settings` is whatever else sets this block's results apart in its cache, like its model."""
     chat = chat or Chat(_no_model)
@@ -67,20 +71,23 @@ async def run_block(
             data_key,
             chat,
             data_path=data if isinstance(data, Path) else None,
+            records=None if data is None else partial(read_rows, data),
             embedder=embedder,
             memo=cache.memo(host.trace_id, digest(data_key, request, settings)),
             system_prompt=system_prompt,
             user_prompt=user_prompt,
         )
         session = Session(request, context)
+        session.take_answers(seeds.answers_in(seed))
         restore(session, record, trust_verdict=stage != "execute")
         if stage == "execute" and not session.passed:
             seconds = timeout
             session.change(limits=_limits(seconds))
         if watch := watcher.get():
             watch(session)
+        step = partial(take_step, stage, session, saves, questions)
         try:
-            said = await session.timeline.step(stage, lambda: take_step(stage, session, saves))
+            said = await session.timeline.step(stage, step)
         except OpwrightError as error:
             # the host keeps neither the record nor the tokens of a block that raises
             if own_seeds.get() or not (context.usage.calls or session.history.candidates):

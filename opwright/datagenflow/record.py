@@ -4,18 +4,22 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from opwright.authoring.answers import needed_of, only
 from opwright.authoring.draft import Check
 from opwright.authoring.history import History, Matches
 from opwright.authoring.loop import repair_is_due
 from opwright.authoring.request import bad_setting
 from opwright.authoring.result import Outcome, outcome_of
 from opwright.authoring.session import Session
+from opwright.checking.kinds.review import Question
+from opwright.text import fit
 
 FIELDS = [*Outcome.model_fields, "write_state"]
 _ROUNDS_LEFT = (
     "Repair rounds were left unused: the pipeline ran out of DebugRewriter and OperatorExecutor "
     "pairs before max_debug_rounds, or was stopped. Add pairs to go on."
 )
+_QUESTION_BYTES = 8000
 
 
 class WriteState(BaseModel):
@@ -76,3 +80,23 @@ def record_of(session: Session, timeout: float | None, stopped: str = "") -> Rec
     trimmed = history.model_copy(update={"drafts": drafts})
     state = WriteState(history=trimmed, timeout=timeout, stopped=stopped)
     return Record(**dict(outcome), write_state=state)
+
+
+def bound_questions(session: Session) -> None:
+    """They hold whole rows, which may be too much for a record."""
+    draft = session.draft
+    if draft.check and (reach := draft.check.reach):
+        questions = [_bounded(question, session) for question in reach.questions]
+        bounded = reach.model_copy(update={"questions": questions})
+        session.history.drafts[draft.number] = draft.with_check(reach=bounded)
+
+
+def _bounded(question: Question, session: Session) -> Question:
+    """A long row loses the fields that the code does not read, and only then is it cut."""
+    given, output, why = question.input, question.output, question.why
+    if isinstance(given, dict) and fit(given, _QUESTION_BYTES) != given:
+        given = only(given, needed_of(session.request, session.draft.code, [given]))
+    shown = {"input": fit(given, _QUESTION_BYTES), "output": fit(output, _QUESTION_BYTES)}
+    if shown != {"input": given, "output": output}:
+        why += f" (it is cut here, so take an answer's values from line {question.line})"
+    return question.model_copy(update=shown | {"why": why})

@@ -4,15 +4,21 @@ import logging
 from collections.abc import Iterable
 from typing import Any
 
+from opwright.checking.kinds.wording import describe_question, describe_reach
+from opwright.code.fields import fields_read
 from opwright.datagenflow.record import FIELDS, Record
 from opwright.text import count, cut, printable
 
 # the host's table looks for this very name
 FIELD = "assistant"
-_SECONDARY = ["preview", "matched_operators"]
+_SECONDARY = ["questions", "preview", "matched_operators"]
 
 _NOT_RUN = (
     "Unless the job was cancelled, add an OperatorExecutor block after the last one that writes."
+)
+_HOW_TO_ANSWER = (
+    "To answer, copy `questions` into the seed as `answers`, correct each wrong `output` or add "
+    '"set_aside": true, and run it again.'
 )
 _NOT_WRITTEN = "Unless the job was cancelled, add an OperatorWriter block after the matcher."
 
@@ -31,6 +37,8 @@ def summary(record: Record, in_seed: Iterable[str]) -> str:
         lines.append(f"After {count(record.debug_rounds, 'repair round')}: {record.debug_reason}")
     if record.success and draft and draft.check and draft.check.review:
         lines.append(f"Editor: {draft.check.review}")
+    lines += [f"Assumed: {assumption}" for assumption in record.assumptions]
+    lines += _questions(record)
     warnings = record.cautions()
     if names := ", ".join(in_seed):
         warnings.append(f"An export leaves out results that are also in the seed. Remove {names}.")
@@ -38,6 +46,16 @@ def summary(record: Record, in_seed: Iterable[str]) -> str:
     # the host stores this about twenty times a record, and operator_code has the whole
     code = cut(record.operator_code, 6000)
     return f"{printable(chr(10).join(lines))}\n\n{code}".rstrip()
+
+
+def _questions(record: Record) -> list[str]:
+    lines = [f"Reach: {describe_reach(record.coverage)}"] if record.coverage else []
+    reads = fields_read(record.operator_code, {}).names
+    for question in record.questions:
+        lines.append("Is this right? " + "\n".join(describe_question(question, reads)))
+    if record.questions:
+        lines.append(_HOW_TO_ANSWER)
+    return lines
 
 
 async def lay_out(manager: Any, pipeline_id: int) -> None:

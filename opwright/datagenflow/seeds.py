@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from opwright.authoring.answers import Answer, SetAside
 from opwright.authoring.request import Request, make_request
 from opwright.blocking import in_daemon_thread
 from opwright.data.examples import Example, read_examples
@@ -49,6 +50,18 @@ def request_in(seed: dict[str, Any], limits: Limits) -> Request:
         path = require_operator_path(seed_path("output_path", seed["output_path"]))
         fields["output_path"] = str(path)
     return make_request(**fields)
+
+
+def answers_in(seed: dict[str, Any]) -> list[Answer]:
+    """Questions with the right `output`, or with `"set_aside": true` in its place."""
+    given = seed.get("answers", [])
+    if not isinstance(given, list) or not all(isinstance(item, dict) for item in given):
+        raise InputError('answers must be a list, like [{"input": {...}, "output": {...}}].')
+    rows = [item.get("input") for item in given if item.get("set_aside") is True]
+    if not all(isinstance(row, dict) for row in rows):
+        raise InputError('An answer with "set_aside" needs one row as its "input".')
+    examples = read_examples([item for item in given if item.get("set_aside") is not True])
+    return [*examples, *map(SetAside, rows)]
 
 
 def require_storable(seed: dict[str, Any]) -> None:

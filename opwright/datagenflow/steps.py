@@ -5,13 +5,15 @@ from pathlib import Path
 from opwright.authoring.keeping import keep_draft
 from opwright.authoring.loop import repair_is_due
 from opwright.authoring.session import Session
-from opwright.datagenflow.record import Record
+from opwright.authoring.steps.questions import require_number_of_questions
+from opwright.checking.kinds.wording import describe_reach
+from opwright.datagenflow.record import Record, bound_questions
 from opwright.errors import InputError
 from opwright.storage import is_file
 from opwright.store.saved import notes_path
 
 
-async def take_step(stage: str, session: Session, saves: bool) -> str | None:
+async def take_step(stage: str, session: Session, saves: bool, questions: int) -> str | None:
     match stage:
         case "match":
             return await session.match()
@@ -21,6 +23,8 @@ async def take_step(stage: str, session: Session, saves: bool) -> str | None:
             return await session.inject()
         case "rewrite":
             return await session.repair() if repair_is_due(session) else None
+        case "questions":
+            return await _questions(session, questions)
     said = await (session.check() if stage == "execute" else session.review())
     if said and saves:
         session.save()
@@ -28,6 +32,9 @@ async def take_step(stage: str, session: Session, saves: bool) -> str | None:
         _withdraw_output(session)
     if not repair_is_due(session):
         session.settle()
+    if said and not repair_is_due(session):
+        await session.measure_reach()
+        bound_questions(session)
     return said
 
 
@@ -37,7 +44,7 @@ def require_order(stage: str, record: Record) -> None:
         missing = "OperatorMatcher"
     elif stage not in ("match", "write") and not written:
         missing = "OperatorWriter"
-    elif stage in ("rewrite", "review") and record.verdict == "untested":
+    elif stage in ("rewrite", "review", "questions") and record.verdict == "untested":
         missing = "OperatorExecutor"
     else:
         return
@@ -45,6 +52,20 @@ def require_order(stage: str, record: Record) -> None:
         f"Add an {missing} block before this one. The order is OperatorMatcher, OperatorWriter, "
         "ServingInjector, OperatorExecutor, then pairs of DebugRewriter and OperatorExecutor."
     )
+
+
+async def _questions(session: Session, most: int) -> str | None:
+    require_number_of_questions(most)
+    if not session.passed or not session.context.records:
+        return None
+    try:
+        found = await session.questions(most)
+    except InputError as error:
+        # the host would keep no record of an operator that passed
+        session.warn(f"Its reach is not known. {error}")
+        return "not known"
+    bound_questions(session)
+    return describe_reach(found)
 
 
 def _withdraw_output(session: Session) -> None:

@@ -5,9 +5,11 @@ from dataclasses import replace
 
 from opwright.authoring.events import Event, StepEnded, StepFailed
 from opwright.authoring.result import result_of
+from opwright.authoring.session import Session
 from opwright.commands.setup import path_of
 from opwright.commands.write import add_models, run_workflow
 from opwright.errors import ModelError, UnusableReplyError
+from opwright.evaluation.answering import Standing, User
 from opwright.evaluation.results import TaskResult
 from opwright.evaluation.scoring import score
 from opwright.evaluation.settings import Settings
@@ -51,9 +53,17 @@ async def run_task(task: Task, settings: Settings, hooks: Sequence[BaseHook] = (
         # even if the loop carried on, the result would measure the outage
         if isinstance(met, ModelError) and not isinstance(met, UnusableReplyError):
             raise met
-    result, limits = result_of(session), session.request.limits
+    asked: list[Standing] = []
+    drawn: list[Standing] = []
     with logging_to(path_of(setup.log)):
-        scored = await score(result.operator_code, task, limits, session.context.chat)
+        twin = Session.from_json(session.to_json(), session.context)
+        user = User(session, task)
+        if settings.answers and not abort:
+            asked = await user.play(settings.answers)
+        result, limits = result_of(session), session.request.limits
+        if asked:
+            drawn = await User(twin, task, at_random=True).play(settings.answers)
+        scored = await score(result.operator_code, user.rest, limits, session.context.chat)
     # `write` would have raised, and so claimed nothing
     success = result.success and not abort
     return TaskResult(
@@ -74,4 +84,6 @@ async def run_task(task: Task, settings: Settings, hooks: Sequence[BaseHook] = (
         aborted=bool(abort),
         warnings=result.warnings,
         operator_code=result.operator_code,
+        with_answers=asked,
+        with_random_rows=drawn,
     )

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from opwright.checking.judge import Verdict
 from opwright.errors import InputError
+from opwright.evaluation.answering import Standing
 from opwright.evaluation.scoring import WrongCase
 from opwright.evaluation.settings import Conditions
 from opwright.models.usage import Usage
@@ -34,6 +35,9 @@ class TaskResult(BaseModel):
     aborted: bool
     warnings: list[str]
     operator_code: str
+    # only with `--answers`
+    with_answers: list[Standing] = []
+    with_random_rows: list[Standing] = []
 
     @property
     def outcome(self) -> str:
@@ -52,12 +56,26 @@ class ResultsFile(BaseModel):
 
 def totals_of(results: list[TaskResult]) -> dict[str, Any]:
     counted = ("solved", "overclaimed", "success", "first_try", "aborted")
-    return {
+    totals = {
         "tasks": len(results),
         **{name: sum(getattr(result, name) for result in results) for name in counted},
         "usage": sum((result.usage for result in results), Usage()).model_dump(),
         "seconds": round(sum(result.seconds for result in results), 3),
     }
+    if any(result.with_answers for result in results):
+        totals["with_answers"] = _summed([result.with_answers for result in results])
+        totals["with_random_rows"] = _summed([result.with_random_rows for result in results])
+    return totals
+
+
+def _summed(tasks: list[list[Standing]]) -> list[dict[str, int]]:
+    """A task that was aborted has no standings, and so counts in none."""
+    counted = ("answered", "solved", "overclaimed")
+    return [
+        {"allowed": alike[0].allowed}
+        | {name: sum(getattr(standing, name) for standing in alike) for name in counted}
+        for alike in zip(*filter(None, tasks), strict=True)
+    ]
 
 
 def read_results(path: Path) -> ResultsFile:

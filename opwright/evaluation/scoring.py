@@ -13,6 +13,7 @@ from opwright.checking.report import with_harness
 from opwright.data.examples import Example
 from opwright.evaluation.tasks import Task
 from opwright.models.chat import Chat, configured_chat
+from opwright.operators.contract import Row
 from opwright.sandbox.limits import Limits, resolve_limits
 from opwright.sandbox.worker import FaultError, Program, Worker
 from opwright.text import cut, fit
@@ -52,6 +53,20 @@ async def score(
     return await with_harness(
         partial(_score, hidden=task.hidden), Program(code), limits, rows, model
     )
+
+
+async def streamed(code: str, rows: list[Row], limits: Limits, chat: Chat) -> list[Row] | None:
+    """What a stream operator makes of these rows. None if it fails on them."""
+
+    def work(harness: Harness) -> Run:
+        with harness.loaded() as worker:
+            return harness.run_stream(worker, "", rows)
+
+    try:
+        run = await with_harness(work, Program(code), limits, len(rows), chat)
+    except FaultError:
+        return None
+    return None if run.fault else run.after
 
 
 def _score(harness: Harness, hidden: list[Example]) -> Score:

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from opwright.authoring.session import Session
+from opwright.authoring.steps.questions import MAX_QUESTIONS
 from opwright.code import syntax
 from opwright.commands.setup import Setup, new_session
 from opwright.commands.workflow_names import choose_workflow
@@ -33,6 +34,8 @@ class Settings:
     # the model, the limits and the log; each task brings its own rows and examples
     setup: Setup = field(default_factory=Setup)
     embedding_model: str | None = None
+    # how many questions a played user answers
+    answers: int = 0
 
     @property
     def is_oracle(self) -> bool:
@@ -78,10 +81,13 @@ class Conditions(BaseModel):
     max_calls: int
     # a digest of Opwright's own prompts, references and code
     engine: str
+    answers: int = 0
 
 
 def conditions_of(settings: Settings, tasks: list[Task]) -> Conditions:
     """Refuses settings that cannot be used on these tasks."""
+    if not 0 <= settings.answers <= MAX_QUESTIONS:
+        raise InputError(f"--answers is {settings.answers}. Give a number up to {MAX_QUESTIONS}.")
     workflow, *_ = [settings.workflow_for(task) for task in tasks]
     request, setup = settings.session_for(tasks[0]).request, settings.setup
     limits = request.limits
@@ -101,6 +107,7 @@ def conditions_of(settings: Settings, tasks: list[Task]) -> Conditions:
         memory_bytes=limits.memory_bytes,
         max_calls=limits.max_calls,
         engine=engine_digest(),
+        answers=settings.answers,
     )
 
 

@@ -4,12 +4,15 @@ import json
 from contextlib import suppress
 from typing import Any
 
+from opwright.authoring.answers import Answer, contradiction, without_answer
+from opwright.authoring.session import Session
 from opwright.authoring.steps.compare import Disagreement
 from opwright.checking.evidence import Run
 from opwright.data.examples import Example, read_examples
 from opwright.errors import InputError
+from opwright.interactive.screen import Screen
 from opwright.interactive.terminal import Terminal
-from opwright.text import canonical, printable, show
+from opwright.text import printable, show
 
 _ONE_LINE = 300
 
@@ -40,6 +43,18 @@ async def correct(terminal: Terminal, current: Example) -> Example | None:
         text = await terminal.ask(f"{show(name, 80)} should be: ", _json(value))
         return _checked(current, {name: _value(text)}) if text else None
     return await _correct_json(terminal, current)
+
+
+async def take_answer(session: Session, answer: Answer, terminal: Terminal, screen: Screen) -> None:
+    """Points out an example or an earlier answer that it contradicts."""
+    found = contradiction(session.request, session.draft.code, [answer])
+    if found and found.same_row:
+        screen.say(f"{found} The earlier one is withdrawn.")
+    elif found:
+        screen.say(f"{found} They differ only in fields that the code does not read.")
+        if await terminal.confirm("Withdraw the earlier one?"):
+            session.change(**without_answer(session.request, found.old))
+    session.answer(answer)
 
 
 async def settle_difference(terminal: Terminal, found: Disagreement) -> Example | None:
@@ -76,11 +91,6 @@ async def _correct_json(terminal: Terminal, current: Example) -> Example | None:
         # their text is offered again, so that a missing comma does not cost all of it
         if not await terminal.confirm(f"{problem} Edit it again?"):
             return None
-
-
-def with_example(examples: list[Example], new: Example) -> list[Example]:
-    """It replaces any other for the same input, which it might contradict."""
-    return [*(old for old in examples if canonical(old.input) != canonical(new.input)), new]
 
 
 def _checked(current: Example, output: Any) -> Example:

@@ -7,13 +7,14 @@ from opwright.authoring.request import with_feedback
 from opwright.authoring.result import outcome_of, result_of
 from opwright.authoring.session import Session
 from opwright.authoring.steps.compare import Disagreement
+from opwright.authoring.steps.questions import QUESTIONS
 from opwright.checking.changes import runs_of
 from opwright.checking.evidence import Evidence
-from opwright.data.examples import Example
 from opwright.errors import InputError
 from opwright.interactive.checkpoint import Checkpoint
 from opwright.interactive.controller import Turn
-from opwright.interactive.corrections import settle_difference, with_example
+from opwright.interactive.corrections import settle_difference
+from opwright.interactive.questioning import Questioner
 from opwright.interactive.saving import save_result
 from opwright.interactive.screen import ROWS_SHOWN, Screen
 from opwright.interactive.terminal import Terminal
@@ -95,7 +96,19 @@ class Dialogue:
             passing = [draft.number for draft in self._numbered(batch) if draft.passed]
             found = result_of(session).disagreement
             batch = passing if found and await self._settled(found) else []
+        await session.measure_reach()
         self.show_outcome()
+
+    async def ask_questions(self) -> None:
+        target = self.session.request.target
+        questioner = Questioner(self.session, self.terminal, self.screen, self.keep_on_disk)
+        try:
+            await questioner.ask(QUESTIONS)
+        finally:
+            # an answer in words has joined the request for good
+            if self.session.request.target != target:
+                self.goal, self.feedback = self.session.request.target, []
+        await self.run()
 
     async def finish(self) -> None:
         async def save() -> str:
@@ -112,9 +125,6 @@ class Dialogue:
     def take(self, draft: Draft) -> None:
         self.session.choose(draft)
         self.show_draft()
-
-    def add_example(self, example: Example) -> None:
-        self.session.change(examples=with_example(self.session.request.examples, example))
 
     def set_feedback(self, feedback: list[str]) -> None:
         self.session.change(target=with_feedback(self.goal, *feedback))
@@ -157,7 +167,7 @@ class Dialogue:
             self.screen.disagreement(found)
             if not (example := await settle_difference(self.terminal, found)):
                 return "left open"
-            self.add_example(example)
+            self.session.answer(example)
             return f"added an example: {show(example.input, 200)} -> {show(example.output, 200)}"
 
         await self.session.timeline.step("person", ask)

@@ -10,7 +10,7 @@ from opwright.checking.evidence import produced
 from opwright.code.injection import inject_serving
 from opwright.errors import InputError
 from opwright.interactive.controller import Turn
-from opwright.interactive.corrections import as_example, correct
+from opwright.interactive.corrections import as_example, correct, take_answer
 from opwright.interactive.dialogue import Action, Dialogue
 from opwright.interactive.words import follow
 from opwright.text import cut, show
@@ -77,7 +77,7 @@ def _offered(dialogue: Dialogue) -> str:
         return "nfeq?"
     if not session.draft.check:
         return "rfenq?"
-    return "acfenq?" if session.passed else "pcfenq?"
+    return "akcfenq?" if session.passed else "pcfenq?"
 
 
 async def _run(dialogue: Dialogue, _: str) -> Choice:
@@ -133,9 +133,13 @@ async def _correct(dialogue: Dialogue, number: str) -> Choice | None:
     fields = list(dict.fromkeys([*asked, *produced(evidence.finished)]))
     if not (example := await correct(dialogue.terminal, as_example(chosen, evidence.base, fields))):
         return None
-    dialogue.add_example(example)
+    await take_answer(dialogue.session, example, dialogue.terminal, dialogue.screen)
     done = f"added an example: {chosen.label} should give {show(example.output, 300)}"
     return Choice(done, dialogue.run)
+
+
+async def _kinds(dialogue: Dialogue, _: str) -> Choice:
+    return Choice("asked for questions", dialogue.ask_questions)
 
 
 async def _new(dialogue: Dialogue, _: str) -> Choice:
@@ -198,6 +202,7 @@ KEYS = {
     "p": Key("repair", _repair, "have the model repair the fault that the run found"),
     "e": Key("edit", _edit, "edit it in $EDITOR", needs_draft=False),
     "c": Key("correct", _correct, "correct a row's output, which becomes an example", " [ROW]"),
+    "k": Key("kinds", _kinds, "be asked about the kinds of row that no example speaks for"),
     "n": Key("new", _new, "have the model write another draft, from scratch", needs_draft=False),
     "b": Key("back", _back, "go to the draft before, or to any by its number", " [N]"),
     "v": Key("view", _view, "show the code again, and all the sample's rows"),

@@ -14,6 +14,7 @@ from opwright.authoring.result import Outcome
 from opwright.authoring.steps.compare import Disagreement
 from opwright.checking import changes
 from opwright.checking.evidence import Run
+from opwright.checking.kinds.wording import describe_reach
 from opwright.code.fields import fields_read
 from opwright.text import printable, show
 
@@ -47,7 +48,7 @@ class Screen:
 
     def draft(self, number: int, code: str, earlier: str = "") -> None:
         """Always whole. Lines that `earlier` lacks are marked in the margin."""
-        self._rule(f"Draft {number}")
+        self.rule(f"Draft {number}")
         old, new = (printable(text).rstrip().split("\n") for text in (earlier, code))
         blocks = difflib.SequenceMatcher(None, old, new).get_matching_blocks()
         same = {at for _, start, size in blocks for at in range(start, start + size)}
@@ -58,7 +59,7 @@ class Screen:
 
     def outcome(self, number: int, state: Outcome, runs: list[Run], most: int) -> None:
         tally = f": {changes.tally(runs)}" if runs else ""
-        self._rule(f"Draft {number} on the sample{tally}")
+        self.rule(f"Draft {number} on the sample{tally}")
         reads = fields_read(state.operator_code, {}).names
         for at in changes.telling(runs, most):
             self._row(changes.row_change(runs[at], reads, _UNTOUCHED_FIELDS))
@@ -71,11 +72,15 @@ class Screen:
         self.say(state.proof, f"\nVerdict: {state.verdict}. ", f"bold {colour}")
         if state.error:
             self.say(state.error)
+        for assumption in state.assumptions:
+            self.say(assumption, "Assumed: ")
+        if state.coverage:
+            self.say(describe_reach(state.coverage), "Reach: ")
         for warning in state.cautions():
             self.say(warning, "Warning: ", "yellow")
 
     def disagreement(self, found: Disagreement) -> None:
-        self._rule("Two drafts that passed differ")
+        self.rule("Two drafts that passed differ")
         self.say(show(found.input, 1500), "input  ")
         sides = zip(
             (found.chosen, found.other), changes.marked(found.chosen, found.other), strict=True
@@ -106,7 +111,7 @@ class Screen:
                 table.add_row("", "…", f"{comparison.fields_left_out:,} more")
         self._console.print(Padding(table, (0, 0, 0, 1), expand=False))
 
-    def _rule(self, title: str) -> None:
+    def rule(self, title: str) -> None:
         self._console.print()
         self._console.rule(Text(title, "bold"), align="left", style="dim")
 

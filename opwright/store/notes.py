@@ -8,8 +8,9 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from opwright.data.examples import Example
-from opwright.storage import write_atomically
+from opwright.storage import home, write_atomically
 from opwright.store.saved import FORMAT_VERSION, SavedOperator, damaged, notes_path
+from opwright.text import digest
 
 
 class Notes(BaseModel):
@@ -24,6 +25,8 @@ class Notes(BaseModel):
     files: dict[str, Path] = {}
     # cases that it once failed on, reduced from real rows; every check runs them again
     regressions: list[dict[str, Any]] = []
+    # rows that it must set aside
+    set_aside: list[dict[str, Any]] = []
     # where the user's library lists it, beside the category that its base implies
     category: str = "Default"
 
@@ -45,7 +48,21 @@ def save_operator(path: Path, code: str, notes: Notes) -> None:
         "data": notes.data and relative(notes.data),
         "files": {name: relative(file) for name, file in notes.files.items()},
     }
+    # an earlier release would pass over such rows in silence, but can read notes without any
+    stored["version"] = FORMAT_VERSION if notes.set_aside else 1
+    if not notes.set_aside:
+        del stored["set_aside"]
     text = json.dumps(stored, indent=2, ensure_ascii=False) + "\n"
     # the notes go first, so that an operator never appears without its examples
     write_atomically(notes_path(path), text.encode(errors="backslashreplace").decode())
     write_atomically(path, code)
+
+
+def back_up(path: Path) -> Path | None:
+    """Copies an operator that is about to be replaced, and says where to."""
+    if not path.exists():
+        return None
+    content = path.read_bytes()
+    backup = home() / "drafts" / f"{path.stem}-{digest(content)[:8]}.before.py"
+    write_atomically(backup, content)
+    return backup

@@ -17,7 +17,7 @@ from opwright.library.builtin import built_in
 from opwright.storage import is_file
 from opwright.store.names import library_path, suggest_names
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class _Arguments(msgspec.Struct):

@@ -5,6 +5,7 @@ import json
 from dataclasses import dataclass, field
 
 from tests.helpers import EXAMPLES, RIGHT, ROOT, ROWS, operator
+from tests.review.prices import NAIVE
 from tests.scripted import fenced
 
 
@@ -48,6 +49,9 @@ STAY = """def map(self, row):
     return self.llm_serving.generate_json("Review: " + row["text"], schema)"""
 ANSWERED = """def keep(self, row):
     return bool(row["messages"]) and row["messages"][-1]["role"] == 'assistant'"""
+MENDED = """def map(self, row):
+    digits = row["price"].replace(",", "").replace(".", "")
+    return {"amount": int(digits) / 100}"""
 
 INSTALLS = "it installs packages"
 IN_HOST = "it needs a DataGenFlow checkout; tests/host runs the same steps on one"
@@ -123,6 +127,9 @@ PAGES = {
         not_run={"pip install": INSTALLS, "--engine ray": "it needs a cluster; .ci/ray starts one"}
     ),
     "reports.md": Page(replies={"Add domain": DOMAIN}),
+    "review.md": Page(
+        replies={"expected 1299.0": fenced(MENDED), "": fenced(NAIVE)}, exits={"--strict": 1}
+    ),
     "workflows.md": Page(
         files={"examples.jsonl": lines(EXAMPLES), "words.py": COUNTS}, replies={"": fenced(RIGHT)}
     ),

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import opwright
+from opwright.api import Shared
 from opwright.authoring.request import Request
 from opwright.cli.main import COMMANDS, build_parser
 from opwright.datagenflow.paths import own_seeds
@@ -48,7 +49,8 @@ def flags_of(command):
 
 
 def arguments_of(function):
-    return set(inspect.signature(function).parameters)
+    names = set(inspect.signature(function).parameters)
+    return names - {"shared"} | set(Shared.__annotations__) if "shared" in names else names
 
 
 def test_the_package_offers_the_names_in_the_manual_and_no_others():
@@ -109,14 +111,14 @@ def test_one_table_has_every_flag_argument_and_seed_field_of_write():
 
     assert column(rows, 0) == sorted({*flags_of("write"), "TARGET"})
     assert column(rows, 1) == sorted(arguments_of(opwright.write))
-    assert column(rows, 2) == sorted({*REQUEST_FIELDS, "samples", "json_file"})
+    assert column(rows, 2) == sorted({*REQUEST_FIELDS, "samples", "json_file", "answers"})
 
 
 def test_check_takes_the_rows_that_the_table_says():
     rows = [row for row in table("commands.md", "Flag | Python | Seed field") if row[3]]
 
-    assert column(rows, 0) == sorted(flags_of("check"))
-    assert column(rows, 1) == sorted(arguments_of(opwright.check) - {"operator"})
+    assert column(rows, 0) == sorted(flags_of("check") - {"--strict"})
+    assert column(rows, 1) == sorted(arguments_of(opwright.check) - {"operator", "strict"})
 
 
 def test_the_page_on_apply_has_its_own_flags_and_arguments():
@@ -146,7 +148,7 @@ def test_a_row_of_that_table_makes_the_same_request_three_ways(cli, monkeypatch,
     jsonl(Path("examples.jsonl"), EXAMPLES)
     states = []
 
-    async def run(workflow, session, setup):
+    async def run(workflow, session, setup, then):
         states.append(session.request)
 
     monkeypatch.setattr("opwright.commands.write.run_workflow", run)

@@ -78,7 +78,7 @@ class Person:
 
 
 @contextmanager
-def in_this_process(*arguments):
+def in_this_process(*arguments, as_json=True):
     """It saves importing litellm. Ctrl-C needs a process of its own."""
     person, out, status = Person(), StringIO(), Future()
     stdin, stderr = open(os.dup(person.slave)), open(person.slave, "w")  # noqa: SIM115, PTH123
@@ -86,12 +86,15 @@ def in_this_process(*arguments):
     def run():
         try:
             with stdin, stderr:
-                result = main([*map(str, arguments), "--json"])
+                result = main([*map(str, arguments), *(["--json"] if as_json else [])])
             status.set_result(result)
         except BaseException as error:
             status.set_exception(error)
 
-    person.end = lambda: (status.result(60), json.loads(out.getvalue() or "null"))
+    def printed():
+        return json.loads(out.getvalue() or "null") if as_json else out.getvalue()
+
+    person.end = lambda: (status.result(60), printed())
     with patch.multiple(sys, stdin=stdin, stderr=stderr, stdout=out):
         thread = threading.Thread(target=run, daemon=True)
         thread.start()

@@ -70,7 +70,7 @@ def test_notes_cannot_hand_an_operator_a_file_from_elsewhere(tmp_path, monkeypat
 
 
 @pytest.mark.parametrize(
-    "notes, message", [('{"version": 2}', "newer Opwright"), ("{", "damaged"), ("[]", "damaged")]
+    "notes, message", [('{"version": 3}', "newer Opwright"), ("{", "damaged"), ("[]", "damaged")]
 )
 def test_notes_that_cannot_be_read_are_not_ignored(tmp_path, check, notes, message):
     (tmp_path / "op.opwright.json").write_text(notes)

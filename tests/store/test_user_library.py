@@ -174,7 +174,7 @@ def test_what_the_model_and_the_terminal_see_of_it_is_bounded_text(kept, model, 
         ("bad.py", b"\xff\xfe\x00"),
         ("bad.py", b""),
         ("bad.opwright.json", b"{"),
-        ("bad.opwright.json", b'{"version": 2}'),
+        ("bad.opwright.json", b'{"version": 3}'),
         ("bad.opwright.json", b'{"examples": [1]}'),
     ],
 )

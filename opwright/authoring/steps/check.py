@@ -11,9 +11,8 @@ from opwright.checking.matching import miss
 from opwright.checking.report import Report, examine
 from opwright.code import fields, syntax
 from opwright.sandbox.preflight import require_sandbox
-from opwright.sandbox.worker import Program
 from opwright.storage import stamp
-from opwright.text import canonical, cut, digest, encodable, first_line
+from opwright.text import canonical, cut, digest, encodable, first_line, show
 
 CAST_ADDED = "A cast was added to the model's code, so that it passes its check: {}."
 
@@ -22,7 +21,8 @@ def request_key(request: Request) -> str:
     """A digest of all in the request that a verdict depends on."""
     examples = [(example.input, example.output) for example in request.examples]
     arguments = request.options, request.files
-    return digest(request.target, examples, request.regressions, arguments, request.limits)
+    rows = request.regressions, request.set_aside
+    return digest(request.target, examples, rows, arguments, request.limits)
 
 
 def file_stamps(request: Request) -> list[object]:
@@ -47,7 +47,7 @@ async def check(
     sample = await context.sample(request)
 
     async def run(code: str) -> Report:
-        program = Program(code, request.options, request.files)
+        program = request.program(code)
         return await context.memo(
             key_of(draft.but(code=code)),
             lambda: examine(
@@ -56,7 +56,9 @@ async def check(
         )
 
     report = await run(draft.code)
+    context.replies.update(report.evidence.replies)
     checked = draft.but(check=_check_of(key, draft.code, report, request, sample.keys))
+    checked = _held_to_setting_aside(checked, request)
     if not _may_autofix(request, checked):
         return checked, None
     match await autofix(draft.code, report, request.examples, run):
@@ -66,7 +68,8 @@ async def check(
             note = CAST_ADDED.format(change)
             fixed = draft.but(code=code, origin="autofix", parent=draft.number, reason=note)
             new = _check_of(key_of(fixed), code, passing, request, sample.keys)
-            return checked, fixed.but(check=new).with_check(warnings=[note, *new.warnings])
+            fixed = fixed.but(check=new).with_check(warnings=[note, *new.warnings])
+            return checked, _held_to_setting_aside(fixed, request)
     return checked, None
 
 
@@ -96,6 +99,19 @@ def concluded(draft: Draft) -> Draft:
         "it is wrong. Read the reason and the rows."
     )
     return draft.with_check(verdict="inconclusive", proof=proof)
+
+
+def _held_to_setting_aside(draft: Draft, request: Request) -> Draft:
+    wanted = set(map(canonical, request.set_aside))
+    evidence = draft.check.evidence if draft.check else None
+    for run in evidence.finished if evidence else []:
+        if len(run.before) == 1 and canonical(run.before[0]) in wanted:
+            reason = (
+                f"This row and others like it must be set aside: {show(run.before[0], 600)}. "
+                "For them, raise RejectRow(reason)."
+            )
+            return rejected(draft, reason, proved=True)
+    return draft
 
 
 def _may_autofix(request: Request, draft: Draft) -> bool:

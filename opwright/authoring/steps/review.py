@@ -4,7 +4,7 @@ import asyncio
 from functools import partial
 
 from opwright.authoring.context import Context
-from opwright.authoring.draft import Draft, Review
+from opwright.authoring.draft import Draft, Opinion
 from opwright.authoring.request import Request
 from opwright.authoring.steps.rendering import render
 from opwright.blocking import in_daemon_thread
@@ -22,7 +22,7 @@ _SCHEMA = {
 }
 
 
-async def review(request: Request, context: Context, draft: Draft) -> Review:
+async def review(request: Request, context: Context, draft: Draft) -> Opinion:
     assert draft.check
     values = {
         "target": request.target,
@@ -36,9 +36,9 @@ async def review(request: Request, context: Context, draft: Draft) -> Review:
         opinion = await in_daemon_thread(editor.generate_json, prompt, _SCHEMA)
     except (RejectRow, UnusableReplyError) as problem:
         # the verdict is the check's, and an editor that says nothing takes nothing from it
-        return Review(decision="no readable answer", reason=str(problem))
+        return Opinion(decision="no readable answer", reason=str(problem))
     reason = cut(" ".join(opinion["reason"].split()), 600) or "It gave no reason."
-    return Review(decision="approved" if opinion["approved"] else "sent back", reason=reason)
+    return Opinion(decision="approved" if opinion["approved"] else "sent back", reason=reason)
 
 
 def _row(change: Change) -> str:

@@ -1,0 +1,55 @@
+"""A review or a diff in words, for a terminal or a record."""
+
+from collections.abc import Collection
+from typing import Any
+
+from opwright.checking.kinds.diff import Diff
+from opwright.checking.kinds.review import Coverage, Question
+from opwright.text import count, show
+
+_KINDS_SHOWN = 10
+
+
+def describe_reach(coverage: Coverage) -> str:
+    # rounded down, so that 100% means every row
+    share = 100 * coverage.confirmed_rows // max(coverage.rows, 1)
+    kinds = f"{coverage.confirmed_kinds} of {count(coverage.kinds, 'kind')} confirmed"
+    return f"{kinds}, {share}% of the {count(coverage.rows, 'row')} looked at."
+
+
+def describe_question(question: Question, reads: Collection[str]) -> list[str]:
+    return [
+        f"Line {question.line:,}, which stands for {count(question.rows, 'row')}: {question.why}",
+        f"  in   {_input(question.input, reads)}",
+        f"  out  {_output(question.output)}",
+    ]
+
+
+def describe_diff(diff: Diff, reads: Collection[str]) -> list[str]:
+    lines = [f"{diff.changed:,} of {count(diff.rows, 'row')} changed."]
+    for kind in diff.kinds[:_KINDS_SHOWN]:
+        lines += [
+            f"{count(kind.rows, 'row')} like line {kind.line:,}:",
+            f"  in   {_input(kind.input, reads)}",
+            f"  old  {_output(kind.old)}",
+            f"  new  {_output(kind.new)}",
+        ]
+    if rest := diff.kinds[_KINDS_SHOWN:]:
+        rows = count(sum(kind.rows for kind in rest), "row")
+        lines.append(f"And {rows} of {count(len(rest), 'other kind')}.")
+    return lines
+
+
+def _input(given: Any, reads: Collection[str]) -> str:
+    """A wide row is cut at its end, so the fields that the code reads come first."""
+    if isinstance(given, dict):
+        given = dict(sorted(given.items(), key=lambda field: field[0] not in reads))
+    return show(given, 600)
+
+
+def _output(output: Any) -> str:
+    if output is None:
+        return "nothing: the row is set aside"
+    if isinstance(output, bool):
+        return "kept" if output else "dropped"
+    return "unchanged" if output == {} else show(output, 600)

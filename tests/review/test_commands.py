@@ -1,0 +1,241 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import opwright
+from tests.helpers import command, jsonl, operator
+from tests.review.prices import EXAMPLE, FORGETFUL, MENDED, NAIVE, ROWS, SETS_ASIDE, TARGET, saved
+from tests.scripted import fenced
+
+CORRECTED = {"input": ROWS[16], "output": {"amount": 1299.0}}
+MOOD = operator("map", 'return {"mood": self.llm_serving.generate("Mood: " + row["text"])}')
+
+
+def notes():
+    return json.loads(Path("op.opwright.json").read_text())
+
+
+def files():
+    return {path: path.read_bytes() for path in Path().glob("*.*")}
+
+
+def test_review_lists_the_odd_row_and_changes_nothing(cli):
+    saved()
+    before = files()
+    done = cli("review", "op.py", "--json")
+
+    assert done.status == 0 and files() == before
+    [question] = done.json["questions"]
+    assert question.pop("why")
+    assert question == {"input": ROWS[16], "output": {"amount": 1.299}, "line": 17, "rows": 2}
+    counts = {"rows": 40, "kinds": 2, "confirmed_kinds": 1, "confirmed_rows": 38}
+    assert {name: value for name, value in done.json.items() if name != "questions"} == counts
+
+
+def test_without_a_terminal_it_only_lists_and_may_read_a_pipe():
+    saved()
+    done = command("review", "op.py", "--data", "-", input=Path("rows.jsonl").read_text())
+
+    assert done.returncode == 0
+    assert "1 of 2 kinds confirmed, 95%" in done.stdout and "Line 17" in done.stdout
+
+
+def test_a_verdict_gives_its_reach_a_question_and_a_command_that_works(cli):
+    saved()
+    Path("rows.jsonl").rename("my rows.jsonl")
+    done = cli("check", "op.py", "--data", "my rows.jsonl")
+
+    assert done.status == 0 and "1 of 2 kinds confirmed, 95%" in done.out
+    assert "1.299,00" in done.out.partition("Is this right?")[2]
+    assert "Go on with: opwright review op.py --data 'my rows.jsonl'" in done.out
+
+
+def test_examples_alone_have_no_reach():
+    saved()
+    result = opwright.check("op.py")
+
+    assert (result.verdict, result.coverage, result.questions) == ("verified", None, [])
+
+
+def test_a_written_operator_has_its_reach_and_assumptions_for_one_call(model):
+    model.replies = [fenced(NAIVE.replace("class Op", "# assumes: a dot is decimal\nclass Op"))]
+    result = opwright.write(TARGET, ROWS, examples=[EXAMPLE], out="op.py")
+
+    assert (result.verdict, result.usage.calls) == ("verified", 1)
+    assert (result.coverage.kinds, result.questions[0].line) == (2, 17)
+    assert result.assumptions == opwright.check("op.py").assumptions == ["a dot is decimal"]
+
+
+def test_the_reach_of_an_operator_that_calls_a_model_costs_no_further_call(model, check):
+    model.fallback = lambda prompt: "sad" if "rain" in prompt else "glad"
+    result = check(MOOD, [{"text": word} for word in ("sun", "fun", "run", "rain")])
+
+    assert {question.output["mood"] for question in result.questions} == {"sad", "glad"}
+    asked = [request["messages"][-1]["content"] for request in model.requests]
+    assert asked.count("Mood: rain") == 1
+
+
+def test_strict_fails_once_the_data_brings_a_new_kind_however_late(cli):
+    ordinary = [{"price": f"{100 + n % 800}.50"} for n in range(3000)]
+    saved(rows=ordinary)
+    assert cli("check", "op.py", "--strict").status == 0
+
+    jsonl(Path("next.jsonl"), [*ordinary, {"price": "1.299,00"}, *ordinary])
+    assert cli("check", "op.py", "--data", "next.jsonl").status == 0
+    done = cli("check", "op.py", "--data", "next.jsonl", "--strict", "--json")
+    assert (done.status, done.json["verdict"], done.json["success"]) == (1, "verified", False)
+    assert (done.json["coverage"]["rows"], done.json["questions"][0]["line"]) == (6001, 3001)
+
+
+def test_strict_refuses_data_that_it_could_only_sample():
+    saved()
+    with pytest.raises(opwright.InputError, match="only once"):
+        opwright.check("op.py", iter(ROWS), strict=True)
+
+
+def test_a_corrected_question_repairs_is_saved_narrow_and_is_not_asked_again(model, cli):
+    saved()
+    [question] = cli("review", "op.py", "--json").json["questions"]
+    jsonl(Path("answers.jsonl"), [question | {"output": {"amount": 1299.0}}])
+    model.replies = [fenced(FORGETFUL), fenced(MENDED)]
+    done = cli("fix", "op.py", "--examples", "answers.jsonl")
+
+    assert done.status == 0 and len(model.requests) == 2
+    assert "2 of 40 rows changed" in done.out
+    assert notes()["examples"] == [EXAMPLE, CORRECTED | {"input": {"price": "1.299,00"}}]
+    assert notes()["version"] == 1 and "078-05" not in json.dumps(notes())
+    assert opwright.review("op.py").questions == []
+
+
+def test_fix_tells_when_a_repair_changes_more_than_was_asked(model):
+    saved()
+    rounded = MENDED.replace("float(text)", "float(text) if len(text) > 6 or text > '3' else 0.0")
+    model.replies = [fenced(rounded)]
+    result = opwright.fix("op.py", examples=[CORRECTED])
+
+    assert (result.diff.rows, result.diff.changed) == (40, 29)
+    assert result.diff.kinds[0].new == {"amount": 0.0}
+
+
+def test_rows_to_set_aside_hold_every_later_draft(model):
+    saved()
+    model.replies = [fenced(SETS_ASIDE)]
+    assert opwright.fix("op.py", ROWS, set_aside=[ROWS[16]]).success
+
+    assert (notes()["version"], notes()["set_aside"]) == (2, [{"price": "1.299,00"}])
+    assert opwright.review("op.py").questions == []
+    Path("op.py").write_text(MENDED)
+    assert "must be set aside" in opwright.check("op.py").error
+
+
+def test_an_answer_that_contradicts_an_example_is_refused_before_any_call(model):
+    saved()
+    before = files()
+    with pytest.raises(opwright.InputError, match=r"345\.0.* contradicts .*345\.5"):
+        opwright.fix("op.py", examples=[EXAMPLE | {"output": {"amount": 345.0}}])
+    assert files() == before and not model.requests
+
+
+def test_answers_that_differ_in_an_unread_field_are_pointed_out_and_may_stand(model):
+    saved()
+    in_cents = {"input": {"price": "345.50", "unit": "cent"}, "output": {"amount": 3.455}}
+    body = (
+        'return {"amount": float(row["price"].replace(",", "")) / (100 if row.get("unit") else 1)}'
+    )
+    model.replies = [fenced(operator("map", body))]
+    result = opwright.fix("op.py", examples=[in_cents])
+
+    assert result.success and any("contradicts" in warning for warning in result.warnings)
+    assert notes()["examples"] == [EXAMPLE, in_cents]
+
+
+def test_a_streams_answer_still_says_which_duplicate_stays():
+    body = """
+        seen = set()
+        for row in {}:
+            if row["email"] not in seen:
+                seen.add(row["email"])
+                yield row
+    """
+    rows = [{"email": f"{name}@x.org", "ssn": f"078-{n}"} for n, name in enumerate("aab")]
+    saved(operator("transform", body.format("rows")), [], rows, "dedupe on email")
+    assert opwright.fix("op.py", examples=[{"input": rows, "output": rows[::2]}]).success
+
+    assert "078" not in json.dumps(notes()) and opwright.check("op.py").verdict == "verified"
+    last = 'yield from {row["email"]: row for row in rows}.values()'
+    Path("op.py").write_text(operator("transform", last))
+    assert opwright.check("op.py").verdict == "failed"
+
+
+@pytest.mark.parametrize(
+    ("body", "kept"),
+    [
+        ('return {"n": size(row)}', ["price"]),
+        ('return {"n": sum(len(str(v)) for v in row.values())}', ["id", "price", "ssn"]),
+    ],
+)
+def test_an_answer_keeps_what_a_helper_or_a_loop_reads(body, kept):
+    saved(operator("map", body, 'def size(r):\n    return len(r["price"])'), [], target="add n")
+    question = opwright.review("op.py").questions[0]
+    opwright.fix("op.py", examples=[question.model_dump()])
+
+    assert list(notes()["examples"][0]["input"]) == kept
+    assert opwright.check("op.py").verdict == "verified"
+
+
+def test_diff_groups_the_changed_rows(cli):
+    saved()
+    Path("new.py").write_text(MENDED)
+    done = cli("diff", "op.py", "new.py", "--data", "rows.jsonl", "--json")
+
+    assert (done.status, done.json["rows"], done.json["changed"]) == (0, 40, 2)
+    [kind] = done.json["kinds"]
+    assert (kind["line"], kind["old"], kind["new"]) == (17, {"amount": 1.299}, {"amount": 1299.0})
+    assert "2 rows like line 17" in cli("diff", "op.py", "new.py", "--data", "rows.jsonl").out
+    assert opwright.diff("op.py", "op.py", ROWS).changed == 0
+
+
+def test_odd_values_and_escapes_stay_text(cli):
+    rows = [{"text": "a"}, {"text": "\x1b[2J\ud83d", "x": float("nan")}]
+    saved(operator("map", 'return {"n": len(row["text"])}'), [], rows)
+
+    assert "\x1b" not in cli("review", "op.py").out + cli("check", "op.py").out
+    assert rows[1]["text"] in [
+        q["input"]["text"] for q in cli("review", "op.py", "--json").json["questions"]
+    ]
+    assert cli("check", "op.py", "--json").json["questions"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["review", "op.py", "--questions", "0"], "from 1 to 100"),
+        (["review", "lower_text"], "--data"),
+        (["diff", "op.py", "gone.py", "--data", "rows.jsonl"], "no operator file"),
+        (["write", TARGET, "--ask"], "--data"),
+    ],
+)
+def test_bad_input_names_its_remedy(cli, arguments, said):
+    saved()
+    done = cli(*arguments)
+
+    assert done.status == 2 and said in done.err
+
+
+def test_a_played_user_is_scored_on_what_was_not_asked(model, cli):
+    def truth(row):
+        return {"amount": {17: 1299.0, 31: 2450.0}.get(row["id"]) or float(row["price"])}
+
+    hidden = [{"input": row, "output": truth(row)} for row in ROWS]
+    task = {"id": "t", "task": TARGET, "examples": [EXAMPLE], "samples": ROWS, "hidden": hidden}
+    model.replies = [fenced(NAIVE), fenced(MENDED)]
+    done = cli("eval", jsonl(Path("tasks.jsonl"), [task]), "--answers", "2", "--json")
+
+    overclaimed = {
+        name: [(point["allowed"], point["overclaimed"]) for point in done.json[name]]
+        for name in ("with_answers", "with_random_rows")
+    }
+    assert overclaimed["with_answers"] == [(0, 1), (1, 0), (2, 0)]
+    assert overclaimed["with_random_rows"] == [(0, 1), (1, 1), (2, 1)]
+    assert (done.json["solved"], done.json["results"][0]["hidden"]) == (1, 39)
