@@ -19,6 +19,7 @@ from opwright.sandbox.limits import Limits
 
 TIMES_APPLY, MEGABYTES = 3.0, 300
 WORDS = ["red", "boxed,", "spare", "Large", "used.", "it", "a", "(new)", "for", "42"]
+TEXTS = [" ".join(random.Random(n).choices(WORDS, k=5 + n % 31)) for n in range(20_000)]
 AMOUNT = """found = re.search(r"\\d[\\d,]*(\\.\\d+)?", row["price"])
 return {"amount": float(found[0].replace(",", "")) if found else None}"""
 FIRST = """seen = set()
@@ -37,14 +38,14 @@ ODD = {"price": "1.299,00", "note": " ", "email": "a@b.org ", "chat": []}
 
 
 def make_row(n: int, job: str, chance: random.Random) -> Row:
-    def text() -> str:
-        return " ".join(chance.choices(WORDS, k=chance.randint(5, 35)))
-
     if job == "chat":
         roles = ["user", "assistant"] * chance.randint(1, 3)
-        return {"id": n, "chat": [{"role": role, "content": text()} for role in roles]}
+        return {
+            "id": n,
+            "chat": [{"role": role, "content": chance.choice(TEXTS)} for role in roles],
+        }
     price, email = f"${chance.uniform(1, 3000):,.2f}", f"user{chance.randrange(10**5)}@example.org"
-    return {"id": n, "price": price, "email": email, "note": text()}
+    return {"id": n, "price": price, "email": email, "note": chance.choice(TEXTS)}
 
 
 def review_file(job: str, data: str, odd_line: int) -> None:

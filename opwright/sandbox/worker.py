@@ -101,9 +101,17 @@ class Worker:
         rows: int = 0,
     ) -> ChunkResult:
         """Run a row-wise operator on lines that each end in a newline: `rows` of them."""
+        self.start(chunk, server, threads, rows)
+        return self.finish(max_bytes)
+
+    def start(self, chunk: bytes, server: Server, threads: int = 1, rows: int = 0) -> None:
+        """The first half of `run`, for a caller with other work to do before `finish`."""
         rows = rows or channel.count_lines(chunk)
         threads = min(threads, channel.MAX_THREADS)
         self._begin(server, channel.Rows(threads), chunk, threads, rows)
+
+    def finish(self, max_bytes: int = 512 << 20) -> ChunkResult:
+        rows = self._rows
         bodies: list[bytes] = []
         counts: list[int] = []
         faults: dict[int, Fault] = {}

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import msgspec
@@ -90,15 +90,17 @@ class Runner:
         if self._worker:
             self._worker.close()
 
-    def each(self, rows: list[Row]) -> list[Outcome]:
+    def each(self, rows: list[Row], are_sent: bool = False) -> list[Outcome]:
         """One outcome for each row. It is no stream."""
         if not rows:
             return []
         if self.stops >= 2 * MAX_STOPS:
             return [((), [], Fault("model", "it was not run"))] * len(rows)
         try:
-            server = self.harness.budget.server()
-            result = self._started().run(_lines(rows), server, self._threads, rows=len(rows))
+            worker = self._started()
+            if not are_sent:
+                self._send(worker, rows)
+            result = worker.finish()
         except FaultError as error:
             self._lost(error)
             if len(error.suspects) == 1 or len(rows) == 1:
@@ -136,19 +138,26 @@ class Runner:
         self, batches: Iterable[Batch], output: Any = None
     ) -> Iterator[tuple[Batch, list[Outcome]]]:
         """Each row that comes out is also appended to `output`."""
-        output = deque(maxlen=0) if output is None else output
         if self.is_stream:
-            yield from self._stream(batches, output)
+            yield from self._stream(batches, deque(maxlen=0) if output is None else output)
             return
-        for batch in batches:
-            outcomes = self.each([row for _, row in batch])
-            if not isinstance(output, deque):
+        are_sent = False
+        for batch, following in pairwise(chain(filter(None, batches), [[]])):
+            outcomes = self.each([row for _, row in batch], are_sent)
+            if output is not None:
                 for _, after, _ in outcomes:
                     for row in after:
                         output.append(row)
-            yield batch, outcomes
             if self.stops >= MAX_STOPS:
+                yield batch, outcomes
                 return
+            # the worker goes on with the next batch while the caller looks at this one
+            if are_sent := bool(following and self._worker):
+                self._send(self._started(), [row for _, row in following])
+            yield batch, outcomes
+
+    def _send(self, worker: Worker, rows: list[Row]) -> None:
+        worker.start(_lines(rows), self.harness.budget.server(), self._threads, len(rows))
 
     def _stream(
         self, batches: Iterable[Batch], output: Any
