@@ -21,7 +21,6 @@ bench: .venv/dev.installed
 	$(BIN)/python -m benchmarks.startup
 	$(BIN)/python -m benchmarks.matching
 	$(BIN)/python -m benchmarks.check
-	$(BIN)/python -m benchmarks.questions
 	for what in speed scale model; do $(BIN)/python -m benchmarks.apply $$what || exit; done
 
 bench-ray: .venv/dev.installed .venv/ray.installed

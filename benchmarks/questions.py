@@ -1,7 +1,7 @@
-"""How soon review asks about a wrong row: python -m benchmarks.questions [TASKS.jsonl]
+"""How soon review asks about a wrong row: python -m benchmarks.questions TASKS
 
-With no file, the tasks are those in held_out.yaml. A file has the form of `opwright eval`, with
-`samples` and a right `solution`, and its wrong operators are in wrong_operators.yaml.
+TASKS is held_out.yaml or odd_rows.yaml. Or it is JSON Lines in the form of `opwright eval`, with
+`samples` and a right `solution`, whose wrong operators are in wrong_operators.yaml.
 """
 
 import argparse
@@ -72,7 +72,7 @@ def given_task(task: dict[str, Any], bodies: list[str]) -> Task:
     )
 
 
-async def held_out_task(name: str, task: dict[str, Any]) -> Task:
+async def made_task(name: str, task: dict[str, Any]) -> Task:
     chance, base = random.Random(name), task["base"]
 
     def pick(found: re.Match[str]) -> str:
@@ -138,16 +138,16 @@ async def measure(tasks: list[Task], loud: bool) -> bool:
 
 async def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tasks", type=Path, nargs="?")
+    parser.add_argument("tasks", type=Path)
     parser.add_argument("--why", action="store_true", help="print each question's reason")
     given = parser.parse_args()
-    if given.tasks:
+    if given.tasks.suffix == ".jsonl":
         bodies = yaml.safe_load((HERE / "wrong_operators.yaml").read_text())
         lines = map(json.loads, given.tasks.read_text().splitlines())
         tasks = [given_task(task, bodies[task["id"]]) for task in lines]
     else:
-        written = yaml.safe_load((HERE / "held_out.yaml").read_text())
-        tasks = [await held_out_task(name, task) for name, task in written.items()]
+        written = yaml.safe_load(given.tasks.read_text())
+        tasks = [await made_task(name, task) for name, task in written.items()]
     return 0 if await measure(tasks, given.why) else 1
 
 

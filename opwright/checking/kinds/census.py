@@ -20,6 +20,7 @@ _MORE_AND_LESS = {
     "size": ("is {}larger than most", "is {}smaller than most"),
     "digits": ("has {}more digits than most", "has {}fewer digits than most"),
     "words": ("has {}more words than most", "has {}fewer words than most"),
+    "items": ("has {}more items than most", "has {}fewer items than most"),
     "length": ("is {}longer than most", "is {}shorter than most"),
 }
 
@@ -55,8 +56,8 @@ class Census:
         """`first_of` is asked for a row that has these traits, where they are new."""
         self.rows += len(traits)
         alike = defaultdict(list)
-        for (line, _), exact in zip(batch, traits, strict=True):
-            alike[exact].append(line)
+        for record, exact in zip(batch, traits, strict=True):
+            alike[exact].append(record.number)
         for exact, lines in alike.items():
             group, rows = self._bounded(exact), len(lines)
             if group not in self._groups and len(self._groups) >= MAX_KINDS - _RESERVE:

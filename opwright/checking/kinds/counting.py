@@ -9,7 +9,7 @@ from typing import Any
 
 from opwright.checking.kinds.census import Census, Kind
 from opwright.checking.kinds.describer import Describer
-from opwright.checking.kinds.running import Batch, Outcome, Runner
+from opwright.checking.kinds.running import Batch, Outcome, Runner, rows_of
 from opwright.checking.kinds.traits import Traits
 from opwright.data.records import Record
 
@@ -30,7 +30,7 @@ class Counting:
         more: Iterable[list[Traits]] = (),
         former: list[Outcome] | None = None,
     ) -> None:
-        traits = self.describer.describe([row for _, row in batch], outcomes, more)
+        traits = self.describer.describe(rows_of(batch), outcomes, more)
         earlier = list(chain.from_iterable(self._recent))
         neighbours = _Neighbours(earlier + batch, self.describer.fields)
         if self.runner.is_stream:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import pairwise, repeat
+from operator import is_not
 from typing import Any
 
 from opwright.checking.kinds.running import Outcome, Runner
@@ -126,9 +127,10 @@ class Describer:
                 continue
             # a stream may hand on an earlier row, whose other fields are none of its work
             is_named = field in self._keys or field in self.fields
-            if self._runner.is_stream and not is_named and old.count(ABSENT) < len(old):
+            is_new = old.count(ABSENT) == len(old)
+            if self._runner.is_stream and not is_named and not is_new:
                 continue
-            is_changed = list(map(_is_changed, old, new))
+            is_changed = list(map(is_not if is_new else _is_changed, old, new))
             if any(is_changed) and len(self.written) < _MOST_WRITTEN:
                 self.written.add(field)
             if field not in self.written:

@@ -19,6 +19,7 @@ from opwright.checking.kinds.running import (
     Spool,
     agree,
     batched,
+    rows_of,
 )
 from opwright.checking.kinds.traits import Trait, Traits
 from opwright.checking.report import with_harness
@@ -68,14 +69,14 @@ def _of_rows(before: Runner, after: Runner, batches: Iterable[Batch]) -> Diff:
     # both must leave out the same free text
     former = Describer(before, blurred=counting.describer.blurred)
     for batch, outcomes in after.over(batches):
-        olds = before.each([row for _, row in batch])
+        olds = before.each(rows_of(batch))
         _require_running(before, after)
         pairs = list(zip(olds, outcomes, strict=True))
         rows += sum(not any(f and f.kind == "model" for *_, f in pair) for pair in pairs)
         differs = [not agree(*pair) for pair in pairs]
         if changed := list(compress(batch, differs)):
             olds = list(compress(olds, differs))
-            traits = former.describe([row for _, row in changed], olds)
+            traits = former.describe(rows_of(changed), olds)
             formerly = {t: _as_former(t) for t in set(traits)}
             news = list(compress(outcomes, differs))
             counting.add(changed, news, [[formerly[t] for t in traits]], olds)
@@ -133,7 +134,7 @@ def _of_streams(before: Runner, after: Runner, batches: Iterable[Batch]) -> Diff
     changed = changed or sum(old != new for old, new in zip(olds, news, strict=True))
     kinds = []
     for kind in counting.census.kinds().values() if changed else ():
-        rows = [row for _, row in kind.context]
+        rows = rows_of(kind.context)
         was, now = (None if f else out for _, out, f in (before.whole(rows), after.whole(rows)))
         if canonical(was) != canonical(now):
             line = kind.record.number

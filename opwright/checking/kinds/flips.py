@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from opwright.checking.kinds.census import Kind
+from opwright.checking.kinds.describer import Describer
 from opwright.checking.kinds.running import Runner
 from opwright.checking.kinds.traits import WORD, case_of
 from opwright.operators.contract import Row
@@ -17,6 +18,8 @@ from opwright.text import show
 
 # one number, and signs that change what it means
 _AMOUNT, _SIGNS = re.compile(r"\D{0,20}\d[\d.,]*\D{0,20}"), ("-", "()", "%", "$", "€", "£")
+_TOKEN = re.compile(rf"{WORD.pattern}|[^\w\s]")
+_SYNTAX = re.compile(r"\\[a-zA-Z]|\w-\w|\(\?:|(?<!\\)[(){}?*+|^]")
 _SPELLING = ("type", "layout", "punctuation", "digits")
 
 
@@ -24,11 +27,13 @@ _SPELLING = ("type", "layout", "punctuation", "digits")
 class Flips:
     # in words, where the result is not as it should be
     amiss: list[str] = field(default_factory=list)
-    # the fields and aspects that the operator was seen to cope with
+    # the fields and aspects that the operator was seen to cope with, or that its code spells out
     handled: set[tuple[str, str]] = field(default_factory=set)
 
 
-def flips_of(runner: Runner, fields: list[str], kind: Kind, output: list[Row], plain: Row) -> Flips:
+def flips_of(
+    runner: Runner, describer: Describer, kind: Kind, output: list[Row], plain: Row
+) -> Flips:
     """Runs the row again, spelled more as the `plain` row is."""
     row, flips = kind.record.row, Flips()
 
@@ -40,8 +45,12 @@ def flips_of(runner: Runner, fields: list[str], kind: Kind, output: list[Row], p
         return bool(fault) or _loosely(output) not in (_loosely(again), _loosely(restored))
 
     numbers = any(type(v) in (int, float) and v != row.get(k) for r in output for k, v in r.items())
-    for name in fields:
+    spelled = _spelled(describer.texts.difference(row))
+    for name in describer.fields:
         value, usual, shown = row.get(name), plain.get(name), show(name, 80)
+        odd = _tokens(value) - _tokens(usual)
+        if odd and odd <= spelled:
+            flips.handled.update((name, aspect) for aspect in ("label", "unit", *_SPELLING))
         for how, respelled, aspects in _respelled(value, usual):
             if changes(name, respelled):
                 flips.amiss.append(f"the result would change if {shown} were {how}")
@@ -52,7 +61,20 @@ def flips_of(runner: Runner, fields: list[str], kind: Kind, output: list[Row], p
                 flips.handled.update((name, aspect) for aspect in ("unit", *_SPELLING))
             else:
                 flips.amiss.append(f"the result is the same without the {show(part)} in {shown}")
+    if flips.amiss:
+        flips.handled.clear()
     return flips
+
+
+def _tokens(value: Any) -> set[str]:
+    """Its words and its signs."""
+    return set(_TOKEN.findall(value.lower())) if isinstance(value, str) else set()
+
+
+def _spelled(texts: set[str]) -> set[str]:
+    """The tokens that the code's own texts have, apart from the syntax of regular expressions."""
+    plain = (_SYNTAX.sub(" ", text) if "\\" in text or "[" in text else text for text in texts)
+    return _tokens(" ".join(plain))
 
 
 def _respelled(value: Any, usual: Any) -> Iterator[tuple[str, Any, tuple[str, ...]]]:

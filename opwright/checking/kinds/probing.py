@@ -52,7 +52,8 @@ class Step:
         if self.outcome == IN_WORD:
             return f"{self.code} matches inside a longer word"
         if self.outcome >= GROUP:
-            return f"{self.code} fills group {self.outcome - GROUP + 1}"
+            what = "matches its choice" if self.probe == "affix" else "fills group"
+            return f"{self.code} {what} {self.outcome - GROUP + 1}"
         return _SAYINGS[self.probe][self.outcome].format(self.code)
 
     @property

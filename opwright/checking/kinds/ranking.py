@@ -11,8 +11,8 @@ from opwright.sandbox.channel import Fault
 
 # how much it counts that no example has a trait, by its aspect; any other counts 1
 _READ = {"unit": 4, "type": 3.5, "punctuation": 3, "layout": 3, "sign": 3, "order": 3, "ending": 3}
-_READ |= {"label": 2, "case": 2, "padding": 2, "tie": 2, "digits": 2, "size": 0.5}
-_WRITTEN = {"answer": 12, "layout": 3, "padding": 3, "type": 2, "sign": 2, "size": 0.5}
+_READ |= {"label": 2, "case": 2, "padding": 2, "tie": 2, "digits": 2, "items": 2, "size": 0.5}
+_WRITTEN = {"answer": 12, "layout": 5, "padding": 3, "type": 2, "sign": 2}
 
 
 @dataclass(frozen=True)
@@ -78,15 +78,18 @@ class Ranking:
         has_own_code = any(self._probed.step(t.value).is_own_code for t in new if t.place == "path")
         if not has_own_code:
             score += top["read"]
+        # as was an odd result of ordinary values
+        if not top["read"]:
+            score += top["written"]
         if blanks := {t for t in traits if t.place != "read" and t.is_blank}:
             if self._lacks_input(traits):
                 # nothing made of nothing is seldom wrong
                 score /= 3
             elif not has_own_code and any(t.value != DROPPED for t in blanks & new):
-                # but nothing made of something may be a loss, the more so if the input is ordinary
-                score += 3 if top["read"] else 6
+                # but nothing made of something may be a loss
+                score += 3 if top["read"] else 5
         if candidate.flips.amiss:
-            score += 3 if top["read"] < 1 else 8
+            score += 3 if top["read"] < 1 else 10
         if candidate.fault:
             repeated = all(t in self._asked for t in traits if t.aspect == "fault")
             score += 3 if candidate.fault.kind == "rejected" or repeated else 60

@@ -12,7 +12,15 @@ from opwright.checking.kinds.counting import Counting, sampled
 from opwright.checking.kinds.explaining import labels, why
 from opwright.checking.kinds.flips import Flips, flips_of
 from opwright.checking.kinds.ranking import Candidate, Ranking
-from opwright.checking.kinds.running import MANY_ROWS, MAX_STOPS, Outcome, Runner, agree, batched
+from opwright.checking.kinds.running import (
+    MANY_ROWS,
+    MAX_STOPS,
+    Outcome,
+    Runner,
+    agree,
+    batched,
+    rows_of,
+)
 from opwright.checking.kinds.traits import RIVAL, Traits
 from opwright.checking.matching import miss
 from opwright.checking.report import with_harness
@@ -110,7 +118,7 @@ class _Reviewer:
         if runner.calls_model:
             batches = [sampled(batches, runner)]
         for batch, outcomes in runner.over(batches):
-            self._counting.add(batch, outcomes, self._rivalry([r for _, r in batch], outcomes))
+            self._counting.add(batch, outcomes, self._rivalry(rows_of(batch), outcomes))
         late_fault, cut_short = runner.late_fault, runner.stops >= MAX_STOPS
         kinds = self._census.kinds()
 
@@ -119,7 +127,9 @@ class _Reviewer:
         # a row whose right result is known needs a repair, and no second question
         known = {self._as_read(example.rows) for example in examples}
         open_kinds = [
-            t for t, kind in unconfirmed.items() if self._as_read(_rows(kind)) not in known
+            t
+            for t, kind in unconfirmed.items()
+            if self._as_read(rows_of(kind.context)) not in known
         ]
 
         rarest = set(sorted(open_kinds, key=lambda traits: kinds[traits].rows)[:_MOST_RETRIED])
@@ -164,14 +174,18 @@ class _Reviewer:
     ) -> set[Traits]:
         """The kinds of the examples, whether or not the data has such rows."""
         inputs = [example.rows for example in met]
-        inputs += inputs_as_text(met, [row for kind in kinds.values() for row in _rows(kind)])
+        inputs += inputs_as_text(
+            met, [row for kind in kinds.values() for row in rows_of(kind.context)]
+        )
         for row in settled:
             if (fault := self._runner.whole([row])[2]) and fault.kind == "rejected":
                 inputs.append([row])
         shown = {traits for rows in filter(None, inputs) for traits in self._kinds_of(rows)}
         # the very rows of a question settle it, even if they go another way on their own
         answered = set(map(self._as_read, inputs))
-        return shown | {t for t, kind in kinds.items() if self._as_read(_rows(kind)) in answered}
+        return shown | {
+            t for t, kind in kinds.items() if self._as_read(rows_of(kind.context)) in answered
+        }
 
     def _meets(self, example: Example) -> bool:
         _, output, fault = self._runner.whole(example.rows)
@@ -203,20 +217,20 @@ class _Reviewer:
         """What comes of just the rows that a question shows."""
         if not self._runner.is_stream or (kind.outcome[2] and kind.outcome[2].kind == "stopped"):
             return kind.outcome
-        return (), *self._runner.whole(_rows(kind))[1:]
+        return (), *self._runner.whole(rows_of(kind.context))[1:]
 
     def _candidate(self, traits: Traits, kind: Kind, retry: bool, ordinary: Row) -> Candidate:
         outcome = self._alone(kind) if retry else kind.outcome
         flips, disputed = Flips(), False
         if retry and not outcome[2] and not self._runner.calls_model:
-            flips = flips_of(self._runner, self._describer.fields, kind, outcome[1], ordinary)
+            flips = flips_of(self._runner, self._describer, kind, outcome[1], ordinary)
             for rival in self._rivals if self._runner.is_stream else ():
-                disputed |= not agree(outcome, ((), *rival.whole(_rows(kind))[1:]))
+                disputed |= not agree(outcome, ((), *rival.whole(rows_of(kind.context))[1:]))
         return Candidate(traits, kind.rows, outcome[2], flips, disputed or RIVAL in traits)
 
     def _question(self, traits: Traits, kind: Kind, reason: str) -> Question:
         return Question(
-            input=_rows(kind) if self._runner.is_stream else kind.record.row,
+            input=rows_of(kind.context) if self._runner.is_stream else kind.record.row,
             output=self._describer.example_form(self._alone(kind)),
             line=kind.record.number,
             rows=kind.rows,
@@ -227,7 +241,3 @@ class _Reviewer:
 
 def _name(traits: Traits) -> str:
     return digest(sorted(map(str, traits)))
-
-
-def _rows(kind: Kind) -> list[Row]:
-    return [row for _, row in kind.context]

@@ -109,6 +109,9 @@ class Runner:
                 return [*self.each(rows[:at]), stopped, *self.each(rows[at + 1 :])]
             return self.each(rows[: len(rows) // 2]) + self.each(rows[len(rows) // 2 :])
         lines, end, base = _rows(result.lines), 0, self.base
+        if base == "MapOperator" and not result.faults and FAULT.encode() not in result.lines:
+            # the usual case is written out, for speed
+            return [(tuple(line.pop(NOTE)), [line], None) for line in lines]
         outcomes: list[Outcome] = []
         for row, count in zip(rows, result.counts, strict=True):
             end += count
@@ -143,7 +146,7 @@ class Runner:
             return
         are_sent = False
         for batch, following in pairwise(chain(filter(None, batches), [[]])):
-            outcomes = self.each([row for _, row in batch], are_sent)
+            outcomes = self.each(rows_of(batch), are_sent)
             if output is not None:
                 for _, after, _ in outcomes:
                     for row in after:
@@ -153,7 +156,7 @@ class Runner:
                 return
             # the worker goes on with the next batch while the caller looks at this one
             if are_sent := bool(following and self._worker):
-                self._send(self._started(), [row for _, row in following])
+                self._send(self._started(), rows_of(following))
             yield batch, outcomes
 
     def _send(self, worker: Worker, rows: list[Row]) -> None:
@@ -172,7 +175,7 @@ class Runner:
         def chunks() -> Iterator[bytes]:
             for records in filter(None, batches):
                 sent.append(records)
-                yield _lines([row for _, row in records])
+                yield _lines(rows_of(records))
 
         try:
             for lines in self._started().stream(chunks(), self.harness.budget.server()):
@@ -230,6 +233,10 @@ class Runner:
         self._worker, self.last_stop = None, printable(str(error))
         if self.harness.cancel.is_set():
             raise error
+
+
+def rows_of(batch: Batch) -> list[Row]:
+    return [record.row for record in batch]
 
 
 def batched(records: Iterable[Record], harness: Harness) -> Iterator[Batch]:

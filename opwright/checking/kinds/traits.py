@@ -11,7 +11,7 @@ ABSENT: Any = type("Absent", (), {})()
 OTHER = "is unlike the usual values"
 # aspects whose values are counted before it is known whether they tell rows apart
 NAMED = {"label", "unit", "layout", "punctuation", "case", "order", "ending", "answer"}
-MEASURED = {"size", "digits", "words", "length"}
+MEASURED = {"size", "digits", "words", "length", "items"}
 
 ONLY_WORDS = 'has the pattern "a"'
 KEPT, DROPPED, NO_ROW = "it is kept", "it is dropped", "it gives no row"

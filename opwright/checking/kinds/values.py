@@ -181,7 +181,7 @@ def _list(where: Where, length: int, speaker: str) -> Traits:
     if not length:
         return _plain(where, "an empty list")
     ending = {"ending": f"ends with a turn of {show(speaker, 40)}"} if speaker else {}
-    return _traits(where, {"type": "is a list", "length": length, **ending})
+    return _traits(where, {"type": "is a list", "items": length, **ending})
 
 
 @remembered
@@ -203,7 +203,7 @@ def _short_text(where: Where, mask: bytes, length: int, only_zeros: bool) -> Tra
     aspects["punctuation"] = "".join(sorted(set(re.sub(r"[^\W_]|\s", "", core))))
     aspects["words"] = len(core.split())
     digits, words = core.count("9"), WORD.findall(core.lower())
-    if digits and not words:
+    if digits:
         aspects["digits"] = digits
     if digits and only_zeros:
         aspects["sign"] = "is zero"

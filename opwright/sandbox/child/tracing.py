@@ -25,7 +25,7 @@ from opwright.sandbox.child.faults import FILENAME
 
 # a note is {NOTE: marks}, with FAULT: [kind, exception, message] where the row raised
 NOTE, FAULT = "opwright:marks", "opwright:fault"
-# what a probe saw is added to its number; from GROUP on, the groups that a match filled
+# what a probe saw is added to its number; from GROUP on, the groups or affixes that matched
 NO, TIE, IN_WORD, GROUP, OUTCOMES = 1, 2, 3, 4, 16
 _ORDERED = {int, float, str, Decimal, date, datetime, timedelta}
 
@@ -47,7 +47,7 @@ class Probes(threading.local):
 
     def right(self, probe: int, value: Any) -> Any:
         left = self._left.get(probe)
-        if type(value) in _ORDERED and type(left) in _ORDERED:
+        if type(value) in _ORDERED and type(left) in _ORDERED or _are_plain_tuples(left, value):
             try:
                 if left == value:
                     self.reach(probe + TIE)
@@ -63,8 +63,13 @@ class Probes(threading.local):
     def affix(self, probe: int, method: Any, /, *arguments: Any, **named: Any) -> Any:
         found = method(*arguments, **named)
         if found is True and arguments:
-            self.left(probe, arguments[0])
-            self.within(probe, getattr(method, "__self__", None))
+            text, wanted = getattr(method, "__self__", None), arguments[0]
+            if _in_a_word(wanted, text):
+                self.reach(probe + IN_WORD)
+            if type(text) is str and type(wanted) is tuple:
+                for mark, choice in enumerate(wanted[: OUTCOMES - GROUP], probe + GROUP):
+                    if type(choice) is str and method(choice):
+                        self.reach(mark)
         return self.test(probe, found)
 
     def search(self, probe: int, found: Any) -> Any:
@@ -105,6 +110,10 @@ class Probes(threading.local):
 
 
 probes = Probes()
+
+
+def _are_plain_tuples(left: Any, right: Any) -> bool:
+    return type(left) is type(right) is tuple and _ORDERED.issuperset(map(type, left + right))
 
 
 def _in_a_word(part: Any, text: Any) -> bool:

@@ -16,7 +16,7 @@ from opwright.errors import InputError
 from opwright.library.builtin import built_in
 from opwright.models.chat import Chat
 from opwright.sandbox.limits import Limits
-from opwright.sandbox.worker import Program
+from opwright.sandbox.worker import Program, Worker
 from tests.helpers import operator, workers
 
 PRICES = [{"id": n, "price": f"{10 + n}.50"} for n in range(40)]
@@ -239,6 +239,103 @@ async def test_a_model_is_asked_about_a_sample_and_each_label_is_a_kind():
     assert sorted(q.output["label"] for q in found.questions) == ["bad", "empty", "good"]
     assert sum(q.rows for q in found.questions) == 50
     assert "sample of 50 rows" in found.questions[0].why
+
+
+async def test_the_kinds_are_listed_with_labels_and_lines_outside_the_json():
+    rows = [*PRICES * 10, {"price": "1.299,00"}, {"price": None}, {"price": "2.499,00"}]
+    found = await reviewed(AMOUNT, rows, ORDINARY)
+
+    assert [(k.label, k.rows, k.confirmed) for k in found.all_kinds] == [
+        ("the commonest kind", 400, True),
+        ('"price" has the pattern "9.9,9"', 2, False),
+        ("it raises AttributeError", 1, False),
+    ]
+    assert [k.lines for k in found.all_kinds] == [list(range(1, 301)), [401, 403], [402]]
+    assert {q.kind for q in found.questions} == {k.kind for k in found.all_kinds[1:]}
+    assert "all_kinds" not in found.model_dump()
+
+
+async def test_each_answer_confirms_its_kind_and_a_corrected_row_is_not_asked_again():
+    source = operator("expand", 'return [{"tag": t.strip()} for t in row["tags"].split(";") if t]')
+    texts = ["a; b", "c; d", "e; f", "", "g, h", " i", "7"]
+    rows = [{"tags": text, "id": n} for n, text in enumerate(texts)]
+    answers = []
+    while questions := (found := await reviewed(source, rows, *answers, most=1)).questions:
+        assert found.confirmed_kinds == len(answers)
+        answers.append(({"tags": questions[0].input["tags"]}, questions[0].output))
+    assert found.confirmed_rows == 7
+    assert len(answers) > 3
+
+    corrected = await reviewed(
+        source, rows, ({"tags": "g, h"}, [{"tag": "g"}, {"tag": "h"}]), most=9
+    )
+    assert corrected.confirmed_kinds == 0
+    assert [q.line for q in corrected.questions if q.line == 5] == []
+    assert "no example that it meets" in corrected.questions[0].why
+
+
+async def test_a_chat_is_known_by_its_turns_and_not_by_their_words():
+    texts = iter(free_text(1000))
+
+    def chat(*roles):
+        return {"chat": [{"role": role, "content": next(texts)} for role in roles]}
+
+    rows = [chat("user", "assistant") for _ in range(300)]
+    rows += [chat("assistant", "user"), chat("tool", "assistant")]
+    source = m('return {"n": len([(t["role"], t["content"]) for t in row["chat"]])}')
+    found = await reviewed(source, rows, (rows[0], {"n": 2}))
+
+    assert {q.line: q.why.partition(";")[0] for q in found.questions} == {
+        301: '"chat" ends with a turn of "user"',
+        302: '"chat[].role" says "tool"',
+    }
+
+
+async def test_a_unit_that_the_code_ignores_comes_before_one_that_it_knows():
+    body = 'return {"kg": float(row["w"].split()[0]) / (1000 if row["w"].endswith(" g") else 1)}'
+    rows = [{"w": w} for w in [*(f"{n} kg" for n in range(10, 40)), "20 g", "25 g", "30 lb"]]
+    found = await reviewed(m(body), rows, ({"w": "10 kg"}, {"kg": 10}))
+
+    assert [q.input["w"] for q in found.questions] == ["30 lb", "20 g"]
+    assert found.questions[0].why.startswith('the result is the same without the "lb" in "w"')
+
+
+async def test_a_stream_that_lags_makes_no_kinds_of_unread_fields():
+    body = "last = None\nfor row in rows:\n    if last and row['n']:\n        yield last\n    last = row"
+    rows = [{"n": 5, "junk": [None, -1, "x", []][n % 4]} for n in range(40)]
+    found = await reviewed(operator("transform", body), rows)
+
+    assert [kind.rows for kind in found.all_kinds] == [39, 1]
+
+
+async def test_a_plain_review_starts_one_worker(monkeypatch):
+    started, start = [], Worker.__init__
+    monkeypatch.setattr(Worker, "__init__", lambda *given: started.append(start(*given)))
+    found = await reviewed(AMOUNT, [*PRICES, {"price": " 1,5"}], ORDINARY)
+
+    assert (len(found.questions), len(started)) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "X = " + " + ".join(["1"] * 900),
+        "assert not [name for name in globals() if 'probes' in name]",
+    ],
+)
+async def test_code_that_takes_no_probes_has_kinds_by_its_values(top):
+    found = await reviewed(m('return {"y": row["n"] or 9}', top), [{"n": n} for n in (1, 2, -3)])
+
+    assert [(q.output, q.rows) for q in found.questions] == [({"y": 1}, 2), ({"y": -3}, 1)]
+
+
+async def test_a_row_that_is_slow_only_with_probes_keeps_its_result():
+    source = m(
+        'while "_opwright_probes" in globals() and row["n"] == 2:\n    pass\nreturn {"y": 1}'
+    )
+    found = await reviewed(source, [{"n": n} for n in (1, 2, 3)], limits=Limits(timeout=0.5))
+
+    assert (found.rows, [q.output for q in found.questions]) == (3, [{"y": 1}, {"y": 1}])
 
 
 TRICKY = '''"""A docstring."""
