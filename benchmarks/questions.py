@@ -31,13 +31,20 @@ from opwright.operators.contract import METHODS, Row
 from opwright.sandbox.limits import Limits
 from opwright.sandbox.worker import Program
 
-HERE, ROWS, CHAT = Path(__file__).parent, 60, Chat(None)
+HERE, ROWS = Path(__file__).parent, 60
 SOURCE = """import re
 from datetime import date, datetime, timedelta, timezone
 from opwright import {base}
 class Job({base}):
     def {method}(self, {argument}):
 {body}"""
+
+
+async def no_model() -> dict[str, Any]:
+    raise SystemExit("These operators call no model.")
+
+
+CHAT = Chat(no_model)
 
 
 @dataclass
