@@ -10,6 +10,17 @@ from typing import Any
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # everything that a terminal would act on or that reorders a line, except tab and newline
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+# for `shrink`. Texts and lists give way before depth does, so that a chat still shows its turns
+_LESS_AND_LESS = (
+    (200, 30, 8, 30),
+    (80, 20, 8, 20),
+    (30, 10, 8, 10),
+    (30, 3, 8, 10),
+    (20, 2, 8, 10),
+    (10, 1, 8, 10),
+    (30, 10, 3, 10),
+    (20, 4, 2, 4),
+)
 
 
 def encodable(text: str) -> str:
@@ -30,31 +41,35 @@ def cut(text: str, limit: int) -> str:
     return encodable(f"{head}…[{len(text) - limit} characters cut]…{tail}")
 
 
-def shrink(value: Any, width: int, items: int = 8, depth: int = 4) -> Any:
-    """A small, strict-JSON likeness of a value, with every cut marked."""
+def shrink(value: Any, width: int, items: int = 8, depth: int = 4, keys: int = 0) -> Any:
+    """A small, strict-JSON likeness of a value, with every cut marked.
+
+    A list keeps `items`, and so does an object, unless `keys` is more.
+    """
     if isinstance(value, str):
         return cut(value, width)
     if isinstance(value, float) and not math.isfinite(value):
         return json.dumps(value)
     if not isinstance(value, dict | list):
         return value
-    more = len(value) - items
+    kept = items if isinstance(value, list) else max(items, keys)
+    more = len(value) - kept
     if depth == 0 and value:
         return f"…[{len(value)} items cut]"
     if isinstance(value, list):
-        head = [shrink(item, width, items, depth - 1) for item in value[:items]]
+        head = [shrink(item, width, items, depth - 1, keys) for item in value[:kept]]
         return head + ([f"…[{more} items cut]"] if more > 0 else [])
     fields = {
-        cut(key, 80): shrink(item, width, items, depth - 1)
-        for key, item in islice(value.items(), items)
+        cut(key, 80): shrink(item, width, items, depth - 1, keys)
+        for key, item in islice(value.items(), kept)
     }
     return fields | ({"…": f"[{more} fields cut]"} if more > 0 else {})
 
 
 def fit(value: Any, limit: int) -> Any:
     """The most detailed likeness of a value whose JSON takes about `limit` bytes at most."""
-    for width, items, depth in ((limit, 40, 8), (200, 30, 5), (80, 20, 4), (30, 10, 3), (20, 4, 2)):
-        small = shrink(value, width, items, depth)
+    for width, items, depth, keys in ((limit, 40, 8, 40), *_LESS_AND_LESS):
+        small = shrink(value, width, items, depth, keys)
         if len(json.dumps(small, ensure_ascii=False).encode()) <= limit:
             return small
     return shrink(value, 10, 2, 1)

@@ -8,8 +8,8 @@ from typing import Any, Literal
 from opwright.checking.evidence import Evidence, produced
 from opwright.checking.matching import miss
 from opwright.checking.wording import Wording
-from opwright.code import syntax
 from opwright.code.fields import Reads, fields_read
+from opwright.code.options import tree_with_values
 from opwright.data.examples import Example
 from opwright.data.sampling import Sample
 from opwright.sandbox.limits import Limits
@@ -27,7 +27,8 @@ class Facts:
 
     @cached_property
     def tree(self) -> ast.Module:
-        return syntax.parse(self.program.source) or ast.Module([], [])
+        """A rule sees an option as the value that it has."""
+        return tree_with_values(self.program.source, self.program.options)
 
     @cached_property
     def reads(self) -> Reads:

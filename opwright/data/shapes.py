@@ -135,7 +135,7 @@ def _layouts(texts: list[str]) -> dict[str, str]:
     masks = _masked(texts, _SAME_LETTERS)
     layouts: dict[str, str] = {}
     for mask in dict.fromkeys(masks):
-        if len(mask) <= _LONGEST_WITH_LAYOUT and (layout := _layout(mask)) not in layouts:
+        if len(mask) <= _LONGEST_WITH_LAYOUT and (layout := layout_of(mask)) not in layouts:
             layouts[layout] = texts[masks.index(mask)]
             if len(layouts) == MAX_LAYOUTS:
                 break
@@ -143,7 +143,7 @@ def _layouts(texts: list[str]) -> dict[str, str]:
 
 
 @lru_cache(maxsize=4096)
-def _layout(text: str) -> str:
+def layout_of(text: str) -> str:
     """2024-01-02 and 2 Jan 2024 differ here, as ~9-9-9 and ~9 a 9."""
     return LAYOUT + _DIGITS.sub("9", _LETTERS.sub("a", text))
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from opwright.authoring.autofix.conversions import Conversion
 from opwright.code import syntax
 from opwright.code.imports import with_missing_names
+from opwright.code.options import plain_options
 from opwright.code.wrapping import docstring
 from opwright.data.examples import Example
 from opwright.text import show
@@ -53,12 +54,20 @@ def with_results_cast(code: str, casts: dict[str, Conversion]) -> str:
         return code
     name = _free_name(tree, "with_types")
     purpose = docstring(f"Give {describe([], casts)}, as the examples need.")
-    helper = [f"def {name}(fields):", f"    {purpose}"]
+    # the cast must follow a field that an option renames
+    options = {
+        value: option
+        for option, value in (plain_options(cls) or {}).items()
+        if isinstance(value, str) and value in casts
+    }
+    helper = [f"def {name}({', '.join(['fields', *options.values()])}):", f"    {purpose}"]
     for key, cast in casts.items():
-        helper.append(f"    if (value := fields.get({key!r})) is not None:")
-        helper.append(f"        fields[{key!r}] = {cast.source}")
+        field = options.get(key, repr(key))
+        helper.append(f"    if (value := fields.get({field})) is not None:")
+        helper.append(f"        fields[{field}] = {cast.source}")
     helper.append("    return fields")
-    return _passed_through(code, list(_returned(method)), name, "\n".join(helper))
+    further = "".join(f", self.{option}" for option in options.values())
+    return _passed_through(code, list(_returned(method)), name, "\n".join(helper), further)
 
 
 def describe(reads: list[Read], conversions: dict[str, Conversion]) -> str:
@@ -69,9 +78,12 @@ def describe(reads: list[Read], conversions: dict[str, Conversion]) -> str:
 
 
 def _reads(tree: ast.Module | None) -> Iterator[tuple[Read, ast.expr]]:
+    cls = syntax.operator_class(tree)
+    options = syntax.defaults(cls) if cls else {}
     for parent in ast.walk(tree) if tree else ():
         for node in ast.iter_child_nodes(parent):
-            if isinstance(node, ast.expr) and isinstance(key := _field_read(node), str):
+            key = _value_of(_field_read(node), options)
+            if isinstance(node, ast.expr) and isinstance(key, str):
                 yield Read(key, _suits_text(node, parent)), node
 
 
@@ -86,14 +98,23 @@ def _suits_text(read: ast.expr, parent: ast.AST) -> bool:
     return False
 
 
-def _field_read(node: ast.AST) -> object:
+def _value_of(key: ast.expr | None, options: dict[str, object]) -> object:
+    match key:
+        case ast.Constant(value):
+            return value
+        case ast.Attribute(ast.Name("self"), option):
+            return options.get(option)
+    return None
+
+
+def _field_read(node: ast.AST) -> ast.expr | None:
     """The key of `row[key]`, or of a `row.get(key)` that holds no further read."""
     match node:
-        case ast.Subscript(value=ast.Name(id="row"), slice=ast.Constant(key), ctx=ast.Load()):
+        case ast.Subscript(value=ast.Name(id="row"), slice=key, ctx=ast.Load()):
             return key
         case ast.Call(
             func=ast.Attribute(value=ast.Name(id="row"), attr="get"),
-            args=[ast.Constant(key)] | [ast.Constant(key), ast.Constant()],
+            args=[key] | [key, ast.Constant()],
         ):
             return key
     return None
@@ -115,8 +136,10 @@ def _free_name(tree: ast.Module, name: str) -> str:
     return name
 
 
-def _passed_through(code: str, nodes: list[ast.expr], name: str, helper: str) -> str:
+def _passed_through(
+    code: str, nodes: list[ast.expr], name: str, helper: str, further: str = ""
+) -> str:
     """Wraps each node in a call of the helper. No node may lie inside another."""
     for node in sorted(nodes, key=lambda node: (node.lineno, node.col_offset), reverse=True):
-        code = syntax.replaced(code, node, f"{name}({ast.get_source_segment(code, node)})")
+        code = syntax.replaced(code, node, f"{name}({ast.get_source_segment(code, node)}{further})")
     return with_missing_names(code, helper)

@@ -1,5 +1,6 @@
 """Builds the prompts. Users' rows go in as bounded JSON values, never as template text."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
@@ -12,9 +13,10 @@ from opwright.authoring.steps import reuse
 from opwright.authoring.steps.demonstration import WorkedAnswer
 from opwright.authoring.steps.rendering import render
 from opwright.authoring.steps.worked_answers import Chosen, worked_repair
+from opwright.code.options import Inlined, inlined
 from opwright.code.wrapping import described_in, is_wrapped_method
 from opwright.data.examples import Example
-from opwright.data.summary import describe_fields, describe_outputs
+from opwright.data.summary import describe_fields, describe_outputs, may_give_null
 from opwright.library.builtin import Reference
 from opwright.models.activity import Message
 from opwright.operators.contract import METHODS
@@ -53,7 +55,7 @@ async def repair_messages(
 ) -> list[Message]:
     values, turn = await _values(request, context, matches, draft), []
     # it shows a method alone being given back, which would lose whatever else a class holds
-    if not context.user_prompt and is_wrapped_method(draft.code):
+    if not context.user_prompt and is_wrapped_method(_as_written(draft, request).code):
         shown = worked_repair()
         about = {"code": shown.failed.strip(), "fault": shown.fault, "verdict": "failed"}
         turn = _turn(shown.answer, values | about | {"language": "en"}, "repair")
@@ -130,7 +132,10 @@ async def _values(
             arguments.append(
                 f"self.{name} is the path of a file that starts {show(file.read(150))}"
             )
+    nullable = may_give_null(request.target, request.examples, sample)
+    written = _as_written(draft, request)
     return {
+        "python": f"{sys.version_info.major}.{sys.version_info.minor}",
         "target": request.target or (described_in(draft.code) if draft else ""),
         "language": request.language,
         "method": METHODS.get(request.base or matches.base, "map"),
@@ -138,14 +143,19 @@ async def _values(
         "fields": describe_fields(sample, request.target),
         "rows": _within(list(rows)[:_ROWS_SHOWN], _ROWS_BUDGET),
         "examples": _within(map(_example, request.examples), _EXAMPLES_BUDGET),
-        "returns": describe_outputs(request.examples),
+        "returns": describe_outputs(request.examples, nullable),
         "arguments": arguments,
         # also when starting afresh, since a custom prompt serves both
-        "code": cut(draft.code.strip(), 12_000) if draft else "",
+        "code": cut(written.code.strip(), 12_000),
         "verdict": draft.verdict if draft else "untested",
-        "fault": cut(check.error or "", 2500) if check else "",
+        "fault": cut(written.reworded(check.error or ""), 2500) if check else "",
         "hint": check.hint if check else "",
     }
+
+
+def _as_written(draft: Draft | None, request: Request) -> Inlined:
+    """Without the options that were lifted out of it: a small model repairs plain values better."""
+    return inlined(draft.code if draft else "", request.target, [*request.options, *request.files])
 
 
 def _example(example: Example) -> str:

@@ -10,9 +10,11 @@ from opwright.authoring.request import Request
 from opwright.authoring.steps.prompting import write_messages
 from opwright.authoring.steps.reuse import reused
 from opwright.authoring.steps.worked_answers import choose
+from opwright.code.assumptions import assumptions_in, states_assumptions, with_assumptions
 from opwright.code.calls import CallError
 from opwright.code.copying import with_members_of
-from opwright.code.replies import ParsedReply, parse_reply
+from opwright.code.options import with_options
+from opwright.code.replies import ParsedReply, parse_reply, without_reasoning
 from opwright.code.wrapping import complete
 from opwright.models.chat import Reply
 from opwright.sandbox.preflight import require_sandbox
@@ -52,6 +54,8 @@ def read_answer(reply: Reply, request: Request, matches: Matches, earlier: str =
         return Answer(Draft(code="", origin="model", incomplete=str(error)), "")
     if copy:
         code = complete(copy.code, request.target, {})
+        stated = assumptions_in(without_reasoning(reply.text) or "")
+        code = with_assumptions(code, [*stated, *assumptions_in(code)])
         return Answer(Draft(code=code, origin="library"), copy.prose)
     if lack := _what_it_lacks(parsed):
         draft = Draft(code=cut(parsed.code, 4000), origin="model", incomplete=lack)
@@ -59,6 +63,10 @@ def read_answer(reply: Reply, request: Request, matches: Matches, earlier: str =
     arguments = request.options | {name: path.name for name, path in request.files.items()}
     code = with_members_of(earlier, with_syntax_fixed(parsed.code), list(arguments))
     code = complete(code, request.target, arguments, earlier, parsed.support)
+    code = with_options(code, request.target, list(arguments), earlier)
+    # a repair that says nothing of them leaves them standing
+    stating = parsed.code if states_assumptions(parsed.code) else earlier
+    code = with_assumptions(code, assumptions_in(stating))
     return Answer(Draft(code=code, origin="model"), parsed.prose)
 
 

@@ -1,7 +1,8 @@
 """Tells a map that has the examples' answers written into it from a real table of values."""
 
 import ast
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from opwright.checking.evidence import Run, leaves
@@ -47,6 +48,11 @@ def looks_up_answers(facts: Facts) -> Iterator[Finding]:
     if further - set(map(_plain, leaves(facts.sample.rows))):
         # it knows values that it can have copied from nowhere
         return
+    known = [run for run in facts.evidence.finished if in_table(run)]
+    repeat = len(known) >= 2 * len({canonical([run.before[0][k] for k in keys]) for run in known})
+    if repeat and 2 * len(known) > len(facts.evidence.finished):
+        # the data is mostly these few values over and over, as a survey's answers are
+        return
     others = _other_rows(facts, inputs)
     outside = [run for run in others if not in_table(run)]
     if others and 2 * len(outside) <= len(others):
@@ -77,14 +83,28 @@ def _other_rows(facts: Facts, inputs: list[Row]) -> list[Run]:
 
 
 def _further_entries(tree: ast.Module, entries: set[str]) -> set[str]:
-    """What else stands in the dict or list that holds the examples' inputs."""
+    """What else stands in the table that holds the examples' inputs."""
     further: set[str] = set()
-    for node in ast.walk(tree):
-        items = node.keys if isinstance(node, ast.Dict) else getattr(node, "elts", [])
+    for items in _tables(tree):
         held = {_plain(item.value) for item in items if isinstance(item, ast.Constant)}
         if len(held & entries) > 1:
             further |= held - entries - {"", "none"}
     return further
+
+
+def _tables(tree: ast.Module) -> Iterator[Sequence[ast.expr | None]]:
+    """The keys of each dict, the items of each list, and all that one value is tested against."""
+    tested: dict[str, list[ast.expr]] = defaultdict(list)
+    for node in ast.walk(tree):
+        match node:
+            case ast.Dict(items) | ast.List(items) | ast.Tuple(items) | ast.Set(items):
+                yield items
+            case ast.Compare(subject, [ast.Eq() | ast.In()], [other]):
+                tested[ast.dump(subject)] += getattr(other, "elts", [other])
+            case ast.Match(subject):
+                patterns = (n for n in ast.walk(node) if isinstance(n, ast.MatchValue))
+                tested[ast.dump(subject)] += [pattern.value for pattern in patterns]
+    yield from tested.values()
 
 
 def _plain(value: Any) -> str:

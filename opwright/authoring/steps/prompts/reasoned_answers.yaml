@@ -20,6 +20,7 @@ MapOperator:
           length = calendar.monthrange(when.year, when.month)[1]
           left = length - when.day
           return {"left": f"{left} days"}
+      # assumes: 03/04 is read as March 4
   - request: circle area
     examples:
       - {input: {size: "<10>"}, output: {area: "78.54"}}
@@ -39,6 +40,7 @@ MapOperator:
           area = math.pi * radius**2
           text = f"{area:.2f}".rstrip("0").rstrip(".")
           return {"area": text}
+      # assumes: the size is a diameter
   - request: Make "path" readable.
     examples:
       - {input: {path: "/shop/red%20hats/sale"}, output: {path: "Shop > red hats > sale"}}
@@ -57,3 +59,4 @@ MapOperator:
               parts = ["Home"]
           parts[0] = parts[0].capitalize()
           return {"path": " > ".join(parts)}
+      # assumes: none

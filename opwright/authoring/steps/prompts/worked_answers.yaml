@@ -18,6 +18,7 @@ MapOperator:
           except ValueError:
               return {"label": None}
           return {"label": when.strftime("%a %-d %b %Y, %-I:%M %p")}
+      # assumes: 03/04 is read as March 4
   - request: total the prices
     examples:
       - {input: {prices: "1200.5;30"}, output: {total: "EUR 1,230.50"}}
@@ -28,6 +29,7 @@ MapOperator:
           """Split at semicolons, add up as numbers, and write EUR and two decimals."""
           prices = [float(part) for part in row["prices"].split(";")]
           return {"total": f"EUR {sum(prices):,.2f}"}
+      # assumes: none
   - request: Take "colour" and "size" from "title", or null where it has none.
     examples:
       - {input: {title: "Boot [dark red / 42] sale"}, output: {colour: "dark red", size: 42}}
@@ -42,6 +44,7 @@ MapOperator:
           if not found:
               return {"colour": None, "size": None}
           return {"colour": found.group(1).strip(), "size": int(found.group(2))}
+      # assumes: only the first brackets count
   - request: shorten the name
     examples:
       - {input: {name: "ada king lovelace"}, output: {short: "A. K. Lovelace"}}
@@ -54,6 +57,7 @@ MapOperator:
           parts = [word[0].upper() + "." for word in words[:-1]]
           parts += [word.capitalize() for word in words[-1:]]
           return {"short": " ".join(parts)}
+      # assumes: the last word is the surname
 FilterOperator:
   - request: Keep parcels that weigh at most 20.
     examples:
@@ -69,6 +73,7 @@ FilterOperator:
           except (TypeError, ValueError):
               return False
           return weight <= 20
+      # assumes: a parcel with no weight is dropped
   - request: Drop rooms that are closed.
     examples:
       - {input: {state: "Closed "}, output: false}
@@ -79,6 +84,7 @@ FilterOperator:
           """Keep a row unless its state, trimmed and in lower case, is closed."""
           state = str(row.get("state") or "").strip().lower()
           return state != "closed"
+      # assumes: none
   - request: Keep loans that are due before March 2022.
     examples:
       - {input: {due: "Feb 3rd, 2022"}, output: true}
@@ -96,6 +102,7 @@ FilterOperator:
           except ValueError:
               return False
           return due < date(2022, 3, 1)
+      # assumes: 03/04 is read as March 4
 ExpandOperator:
   - request: Give one row for each stop of a route.
     examples:
@@ -110,6 +117,7 @@ ExpandOperator:
           stops = [part.strip() for part in parts if part.strip()]
           for order, stop in enumerate(stops, 1):
               yield {"line": row.get("line"), "stop": stop, "order": order}
+      # assumes: a blank stop gets no row
   - request: Give one row for each pet, keeping the other fields.
     examples:
       - input: {owner: "Mo", pets: [{kind: "cat"}, {}]}
@@ -121,6 +129,7 @@ ExpandOperator:
           others = {key: value for key, value in row.items() if key != "pets"}
           for pet in row.get("pets") or []:
               yield {**others, "kind": pet.get("kind")}
+      # assumes: an owner with no pets gets no row
 StreamOperator:
   - request: Keep the first row for each plate and gate, whatever the plate's case.
     examples:
@@ -136,6 +145,7 @@ StreamOperator:
               if key not in seen:
                   seen.add(key)
                   yield row
+      # assumes: rows with no plate count as one plate
   - request: Give the highest reading of each sensor, highest first.
     examples:
       - input: [{sensor: "a", reading: "2"}, {sensor: "b", reading: 7}, {sensor: "a", reading: null}]
@@ -153,3 +163,4 @@ StreamOperator:
               groups.setdefault(row.get("sensor"), []).append(reading)
           peaks = [{"sensor": sensor, "peak": max(values)} for sensor, values in groups.items()]
           yield from sorted(peaks, key=lambda peak: peak["peak"], reverse=True)
+      # assumes: a sensor with no number is left out

@@ -22,3 +22,4 @@ code: |
       number, unit = re.search(r"([\d.]+) ?(k?g)", row["note"]).groups()
       grams = float(number) * (1000 if unit == "kg" else 1)
       return {"grams": round(grams)}
+  # assumes: the first size in the note counts
