@@ -14,6 +14,7 @@ from opwright.sandbox.worker import Program
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_CJK}]|[^\W_{_CJK}]+")
 _FILLER = {"an", "and", "at", "by", "for", "has", "in", "is", "of", "on", "or", "the", "to"}
+_BETWEEN_ITEMS = {"a", "an", "and", "its", "plus", "the", "their", "和", "与"}
 _SHORTEST_STEM = 4
 
 
@@ -33,6 +34,12 @@ class Wording:
         if phrase := " ".join(_words(name)):
             return any(f" {phrase} " in f" {' '.join(_words(text))} " for text in texts)
         return bool(name) and any(name in text for text in texts)
+
+    def lists(self, one: str, other: str) -> bool:
+        """Whether the two stand side by side, as in "id, sku" and "the sku and its id"."""
+        words = " ".join(word for word in _words(self.text) if word not in _BETWEEN_ITEMS)
+        first, second = " ".join(_words(one)), " ".join(_words(other))
+        return f" {first} {second} " in f" {words} " or f" {second} {first} " in f" {words} "
 
     def names(self, field: str) -> bool:
         """Whether the field may be meant, as `Email Address` is by "the e-mails"."""

@@ -131,10 +131,13 @@ def _has_an_echo(value: Value, others: set[Value]) -> bool:
         if isinstance(other, str):
             if str(value).removesuffix(".0") in re.findall(r"[\d-]*\d(?:\.\d+)?", other):
                 return True
-        elif not isinstance(value, str) and value - _NEAR <= other <= value + _NEAR:
-            if abs(other) > 1:
-                return True
+        elif abs(other) > 1 and not isinstance(value, str) and _is_near(value, other):
+            return True
     return False
+
+
+def _is_near(number: float, other: float) -> bool:
+    return number - _NEAR <= other <= number + _NEAR
 
 
 def _is_beside_the_point(flow: Flow, place: ast.expr) -> bool:

@@ -25,79 +25,24 @@ LINE = ex(
     {"order_id": 1, "items": [{"sku": "a", "qty": 2}]}, [{"order_id": 1, "sku": "a", "qty": 2}]
 )
 
+# fmt: off
 RIGHT = [
-    case(
-        "every answer is an example",
-        TABLE,
-        "verified",
-        warns="",
-        target=TO_SCORE,
-        data=ANSWERS,
-        examples=SCORED,
-    ),
-    case(
-        "and one row is no answer",
-        TABLE,
-        "verified",
-        warns="",
-        target=TO_SCORE,
-        data=[*ANSWERS, {"answer": "?"}],
-        examples=SCORED,
-    ),
-    case(
-        "table beyond its examples",
-        TABLE,
-        "verified",
-        warns="",
-        target=TO_SCORE,
-        data=ANSWERS[:2],
-        examples=SCORED[:2],
-    ),
-    case(
-        "ifs beyond their examples",
-        IFS,
-        "verified",
-        warns="",
-        target=TO_SCORE,
-        data=ANSWERS[:2],
-        examples=SCORED[:2],
-    ),
-    case(
-        "three fields",
-        LINES,
-        "ran",
-        warns="",
-        target="One row per item, with order_id, sku and qty.",
-        data=ORDERS,
-    ),
-    case(
-        "three fields, and an example",
-        LINES,
-        "verified",
-        warns="",
-        target='Give "order_id", "sku" and "qty" for each of the "items".',
-        data=ORDERS,
-        examples=[LINE],
-    ),
-    case(
-        "three fields, in words",
-        LINES,
-        "ran",
-        warns="",
-        target="Flatten each customer's orders into rows of order id, SKU and qty.",
-        data=ORDERS,
-    ),
-    case(
-        "three fields, and only those",
-        LINES,
-        "ran",
-        warns="",
-        target='For each "customer", split the items into rows with just "order_id", "sku" and "qty".',
-        data=ORDERS,
-    ),
+    case("every answer is an example", TABLE, "verified", warns="", target=TO_SCORE, data=ANSWERS, examples=SCORED),
+    case("and one row is no answer", TABLE, "verified", warns="", target=TO_SCORE, data=[*ANSWERS, {"answer": "?"}], examples=SCORED),
+    case("table beyond its examples", TABLE, "verified", warns="", target=TO_SCORE, data=ANSWERS[:2], examples=SCORED[:2]),
+    case("ifs beyond their examples", IFS, "verified", warns="", target=TO_SCORE, data=ANSWERS[:2], examples=SCORED[:2]),
+    case("three fields", LINES, "ran", warns="", target="One row per item, with order_id, sku and qty.", data=ORDERS),
+    case("three fields, and an example", LINES, "verified", warns="", target='Give "order_id", "sku" and "qty" for each of the "items".', data=ORDERS, examples=[LINE]),
+    case("three fields, in words", LINES, "ran", warns="", target="Flatten each customer's orders into rows of order id, SKU and qty.", data=ORDERS),
+    case("three fields, and only those", LINES, "ran", warns="", target='For each "customer", split the items into rows with just "order_id", "sku" and "qty".', data=ORDERS),
 ]
+STILL_TOLD = [
+    case("a fourth in the list", LINES, "inconclusive", 'loses ["city"]', target="Rows of order_id, sku, qty and the city.", data=ORDERS),
+    case("a fourth to keep", LINES, "inconclusive", 'loses ["city"]', target="Rows of order_id, sku and qty. Keep the city too.", data=ORDERS),
+]
+# fmt: on
 
 
-@cases(RIGHT)
-def test_no_warning(source, verdict, says, warns, data, asked):
+@cases(RIGHT + STILL_TOLD)
+def test_verdict(source, verdict, says, warns, data, asked):
     assert_verdict(source, verdict, says, warns, data, asked)

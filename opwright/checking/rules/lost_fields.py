@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import combinations
 
 from opwright.checking.evidence import Run, is_blank, leaves
 from opwright.checking.facts import Facts, Finding, doubt, failure, warning
@@ -46,7 +47,7 @@ def lost_fields(facts: Facts) -> Iterator[Finding]:
             yield warning("An extra field in the input is lost: only those that it names come out.")
     elif not is_stream:
         if _says_what_stays(facts):
-            lost = list(filter(wording.spells_out, lost))
+            lost = [key for key in lost if _is_asked_for(facts, key)]
         if lost:
             yield doubt(
                 f"It loses {show(lost, 200)}, and the request does not say that they should go. "
@@ -85,10 +86,25 @@ def _lost(facts: Facts, runs: list[Run]) -> list[str]:
     return [key for key in lost if key not in used]
 
 
+def _is_asked_for(facts: Facts, key: str) -> bool:
+    """Where the request lists the new rows' fields, naming one in passing does not ask for it."""
+    wording, out = facts.wording, _named_fields_out(facts)
+    if not wording.spells_out(key):
+        return False
+    if not any(wording.lists(one, other) for one, other in combinations(out, 2)):
+        return True
+    return wording.says(_KEEPING) or any(wording.lists(key, other) for other in out)
+
+
+def _named_fields_out(facts: Facts) -> set[str]:
+    out = {key for run in facts.evidence.finished for row in run.after for key in row}
+    return set(filter(facts.wording.names, out))
+
+
 def _says_what_stays(facts: Facts) -> bool:
     """With a word like "only", or by naming two or more of the fields that come out."""
     out = {key for run in facts.evidence.finished for row in run.after for key in row}
-    named = set(filter(facts.wording.names, out))
+    named = _named_fields_out(facts)
     kept = out.intersection(facts.sample.keys)
     # "split text into words" names text as what to split, which is not a list of what to keep
     splits_another = any(name not in out for name in facts.reads.names)
