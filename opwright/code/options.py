@@ -115,11 +115,13 @@ def tree_with_values(code: str, given: dict[str, Any]) -> ast.Module:
     cls = syntax.operator_class(tree)
     options = (plain_options(cls) if cls else None) or {}
     values = {name: given.get(name, default) for name, default in options.items()}
-    _write_in(tree, {n: v for n, v in values.items() if isinstance(v, str | int | float)})
+    write_in(tree, {n: v for n, v in values.items() if isinstance(v, str | int | float)})
     return tree
 
 
-def _write_in(tree: ast.AST, values: dict[str, Any]) -> None:
+def write_in(tree: ast.AST, values: dict[str, Any]) -> None:
+    """Changes the tree, so that it has these values where it reads the options."""
+
     def written(node: Any) -> Any:
         if (name := _option_read(node)) not in values:
             return node
@@ -136,7 +138,7 @@ def _meaning(code: str, values: dict[str, Any]) -> str | None:
     if not tree or not (cls := syntax.operator_class(tree)):
         return None
     cls.body = [node for node in cls.body if getattr(node, "name", "") != "__init__"]
-    _write_in(tree, values)
+    write_in(tree, values)
     try:
         return ast.dump(tree)
     except RecursionError:

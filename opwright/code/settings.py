@@ -146,7 +146,7 @@ def _is_beside_the_point(flow: Flow, place: ast.expr) -> bool:
         case ast.Subscript(slice=other) | ast.Call(ast.Name("round"), [_, other]):
             return other is place
         case ast.BoolOp(ast.Or()) | ast.Call(ast.Attribute(attr="get")):
-            return ast.literal_eval(place) == 0
+            return isinstance(place, ast.Constant) and place.value == 0
     return False
 
 

@@ -3,10 +3,12 @@
 import ast
 import re
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import dataclass
 
 from opwright.code import syntax
 from opwright.code.fields import fields_read
+from opwright.code.options import plain_options, write_in
 from opwright.export.reading import Shape
 
 
@@ -20,6 +22,8 @@ class Column:
     written: bool
     # where `input_key` is a path, what follows the field: ".src", "[].content"
     inside: str = ""
+    # a `_field` option of a written operator, which stays an argument of the constructor
+    setting: str | None = None
 
 
 @dataclass(frozen=True)
@@ -30,9 +34,19 @@ class Columns:
 
 
 def columns_of(source: str, shape: Shape) -> Columns:
-    keys = list(_keys_written(shape.method)) if shape.base != "FilterOperator" else []
     cls = syntax.operator_class(syntax.parse(source))
-    unset = dict.fromkeys(option.name for option in shape.options)
+    plain = (plain_options(cls) if cls else None) or {}
+    # these count as fields that the code names
+    lifted = {
+        option.name: option.default
+        for option in shape.options
+        if option.name in plain and option.name.endswith("_field") and type(option.default) is str
+    }
+    settings = {field: name for name, field in lifted.items()}
+    method = deepcopy(shape.method)
+    write_in(method, lifted)
+    keys = list(_keys_written(method)) if shape.base != "FilterOperator" else []
+    unset = dict.fromkeys(option.name for option in shape.options) | lifted
     constants = (syntax.defaults(cls) if cls else {}) | unset
     attributes = {key.attr for key in keys if isinstance(key, ast.Attribute)}
     texts = [_text(key, constants) for key in keys]
@@ -47,7 +61,8 @@ def columns_of(source: str, shape: Shape) -> Columns:
         if option == "input_key" and default:
             field = re.split(r"\.|\[\]", default)[0] or default
             default, inside = field, default[len(field) :]
-        columns.append(Column(parameter, default, option, written, inside))
+        setting = settings.get(default) if default else None
+        columns.append(Column(parameter, default, option, written, inside, setting))
 
     for option in shape.options:
         named = isinstance(option.default, str) or option.default is None and option.kind != "list"
@@ -59,7 +74,7 @@ def columns_of(source: str, shape: Shape) -> Columns:
 
     path = constants.get("input_key")
     # a field that the method stores before it reads it back is no input
-    stored = _stored_first(shape.method)
+    stored = _stored_first(method)
     reads = [
         name
         for name in fields_read(source, unset).names

@@ -74,7 +74,8 @@ def test_no_value_is_chosen_to_meet_the_examples_and_the_guess_is_a_hint(model, 
     result = write(model, value, *pairs, max_debug_rounds=1)
 
     assert (result.verdict, notes(result)) == ("failed", [])
-    assert result.operator_code.endswith(f'return {{"y": {value}}}\n')
+    returned = value.replace("'x'", "self.x_field")
+    assert result.operator_code.endswith(f"return {{self.y_field: {returned}}}\n")
     assert hint in model.requests[1]["messages"][-1]["content"]
     assert "Hint" not in result.error
 
@@ -98,7 +99,7 @@ def test_a_draft_that_no_cast_proves_stays_as_written(model, options):
     result = write(model, "row['x'][1:]", ("$2", 2), ("$3", 3), **options)
 
     assert (result.verdict, notes(result)) == ("failed", [])
-    assert result.operator_code.count("def ") == 1
+    assert re.findall(r"def (\w+)", result.operator_code) == ["__init__", "map"]
 
 
 def test_a_users_own_code_gets_no_cast(model):

@@ -3,7 +3,10 @@
 import pytest
 
 from opwright.code import syntax
+from opwright.code.inputs import inputs_of
 from opwright.code.options import inlined, with_options
+from opwright.export.columns import columns_of
+from opwright.export.reading import shape_of
 from opwright.operators.loading import build
 from tests.helpers import ROOT, operator, read_jsonl
 
@@ -25,6 +28,18 @@ def test_with_its_defaults_an_operator_does_what_it_did(name):
 
     assert run(lifted, task["samples"]) == run(task["solution"], task["samples"])
     assert inlined(lifted, task["task"], []).code == task["solution"]
+
+
+@pytest.mark.parametrize("name", TASKS)
+def test_it_needs_the_same_fields_and_exports_the_same_columns(name):
+    def declared(code):
+        needs = [[(f.name, f.kinds) for f in need] for need in inputs_of(code).needs({})]
+        columns = columns_of(code, shape_of(code, {}))
+        return needs, [(c.parameter, c.default, c.option) for c in columns.known], columns.complete
+
+    task = TASKS[name]
+
+    assert declared(with_options(task["solution"], task["task"], [])) == declared(task["solution"])
 
 
 @pytest.mark.parametrize(
