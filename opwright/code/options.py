@@ -45,6 +45,9 @@ def with_options(code: str, request: str, given: list[str], earlier: str = "") -
     options = plain_options(cls) if cls else None
     if options is None or options.keys() - {*given, "llm_serving"}:
         return code
+    if earlier and with_options(earlier, request, given) != earlier:
+        # someone chose to leave its values in, and a repair should change only what is broken
+        return code
     earlier_names = {value: n for n, value in inlined(earlier, request, given).values.items()}
     edited, lifted = code, dict[str, Any]()
     flow = Flow.of(code)

@@ -95,3 +95,9 @@ def test_an_option_that_was_edited_by_hand_is_not_undone():
     code = with_options(operator("keep", 'return row["n"] > 5'), "over 5", []).replace("=5", "=6")
 
     assert inlined(code, "over 5", []).code == code
+
+
+def test_a_repair_adds_no_options_to_code_that_was_written_without():
+    earlier, code = (operator("keep", f'return row["n"] {sign} 5') for sign in "<>")
+
+    assert with_options(code, "over 5", [], earlier) == code
