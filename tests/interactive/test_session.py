@@ -196,7 +196,7 @@ def test_a_mishap_costs_no_draft(model, monkeypatch):
         assert "taken.py exists" in person.type("taken.py")
         assert "Wrote mine.py" in person.type("mine.py")
         assert person.end()[0] == 0
-    assert 'row["text"].split()' in Path("mine.py").read_text()
+    assert "row[self.text_field].split()" in Path("mine.py").read_text()
     assert Path("taken.py").read_text() == "# mine"
 
 

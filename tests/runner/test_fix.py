@@ -33,7 +33,7 @@ def test_it_repairs_on_the_failing_rows_and_keeps_them(cli, model, saved, data):
     assert (done.status, len(model.requests)) == (0, 1)
     assert 'The failing row: {"t": null}' in model.prompt(0)
     assert "lower-case t" in model.prompt(0)
-    assert '+        return {self.t_field: row[self.t_field] and' in done.out
+    assert "+        return {self.t_field: row[self.t_field] and" in done.out
     assert json.loads(Path("op.opwright.json").read_text())["regressions"] == [{"t": None}]
     assert [path.read_text() for path in Path("opwright-home").rglob("*.before.py")] == [saved]
     cli("apply", "op.py", "--data", "out.rejects.jsonl", "--out", "rest.jsonl")
