@@ -115,7 +115,7 @@ class Probed(ast.NodeTransformer):
         # `reach` returns None
         return ast.BoolOp(ast.Or(), [_call("reach", number), self.visit(node)])
 
-    def _branch(self, node: Any) -> ast.AST:
+    def _branch(self, node: Any) -> Any:
         if isinstance(node, ast.ExceptHandler):
             blocks = [(node.body, self._new("handler", node))]
         else:
