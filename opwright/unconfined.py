@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from copy import deepcopy
 from functools import partial, wraps
-from itertools import chain, islice
 from types import MethodType
 from typing import Any
 
@@ -17,7 +16,7 @@ from opwright.errors import InputError, ModelError, UnusableReplyError
 from opwright.models.chat import configured_chat
 from opwright.operators.bases import Operator, Row
 from opwright.operators.contract import METHODS, ContractError, RejectRow, input_path, mapped
-from opwright.operators.inputs import InputWatch, Need, watched
+from opwright.operators.inputs import InputWatch, watched
 from opwright.operators.loading import base_of, build
 from opwright.operators.paths import through_path
 from opwright.serving import Serving
@@ -80,10 +79,10 @@ def load(
     method = _with_paths(_without_swallowed_failures(getattr(cls, METHODS[base])), base)
     setattr(cls, METHODS[base], method)
     if not allow_missing_fields:
-        given = saved.options | dict.fromkeys(files) | options
-        for name in ("__call__", "transform") if base == "StreamOperator" else ("__call__",):
-            checked = _with_input_check(getattr(cls, name), saved.source, given)
-            setattr(cls, name, checked)
+        needs = inputs_of(saved.source).needs(saved.options | dict.fromkeys(files) | options)
+        watch = InputWatch(cls.__name__, needs)
+        name = "transform" if base == "StreamOperator" else "__call__"
+        setattr(cls, name, _with_input_check(getattr(cls, name), watch))
     return operator
 
 
@@ -137,30 +136,22 @@ def _without_swallowed_failures(method: Method) -> Method:
     return guarded
 
 
-def _with_input_check(method: Method, source: str, options: dict[str, Any]) -> Method:
-    """Once rows have suited the operator, later batches may lack its field."""
-    inputs, met = inputs_of(source), set[Need]()
+def _with_input_check(method: Method, watch: InputWatch) -> Method:
+    """All calls share the watch, so once rows have had the field, later batches may lack it."""
+
+    def refusal(problem: str) -> InputError:
+        return InputError(
+            f"{problem}\nIf that is as it should be, load it with allow_missing_fields=True."
+        )
+
+    def suitable(rows: Iterable[Row]) -> Iterator[Row]:
+        for row in watched(rows, watch, refusal):
+            if watch.unmet:
+                warnings.warn(f"{watch.problem()} (One row alone is not refused.)", stacklevel=1)
+            yield row
 
     @wraps(method)
     def checked(operator: Operator, rows: Iterable[Row]) -> Any:
-        # it may have been changed since the operator was built
-        now = {"input_key": operator.input_key} if hasattr(operator, "input_key") else {}
-        needs = [need for need in inputs.needs(options | now) if need not in met]
-        watch = InputWatch(type(operator).__name__, needs)
-
-        def refusal(problem: str) -> InputError:
-            return InputError(
-                f"{problem}\nIf that is as it should be, load it with allow_missing_fields=True."
-            )
-
-        def suitable() -> Iterator[Row]:
-            ready = watched(rows, watch, refusal)
-            first = list(islice(ready, 1))
-            met.update(need for need in needs if need not in watch.unmet)
-            if watch.problem():
-                warnings.warn(f"{watch.problem()} (One row alone is not refused.)", stacklevel=1)
-            yield from chain(first, ready)
-
-        return method(operator, suitable())
+        return method(operator, suitable(rows))
 
     return checked

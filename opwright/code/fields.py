@@ -3,9 +3,11 @@
 import ast
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from opwright.code import syntax
+
+Parents = dict[ast.AST, ast.AST]
 
 
 @dataclass(frozen=True)
@@ -16,31 +18,68 @@ class Reads:
     complete: bool
 
 
-def fields_read(source: str, options: dict[str, Any]) -> Reads:
+class Lookup(NamedTuple):
+    """`row[key]`, `row.get(key)`, `row.pop(key)` or `key in row`."""
+
+    value: ast.AST
+    key: ast.expr
+
+
+@dataclass(frozen=True)
+class RowUses:
+    method: ast.FunctionDef
+    parents: Parents
+    constants: dict[str, Any]
+    # the constants, the class's attributes and its arguments' defaults
+    settings: dict[str, Any]
+    lookups: list[Lookup]
+    # where it does anything else with the row than look a field up or pass the row on
+    others: list[ast.Name]
+
+    def name_of(self, key: ast.AST, options: dict[str, Any]) -> str | None:
+        value = None
+        match key:
+            case ast.Constant(constant):
+                value = constant
+            case ast.Attribute(ast.Name("self"), attribute):
+                value = (self.settings | options).get(attribute)
+            case ast.Name(variable):
+                value = self.constants.get(variable)
+        return value if isinstance(value, str) else None
+
+
+def row_uses(source: str) -> RowUses | None:
     tree = syntax.parse(source)
     cls = syntax.operator_class(tree)
     method = cls and syntax.function(cls.body, *syntax.BASE_OF_METHOD)
     if not tree or not cls or not method or len(method.args.args) < 2:
-        return Reads([], complete=False)
-    constants = _assigned_once(tree)
-    settings = constants | syntax.defaults(cls) | options
+        return None
     argument = method.args.args[1].arg
-    rows = _loop_variables(method, argument) if method.name == "transform" else {argument}
+    rows = _row_variables(method, argument) if method.name == "transform" else {argument}
     parents = {child: node for node in ast.walk(method) for child in ast.iter_child_nodes(node)}
+    constants = _assigned_once(tree)
+    found = RowUses(method, parents, constants, constants | syntax.defaults(cls), [], [])
     uses = [n for n in parents if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)]
-    names, complete = [], True
     for use in sorted(uses, key=lambda node: (node.lineno, node.col_offset)):
         parent = parents[use]
-        if use.id not in rows:
-            complete &= use.id != argument or isinstance(parent, ast.For | ast.comprehension)
-        elif (key := _key_read(parent, parents)) is not None:
-            name = _text(key, settings, constants)
-            names += [name] if name else []
-            complete &= name is not None
-        else:
-            # passing the row on, or storing into it, reads nothing
-            complete &= isinstance(parent, ast.Return | ast.Yield | ast.Dict | ast.Subscript)
-    return Reads(list(dict.fromkeys(names)), complete)
+        if use.id in rows and (lookup := _lookup(use, parents)):
+            found.lookups.append(lookup)
+        elif use.id in rows:
+            if not isinstance(parent, ast.Return | ast.Yield | ast.Dict | ast.Subscript):
+                found.others.append(use)
+        elif use.id == argument and not isinstance(parent, ast.For | ast.comprehension):
+            found.others.append(use)
+    return found
+
+
+def fields_read(source: str, options: dict[str, Any]) -> Reads:
+    if not (uses := row_uses(source)):
+        return Reads([], complete=False)
+    # asking whether a field is there reads no value, but the answer may decide anything
+    reading = [lookup for lookup in uses.lookups if not isinstance(lookup.value, ast.Compare)]
+    names = [uses.name_of(lookup.key, options) for lookup in reading]
+    complete = not uses.others and None not in names and reading == uses.lookups
+    return Reads(list(dict.fromkeys(filter(None, names))), complete)
 
 
 def declared_key(source: str, options: dict[str, Any]) -> str | None:
@@ -76,31 +115,32 @@ def _assigned_once(tree: ast.Module) -> dict[str, Any]:
     }
 
 
-def _loop_variables(method: ast.FunctionDef, rows: str) -> set[str]:
-    return {
-        node.target.id
-        for node in ast.walk(method)
-        if isinstance(node, ast.For | ast.comprehension)
-        and isinstance(node.target, ast.Name)
-        and getattr(node.iter, "id", None) == rows
-    }
+def _row_variables(method: ast.FunctionDef, rows: str) -> set[str]:
+    """The names that a stream gives to one of its rows."""
+    names = set()
+    for node in ast.walk(method):
+        match node:
+            case ast.For(target, items) | ast.comprehension(target, items):
+                match target, items:
+                    case ast.Name(name), ast.Name(source) if source == rows:
+                        names.add(name)
+                    case ast.Tuple([_, ast.Name(name)]), ast.Call(
+                        ast.Name("enumerate"), [ast.Name(source), *_]
+                    ) if source == rows:
+                        names.add(name)
+            case ast.Call(_, [ast.Name(source)], [ast.keyword("key", ast.Lambda(arguments)), *_]):
+                if source == rows:
+                    names.update(argument.arg for argument in arguments.args)
+    return names
 
 
-def _key_read(parent: ast.AST, parents: dict[ast.AST, ast.AST]) -> ast.expr | None:
-    if isinstance(parent, ast.Subscript) and isinstance(parent.ctx, ast.Load):
-        return parent.slice
-    call = parents.get(parent)
-    if isinstance(parent, ast.Attribute) and parent.attr in ("get", "pop"):
-        return call.args[0] if isinstance(call, ast.Call) and call.args else None
+def _lookup(row: ast.Name, parents: Parents) -> Lookup | None:
+    parent = parents[row]
+    match parent, parents.get(parent):
+        case ast.Subscript(slice=key, ctx=ast.Load()), _:
+            return Lookup(parent, key)
+        case ast.Compare(key, [ast.In() | ast.NotIn()]), _ if key is not row:
+            return Lookup(parent, key)
+        case ast.Attribute(attr="get" | "pop"), ast.Call(args=[key, *_]) as call:
+            return Lookup(call, key)
     return None
-
-
-def _text(key: ast.expr, settings: dict[str, Any], constants: dict[str, Any]) -> str | None:
-    value = None
-    if isinstance(key, ast.Constant):
-        value = key.value
-    elif isinstance(key, ast.Attribute) and getattr(key.value, "id", "") == "self":
-        value = settings.get(key.attr)
-    elif isinstance(key, ast.Name):
-        value = constants.get(key.id)
-    return value if isinstance(value, str) else None

@@ -1,15 +1,14 @@
 """What an operator needs of its rows: which fields, with which kinds of value."""
 
 import ast
+import re
 from dataclasses import dataclass
-from functools import lru_cache
+from itertools import takewhile
 from typing import Any
 
 from opwright.code import kinds
-from opwright.code.filling import gives_default
-from opwright.code.flow import Flow, Key
-from opwright.code.row_uses import RowUses
-from opwright.operators.inputs import Need, Read, names_in, needs_of
+from opwright.code.fields import Lookup, RowUses, row_uses
+from opwright.operators.inputs import Need, Read, needs_of
 
 # what a class can say of an argument in `reads`
 _DECLARED = {
@@ -18,108 +17,96 @@ _DECLARED = {
     "scalar": kinds.SCALAR,
     "value": kinds.VALUE,
     "template": kinds.VALUE,
-    "present": frozenset[str](),
-    "optional": frozenset[str](),
 }
+_KEEPING = ("append", "setdefault", "dict", "deepcopy", "enumerate", "sorted")
+_PLAIN_STATEMENTS = (ast.Assign, ast.Return, ast.Expr)
+_CONDITIONAL = (ast.IfExp, ast.BoolOp, ast.comprehension, ast.Lambda)
 
 
 @dataclass(frozen=True)
 class Inputs:
     reads: tuple[Read, ...] = ()
-    # false when the code may also read fields that its syntax does not name
+    # false when the operator may work without any of these fields
     complete: bool = False
     is_map: bool = False
-
-    def names(self, options: dict[str, Any]) -> set[str]:
-        values = (options.get(r.name, r.default) if r.is_option else r.name for r in self.reads)
-        return {name for value in values for name in names_in(value)}
 
     def needs(self, options: dict[str, Any]) -> list[Need]:
         return needs_of(self.reads, self.complete, self.is_map, options)
 
 
-@lru_cache(maxsize=32)
 def inputs_of(source: str) -> Inputs:
     """In doubt a field counts as not needed, so that no sound run is refused."""
-    flow = Flow.of(source)
-    if not (flow and flow.method and len(flow.method.args.args) > 1):
+    if not (uses := row_uses(source)):
         return Inputs()
-    rows = RowUses(flow, flow.method)
-    paths = flow.keys(ast.Attribute(ast.Name("self"), "input_key")) or []
-    complete = rows.complete
-    used: dict[Key, set[str]] = {}
-    needed: dict[Key, str] = {}
-    certain: list[Key] = []
-    for access, name in rows.accesses:
-        if (keys := flow.keys(name)) is None:
-            complete = False
-            continue
-        alone = not _is_one_of_several(flow, access, keys, rows)
-        for key in keys:
-            used.setdefault(key, set())
-            if isinstance(access, ast.Subscript | ast.Call):
-                used[key] |= kinds.kinds_used(flow, access, name)
-            if gives_default(flow, access, name):
-                needed[key] = "never"
-            elif key in paths and alone and not rows.rebuilt:
-                needed.setdefault(key, "always")
-        if len(keys) == 1 and not rows.rebuilt and rows.cannot_do_without(access):
-            certain += keys
-    if not complete and not rows.rebuilt and _mentions_input_key(flow):
-        for key in set(paths) - used.keys():
-            used[key], needed[key] = set(), "always"
-    # a row that was put in a list may be read from there, under any name
-    for key in _all_literal_keys(flow) if rows.stored else ():
-        if key not in used:
-            used[key], needed[key] = set(), "never"
-
-    def read(key: Key, accepted: frozenset[str] | set[str], need: str) -> Read:
-        default = flow.defaults.get(key.name) if key.is_option else None
-        is_path = key in paths or key.name == flow.defaults.get("input_key")
-        return Read(key.name, key.is_option, default, tuple(sorted(accepted)), need, is_path)
-
-    reads = {key: read(key, used[key], needed.get(key, "optional")) for key in used}
-    declared = flow.defaults.get("reads")
+    settings = uses.settings
+    complete = not any(_may_read_any_field(use, uses) for use in uses.others)
+    reads: dict[tuple[str, bool], Read] = {}
+    for lookup in uses.lookups:
+        names = _names(lookup, uses)
+        complete &= bool(names)
+        for name, is_option in names:
+            read = reads.get((name, is_option)) or Read(name, is_option, settings.get(name))
+            used = kinds.kinds_used(lookup, uses.parents).union(read.kinds)
+            required = read.required or _is_required(lookup, name, uses)
+            reads[name, is_option] = read._replace(kinds=tuple(sorted(used)), required=required)
+    # a helper may be the one to look it up
+    if not complete and re.search(r"\bself\.input_key\b(?! *[=:])", source):
+        unseen = Read("input_key", True, settings.get("input_key"), required=True)
+        reads.setdefault(("input_key", True), unseen)
+    declared = settings.get("reads")
     for option, word in declared.items() if isinstance(declared, dict) else ():
-        if option in flow.defaults and isinstance(word, str) and word in _DECLARED:
-            key = Key(option, is_option=True)
-            found = read(key, _DECLARED[word], "never" if word == "optional" else "always")
-            reads[key] = found._replace(is_template=word == "template")
-    if any(key.is_option and key.name not in flow.defaults for key in used):
-        complete = False
-    present = [read(key, set(), "always") for key in certain if reads[key].needed == "optional"]
-    return Inputs(
-        (*reads.values(), *present),
-        complete and not rows.rebuilt,
-        flow.method.name == "map",
-    )
+        accepted = tuple(sorted(_DECLARED.get(str(word), ())))
+        reads[option, True] = Read(
+            option, True, settings.get(option), accepted, word != "given", word == "template"
+        )
+        complete = word != "optional"
+        if word == "optional":
+            del reads[option, True]
+    return Inputs(tuple(reads.values()), complete, uses.method.name == "map")
 
 
-def _is_one_of_several(flow: Flow, access: ast.expr, keys: list[Key], rows: RowUses) -> bool:
-    """As in `row.get(self.input_key) or row.get("body")`, or a loop over the two."""
-    if len({key.is_option for key in keys}) > 1:
-        return True
-    parent = flow.parents[access]
-    choice = parent if isinstance(parent, ast.BoolOp) and isinstance(parent.op, ast.Or) else access
-    inside = set(ast.walk(choice)) - {access}
-    return any(other in inside and flow.keys(name) != keys for other, name in rows.accesses)
-
-
-def _mentions_input_key(flow: Flow) -> bool:
-    return any(
-        isinstance(node, ast.Attribute)
-        and node.attr == "input_key"
-        and isinstance(node.ctx, ast.Load)
-        for node in flow.nodes
-    )
-
-
-def _all_literal_keys(flow: Flow) -> list[Key]:
-    keys = []
-    for node in flow.nodes:
+def _names(lookup: Lookup, uses: RowUses) -> list[tuple[str, bool]]:
+    """The fields that the key can be, each with whether an argument names it."""
+    keys = [lookup.key]
+    for node in uses.parents:
         match node:
-            case ast.Subscript(slice=name, ctx=ast.Load()) | ast.Call(
-                ast.Attribute(attr="get"), [name, *_]
-            ):
-                keys += flow.keys(name) or []
-    return keys
+            case ast.For(ast.Name(variable), items) | ast.comprehension(ast.Name(variable), items):
+                if variable == getattr(lookup.key, "id", ""):
+                    keys = getattr(items, "elts", [items])
+    names = []
+    for item in (key.value if isinstance(key, ast.Starred) else key for key in keys):
+        match item:
+            case ast.Attribute(ast.Name("self"), option) if option in uses.settings:
+                names.append((option, True))
+            case _ if name := uses.name_of(item, {}):
+                names.append((name, False))
+            case _:
+                return []
+    return names
+
+
+def _is_required(lookup: Lookup, name: str, uses: RowUses) -> bool:
+    if name == "input_key":
+        # unless another field stands in for it: `row.get(self.input_key) or row.get("body")`
+        parent = uses.parents[lookup.value]
+        is_choice = isinstance(parent, ast.BoolOp) and isinstance(parent.op, ast.Or)
+        beside = [other for other in uses.lookups if uses.parents[other.value] is parent]
+        return not (is_choice and len(beside) > 1)
+    # `row[name]`, where it runs for every row, and the field is not one that the code made
+    opening = takewhile(lambda node: isinstance(node, _PLAIN_STATEMENTS), uses.method.body)
+    nodes = [node for statement in opening for node in ast.walk(statement)]
+    stores = (n for n in nodes if isinstance(n, ast.Subscript) and isinstance(n.ctx, ast.Store))
+    in_doubt = uses.others or any(stores) or any(isinstance(n, _CONDITIONAL) for n in nodes)
+    return isinstance(lookup.value, ast.Subscript) and lookup.value in nodes and not in_doubt
+
+
+def _may_read_any_field(use: ast.Name, uses: RowUses) -> bool:
+    """Keeping the row, copying it or storing into it does not."""
+    match uses.parents[use]:
+        case ast.Call(ast.Name(function) | ast.Attribute(attr=function)):
+            return function not in _KEEPING
+        case ast.Attribute(attr=method):
+            return method not in ("copy", "update")
+        case ast.For() | ast.comprehension() | ast.FormattedValue():
+            return True
+    return False

@@ -1,102 +1,96 @@
 """The kinds of value that code can do something with, told from how it uses one."""
 
 import ast
+from collections.abc import Iterator
 
-from opwright.code.flow import Flow
+from opwright.code.fields import Lookup, Parents
 
 TEXT = frozenset({"text"})
 NUMBER = frozenset({"numbers", "numbers as text"})
 SCALAR = TEXT | NUMBER | {"booleans"}
 VALUE = SCALAR | {"lists", "objects"}
 
-_OF_TYPE = {
-    "str": TEXT,
-    "int": frozenset({"numbers"}),
-    "float": frozenset({"numbers"}),
-    "bool": frozenset({"booleans"}),
-    "list": frozenset({"lists"}),
-    "tuple": frozenset({"lists"}),
-    "dict": frozenset({"objects"}),
-}
+_OF_TYPE = {"str": TEXT, "int": {"numbers"}, "float": {"numbers"}, "list": {"lists"}}
 _TEXT_METHODS = set(dir(str)) - set(dir(list)) - set(dir(dict))
+_JUMPS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 
 
-def kinds_used(flow: Flow, read: ast.expr, key: ast.expr) -> set[str]:
-    """Empty when the value of `key` is only tested, or put back where it came from."""
+def kinds_used(lookup: Lookup, parents: Parents) -> set[str]:
+    """Empty when the value is only tested, or put back where it came from."""
     kinds: set[str] = set()
-    todo, done = [read], set[ast.AST]()
-    while todo:
-        if (value := todo.pop()) in done:
+    values = [] if isinstance(lookup.value, ast.Compare) else [lookup.value]
+    for value in values:
+        parent = parents[value]
+        if _is_only_tested(value, parent) or _is_put_back(value, parent, lookup.key):
             continue
-        done.add(value)
-        parent = flow.parents[value]
-        if _is_only_tested(value, parent) or _is_put_back(value, parent, key):
-            continue
-        if guarded := _guard(flow, value):
+        if guarded := _let_through(value, parents):
             kinds |= guarded
-        elif variable := flow.receiver(value):
-            todo += flow.uses(variable)
-            if isinstance(parent, ast.NamedExpr):
-                todo.append(parent)
-        elif isinstance(parent, ast.BoolOp | ast.IfExp):
-            todo.append(parent)
-        else:
-            kinds |= _taken_by(flow, value)
+            continue
+        match parent:
+            case ast.Assign([ast.Name(variable)]):
+                uses = [node for node in parents if getattr(node, "id", "") == variable]
+                values += [use for use in uses if use not in (*values, *parent.targets)]
+            case ast.BoolOp() | ast.IfExp():
+                values.append(parent)
+            case ast.Attribute(attr=method) if method in _TEXT_METHODS:
+                kinds |= TEXT
+            case ast.Call(ast.Name("float" | "int" | "Decimal"), [_]):
+                kinds |= NUMBER
+            case _:
+                kinds |= VALUE
     return kinds
 
 
-def _is_only_tested(value: ast.expr, parent: ast.AST) -> bool:
+def _is_only_tested(value: ast.AST, parent: ast.AST) -> bool:
     match parent:
         case ast.If(test=test) | ast.IfExp(test=test):
             return value is test
         case ast.BoolOp(ast.And(), [*tests, _]):
             return value in tests
-        case (
-            ast.Expr()
-            | ast.Delete()
-            | ast.UnaryOp(ast.Not())
-            | ast.Compare(ops=[ast.Is() | ast.IsNot()])
-            | ast.Call(ast.Name("isinstance" | "bool"))
-        ):
+        case ast.Expr() | ast.UnaryOp(ast.Not()) | ast.Compare(ops=[ast.Is() | ast.IsNot()]):
             return True
-    return False
+        case ast.Call(ast.Name("isinstance" | "bool")):
+            return True
+    return isinstance(getattr(value, "ctx", None), ast.Store)
 
 
-def _is_put_back(value: ast.expr, parent: ast.AST, key: ast.expr) -> bool:
+def _is_put_back(value: ast.AST, parent: ast.AST, key: ast.expr) -> bool:
     match parent:
-        case ast.Dict(keys, values) if value in values:
-            target = keys[values.index(value)]
-            return target is not None and ast.dump(target) == ast.dump(key)
-        case ast.Assign(targets=[ast.Subscript(slice=target)]):
-            return ast.dump(target) == ast.dump(key)
+        case ast.Dict(keys, values):
+            places = [place for place, item in zip(keys, values, strict=True) if item is value]
+            return any(place and ast.dump(place) == ast.dump(key) for place in places)
+        case ast.Assign([ast.Subscript(slice=place)]):
+            return ast.dump(place) == ast.dump(key)
     return False
 
 
-def _taken_by(flow: Flow, value: ast.expr) -> frozenset[str]:
-    match parent := flow.parents[value]:
-        case ast.Attribute(attr=name) if name in _TEXT_METHODS:
-            return TEXT
-        case ast.Call(ast.Name("float" | "int" | "Decimal"), [_]):
-            return NUMBER
-        case ast.Call(ast.Name("str"), [_]) if _taken_by(flow, parent) == NUMBER:
-            return NUMBER
-    return VALUE
+def _let_through(value: ast.AST, parents: Parents) -> set[str]:
+    """The kinds that get past an `isinstance` test on the way to this use of the value."""
+    conditions = list(_conditions(value, parents))
+    for test, outcome in conditions:
+        match test:
+            case ast.UnaryOp(ast.Not(), inner):
+                conditions.append((inner, not outcome))
+            case ast.BoolOp(operator, parts) if isinstance(operator, ast.And) == outcome:
+                conditions += [(part, outcome) for part in parts]
+            case ast.Call(ast.Name("isinstance"), [subject, types]) if outcome:
+                if ast.unparse(subject) == ast.unparse(value):
+                    names = [node.id for node in ast.walk(types) if isinstance(node, ast.Name)]
+                    return {kind for name in names for kind in _OF_TYPE.get(name, VALUE)}
+    return set()
 
 
-def _guard(flow: Flow, value: ast.expr) -> frozenset[str] | None:
-    """The kinds that an `isinstance` test lets through to this use of the value."""
-    found = (_tested(test, outcome, value) for test, outcome in flow.conditions(value))
-    return next(filter(None, found), None)
-
-
-def _tested(test: ast.expr, outcome: bool, value: ast.expr) -> frozenset[str] | None:
-    match test:
-        case ast.UnaryOp(ast.Not(), inner):
-            return _tested(inner, not outcome, value)
-        case ast.BoolOp(operator, parts) if isinstance(operator, ast.And) == outcome:
-            return next(filter(None, (_tested(part, outcome, value) for part in parts)), None)
-        case ast.Call(ast.Name("isinstance"), [subject, types]) if outcome:
-            if ast.unparse(getattr(subject, "target", subject)) == ast.unparse(value):
-                names = [node.id for node in ast.walk(types) if isinstance(node, ast.Name)]
-                return frozenset().union(*(_OF_TYPE.get(name, VALUE) for name in names))
-    return None
+def _conditions(child: ast.AST, parents: Parents) -> Iterator[tuple[ast.expr, bool]]:
+    """Each test on the way to a node, and how it must have come out."""
+    while node := parents.get(child):
+        body = getattr(node, "body", [])
+        block = body if isinstance(body, list) else [body]
+        if isinstance(node, ast.If | ast.IfExp) and child is not node.test:
+            yield node.test, child in block
+        if isinstance(node, ast.BoolOp) and isinstance(child, ast.expr):
+            for test in node.values[: node.values.index(child)]:
+                yield test, isinstance(node.op, ast.And)
+        for earlier in block[: block.index(child)] if child in block else ():
+            if isinstance(earlier, ast.If) and isinstance(earlier.body[-1], _JUMPS):
+                yield earlier.test, False
+        child = node

@@ -2,7 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from copy import copy
 from typing import Any, NamedTuple
@@ -11,8 +12,7 @@ from opwright.operators.paths import slots, value_at
 
 Row = dict[str, Any]
 
-_ROWS_DESCRIBED = 1000
-_FIELDS_DESCRIBED = 2000
+_ROWS_DESCRIBED = 100
 
 
 class Field(NamedTuple):
@@ -37,71 +37,63 @@ class Read(NamedTuple):
     name: str
     is_option: bool
     default: Any
-    kinds: tuple[str, ...]
-    # "always"; "optional" where another field will do; "never" for one that it only fills in
-    needed: str
-    is_path: bool = False
+    kinds: tuple[str, ...] = ()
+    # false where another field will do
+    required: bool = False
     # the argument is a text that names its fields in braces
     is_template: bool = False
 
+    def names(self, options: Mapping[str, Any]) -> list[str]:
+        value = options.get(self.name, self.default) if self.is_option else self.name
+        if self.is_template:
+            return re.findall(r"\{(\w[\w ()/-]*)\}", str(value))
+        items = value if isinstance(value, list | tuple | set | dict) else [value]
+        return sorted(item for item in items if isinstance(item, str) and item)
+
 
 def needs_of(
-    reads: Iterable[Read], complete: bool, is_map: bool, options: Mapping[str, Any]
+    reads: Collection[Read], complete: bool, is_map: bool, options: Mapping[str, Any]
 ) -> list[Need]:
-    """`complete` says that the operator has no way to read any other field."""
+    """`complete` says that the operator has nothing to work on without any of its fields."""
+    paths = [name for read in reads if read.name == "input_key" for name in read.names(options)]
     needs: list[Need] = []
-    wanted: list[Field] = []
-    filled: list[Field] = []
+    fields: list[Field] = []
     for read in reads:
-        value = options.get(read.name, read.default) if read.is_option else read.name
-        is_given = read.is_option and names_in(value) != names_in(read.default)
-        for name in _in_braces(value) if read.is_template else names_in(value):
-            one_by_one = is_map and (options.get("output_key") or name) == name
+        for name in read.names(options):
             option = read.name if read.is_option else ""
-            field = Field(name, read.kinds, option, read.is_path, one_by_one)
-            if read.needed == "always":
+            one_by_one = is_map and (options.get("output_key") or name) == name
+            field = Field(name, read.kinds, option, name in paths, one_by_one)
+            fields.append(field)
+            if read.required:
                 needs.append((field,))
-            elif read.needed == "optional" and is_given:
-                needs.append((Field(name, (), option, read.is_path),))
-            if read.needed == "never":
-                filled.append(field)
-            elif read.kinds or read.needed == "optional":
-                wanted.append(field)
-    if complete and wanted:
-        needs.append((*wanted, *filled))
+            elif read.names(options) != read.names({}):
+                needs.append((field._replace(kinds=()),))
+    if complete and fields:
+        needs.append(tuple(fields))
     return list(dict.fromkeys(needs))
-
-
-def names_in(value: Any) -> list[str]:
-    """The fields that an argument names: one, or a collection of them."""
-    items = value if isinstance(value, list | tuple | set | dict) else [value]
-    return sorted(item for item in items if isinstance(item, str) and item)
-
-
-def _in_braces(template: Any) -> list[str]:
-    return re.findall(r"\{(\w[\w ()/-]*)\}", str(template))
 
 
 class InputWatch:
     """Looks at the rows that reach one operator, until each of its needs has been met."""
 
     def __init__(self, operator: str, needs: list[Need]) -> None:
-        self.operator, self.needs, self.unmet = operator, list(needs), list(needs)
+        self.operator, self.unmet = operator, list(needs)
         self.rows = 0
         # for the message: the kinds of value in the fields that it reads, and in all the others
         self.found: dict[str, set[str]] = {}
         self.fields: dict[str, set[str]] = {}
         self.paths: dict[str, set[str]] = {}
-        self.characters: dict[str, int] = {}
+        self.characters: Counter[str] = Counter()
 
     def see(self, row: Row) -> None:
         self.rows += 1
         if self.rows <= _ROWS_DESCRIBED:
             self._describe(row, "", depth=4)
-        for need in list(self.unmet):
-            if any(self._holds(row, field) for field in need):
-                self.unmet.remove(need)
-                self._require_misspelt(need, row)
+        unmet = []
+        for need in self.unmet:
+            is_met = any(self._holds(row, field) for field in need)
+            unmet += _misspelt(need, row) if is_met else [need]
+        self.unmet = unmet
 
     def problem(self) -> str:
         """Why the rows so far do not suit the operator; empty if they do, or there were none."""
@@ -109,25 +101,21 @@ class InputWatch:
             return ""
         need = self.unmet[0]
         field = next((field for field in need if field.name in self.found), need[0])
-        names = list(dict.fromkeys(field.name for field in need))
         if field.name in self.found:
             cause = (
-                f"needs {_listed(field.kinds, 'or')} in the field {_quoted([field.name])}, "
+                f"needs {_listed(field.kinds, 'or')} in the field {field.name!r}, "
                 f"which holds only {_listed(self.found[field.name], 'and')}."
             )
-        elif len(names) == 1:
-            cause = f"reads the field {_quoted(names)}, which is in no row that reaches it."
         else:
-            cause = f"reads the fields {_quoted(names)}, which are in no row that reaches it."
-        nearest = self._nearest(field)
-        guess = f" The nearest that it can read is {_quoted([nearest])}." if nearest else ""
+            names = " or ".join(repr(field.name) for field in need)
+            cause = f"reads the field {names}, which is in no row that reaches it."
         if field.name in self.paths and not field.is_path:
-            guess = " Only input_key may be a path."
-        remedy = f"Correct the option {field.option}" if field.option else "Correct its code"
-        return (
-            f"{self.operator} {cause}{guess} The rows have: {_quoted(self.fields) or 'no fields'}. "
-            f"{remedy}, or the data."
-        )
+            cause += " Only input_key may be a path."
+        elif nearest := self._nearest(field):
+            cause += f" The nearest that it can read is {nearest[:80]!r}."
+        present = ", ".join(repr(name[:80]) for name in list(self.fields)[:30]) or "no fields"
+        remedy = f"the option {field.option}" if field.option else "its code"
+        return f"{self.operator} {cause} The rows have: {present}. Correct {remedy}, or the data."
 
     def _holds(self, row: Row, field: Field) -> bool:
         if field.name in row:
@@ -141,17 +129,6 @@ class InputWatch:
         self.found.setdefault(field.name, set()).update(kinds)
         return not field.kinds or not kinds.isdisjoint(field.kinds)
 
-    def _require_misspelt(self, need: Need, row: Row) -> None:
-        """A field is not an optional one if the row has it, spelt "Zip Code" for "zip_code"."""
-        names = {field.name for field in need}
-        others = {_letters(key) for key in row if key not in names}
-        for name, _, option, is_path, _ in need:
-            if name not in row and not is_path and _letters(name) in others:
-                added = (Field(name, (), option),)
-                if added not in self.needs:
-                    self.needs.append(added)
-                    self.unmet.append(added)
-
     def _describe(self, value: Any, path: str, depth: int) -> None:
         inside: list[tuple[str, Any]] = []
         if isinstance(value, dict):
@@ -160,12 +137,11 @@ class InputWatch:
             inside = [(f"{path}[]", item) for item in value[:3]]
         described = self.paths if path else self.fields
         for name, item in inside:
-            if name in described or len(described) < _FIELDS_DESCRIBED:
-                described.setdefault(name, set()).update(_kinds_of(item))
-                if isinstance(item, str):
-                    self.characters[name] = self.characters.get(name, 0) + len(item)
-                if depth > 1:
-                    self._describe(item, name, depth - 1)
+            described.setdefault(name, set()).update(_kinds_of(item))
+            if isinstance(item, str):
+                self.characters[name] += len(item)
+            if depth > 1:
+                self._describe(item, name, depth - 1)
 
     def _nearest(self, field: Field) -> str:
         """By its name, or failing that the one with the most text."""
@@ -174,10 +150,8 @@ class InputWatch:
             for name, kinds in (self.fields | self.paths if field.is_path else self.fields).items()
             if name != field.name and (not field.kinds or not kinds.isdisjoint(field.kinds))
         }
-        wanted = _letters(field.name)
-        near = difflib.get_close_matches(wanted, usable, 1) or [n for n in usable if wanted in n]
-        names = [usable[name] for name in near] or list(usable.values())
-        return max(names, key=lambda name: self.characters.get(name, 0), default="")
+        near = difflib.get_close_matches(_letters(field.name), usable, 1) or usable
+        return max((usable[name] for name in near), key=self.characters.__getitem__, default="")
 
 
 def watched(
@@ -201,6 +175,13 @@ def watched(
     yield from rest
 
 
+def _misspelt(need: Need, row: Row) -> list[Need]:
+    """A field is not an optional one if the row has it, spelt "Zip Code" for "zip_code"."""
+    others = {_letters(key) for key in row.keys() - {field.name for field in need}}
+    lacking = (field for field in need if field.name not in row and not field.is_path)
+    return [(field._replace(kinds=()),) for field in lacking if _letters(field.name) in others]
+
+
 def _kinds_of(value: Any) -> list[str]:
     if value is None or (isinstance(value, float) and value != value):
         return ["nulls"]
@@ -221,11 +202,6 @@ def _kinds_of(value: Any) -> list[str]:
 def _listed(kinds: Iterable[str], word: str) -> str:
     *others, last = sorted(set(kinds) - {"numbers as text"})
     return f"{', '.join(others)} {word} {last}" if others else last
-
-
-def _quoted(names: Iterable[str]) -> str:
-    shown = [repr(name[:80]) for name in names]
-    return ", ".join(shown if len(shown) <= 30 else [*shown[:30], "…"])
 
 
 def _letters(name: Any) -> str:

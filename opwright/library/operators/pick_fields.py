@@ -6,6 +6,8 @@ from opwright import MapOperator, Row
 class PickFields(MapOperator):
     """Keep, drop or rename fields; with none of these given, keep id and text."""
 
+    reads = {"keys": "given", "drop": "given", "rename": "given"}
+
     def __init__(
         self,
         keys: Sequence[str] = ("id", "text"),
