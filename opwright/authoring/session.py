@@ -6,9 +6,9 @@ No verb decides what comes next. `loop` does, or a graph, a pipeline of blocks o
 import functools
 import json
 import os
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec
+from typing import Any, TypeVar
 
 from opwright.authoring.context import Context
 from opwright.authoring.draft import Check, Draft, Origin
@@ -19,26 +19,19 @@ from opwright.authoring.steps import check, compare, match, repair, review, writ
 from opwright.authoring.steps.repair import Round
 from opwright.code.injection import inject_serving
 from opwright.data.sampling import Sample
-from opwright.errors import InputError
 from opwright.store.notes import Notes, save_operator
 from opwright.text import count, digest, encodable
 
-P = ParamSpec("P")
-FORMAT_VERSION = 1
+Verb = TypeVar("Verb", bound=Callable[..., Awaitable[str | None]])
 
 
-def _step(
-    stage: str,
-) -> Callable[
-    [Callable[Concatenate["Session", P], Awaitable[str | None]]],
-    Callable[Concatenate["Session", P], Coroutine[Any, Any, str | None]],
-]:
-    """Makes a verb a step of the session's timeline."""
+def _step(stage: str) -> Callable[[Verb], Verb]:
+    """Makes a verb a step of the timeline. It says what came of it, or None if it was not due."""
 
     def decorate(verb: Any) -> Any:
         @functools.wraps(verb)
-        async def timed(session: "Session", *args: Any, **kwargs: Any) -> str | None:
-            return await session.timeline.step(stage, lambda: verb(session, *args, **kwargs))
+        async def timed(session: "Session", *arguments: Any) -> str | None:
+            return await session.timeline.step(stage, lambda: verb(session, *arguments))
 
         return timed
 
@@ -80,15 +73,19 @@ class Session:
         candidate = self.draft.candidate if self.has_draft else 0
         return self.history.repairs.setdefault(candidate, Repairs())
 
-    def best(self, candidate: int | None = None) -> Draft:
-        """Of all the candidates, or of one. Of untested drafts, only the current one counts."""
-        return max(
+    @property
+    def contenders(self) -> list[Draft]:
+        """The drafts that may yet be the result. Of untested ones, only the current one may."""
+        return [
             draft
             for draft in self.drafts
             if draft.number not in self.history.replaced
             and (draft.check or draft.number == self.history.current)
-            and candidate in (None, draft.candidate)
-        )
+        ]
+
+    def best(self, candidate: int | None = None) -> Draft:
+        """Of all the candidates, or of one."""
+        return max(draft for draft in self.contenders if candidate in (None, draft.candidate))
 
     async def sample(self) -> Sample:
         sample = await self.context.sample(self.request)
@@ -203,9 +200,11 @@ class Session:
         self._request, self._request_key = request, key
         if changes_verdicts and self.has_draft:
             # what failed before may be right now
-            fresh = {"rounds": self.repairs.rounds, "reason": self.repairs.reason}
-            repairs = Repairs.model_validate(fresh | {"tried": [self.draft.fingerprint]})
-            self.history.repairs[self.draft.candidate] = repairs
+            self.history.repairs[self.draft.candidate] = Repairs(
+                rounds=self.repairs.rounds,
+                reason=self.repairs.reason,
+                tried=[self.draft.fingerprint],
+            )
 
     def edit(self, code: str, origin: Origin = "user") -> None:
         """Replaces every draft so far with this code, untested."""
@@ -255,7 +254,6 @@ class Session:
 
     def to_json(self) -> str:
         stored = {
-            "version": FORMAT_VERSION,
             "request": self.request.model_dump(),
             "history": self.history.model_dump(mode="json"),
             "steps": [step.model_dump() for step in self.timeline.steps],
@@ -267,8 +265,6 @@ class Session:
     def from_json(cls, text: str, context: Context) -> "Session":
         """Its verdicts hold only if `context` has the same data."""
         stored = json.loads(text)
-        if stored["version"] > FORMAT_VERSION:
-            raise InputError("This session is from a newer Opwright. Upgrade to read it.")
         history = History.model_validate(stored["history"])
         session = cls(make_request(**stored["request"]), context, history)
         session.timeline.steps = [Step(**step) for step in stored["steps"]]
