@@ -14,9 +14,9 @@ from opwright.blocking import wait_for
 from opwright.code.inputs import inputs_of
 from opwright.errors import InputError, ModelError, UnusableReplyError
 from opwright.models.chat import configured_chat
-from opwright.operators.bases import Operator, Row
+from opwright.operators.bases import Operator, Row, StreamOperator
 from opwright.operators.contract import METHODS, ContractError, RejectRow, input_path, mapped
-from opwright.operators.inputs import InputWatch, watched
+from opwright.operators.inputs import InputWatch, Need, watched
 from opwright.operators.loading import base_of, build
 from opwright.operators.paths import through_path
 from opwright.serving import Serving
@@ -79,10 +79,7 @@ def load(
     method = _with_paths(_without_swallowed_failures(getattr(cls, METHODS[base])), base)
     setattr(cls, METHODS[base], method)
     if not allow_missing_fields:
-        needs = inputs_of(saved.source).needs(saved.options | dict.fromkeys(files) | options)
-        watch = InputWatch(cls.__name__, needs)
-        name = "transform" if base == "StreamOperator" else "__call__"
-        setattr(cls, name, _with_input_check(getattr(cls, name), watch))
+        _check_inputs(operator, saved.source, saved.options | dict.fromkeys(files) | options)
     return operator
 
 
@@ -136,22 +133,28 @@ def _without_swallowed_failures(method: Method) -> Method:
     return guarded
 
 
-def _with_input_check(method: Method, watch: InputWatch) -> Method:
-    """All calls share the watch, so once rows have had the field, later batches may lack it."""
+def _check_inputs(operator: Operator, source: str, options: dict[str, Any]) -> None:
+    """Calls share a watch, so once rows have had the field, later batches may lack it."""
+    cls, inputs = type(operator), inputs_of(source)
+    watches: dict[tuple[Need, ...], InputWatch] = {}
 
     def refusal(problem: str) -> InputError:
         return InputError(
             f"{problem}\nIf that is as it should be, load it with allow_missing_fields=True."
         )
 
-    def suitable(rows: Iterable[Row]) -> Iterator[Row]:
+    def suitable(operator: Operator, rows: Iterable[Row]) -> Iterator[Row]:
+        # it may have been changed since the operator was built
+        now = {"input_key": operator.input_key} if hasattr(operator, "input_key") else {}
+        needs = inputs.needs(options | now)
+        watch = watches.setdefault(tuple(needs), InputWatch(cls.__name__, needs))
         for row in watched(rows, watch, refusal):
             if watch.unmet:
                 warnings.warn(f"{watch.problem()} (One row alone is not refused.)", stacklevel=1)
             yield row
 
-    @wraps(method)
-    def checked(operator: Operator, rows: Iterable[Row]) -> Any:
-        return method(operator, suitable(rows))
+    def checked(method: Method) -> Method:
+        return wraps(method)(lambda operator, rows: method(operator, suitable(operator, rows)))
 
-    return checked
+    for name in ("__call__", "transform") if isinstance(operator, StreamOperator) else ["__call__"]:
+        setattr(cls, name, checked(getattr(cls, name)))

@@ -60,6 +60,15 @@ def test_rows_without_the_field_are_refused_before_any_is_given():
     assert list(mask(bodies)) == bodies
 
 
+def test_the_field_that_is_judged_is_the_one_it_reads_now():
+    lower, bodies = opwright.load("lower_text"), [{"body": "A"}] * 2
+    lower.input_key = "body"
+
+    assert list(lower(bodies)) == [{"body": "a"}] * 2
+    with pytest.raises(opwright.InputError, match="'meta.src', which is in no row"):
+        next(opwright.load("count_values", input_key="meta.src")(bodies))
+
+
 def test_the_method_itself_follows_a_path():
     row = {"id": 1, "messages": [{"content": "Hi. Write to a@example.com"}, {"content": "Yes"}]}
     before, path = copy.deepcopy(row), "messages[].content"

@@ -2,12 +2,15 @@
 
 import ast
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from opwright.code import syntax
 
 Parents = dict[ast.AST, ast.AST]
+
+# giving the row back, or storing into it, reads nothing
+_PASSING_ON = (ast.Return, ast.Yield, ast.Dict, ast.Subscript)
 
 
 @dataclass(frozen=True)
@@ -21,20 +24,39 @@ class Reads:
 class Lookup(NamedTuple):
     """`row[key]`, `row.get(key)`, `row.pop(key)` or `key in row`."""
 
+    row: ast.AST
     value: ast.AST
     key: ast.expr
 
 
-@dataclass(frozen=True)
+@dataclass
 class RowUses:
+    """What an operator's method does with its rows."""
+
     method: ast.FunctionDef
     parents: Parents
     constants: dict[str, Any]
     # the constants, the class's attributes and its arguments' defaults
     settings: dict[str, Any]
-    lookups: list[Lookup]
-    # where it does anything else with the row than look a field up or pass the row on
-    others: list[ast.Name]
+    lookups: list[Lookup] = field(default_factory=list)
+    # where it does anything else with a row, or with a stream's rows than loop over them
+    others: list[ast.Name] = field(default_factory=list)
+
+    def follow(self, names: set[str], scope: ast.AST) -> None:
+        """Take in the uses of these variables, which each hold a row."""
+        known = {*self.others, *(lookup.row for lookup in self.lookups)}
+        for use in _uses(names, scope):
+            if use in known:
+                continue
+            if lookup := _lookup(use, self.parents):
+                self.lookups.append(lookup)
+            else:
+                self.others.append(use)
+
+    def function_around(self, node: ast.AST) -> ast.AST:
+        while not isinstance(node, ast.FunctionDef):
+            node = self.parents[node]
+        return node
 
     def name_of(self, key: ast.AST, options: dict[str, Any]) -> str | None:
         value = None
@@ -54,22 +76,17 @@ def row_uses(source: str) -> RowUses | None:
     method = cls and syntax.function(cls.body, *syntax.BASE_OF_METHOD)
     if not tree or not cls or not method or len(method.args.args) < 2:
         return None
-    argument = method.args.args[1].arg
-    rows = _row_variables(method, argument) if method.name == "transform" else {argument}
-    parents = {child: node for node in ast.walk(method) for child in ast.iter_child_nodes(node)}
+    parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
     constants = _assigned_once(tree)
-    found = RowUses(method, parents, constants, constants | syntax.defaults(cls), [], [])
-    uses = [n for n in parents if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)]
-    for use in sorted(uses, key=lambda node: (node.lineno, node.col_offset)):
-        parent = parents[use]
-        if use.id in rows and (lookup := _lookup(use, parents)):
-            found.lookups.append(lookup)
-        elif use.id in rows:
-            if not isinstance(parent, ast.Return | ast.Yield | ast.Dict | ast.Subscript):
-                found.others.append(use)
-        elif use.id == argument and not isinstance(parent, ast.For | ast.comprehension):
-            found.others.append(use)
-    return found
+    uses = RowUses(method, parents, constants, constants | syntax.defaults(cls))
+    argument = method.args.args[1].arg
+    if method.name == "transform":
+        loops = (ast.For, ast.comprehension)
+        uses.others = [u for u in _uses({argument}, method) if not isinstance(parents[u], loops)]
+        uses.follow(_row_variables(method, argument), method)
+    else:
+        uses.follow({argument}, method)
+    return uses
 
 
 def fields_read(source: str, options: dict[str, Any]) -> Reads:
@@ -78,7 +95,8 @@ def fields_read(source: str, options: dict[str, Any]) -> Reads:
     # asking whether a field is there reads no value, but the answer may decide anything
     reading = [lookup for lookup in uses.lookups if not isinstance(lookup.value, ast.Compare)]
     names = [uses.name_of(lookup.key, options) for lookup in reading]
-    complete = not uses.others and None not in names and reading == uses.lookups
+    only_passed_on = all(isinstance(uses.parents[use], _PASSING_ON) for use in uses.others)
+    complete = only_passed_on and None not in names and reading == uses.lookups
     return Reads(list(dict.fromkeys(filter(None, names))), complete)
 
 
@@ -115,32 +133,45 @@ def _assigned_once(tree: ast.Module) -> dict[str, Any]:
     }
 
 
-def _row_variables(method: ast.FunctionDef, rows: str) -> set[str]:
+def _uses(names: set[str], scope: ast.AST) -> list[ast.Name]:
+    nodes = (node for node in ast.walk(scope) if isinstance(node, ast.Name))
+    uses = (node for node in nodes if node.id in names and isinstance(node.ctx, ast.Load))
+    return sorted(uses, key=lambda node: (node.lineno, node.col_offset))
+
+
+def _row_variables(method: ast.FunctionDef, argument: str) -> set[str]:
     """The names that a stream gives to one of its rows."""
-    names = set()
+    series, names = {argument}, set()
+
+    def are_rows(node: ast.expr) -> bool:
+        match node:
+            case ast.Call(ast.Name("list" | "sorted"), [inner]):
+                return are_rows(inner)
+        return getattr(node, "id", "") in series
+
     for node in ast.walk(method):
         match node:
+            case ast.Assign([ast.Name(name)], items) if are_rows(items):
+                series.add(name)
             case ast.For(target, items) | ast.comprehension(target, items):
                 match target, items:
-                    case ast.Name(name), ast.Name(source) if source == rows:
-                        names.add(name)
-                    case ast.Tuple([_, ast.Name(name)]), ast.Call(
-                        ast.Name("enumerate"), [ast.Name(source), *_]
-                    ) if source == rows:
-                        names.add(name)
-            case ast.Call(_, [ast.Name(source)], [ast.keyword("key", ast.Lambda(arguments)), *_]):
-                if source == rows:
-                    names.update(argument.arg for argument in arguments.args)
+                    case ast.Tuple([_, second]), ast.Call(ast.Name("enumerate"), [inner, *_]):
+                        target, items = second, inner
+                if isinstance(target, ast.Name) and are_rows(items):
+                    names.add(target.id)
+            case ast.Call(_, [items], [ast.keyword("key", ast.Lambda(arguments)), *_]):
+                if are_rows(items):
+                    names.update(parameter.arg for parameter in arguments.args)
     return names
 
 
-def _lookup(row: ast.Name, parents: Parents) -> Lookup | None:
+def _lookup(row: ast.AST, parents: Parents) -> Lookup | None:
     parent = parents[row]
     match parent, parents.get(parent):
-        case ast.Subscript(slice=key, ctx=ast.Load()), _:
-            return Lookup(parent, key)
+        case ast.Subscript(slice=key, ctx=ast.Load()), _ if key is not row:
+            return Lookup(row, parent, key)
         case ast.Compare(key, [ast.In() | ast.NotIn()]), _ if key is not row:
-            return Lookup(parent, key)
+            return Lookup(row, parent, key)
         case ast.Attribute(attr="get" | "pop"), ast.Call(args=[key, *_]) as call:
-            return Lookup(call, key)
+            return Lookup(row, call, key)
     return None

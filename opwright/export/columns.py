@@ -31,7 +31,7 @@ class Columns:
 
 def columns_of(source: str, shape: Shape) -> Columns:
     keys = list(_keys_written(shape.method)) if shape.base != "FilterOperator" else []
-    cls = syntax.operator_class(syntax.parse(source))
+    cls = syntax.operator_in(source)
     unset = dict.fromkeys(option.name for option in shape.options)
     constants = (syntax.defaults(cls) if cls else {}) | unset
     attributes = {key.attr for key in keys if isinstance(key, ast.Attribute)}

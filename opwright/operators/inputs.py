@@ -78,6 +78,7 @@ class InputWatch:
 
     def __init__(self, operator: str, needs: list[Need]) -> None:
         self.operator, self.unmet = operator, list(needs)
+        self.met: set[Need] = set()
         self.rows = 0
         # for the message: the kinds of value in the fields that it reads, and in all the others
         self.found: dict[str, set[str]] = {}
@@ -89,11 +90,20 @@ class InputWatch:
         self.rows += 1
         if self.rows <= _ROWS_DESCRIBED:
             self._describe(row, "", depth=4)
-        unmet = []
-        for need in self.unmet:
-            is_met = any(self._holds(row, field) for field in need)
-            unmet += _misspelt(need, row) if is_met else [need]
-        self.unmet = unmet
+        if met := [need for need in self.unmet if any(self._holds(row, field) for field in need)]:
+            self.met.update(met)
+            misspelt = [added for need in met for added in _misspelt(need, row)]
+            self.unmet = [need for need in self.unmet + misspelt if need not in self.met]
+
+    def add(self, other: "InputWatch") -> None:
+        """Take in what was seen in another part of the rows."""
+        self.rows += other.rows
+        self.met |= other.met
+        self.unmet = [n for n in dict.fromkeys(self.unmet + other.unmet) if n not in self.met]
+        self.found |= other.found
+        self.fields |= other.fields
+        self.paths |= other.paths
+        self.characters += other.characters
 
     def problem(self) -> str:
         """Why the rows so far do not suit the operator; empty if they do, or there were none."""

@@ -1,6 +1,5 @@
 """`opwright.apply`, and its async twin."""
 
-import asyncio
 import io
 import json
 import tempfile
@@ -11,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from opwright.blocking import in_daemon_thread
+from opwright.blocking import in_stoppable_thread
 from opwright.data.readers import GivenData, with_reading
 from opwright.operators.bases import warn_every_time
 from opwright.operators.contract import Row
@@ -106,13 +105,7 @@ async def aapply(
         _cancel.set(cancel)
         return apply(operators, data, out, **settings)
 
-    running = asyncio.ensure_future(in_daemon_thread(run))
-    try:
-        return await asyncio.shield(running)
-    except asyncio.CancelledError:
-        cancel.set()
-        await asyncio.gather(running, return_exceptions=True)
-        raise
+    return await in_stoppable_thread(cancel, run)
 
 
 def _in_memory(job: Job, outputs: Outputs, resume: bool) -> Rows:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
@@ -16,6 +17,8 @@ from opwright.text import digest
 
 FORMAT_VERSION = 2
 _HASHED_BYTES = 32 << 20
+
+T = TypeVar("T")
 
 
 class Identity(msgspec.Struct):
@@ -52,24 +55,27 @@ class Checkpoint(msgspec.Struct):
     version: int = FORMAT_VERSION
 
     def save(self, path: Path) -> None:
-        write_atomically(path, msgspec.json.encode(self).decode())
+        write_atomically(path, msgspec.json.encode(self))
 
 
 class _Versioned(msgspec.Struct):
     version: int
 
 
-def read_checkpoint(path: Path) -> Checkpoint | None:
+def read_versioned(path: Path, kind: type[T], newest: int, remedy: str) -> T | None:
     if not path.exists():
         return None
     try:
-        if msgspec.json.decode(path.read_bytes(), type=_Versioned).version > FORMAT_VERSION:
-            raise InputError(f"{path} is from a newer Opwright. Upgrade, or delete its folder.")
-        return msgspec.json.decode(path.read_bytes(), type=Checkpoint)
+        content = path.read_bytes()
+        if msgspec.json.decode(content, type=_Versioned).version > newest:
+            raise InputError(f"{path} is from a newer Opwright. Upgrade, or {remedy}.")
+        return msgspec.json.decode(content, type=kind)
     except msgspec.DecodeError as error:
-        raise InputError(
-            f"{path} is damaged ({error}). Delete its folder to start again."
-        ) from None
+        raise InputError(f"{path} is damaged ({error}). To start again, {remedy}.") from None
+
+
+def read_checkpoint(path: Path) -> Checkpoint | None:
+    return read_versioned(path, Checkpoint, FORMAT_VERSION, "delete its folder")
 
 
 def identify(
@@ -122,7 +128,8 @@ def is_rereadable(file: DataFile) -> bool:
     return os.fspath(file) != "-" and Path(file).is_file()
 
 
-def stamp(path: Path) -> tuple[int, int]:
+def size_and_time(path: Path) -> tuple[int, int]:
+    """Unlike `storage.stamp`, it stays the same when the folder is moved or copied."""
     status = path.stat()
     return status.st_size, status.st_mtime_ns
 
@@ -132,7 +139,7 @@ def _are_large(paths: list[Path]) -> bool:
 
 
 def _contents(paths: list[Path]) -> list[object]:
-    """Small files are known by their bytes; large ones, too slow to hash, by their stamp."""
+    """Small files are known by their bytes; large ones, too slow to hash, by size and time."""
     if _are_large(paths):
-        return [(path.name, stamp(path)) for path in paths]
+        return [(path.name, size_and_time(path)) for path in paths]
     return [hashlib.sha256(path.read_bytes()).hexdigest() for path in paths]

@@ -4,7 +4,6 @@ import io
 import statistics
 import time
 from collections.abc import Iterable
-from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -18,7 +17,6 @@ from opwright.runner.input_checks import InputChecks
 from opwright.runner.job import Job
 from opwright.runner.local import run_job
 from opwright.runner.outputs import Outputs
-from opwright.runner.preview import PreviewedInput
 
 ROWS_WITH_A_MODEL, ROWS_WITHOUT = 20, 5000
 
@@ -41,11 +39,12 @@ class Estimate:
 
 
 def estimate(job: Job, log: Path | None = None) -> Estimate:
-    with closing(PreviewedInput(job)) as data:
-        InputChecks.of(job).before_sampling(job, data)
-        started = time.monotonic()
-        size = ROWS_WITH_A_MODEL if job.uses_model() else ROWS_WITHOUT
-        rows, sample = _count_and_sample(data.chunks(), size)
+    # a sample may lack a field that the data has, so it is the data that is judged
+    checks = InputChecks(job)
+    checks.look_ahead()
+    started = time.monotonic()
+    size = ROWS_WITH_A_MODEL if job.uses_model() else ROWS_WITHOUT
+    rows, sample = _count_and_sample(checks.read(), size)
     reading_seconds = time.monotonic() - started
     if not sample:
         raise InputError(

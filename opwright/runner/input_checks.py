@@ -7,7 +7,9 @@ import pickle
 import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
+from dataclasses import replace
+from io import BytesIO
 
 from opwright.code.inputs import inputs_of
 from opwright.data.readers import Notice, Record, ignore, parse_line
@@ -23,6 +25,9 @@ from opwright.runner.sources import read_chunks
 from opwright.runner.summary import ApplyError
 from opwright.runner.supervisor import WorkerFactory
 
+_HELD_IN_MEMORY_BYTES = 4 << 20
+_CHUNKS_BEFORE_WARNING = 200
+
 
 class MissingFieldError(InputError):
     def __init__(self, problem: str) -> None:
@@ -32,43 +37,19 @@ class MissingFieldError(InputError):
 class InputChecks:
     """One watch for each operator of a chain."""
 
-    def __init__(self, watches: list[InputWatch]) -> None:
-        self.watches = watches
+    def __init__(self, job: Job, watches: list[InputWatch] | None = None) -> None:
+        self._job, self.watches = job, watches or _watches_for(job)
         self._lock, self._has_warned = threading.Lock(), False
-
-    @classmethod
-    def of(cls, job: Job) -> "InputChecks":
-        # an operator's own rejects may be just those rows that lack its field
-        excused = operators_named(job.files)
-        watches = []
-        for step in job.steps:
-            # an argument that is a file holds a path, which names no field
-            options = step.program.options | dict.fromkeys(step.program.files)
-            is_checked = job.settings.require_fields and step.name not in excused
-            needs = inputs_of(step.program.source).needs(options) if is_checked else []
-            watches.append(InputWatch(step.name, needs))
-        return cls(watches)
 
     def see(self, step: Step, chunk: Chunk) -> None:
         """The chunk is about to go through the step."""
         watch = self.watches[step.position]
-        if step.position < 0 or not watch.unmet:
-            return
         with self._lock:
-            for line in filter(bytes.strip, chunk.body.split(b"\n")):
-                if not watch.unmet:
+            for line in BytesIO(chunk.body):
+                if step.position < 0 or not watch.unmet:
                     break
-                if isinstance(item := parse_line(0, line), Record):
+                if line.strip() and isinstance(item := parse_line(0, line), Record):
                     watch.see(item.row)
-
-    def add(self, others: list[InputWatch]) -> None:
-        """Take in what was seen in another part of the input."""
-        for position, (ours, theirs) in enumerate(zip(self.watches, others, strict=True)):
-            if not ours.rows:
-                self.watches[position] = theirs
-            else:
-                ours.unmet = [need for need in ours.unmet if need in theirs.unmet]
-                ours.paths |= theirs.paths
 
     def all_met(self) -> bool:
         return not any(watch.unmet for watch in self.watches)
@@ -78,69 +59,108 @@ class InputChecks:
         for watch in self.watches:
             watch.unmet = []
 
+    def problem(self, steps: int | None = None) -> str:
+        with self._lock:
+            return next(filter(None, (watch.problem() for watch in self.watches[:steps])), "")
+
     def warn_early(self) -> None:
         """The end of a long run is late to hear of a misspelt field."""
-        if not self._has_warned and (problem := self._problem(len(self.watches))):
+        if not self._has_warned and (problem := self.problem()):
             self._has_warned = True
             listener.get().notice(f"The run will be refused unless later rows differ: {problem}")
 
-    def after_run(self, steps: int | None = None) -> None:
-        """Judge the first `steps`, or all, which have seen every row that they will get."""
-        if problem := self._problem(steps or len(self.watches)):
-            raise MissingFieldError(problem)
+    def require_met(self, steps: int | None = None) -> None:
+        """Judge the first `steps`, or all, once the run's rows have gone by."""
+        limit = self._job.settings.limit
+        # with a limit, or a stream that ends early, those were not all the rows
+        if self.problem(steps) and (limit or any(step.is_stream for step in self._job.steps)):
+            self.look_ahead(steps)
+        if problem := self.problem(steps):
+            note = " Only the rows within --limit were tried." if limit else ""
+            raise MissingFieldError(problem + note)
 
-    def read(self, job: Job, start: tuple[int, int], notice: Notice = ignore) -> Iterator[Chunk]:
-        """The rows to run. Those that can be read only once wait until the first step suits."""
-        chunks = read_chunks(job.files, job.data, job.settings.limit, start, notice)
+    def read(self, start: tuple[int, int] = (0, 0), notice: Notice = ignore) -> Iterator[Chunk]:
+        """The rows to run, once they are seen to suit the first step."""
+        job = self._job
 
         def is_ready(chunk: Chunk) -> bool:
             self.see(job.steps[0], chunk)
+            self.look_ahead(1)
             return not self.watches[0].unmet
 
-        if job.repeatable():
-            return chunks
-        return held_back(chunks, is_ready, lambda: self.after_run(1))
+        chunks = read_chunks(job.files, job.data, job.settings.limit, start, notice)
+        return held_back(chunks, is_ready, lambda: self.require_met(1))
 
-    def look_ahead(self, job: Job, steps: int | None = None) -> None:
-        """Judge the first `steps` on all the input, as far as that takes no model call."""
+    def look_ahead(self, steps: int | None = None) -> None:
+        """Judge the first `steps`, or all, on the whole input, if it can be read again.
+
+        It runs the steps before them to do so, and stops short of calling a model.
+        """
+        job = self._job
         free = next((step.position for step in job.steps if step.uses_model), len(job.steps))
         watches = self.watches[: free + 1][:steps]
-        waiting = [position for position, watch in enumerate(watches) if watch.unmet]
+        waiting = [step for step, watch in zip(job.steps, watches, strict=False) if watch.unmet]
         if not (waiting and job.repeatable()):
             return
-        last = job.steps[waiting[-1]]
-        factory = WorkerFactory(job, lambda step, _: no_model(step.name), self.see)
-        # whatever stops these steps will stop the run itself, which says why
-        with suppress(ApplyError), ExitStack() as cleanup:
-            rows = cleanup.enter_context(closing(read_chunks(job.files, job.data, None, (0, 0))))
-            before = job.steps[: last.position]
-            for chunk in run_chain(rows, before, factory, 1, lambda chunk: None, cleanup):
+        before = job.steps[: waiting[-1].position]
+        factory = WorkerFactory(replace(job, workers=1), lambda s, _: no_model(s.name), self.see)
+        with (
+            # whatever stops these steps will stop the run itself, which says why
+            suppress(ApplyError),
+            closing(read_chunks(job.files, job.data, None, (0, 0))) as rows,
+            run_chain(rows, before, factory, lambda chunk: None) as output,
+        ):
+            for number, chunk in enumerate(output):
                 if job.cancel.is_set():
                     raise OpwrightError("The run was cancelled.")
-                self.see(last, chunk)
+                if number == _CHUNKS_BEFORE_WARNING:
+                    self.warn_early()
+                self.see(waiting[-1], chunk)
                 if not any(watch.unmet for watch in watches):
                     return
-            self.after_run(len(watches))
-
-    def _problem(self, steps: int) -> str:
-        with self._lock:
-            return next(filter(None, (watch.problem() for watch in self.watches[:steps])), "")
+            if problem := self.problem(len(watches)):
+                raise MissingFieldError(problem)
+            # no row reaches them
+            for watch in watches:
+                watch.unmet = []
 
 
 def held_back(
     chunks: Iterable[Chunk], is_ready: Callable[[Chunk], bool], at_end: Callable[[], None]
 ) -> Iterator[Chunk]:
     """The same chunks, which wait on disk until one is ready. If none is, `at_end` may refuse."""
-    rest, held = iter(chunks), 0
-    with tempfile.SpooledTemporaryFile(4 << 20) as file:
+    rest, held, ready = iter(chunks), 0, []
+    with tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY_BYTES) as file:
         for chunk in rest:
-            pickle.dump(chunk, file)
-            held += 1
             if is_ready(chunk):
+                ready.append(chunk)
                 break
+            try:
+                pickle.dump(chunk, file)
+                file.flush()
+            except OSError as error:
+                raise OpwrightError(
+                    f"Cannot hold the rows in {tempfile.gettempdir()}: {error.strerror}. "
+                    "Give files as --data and --out."
+                ) from None
+            held += 1
         else:
             at_end()
         file.seek(0)
         for _ in range(held):
             yield pickle.load(file)
+    yield from ready
     yield from rest
+
+
+def _watches_for(job: Job) -> list[InputWatch]:
+    if not job.settings.require_fields:
+        return [InputWatch(step.name, []) for step in job.steps]
+    # an operator's own rejects may be just those rows that lack its field
+    excused, watches = operators_named(job.files), []
+    for step in job.steps:
+        # an argument that is a file holds a path, which names no field
+        options = step.program.options | dict.fromkeys(step.program.files)
+        needs = [] if step.name in excused else inputs_of(step.program.source).needs(options)
+        watches.append(InputWatch(step.name, needs))
+    return watches

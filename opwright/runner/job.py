@@ -14,10 +14,11 @@ from opwright.models.config import LOCAL_PREFIX, ModelConfig, resolve_model
 from opwright.runner.checkpoint import is_rereadable
 from opwright.runner.chunks import RemovedRow
 from opwright.runner.plan import Step, make_step, plan_chain
-from opwright.runner.summary import Summary
+from opwright.runner.summary import OperatorSummary, Summary
 from opwright.sandbox.channel import MAX_THREADS
 from opwright.sandbox.limits import Limits, resolve_limits
 from opwright.storage import StrPath
+from opwright.text import digest
 
 DEFAULT_CONCURRENCY = 8
 ENGINES = ("local", "ray")
@@ -68,11 +69,29 @@ class Job:
     def rereadable(self) -> bool:
         return bool(self.files) and all(map(is_rereadable, self.files))
 
+    def repeatable(self) -> bool:
+        """Whether its rows can be gone through twice, from files or in memory."""
+        if self.files:
+            return self.rereadable()
+        return isinstance(self.data, Sequence) or hasattr(self.data, "columns")
+
+    def new_summary(self, out: Path | None = None) -> Summary:
+        operators = [OperatorSummary(step.name) for step in self.steps]
+        return Summary(
+            operators=operators, out=str(out) if out else None, left_out=[*self.left_out]
+        )
+
     def model(self) -> ModelConfig:
         """Resolved only when needed, so that a plain operator runs whatever the settings are."""
         return self.chosen_model or resolve_model(
             self.settings.model, self.settings.api_base, self.settings.model_options
         )
+
+    def model_digest(self) -> str:
+        if not self.uses_model():
+            return ""
+        model = self.model()
+        return digest(model.name, model.api_base, model.options)
 
     def concurrency(self) -> int:
         # the embedded model takes one call at a time, and more would only queue up

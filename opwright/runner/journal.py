@@ -2,18 +2,19 @@
 
 import errno
 import sqlite3
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 
 class Journal:
-    """SQLite, since ten million answers do not fit in memory, and a kill cannot tear a commit."""
+    """SQLite, since ten million answers do not fit in memory, and a kill cannot tear a commit.
+
+    Any thread may open it. From then on only the event loop uses it.
+    """
 
     def __init__(self, path: Path) -> None:
-        self._lock = threading.Lock()
-        with self._locked():
+        with _as_os_errors():
             self._db = sqlite3.connect(path, check_same_thread=False, isolation_level=None)
             # exclusive, so that the log needs no shared memory and works on a network folder
             self._db.executescript(
@@ -22,28 +23,27 @@ class Journal:
             )
 
     def get(self, key: str) -> str | None:
-        with self._locked():
+        with _as_os_errors():
             found = self._db.execute("select answer from answers where key = ?", (key,)).fetchone()
         return found[0] if found else None
 
     def has(self, key: str) -> bool:
-        with self._locked():
+        with _as_os_errors():
             return bool(self._db.execute("select 1 from answers where key = ?", (key,)).fetchone())
 
     def put(self, key: str, answer: str | None) -> None:
         """None notes that the question failed."""
-        with self._locked():
+        with _as_os_errors():
             self._db.execute("insert or replace into answers values (?, ?)", (key, answer))
 
     def close(self) -> None:
-        with self._lock:
-            self._db.close()
+        self._db.close()
 
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
-        try:
-            with self._lock:
-                yield
-        except sqlite3.Error as error:
-            # so that a full disk is reported the same way wherever it is met
-            raise OSError(errno.EIO, str(error)) from None
+
+@contextmanager
+def _as_os_errors() -> Iterator[None]:
+    """So that a full disk is reported the same way wherever it is met."""
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise OSError(errno.EIO, str(error)) from None

@@ -4,14 +4,18 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from itertools import groupby
+from pathlib import Path
 
 from opwright.errors import ModelError, OpwrightError
 from opwright.runner.chunks import Chunk, RowCounts
+from opwright.runner.job import Job
 from opwright.runner.plan import Step
-from opwright.runner.sources import FIRST_CHUNK_ROWS, in_pieces
+from opwright.runner.recorder import RowRecorder
+from opwright.runner.serving import serving_calls
+from opwright.runner.sources import in_pieces
 from opwright.runner.summary import ApplyError
 from opwright.runner.supervisor import WorkerFactory, WorkerSupervisor
 from opwright.sandbox.channel import Fault, count_lines
@@ -33,47 +37,67 @@ _READER = Step(
 Flow = Generator[Chunk, None, None]
 
 
+@contextmanager
+def running(
+    job: Job,
+    chunks: Iterable[Chunk],
+    recorder: RowRecorder,
+    journal: Path,
+    see: Callable[[Step, Chunk], None],
+    keep_dropped: bool,
+) -> Iterator[Iterable[Chunk]]:
+    """Gives the output's chunks, with the model's calls served and every row recorded."""
+    summary = recorder.summary
+    with serving_calls(job, journal, summary) as serve:
+        factory = WorkerFactory(job, serve, see, keep_dropped)
+
+        def record(chunk: Chunk) -> None:
+            summary.isolation = max(factory.isolations, default=summary.isolation)
+            for removed in chunk.rejects:
+                job.rejected(removed)
+            recorder.record(chunk)
+            job.progress(summary)
+
+        with run_chain(chunks, job.steps, factory, record) as output:
+            yield output
+
+
+@contextmanager
 def run_chain(
     chunks: Iterable[Chunk],
     steps: list[Step],
     factory: WorkerFactory,
-    workers: int,
     record: Callable[[Chunk], None],
-    cleanup: ExitStack,
-) -> Iterable[Chunk]:
+) -> Iterator[Iterable[Chunk]]:
     """`record` sees each chunk once, in order, when its counts, rejects and drops are final."""
-    if steps[0].is_stream:
+    if steps and steps[0].is_stream:
         steps = [_READER, *steps]
-    for is_stream, group in groupby(steps, lambda step: step.is_stream):
-        run = list(group)
-        if is_stream:
-            for step in run:
-                chunks = cleanup.enter_context(closing(_stream(chunks, step, factory, record)))
-            continue
-        # a model makes rows slow: small chunks keep all workers busy, and the progress moving
-        most = (
-            factory.threads * (2 if workers > 1 else 8) if any(k.uses_model for k in run) else None
-        )
-        pieces = in_pieces(chunks, min(FIRST_CHUNK_ROWS, most or FIRST_CHUNK_ROWS), most)
-        feeds_stream = run[-1] is not steps[-1]
-        chunks = cleanup.enter_context(
-            closing(_in_parallel(pieces, run, factory, workers, feeds_stream, record))
-        )
-    return chunks
+    with ExitStack() as flows:
+        for is_stream, group in groupby(steps, lambda step: step.is_stream):
+            run = list(group)
+            if is_stream:
+                for step in run:
+                    chunks = flows.enter_context(closing(_stream(chunks, step, factory, record)))
+            else:
+                flow = _in_parallel(chunks, run, factory, run[-1] is not steps[-1], record)
+                chunks = flows.enter_context(closing(flow))
+        yield chunks
 
 
 def _in_parallel(
     chunks: Iterable[Chunk],
     steps: list[Step],
     factory: WorkerFactory,
-    workers: int,
     feeds_stream: bool,
     record: Callable[[Chunk], None],
 ) -> Flow:
     own, everyone = threading.local(), list[WorkerSupervisor]()
     # a stream below may finish early, which ends these workers and no others
-    ended, cancelled = threading.Event(), factory.cancelled
-    factory = replace(factory, cancelled=lambda: ended.is_set() or cancelled())
+    factory = replace(factory, ended=threading.Event())
+    workers, most = factory.job.workers, None
+    # a model makes rows slow: small chunks keep all workers busy, and the progress moving
+    if any(step.uses_model for step in steps):
+        most = factory.job.threads() * (2 if workers > 1 else 8)
 
     def process(chunk: Chunk) -> Chunk:
         if not hasattr(own, "supervisors"):
@@ -90,7 +114,7 @@ def _in_parallel(
     pool = ThreadPoolExecutor(workers, "opwright-lane")
     pending: deque[Future[Chunk]] = deque()
     try:
-        for chunk in chunks:
+        for chunk in in_pieces(chunks, most):
             pending.append(pool.submit(process, chunk))
             # bounded, so that memory does not grow with the input
             while pending and (len(pending) > 3 * workers or pending[0].done()):
@@ -98,7 +122,7 @@ def _in_parallel(
         while pending:
             yield finished(pending.popleft())
     finally:
-        ended.set()
+        factory.ended.set()
         pool.shutdown(cancel_futures=True)
         for supervisor in everyone:
             supervisor.close()
@@ -110,22 +134,23 @@ def _stream(
     last: Chunk | None = None
     read = written = 0
 
+    def count(rows_in: int = 0, rows_out: int = 0, dropped: int = 0) -> None:
+        record(Chunk("", b"", (), counts=[RowCounts(step.position, rows_in, rows_out, dropped, 0)]))
+
     def bodies() -> Iterator[bytes]:
         nonlocal last, read
         for chunk in chunks:
             if chunk.body:
                 factory.see(step, chunk)
                 last, read = chunk, read + len(chunk.lines)
-                record(
-                    Chunk("", b"", (), counts=[RowCounts(step.position, len(chunk.lines), 0, 0, 0)])
-                )
+                count(rows_in=len(chunk.lines))
                 yield chunk.body
 
     with factory.start(step) as worker:
         try:
             for body in worker.stream(bodies(), factory.serve(step, lambda row: "stream")):
                 rows = count_lines(body)
-                record(Chunk("", b"", (), counts=[RowCounts(step.position, 0, rows, 0, 0)]))
+                count(rows_out=rows)
                 yield Chunk(
                     f"the output of {step.name}", body, range(written + 1, written + rows + 1)
                 )
@@ -134,7 +159,7 @@ def _stream(
             if factory.cancelled():
                 raise
             raise _stream_failure(step, error.fault, last, read) from None
-    record(Chunk("", b"", (), counts=[RowCounts(step.position, 0, 0, max(read - written, 0), 0)]))
+    count(dropped=max(read - written, 0))
 
 
 def _stream_failure(step: Step, fault: Fault, last: Chunk | None, read: int) -> OpwrightError:

@@ -10,7 +10,6 @@ from typing import Any
 from opwright.code import syntax
 from opwright.code.arguments import argument_names
 from opwright.errors import InputError
-from opwright.operators.contract import METHODS
 from opwright.runner.summary import ApplyError
 from opwright.sandbox.calls import Question, Server
 from opwright.sandbox.limits import Limits
@@ -107,9 +106,8 @@ def _per_operator(
 
 
 def _base(name: str, program: Program, limits: Limits) -> str:
-    cls = syntax.operator_class(syntax.parse(program.source))
-    if cls and (bases := set(syntax.base_names(cls)) & set(METHODS)):
-        return bases.pop()
+    if base := syntax.base_of(program.source):
+        return base
     if syntax.parse(program.source) is None:
         # it will not load, and the run will say why
         return ""

@@ -52,10 +52,7 @@ class RowRecorder:
         for removed in sorted(chunk.dropped, key=lambda removed: removed.line):
             name = self._steps[removed.operator].name
             self._spools["dropped"].write(entry(removed, chunk.source, name, dropped=True))
-        summary.rows_in = summary.operators[0].rows_in + summary.unreadable
-        summary.rows_out = summary.operators[-1].rows_out
-        summary.dropped = sum(totals.dropped for totals in summary.operators)
-        summary.rejected = summary.unreadable + sum(totals.rejected for totals in summary.operators)
+        summary.add_up()
         self.judge_early_rows(EARLY_ROWS)
 
     def judge_early_rows(self, enough: int = FEWEST_ROWS_TO_JUDGE) -> None:

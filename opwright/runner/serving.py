@@ -10,14 +10,12 @@ from typing import TYPE_CHECKING
 
 from opwright.runner.job import Job
 from opwright.runner.plan import Step
-from opwright.runner.summary import Summary
+from opwright.runner.summary import USAGE, Summary
 from opwright.runner.supervisor import Serve
 from opwright.sandbox.calls import Question, Server
 
 if TYPE_CHECKING:
     from opwright.runner.answers import Answers
-
-_USAGE = ("calls", "input_tokens", "output_tokens", "cached_tokens")
 
 
 @contextmanager
@@ -50,6 +48,6 @@ def serving_calls(job: Job, journal: Path, summary: Summary) -> Iterator[Serve]:
         if answers:
             answers.close(wait=not interrupted and not job.cancel.is_set())
         for position, totals in enumerate(summary.operators):
-            for name in _USAGE:
+            for name in USAGE:
                 setattr(totals, name, getattr(answers.usage(position), name) if answers else 0)
-        summary.usage = {n: sum(getattr(t, n) for t in summary.operators) for n in _USAGE}
+        summary.add_up()

@@ -26,7 +26,7 @@ from opwright.sandbox.channel import count_lines
 # as much as leaves a map room to grow and still pass through a pipe in one piece
 CHUNK_BYTES = 832 << 10
 # the first chunk is small, so that an operator that fails on everything is stopped early
-FIRST_CHUNK_ROWS = 100
+_FIRST_CHUNK_ROWS = 100
 IN_MEMORY = "the data"
 
 
@@ -54,12 +54,9 @@ def read_chunks(
 
         def wanted(file: DataFile = file, index: int = index) -> Iterator[Record | Unreadable]:
             nonlocal left
-            for item in islice(
-                read_rejects(file)
-                if is_rejects_file(file)
-                else read_file(file, notice, exact=True),
-                left,
-            ):
+            rejected = is_rejects_file(file)
+            items = read_rejects(file) if rejected else read_file(file, notice, exact=True)
+            for item in islice(items, left):
                 if left:
                     left -= 1
                 if (index, item.number) > start:
@@ -68,18 +65,16 @@ def read_chunks(
         yield from _from_records(wanted(), os.fspath(file), index)
 
 
-def in_pieces(chunks: Iterable[Chunk], first: int, later: int | None) -> Iterator[Chunk]:
-    """The same rows, at most so many to a chunk."""
-    most: int | None = first
+def in_pieces(chunks: Iterable[Chunk], later: int | None) -> Iterator[Chunk]:
+    """The same rows, at most `later` to a chunk, and few in the first."""
+    most: int | None = min(_FIRST_CHUNK_ROWS, later or _FIRST_CHUNK_ROWS)
     for chunk in chunks:
         while most is not None and len(chunk.lines) > most:
             rest = chunk.body.split(b"\n", most)[-1]
             last = chunk.lines[most - 1]
             head = Chunk(chunk.source, chunk.body[: -len(rest)], chunk.lines[:most], raw=chunk.raw)
-            head.reaches, head.rejects = (
-                (chunk.reaches[0], last),
-                [a for a in chunk.rejects if a.line < last],
-            )
+            head.reaches = chunk.reaches[0], last
+            head.rejects = [removed for removed in chunk.rejects if removed.line < last]
             chunk.body, chunk.lines = rest, chunk.lines[most:]
             chunk.rejects = chunk.rejects[len(head.rejects) :]
             most = later
@@ -133,11 +128,8 @@ def cut_lines(
         if line <= done:
             continue
         if first <= done:
-            body, first, rows = (
-                body.split(b"\n", done - first + 1)[-1],
-                done + 1,
-                first + rows - done - 1,
-            )
+            skipped = done - first + 1
+            body, first, rows = body.split(b"\n", skipped)[-1], done + 1, rows - skipped
         chunk = Chunk(source, body, range(first, first + rows), (index, line), raw=True)
         # a worker is slow to turn down a blank line, so a chunk that may have many is rid of them
         if len(body) < 16 * rows:

@@ -1,9 +1,13 @@
 """What a run did."""
 
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from opwright.errors import OpwrightError
 
+USAGE = ("calls", "input_tokens", "output_tokens", "cached_tokens")
 _MAX_NOTICES = 1000
 
 
@@ -51,6 +55,25 @@ class Summary:
         # a resumed run reads some of the input again
         if notice not in self.left_out and len(self.left_out) < _MAX_NOTICES:
             self.left_out.append(notice)
+
+    def add_up(self) -> None:
+        """Work out the totals from the operators' own figures."""
+        self.rows_in = self.operators[0].rows_in + self.unreadable
+        self.rows_out = self.operators[-1].rows_out
+        self.dropped = sum(operator.dropped for operator in self.operators)
+        self.rejected = self.unreadable + sum(operator.rejected for operator in self.operators)
+        self.usage = {name: sum(getattr(o, name) for o in self.operators) for name in USAGE}
+
+    @contextmanager
+    def timed(self, started: float) -> Iterator[None]:
+        """A run that stops also gets its time, and its error carries the summary."""
+        try:
+            yield
+        except ApplyError as error:
+            self.error, error.summary = str(error), self
+            raise
+        finally:
+            self.seconds = round(time.monotonic() - started, 3)
 
 
 class ApplyError(OpwrightError):

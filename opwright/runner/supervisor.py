@@ -1,18 +1,19 @@
 """Runs one row-wise operator on one thread, and replaces its worker whenever a row kills it."""
 
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain, repeat
+from itertools import chain, pairwise, repeat
 
 from opwright.data.readers import Unreadable, parse_line
 from opwright.runner.chunks import Chunk, Kind, RemovedRow, RowCounts
+from opwright.runner.job import Job
 from opwright.runner.plan import Step, load_failure
 from opwright.runner.summary import ApplyError
 from opwright.sandbox.calls import Server
 from opwright.sandbox.channel import Fault
-from opwright.sandbox.limits import Limits
 from opwright.sandbox.results import ChunkResult
 from opwright.sandbox.worker import FaultError, Worker
 
@@ -28,21 +29,22 @@ Serve = Callable[[Step, Callable[[int], str]], Server]
 class WorkerFactory:
     """Starts the workers of one run, and holds what they share."""
 
-    limits: Limits
+    job: Job
     serve: Serve
-    # threads in a worker whose operator calls a model
-    threads: int
-    keep_dropped: bool
-    keep_going: bool
-    cancelled: Callable[[], bool]
     # shown each chunk that is about to go through a step
     see: Callable[[Step, Chunk], None]
+    keep_dropped: bool = False
+    # set when the workers of this one copy are no longer wanted
+    ended: threading.Event = field(default_factory=threading.Event)
     # how its workers were isolated, and the operators that have had any result
     isolations: set[str] = field(default_factory=set)
     working: set[int] = field(default_factory=set)
 
+    def cancelled(self) -> bool:
+        return self.ended.is_set() or self.job.cancel.is_set()
+
     def start(self, step: Step) -> Worker:
-        worker = Worker(step.program, self.limits, cancelled=self.cancelled)
+        worker = Worker(step.program, self.job.limits, cancelled=self.cancelled)
         try:
             base = worker.load(self.serve(step, lambda row: "loading"))
             if (base == "StreamOperator") != step.is_stream:
@@ -59,6 +61,7 @@ class WorkerFactory:
 class WorkerSupervisor:
     def __init__(self, step: Step, factory: WorkerFactory) -> None:
         self._step, self._factory = step, factory
+        self._threads = factory.job.threads() if step.threaded else 1
         self._worker: Worker | None = None
         self._deaths = 0
 
@@ -100,7 +103,6 @@ class WorkerSupervisor:
     def _run(self, body: bytes, rows: int, identity: Callable[[int, int], str]) -> ChunkResult:
         """A worker's death loses its results, so the rows around the suspects are run again."""
         factory, results = self._factory, []
-        threads = factory.threads if self._step.threaded else 1
         todo = [(body, 0, rows)]
         hung: dict[int, Fault] = {}
         while todo:
@@ -112,7 +114,7 @@ class WorkerSupervisor:
             self._worker = self._worker or factory.start(self._step)
             server = factory.serve(self._step, partial(identity, offset))
             try:
-                result = self._worker.run(body, server, threads, rows=rows)
+                result = self._worker.run(body, server, self._threads, rows=rows)
             except FaultError as error:
                 self.close()
                 if factory.cancelled():
@@ -142,7 +144,7 @@ class WorkerSupervisor:
     def _count_death(self, fault: Fault) -> None:
         self._deaths += 1
         if self._deaths >= _DEATHS_BEFORE_ANY_RESULT and not (
-            self._step.position in self._factory.working or self._factory.keep_going
+            self._step.position in self._factory.working or self._factory.job.settings.keep_going
         ):
             raise early_failure(self._step.name, self._deaths, self._deaths, fault.message)
 
@@ -187,7 +189,7 @@ def _parts(rows: int, error: FaultError) -> list[tuple[int, int]]:
     """Each suspect alone, since a leak or another thread may have been the cause; else halves."""
     cuts = {0, rows, *(cut for row in error.suspects for cut in (row, row + 1))}
     edges = sorted(cuts if len(cuts) > 2 else {0, rows // 2, rows})
-    return list(zip(edges, edges[1:], strict=False))
+    return list(pairwise(edges))
 
 
 def _identity(chunk: Chunk, offset: int, row: int) -> str:

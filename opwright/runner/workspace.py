@@ -19,7 +19,7 @@ from opwright.runner.checkpoint import (
     model_of_answers,
     read_checkpoint,
     require_resumable,
-    stamp,
+    size_and_time,
 )
 from opwright.runner.large_inputs import LargeInputs
 from opwright.runner.summary import Summary
@@ -35,6 +35,18 @@ def workspace_folder(out: Path) -> Path:
     return out.with_name(f".{out.name}.opwright")
 
 
+def lock_output(folder: Path) -> IO[str]:
+    """Makes the folder, and keeps other runs out of it until the result is closed."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = (folder / "lock").open("w")
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        lock.close()
+        raise InputError("Another run is writing the same output. Wait for it to end.") from None
+    return lock
+
+
 def finished_run(out: Path, fresh: Checkpoint, large: LargeInputs) -> Summary | None:
     """The summary of this very run if it has finished, so that resuming it pays for nothing."""
     if (workspace_folder(out) / _STATE).exists():
@@ -43,7 +55,7 @@ def finished_run(out: Path, fresh: Checkpoint, large: LargeInputs) -> Summary | 
         record = read_checkpoint(_record_path(out))
         if not (record and record.identity.is_same_run(fresh.identity)):
             return None
-        if record.output == stamp(out) and large.are_as_in(record.large):
+        if record.output == size_and_time(out) and large.are_as_in(record.large):
             shutil.rmtree(workspace_folder(out), ignore_errors=True)
             return record.summary
     return None
@@ -69,16 +81,9 @@ class Workspace:
         self._state_path = folder / _STATE
         # true when the journal began under another --limit or --dropped
         self.holds_other_answers = False
-        folder.mkdir(parents=True, exist_ok=True)
-        self._lock = (folder / "lock").open("w")
+        self._lock = lock_output(folder)
         try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             self.checkpoint = self._recover(fresh, resume)
-        except BlockingIOError:
-            self._lock.close()
-            raise InputError(
-                "Another run is writing the same output. Wait for it to end."
-            ) from None
         except BaseException:
             self._lock.close()
             raise
@@ -131,7 +136,7 @@ class Workspace:
 
     def record_finished(self, out: Path, summary: Summary) -> None:
         record = Checkpoint(
-            self.checkpoint.identity, summary, output=stamp(out), large=self._large.state
+            self.checkpoint.identity, summary, output=size_and_time(out), large=self._large.state
         )
         # without this record, resuming a finished run only does it again
         with suppress(InputError):
@@ -172,11 +177,8 @@ class Workspace:
             spools = {self.folder / name: size for name, size in saved.sizes.items()}
             # a spool is gone when the run got as far as giving it its final name
             if spools and all(p.exists() and p.stat().st_size >= n for p, n in spools.items()):
-                fresh.summary, fresh.reached, fresh.sizes = (
-                    saved.summary,
-                    saved.reached,
-                    saved.sizes,
-                )
+                fresh.summary = saved.summary
+                fresh.reached, fresh.sizes = saved.reached, saved.sizes
         elif (
             saved
             and has_answers

@@ -185,7 +185,7 @@ def test_a_node_says_what_it_cannot_see(tmp_path):
     [
         (lambda node_job: {"version": "99"}, "Install 99 on every node"),
         (
-            lambda node_job: {"stamps": dict.fromkeys(node_job.stamps, (1, 1))},
+            lambda node_job: {"sizes": dict.fromkeys(node_job.sizes, 1)},
             "has another file at",
         ),
     ],

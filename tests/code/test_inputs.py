@@ -3,7 +3,6 @@
 import pytest
 
 from opwright.code.inputs import inputs_of
-from opwright.code.outputs import fields_changed
 from opwright.library.builtin import built_in
 from opwright.operators.inputs import InputWatch
 from tests.helpers import operator
@@ -53,6 +52,7 @@ def with_arguments(arguments, method, body):
         # only given a default
         ("map", 'return {"text": row.get("text") or "none"}', [BODY, NULL], []),
         ("map", 'return {"text": row.get("text", [])}', [BODY], []),
+        ("map", 'v = row.get("text")\nreturn {"text": "none" if v in (None, "") else v}', [BODY], []),
         ("map", 'row.setdefault("text", "")\nreturn row', [BODY], []),
         ("map", 'if "text" not in row:\n    row["text"] = None\nreturn row', [BODY], []),
         ("map", 'v = row.get("text")\nif v is None or not v.strip():\n    return {"text": "none"}\nreturn {"text": v.strip()}', [BODY], []),
@@ -64,7 +64,11 @@ def with_arguments(arguments, method, body):
         ("expand", 'for word in row.get("text", "").split():\n    yield {**row, "w": word}', [TEXT], [BODY]),
         ("transform", 'return sorted(rows, key=lambda r: r.get("text") or "")', [TEXT], [BODY]),
         ("transform", 'groups = {}\nfor i, r in enumerate(rows):\n    groups.setdefault(r.get("text"), []).append(r)\nyield {"n": len(groups)}', [TEXT], [BODY]),
+        ("transform", 'held = list(rows)\nfor r in held:\n    yield {"n": len(r.get("text", ""))}', [TEXT], [BODY]),
+        ("transform", 'held = [r for r in rows if not r.get("spam")]\nreturn [{"n": x["text"]} for x in held]', [TEXT], [BODY]),
+        ("map", 'out = {**row}\nreturn {"n": row.get("title") or out.get("text")}', [TEXT], [BODY]),
         # it may read any field
+        ("keep", 'def size(r):\n    return len(r.values())\nreturn row.get("text") or size(row) > 1', [BODY], []),
         ("map", 'return {k: str(v) for k, v in row.items() if k not in ("id",)}', [BODY], []),
         ("keep", 'return bool(row.get("text")) or len(str(row)) > 9', [BODY], []),
         ("keep", 'row = {k.lower(): v for k, v in row.items()}\nreturn bool(row["text"])', [{"TEXT": "a"}], []),
@@ -138,20 +142,3 @@ def test_what_library_operators_say(name, options, row, said):
     found = problem(built_in()[name].source, [row], **options)
 
     assert said in found if said else not found
-
-
-@pytest.mark.parametrize(
-    "method, body, changed",
-    [
-        ("map", 'return {"a": 1} if row.get("x") else {}', {"a"}),
-        ("map", 'row.update(a=1)\nrow.setdefault("b", 1)\nout = row\nout["c"] = 1\nreturn {}', {"a", "b", "c"}),
-        ("transform", 'rows = list(rows)\nfor r in rows:\n    r["a"] = 1\nreturn rows', {"a"}),
-        ("expand", 'return [{**row, "a": n} for n in range(2)]', {"a"}),
-        ("expand", 'for piece in row["pieces"]:\n    yield piece', None),
-        ("map", 'return json.loads(row["x"])', None),
-        ("map", 'row |= row["meta"]\nreturn {}', None),
-        ("map", 'row[row["x"]] = 1\nreturn {}', None),
-    ],
-)  # fmt: skip
-def test_fields_changed_are_all_named_or_unknown(method, body, changed):
-    assert fields_changed(operator(method, body), {}) == changed

@@ -121,15 +121,30 @@ ASKS = 'return {"a": self.llm_serving.generate(str(row.get("%s")))}'
     "reads, chain",
     [
         ("bdy", ["ask.py"]),
-        ("body", ["ask.py", "mask_contacts"]),
         ("body", ["pick_fields", "ask.py"]),
-        ("id", ["pick_fields", "ask.py", "mask_contacts", "--set", "input_key=body"]),
     ],
 )
 def test_no_model_call_is_paid_for_before_the_refusal(apply, op, model, reads, chain):
     op("ask", "map", ASKS % reads)
 
     assert (apply(BODIES, *chain).status, model.requests) == (2, [])
+
+
+def test_a_step_after_a_model_is_warned_of_early_and_refused_at_the_end(apply, op, model):
+    model.fallback = lambda prompt: "yes"
+    done = apply(BODIES[:3], op("ask", "map", ASKS % "body"), "mask_contacts", out="-")
+
+    assert (done.status, done.out) == (2, "")
+    assert done.err.index("will be refused unless") < done.err.index("error: mask_contacts reads")
+
+
+def test_a_stream_that_ends_early_does_not_hide_a_field_that_comes_later(apply, op):
+    chain = ("parse_json", "lower_text", op("first", "transform", "yield next(iter(rows))"))
+
+    assert (
+        apply(PAYLOADS[:-1] * 20 + PAYLOADS, *chain, "--set", "2.input_key=payload.text").status
+        == 0
+    )
 
 
 def test_answers_that_had_to_be_paid_for_outlast_the_refusal(apply, op, model):

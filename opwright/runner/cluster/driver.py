@@ -100,8 +100,7 @@ def _check_nodes(node_job: NodeJob) -> None:
     for node, found in _on_each_node(version):
         if problem := version_problem(found, node_job.version):
             raise InputError(f"{node} {problem}")
-    sizes = node_job.sizes(node_job.stamps)
-    for node, problem in _on_each_node(node_problem, sizes, node_job.staging):
+    for node, problem in _on_each_node(node_problem, node_job.sizes, node_job.staging):
         if problem:
             raise InputError(f"{node} {problem}")
 
@@ -130,7 +129,7 @@ def _divide(node_job: NodeJob, workers: int, uses_model: bool) -> list[Part]:
         task = ray.remote(lines_in)
         return list(ray.get([task.remote(node_job.files[span.file], span) for span in spans]))
 
-    total = sum(file.path.stat().st_size for file in node_job.files)
+    total = sum(node_job.sizes[file.path] for file in node_job.files)
     return divide(node_job.files, part_bytes(total, workers, uses_model), count_on_nodes)
 
 

@@ -2,10 +2,10 @@
 
 import os
 import time
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from copy import deepcopy
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 
 import opwright
@@ -19,30 +19,24 @@ from opwright.runner.cluster.task import Attempt, NodeJob, with_absolute_paths
 from opwright.runner.input_checks import InputChecks, MissingFieldError
 from opwright.runner.job import Job
 from opwright.runner.outputs import Outputs
-from opwright.runner.preview import PreviewedInput
-from opwright.runner.summary import ApplyError, OperatorSummary, Summary
-from opwright.text import digest
+from opwright.runner.summary import USAGE, ApplyError, Summary
+from opwright.storage import stamp
 
 _RESUME = "Finished parts are kept. Run the same command with --resume to go on."
 _ROWS = ("rows_in", "rows_out", "dropped", "rejected")
-_USAGE = [field.name for field in fields(OperatorSummary) if field.name not in ("name", *_ROWS)]
 
 
 def run_on_ray(job: Job, outputs: Outputs, resume: bool) -> Summary:
     """`outputs.rows` is a folder. With no `outputs.rejects`, they stay beside their parts."""
     started, out = time.monotonic(), _require_possible(job, outputs)
-    checks = InputChecks.of(job)
-    with closing(PreviewedInput(job)) as data:
-        checks.before_run(job, data, on_this_machine=False)
-    model = job.model() if job.uses_model() else None
+    checks = InputChecks(job)
+    # no further, since operators run only on the nodes
+    checks.look_ahead(1)
     own = [path for step in job.steps for path in step.program.files.values()]
-    stamps = {path.absolute(): _stamp(path) for path in (*own, *map(Path, job.files))}
-    fresh = Plan(
-        identify(job.steps, job.files, None, bool(outputs.dropped)),
-        digest(model.name, model.api_base, model.options) if model else "",
-    )
-    summary = Summary(operators=[OperatorSummary(step.name) for step in job.steps], out=str(out))
-    summary.usage, summary.left_out = dict.fromkeys(_USAGE, 0), [*job.left_out]
+    stamps = {path.absolute(): stamp(path.absolute()) for path in (*own, *map(Path, job.files))}
+    fresh = Plan(identify(job.steps, job.files, None, bool(outputs.dropped)), job.model_digest())
+    summary = job.new_summary(out)
+    summary.add_up()
     try:
         with open_folder(out, fresh, large_inputs(job.steps, job.files), resume) as folder:
             if folder.earlier and folder.is_whole():
@@ -50,31 +44,34 @@ def run_on_ray(job: Job, outputs: Outputs, resume: bool) -> Summary:
                 summary = replace(folder.earlier, out=str(out))
                 _publish(folder, outputs, summary)
                 return summary
-            try:
-                if folder.finished:
-                    checks.take_as_met()
-                request = _request(job, folder, bool(outputs.dropped), stamps, checks)
-                _run_parts(job, folder, summary, request, checks)
-            except MissingFieldError:
-                folder.abandon()
-                raise
-            except KeyboardInterrupt:
-                listener.get().notice(_RESUME)
-                raise
-            except OpwrightError as error:
-                if folder.finished or summary.rows_in or summary.usage["calls"]:
-                    error.args = (f"{error}\n{_RESUME}",)
-                if isinstance(error, ApplyError):
-                    summary.error, error.summary = str(error), summary
-                raise
-            finally:
-                summary.seconds = round(time.monotonic() - started, 3)
+            if folder.finished:
+                checks.take_as_met()
+            request = _request(job, folder, bool(outputs.dropped), stamps, checks)
+            with summary.timed(started), _advising(folder, summary):
+                _run_parts(job, folder, summary, request, checks, stamps)
             _publish(folder, outputs, summary)
     except OSError as error:
         raise ApplyError(
             f"Cannot use {error.filename or out}: {error.strerror}. Mend that.\n{_RESUME}"
         ) from None
     return summary
+
+
+@contextmanager
+def _advising(folder: Folder, summary: Summary) -> Iterator[None]:
+    """Says how a run that stops can go on."""
+    try:
+        yield
+    except MissingFieldError:
+        folder.abandon()
+        raise
+    except KeyboardInterrupt:
+        listener.get().notice(_RESUME)
+        raise
+    except OpwrightError as error:
+        if folder.finished or summary.rows_in or summary.usage["calls"]:
+            error.args = (f"{error}\n{_RESUME}",)
+        raise
 
 
 def _require_possible(job: Job, outputs: Outputs) -> Path:
@@ -112,7 +109,12 @@ def _require_possible(job: Job, outputs: Outputs) -> Path:
 
 
 def _run_parts(
-    job: Job, folder: Folder, summary: Summary, request: DriverRequest, checks: InputChecks
+    job: Job,
+    folder: Folder,
+    summary: Summary,
+    request: DriverRequest,
+    checks: InputChecks,
+    stamps: Mapping[Path, object],
 ) -> None:
     notice, counted = listener.get().notice, set(folder.finished)
     for earlier in folder.finished.values():
@@ -141,12 +143,17 @@ def _run_parts(
             elif isinstance(event, list):
                 folder.begin(event)
             else:
-                _add_usage(summary, event.summary)
-                node_job = request.node_job
-                _require_unchanged(node_job, node_job.inputs(folder.plan.parts[event.index]))
+                _add_to_operators(summary, event.summary, USAGE)
+                # each part opens its files anew, and its offsets fit only the file that was divided
+                for path in request.node_job.inputs(folder.plan.parts[event.index]):
+                    if stamp(path) != stamps[path]:
+                        raise ApplyError(
+                            f"{path} changed during the run. Put it back, or start again."
+                        )
                 if event.error:
                     raise event.error
-                checks.add(event.watches)
+                for ours, theirs in zip(checks.watches, event.watches, strict=True):
+                    ours.add(theirs)
                 if event.index not in counted:
                     ready[event.index], outage = event, outage or event.outage
                 # a finished part tells a resumed run that the operators' fields were seen
@@ -154,31 +161,15 @@ def _run_parts(
                     commit()
     if len(counted) + len(ready) < len(folder.plan.parts):
         raise ApplyError("Ray ended without having run every part.")
-    checks.after_run()
+    if problem := checks.problem():
+        raise MissingFieldError(problem)
     commit()
     if outage and not (summary.usage["calls"] or summary.rows_out):
         raise outage
 
 
-def _stamp(path: Path) -> tuple[int, int]:
-    """The size, and a time that no edit can set back."""
-    status = path.stat()
-    return status.st_size, status.st_ctime_ns
-
-
-def _require_unchanged(node_job: NodeJob, paths: Iterable[Path]) -> None:
-    """Each part opens its files anew, and its offsets fit only the file that was divided."""
-    for path in paths:
-        if _stamp(path) != node_job.stamps[path]:
-            raise ApplyError(f"{path} changed during the run. Put it back, or start again.")
-
-
 def _request(
-    job: Job,
-    folder: Folder,
-    keep_dropped: bool,
-    stamps: dict[Path, tuple[int, int]],
-    checks: InputChecks,
+    job: Job, folder: Folder, keep_dropped: bool, inputs: Iterable[Path], checks: InputChecks
 ) -> DriverRequest:
     node_job = NodeJob(
         [with_absolute_paths(step) for step in job.steps],
@@ -190,7 +181,7 @@ def _request(
         keep_dropped,
         folder.own,
         folder.staging,
-        stamps,
+        {path: path.stat().st_size for path in inputs},
         opwright.__version__,
         deepcopy(checks.watches),
     )
@@ -212,21 +203,17 @@ def _publish(folder: Folder, outputs: Outputs, summary: Summary) -> None:
 
 
 def _add_rows(total: Summary, part: Summary) -> None:
-    _add(total, part, [*_ROWS, "unreadable", "retryable"])
-    for ours, theirs in zip(total.operators, part.operators, strict=True):
-        _add(ours, theirs, list(_ROWS))
+    total.unreadable += part.unreadable
+    total.retryable += part.retryable
+    _add_to_operators(total, part, _ROWS)
     for notice in part.left_out:
         total.leave_out(notice)
     # "process", the weaker, sorts last
     total.isolation = max(filter(None, (total.isolation, part.isolation)), default=None)
 
 
-def _add_usage(total: Summary, part: Summary) -> None:
+def _add_to_operators(total: Summary, part: Summary, figures: Iterable[str]) -> None:
     for ours, theirs in zip(total.operators, part.operators, strict=True):
-        _add(ours, theirs, _USAGE)
-    total.usage = {name: sum(getattr(t, name) for t in total.operators) for name in _USAGE}
-
-
-def _add(total: object, part: object, names: list[str]) -> None:
-    for name in names:
-        setattr(total, name, getattr(total, name) + getattr(part, name))
+        for name in figures:
+            setattr(ours, name, getattr(ours, name) + getattr(theirs, name))
+    total.add_up()

@@ -1,6 +1,5 @@
 """The output folder. Only the command names a part, and only once a node has written all of it."""
 
-import fcntl
 import json
 import os
 import re
@@ -19,13 +18,13 @@ from opwright.data.files import PARTS_PLAN, PARTS_SUMMARY, extension
 from opwright.data.formats import BY_EXTENSION
 from opwright.errors import InputError
 from opwright.models.activity import listener
-from opwright.runner.checkpoint import Identity, model_of_answers, require_resumable
+from opwright.runner.checkpoint import Identity, model_of_answers, read_versioned, require_resumable
 from opwright.runner.cluster.parts import Part
 from opwright.runner.cluster.task import Attempt
 from opwright.runner.large_inputs import LargeInputs, LargeState
 from opwright.runner.rejects import is_rejects_file
 from opwright.runner.summary import Summary
-from opwright.runner.workspace import SPOOLS
+from opwright.runner.workspace import SPOOLS, lock_output
 from opwright.storage import require_writable, write_atomically
 
 # of the receipts and the summary
@@ -61,10 +60,6 @@ class _Receipt(msgspec.Struct):
     summary: Summary
     sizes: dict[str, int]
     version: int = FORMAT_VERSION
-
-
-class _Versioned(msgspec.Struct):
-    version: int
 
 
 def require_folder(out: Path, data: Path, used: Iterable[Path]) -> None:
@@ -105,14 +100,7 @@ def open_folder(out: Path, fresh: Plan, large: LargeInputs, resume: bool) -> Ite
                 if not existed:
                     out.rmdir()
 
-    state.mkdir(parents=True, exist_ok=True)
-    with (state / "lock").open("w") as lock, ExitStack() as cleanup:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(
-                "Another run is writing the same output. Wait for it to end."
-            ) from None
+    with lock_output(state), ExitStack() as cleanup:
         cleanup.callback(remove_if_unused)
         folder = cleanup.enter_context(closing(Folder(out, fresh, large, resume)))
         large.start()
@@ -167,7 +155,7 @@ class Folder:
 
     def begin(self, parts: list[Part]) -> None:
         self.plan.parts = parts
-        write_atomically(self._state / _PLAN, msgspec.json.encode(self.plan).decode())
+        write_atomically(self._state / _PLAN, msgspec.json.encode(self.plan))
         self._saved_name = self.plan.name
 
     def commit(self, attempt: Attempt) -> None:
@@ -179,8 +167,7 @@ class Folder:
         attempt.folder.rename(waiting)
         if not self.earlier:
             self._give_names(attempt.index)
-        receipt = msgspec.json.encode(_Receipt(attempt.summary, sizes)).decode()
-        write_atomically(receipt_path, receipt)
+        write_atomically(receipt_path, msgspec.json.encode(_Receipt(attempt.summary, sizes)))
 
     def gather(self, spool: str) -> None:
         """Join all the parts' rejects, or dropped rows, in a file of that name in `staging`."""
@@ -292,15 +279,5 @@ def _part_name(index: int, count: int) -> str:
 
 
 def _read(path: Path, kind: type[T]) -> T | None:
-    if not path.exists():
-        return None
-    try:
-        content = path.read_bytes()
-        newest = PLAN_VERSION if kind is Plan else FORMAT_VERSION
-        if msgspec.json.decode(content, type=_Versioned).version > newest:
-            raise InputError(f"{path} is from a newer Opwright. Upgrade, or write elsewhere.")
-        return msgspec.json.decode(content, type=kind)
-    except msgspec.DecodeError as error:
-        raise InputError(
-            f"{path} is damaged ({error}). Move it away, or write to another folder."
-        ) from None
+    newest = PLAN_VERSION if kind is Plan else FORMAT_VERSION
+    return read_versioned(path, kind, newest, "write to another folder")

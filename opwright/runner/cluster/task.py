@@ -3,7 +3,6 @@
 import os
 import socket
 import uuid
-from collections.abc import Iterable
 from contextlib import ExitStack
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -15,16 +14,13 @@ from opwright.data.readers import DataFile
 from opwright.errors import InputError, ModelError, OpwrightError
 from opwright.models.config import ModelConfig
 from opwright.operators.inputs import InputWatch
-from opwright.runner.chunks import Chunk
 from opwright.runner.cluster.parts import Part, chunks_of
 from opwright.runner.input_checks import InputChecks
 from opwright.runner.job import Job, Settings
-from opwright.runner.pipeline import run_chain
+from opwright.runner.pipeline import running
 from opwright.runner.plan import Step
 from opwright.runner.recorder import RowRecorder
-from opwright.runner.serving import serving_calls
-from opwright.runner.summary import ApplyError, OperatorSummary, Summary
-from opwright.runner.supervisor import WorkerFactory
+from opwright.runner.summary import ApplyError, Summary
 from opwright.runner.workspace import SPOOLS
 from opwright.sandbox.isolation import UnconfinedError, isolation_for
 from opwright.sandbox.limits import Limits
@@ -50,8 +46,8 @@ class NodeJob:
     # where the journals stay, and where this command's attempts write
     journals: Path
     staging: Path
-    # each input's size and time, and Opwright's version, where the command began
-    stamps: dict[Path, tuple[int, int]]
+    # each input's size, and Opwright's version, where the command began
+    sizes: dict[Path, int]
     version: str
     # what each operator needs of its rows, and has not been seen to get
     watches: list[InputWatch]
@@ -59,9 +55,6 @@ class NodeJob:
     def inputs(self, part: Part) -> list[Path]:
         own = [path for step in self.steps for path in step.program.files.values()]
         return own + [self.files[span.file].path for span in part]
-
-    def sizes(self, paths: Iterable[Path]) -> dict[Path, int]:
-        return {path: self.stamps[path][0] for path in paths}
 
 
 @dataclass
@@ -99,22 +92,19 @@ def node_problem(sizes: dict[Path, int], staging: Path) -> str:
 
 def run_part(node_job: NodeJob, model: ModelConfig | None, index: int, part: Part) -> Attempt:
     """Errors are returned, since Ray would log a raised one, and it may quote a row."""
-    summary = Summary(operators=[OperatorSummary(step.name) for step in node_job.steps])
-    attempt = Attempt(
-        index, summary, node_job.staging / uuid.uuid4().hex, deepcopy(node_job.watches)
-    )
     # as on one machine, it is the first rows of the input that show whether an operator works
     settings = Settings(
         concurrency=node_job.concurrency, keep_going=node_job.keep_going or index > 0
     )
     job = Job(node_job.steps, [], node_job.files, settings, node_job.limits, 1, chosen_model=model)
+    folder = node_job.staging / uuid.uuid4().hex
+    attempt = Attempt(index, job.new_summary(), folder, deepcopy(node_job.watches))
     node = f"Node {socket.gethostname()}"
     try:
         # a node may have joined since they were all checked
+        sizes = {path: node_job.sizes[path] for path in node_job.inputs(part)}
         problem = version_problem(opwright.__version__, node_job.version)
-        if problem := problem or node_problem(
-            node_job.sizes(node_job.inputs(part)), node_job.staging
-        ):
+        if problem := problem or node_problem(sizes, node_job.staging):
             raise InputError(f"{node} {problem}")
         attempt.folder.mkdir()
         with ExitStack() as files:
@@ -138,8 +128,8 @@ def run_part(node_job: NodeJob, model: ModelConfig | None, index: int, part: Par
 def _run_rows(
     job: Job, node_job: NodeJob, part: Part, attempt: Attempt, spools: dict[str, IO[bytes]]
 ) -> None:
-    summary, keep_going = attempt.summary, job.settings.keep_going
-    recorder = RowRecorder(job.steps, summary, spools, keep_going)
+    summary = attempt.summary
+    recorder = RowRecorder(job.steps, summary, spools, job.settings.keep_going)
     journal = node_job.journals / f"{attempt.index}.sqlite"
     chunks = (
         chunk
@@ -149,22 +139,9 @@ def _run_rows(
         )
     )
     try:
-        with serving_calls(job, journal, summary) as serve, ExitStack() as cleanup:
-            factory = WorkerFactory(
-                job.limits,
-                serve,
-                job.threads(),
-                node_job.keep_dropped,
-                keep_going,
-                lambda: False,
-                InputChecks(attempt.watches).see,
-            )
-
-            def record(chunk: Chunk) -> None:
-                summary.isolation = max(factory.isolations, default=None)
-                recorder.record(chunk)
-
-            for chunk in run_chain(chunks, job.steps, factory, 1, record, cleanup):
+        see = InputChecks(job, attempt.watches).see
+        with running(job, chunks, recorder, journal, see, node_job.keep_dropped) as output:
+            for chunk in output:
                 spools["rows"].write(chunk.body)
             summary.finished = True
     except ModelError as error:
