@@ -12,7 +12,8 @@ from dataclasses import replace
 from io import BytesIO
 
 from opwright.code.inputs import inputs_of
-from opwright.data.readers import Notice, Record, ignore, parse_line
+from opwright.data.json_text import RowParser
+from opwright.data.readers import Notice, Record, ignore
 from opwright.errors import InputError, OpwrightError
 from opwright.models.activity import listener
 from opwright.operators.inputs import InputWatch
@@ -43,12 +44,12 @@ class InputChecks:
 
     def see(self, step: Step, chunk: Chunk) -> None:
         """The chunk is about to go through the step."""
-        watch = self.watches[step.position]
+        watch, parser = self.watches[step.position], RowParser()
         with self._lock:
             for line in BytesIO(chunk.body):
                 if step.position < 0 or not watch.unmet:
                     break
-                if line.strip() and isinstance(item := parse_line(0, line), Record):
+                if line.strip() and isinstance(item := parser.line(0, line), Record):
                     watch.see(item.row)
 
     def all_met(self) -> bool:

@@ -49,14 +49,15 @@ def test_long_repetitive_text_gives_valid_rows(name):
     units += [" #### ", '<a b="']
     rows = [{main_field(PLAIN[name]): unit * 2500 + "\ud800"} for unit in units]
 
-    for row in opwright.load(name)(rows):
+    for row in opwright.load(name, allow_missing_fields=True)(rows):
         assert json.loads(json.dumps(row, allow_nan=False)) == row
 
 
 @pytest.mark.parametrize("name", [n for n, r in PLAIN.items() if r.base != "StreamOperator"])
 def test_nan_is_as_missing_as_null(name):
     first = PLAIN[name].examples[0]["input"]
-    operator = opwright.load(name)
+    # rows that hold nothing else would be refused before the operator saw them
+    operator = opwright.load(name, allow_missing_fields=True)
 
     def made(missing):
         rows = [{**first, key: missing} for key in first] + [dict.fromkeys(first, missing)]
@@ -126,21 +127,21 @@ def test_a_list_and_a_file_give_the_same(tmp_path, name, argument, items, row, m
 
 
 @pytest.mark.parametrize(
-    "name, argument, file, content, example",
+    "name, argument, file, content, pairs",
     [
-        ("map_values", "table", "t.csv", 'a,"b, c"\n', ({"label": "a"}, {"label": "b, c"})),
+        ("map_values", "table", "t.csv", 'a,"b, c"\n', [({"label": "a"}, {"label": "b, c"})]),
         (
             "drop_test_overlap",
             "references",
             "t.jsonl",
             '{"q": "a b c d"}\n',
-            ({"text": "a b c d"}, False),
+            [({"text": "a b c d"}, False), ({"text": "e f g h"}, True)],
         ),
     ],
 )
-def test_the_sandbox_reads_a_given_file(tmp_path, name, argument, file, content, example):
+def test_the_sandbox_reads_a_given_file(tmp_path, name, argument, file, content, pairs):
     (tmp_path / file).write_text(content, encoding="utf-8")
-    examples = [{"input": example[0], "output": example[1]}]
+    examples = [{"input": given, "output": made} for given, made in pairs]
 
     assert opwright.check(name, examples=examples, files={argument: file}).verdict == "verified"
 
