@@ -62,7 +62,7 @@ def test_rows_without_the_field_are_refused_before_any_is_given():
 
 def test_the_field_that_is_judged_is_the_one_it_reads_now():
     lower, bodies = opwright.load("lower_text"), [{"body": "A"}] * 2
-    lower.input_key = "body"
+    lower.input_key = lower.output_key = "body"
 
     assert list(lower(bodies)) == [{"body": "a"}] * 2
     with pytest.raises(opwright.InputError, match="'meta.src', which is in no row"):

@@ -12,11 +12,11 @@ from dataclasses import replace
 from io import BytesIO
 
 from opwright.code.inputs import inputs_of
-from opwright.data.json_text import RowParser
-from opwright.data.readers import Notice, Record, ignore
+from opwright.data.json_text import plain_rows
+from opwright.data.readers import Notice, Record, ignore, parse_line
 from opwright.errors import InputError, OpwrightError
 from opwright.models.activity import listener
-from opwright.operators.inputs import InputWatch
+from opwright.operators.inputs import InputWatch, Row
 from opwright.runner.chunks import Chunk
 from opwright.runner.job import Job
 from opwright.runner.pipeline import run_chain
@@ -44,13 +44,14 @@ class InputChecks:
 
     def see(self, step: Step, chunk: Chunk) -> None:
         """The chunk is about to go through the step."""
-        watch, parser = self.watches[step.position], RowParser()
+        watch = self.watches[step.position]
+        if step.position < 0 or not watch.unmet:
+            return
         with self._lock:
-            for line in BytesIO(chunk.body):
-                if step.position < 0 or not watch.unmet:
+            for row in plain_rows(chunk.body) or _readable_rows(chunk):
+                watch.see(row)
+                if not watch.unmet:
                     break
-                if line.strip() and isinstance(item := parser.line(0, line), Record):
-                    watch.see(item.row)
 
     def all_met(self) -> bool:
         return not any(watch.unmet for watch in self.watches)
@@ -152,6 +153,11 @@ def held_back(
             yield pickle.load(file)
     yield from ready
     yield from rest
+
+
+def _readable_rows(chunk: Chunk) -> Iterator[Row]:
+    items = (parse_line(0, line) for line in BytesIO(chunk.body) if line.strip())
+    return (item.row for item in items if isinstance(item, Record))
 
 
 def _watches_for(job: Job) -> list[InputWatch]:

@@ -14,7 +14,6 @@ from lib.errors import BlockExecutionError
 from opwright.serving import Serving
 from tests.export.cases import COUNTED, ROWS, SWALLOWS, WRITTEN, Case, library_cases
 from tests.helpers import operator
-from tests.host.schemas import config_schema
 from tests.scripted import completion, failure
 
 # the frameworks' suite runs every example; here one for each operator is enough
@@ -69,7 +68,7 @@ async def test_it_gives_opwrights_rows(case, block, model):
 
     assert json.dumps(state["out"]) == json.dumps(expected)
     assert json.dumps(case.rows) == before
-    schema = json.loads(json.dumps(config_schema(cls), allow_nan=False))
+    schema = json.loads(json.dumps(cls.get_config_schema(), allow_nan=False))
     assert not schema["required"]
     assert all(option["description"] for option in schema["properties"].values())
 
@@ -116,7 +115,7 @@ async def test_options_are_taken_as_the_form_sends_them(config, given, block):
 
 async def test_the_form_is_typed_and_offers_no_path_on_the_server(block):
     cls = block(Case(SHOWS_OPTIONS, []))
-    options = config_schema(cls)["properties"]
+    options = cls.get_config_schema()["properties"]
 
     assert [option["type"] for option in options.values()][:5] == [
         *("integer", "number", "array", "boolean", "string")
@@ -134,7 +133,7 @@ async def test_a_list_that_may_be_a_file_is_only_a_list_in_the_form(block, tmp_p
     assert (await execute(offered(words='["one"]'), ROWS[0]))["drop_listed_words_kept"] is False
     with pytest.raises(BlockExecutionError, match="words takes a value of type list"):
         await execute(offered(words=str(words)), ROWS[0])
-    assert "words" not in config_schema(fixed)["properties"]
+    assert "words" not in fixed.get_config_schema()["properties"]
     assert (await execute(fixed(), ROWS[1]))["drop_listed_words_kept"] is False
 
 

@@ -15,6 +15,8 @@ def number(value: object) -> float | None:
 class KeepPercentile(StreamOperator):
     """Keep the rows whose number ranks between two percentiles."""
 
+    reads = {"input_key": "number"}
+
     def __init__(self, input_key: str = "score", lower: float = 25, upper: float = 75) -> None:
         if not 0 <= lower < upper <= 100:
             raise ValueError("lower and upper must be from 0 to 100, with lower below upper")

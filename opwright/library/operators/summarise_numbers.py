@@ -15,6 +15,8 @@ def number(value: object) -> float | None:
 class SummariseNumbers(StreamOperator):
     """Give one row with the count, sum, mean, minimum and maximum of a field."""
 
+    reads = {"input_key": "number"}
+
     def __init__(self, input_key: str = "value") -> None:
         self.input_key = input_key
 

@@ -17,6 +17,8 @@ def number(value: object) -> Decimal | None:
 class TopRows(StreamOperator):
     """Keep the rows with the highest, or the lowest, numbers in a field."""
 
+    reads = {"input_key": "number"}
+
     def __init__(self, input_key: str = "score", count: int = 10, lowest: bool = False) -> None:
         self.input_key = input_key
         self.count = count
