@@ -26,7 +26,6 @@ async def awrite(
     encoding: str | None = None,
     delimiter: str | None = None,
     sheet: str | None = None,
-    hidden: str | None = None,
     all_rows: bool = False,
     examples: Data | None = None,
     out: StrPath | None = None,
@@ -67,7 +66,7 @@ async def awrite(
         "max_debug_rounds": max_debug_rounds,
         "output_path": out and os.fspath(out),
     }
-    bound = with_reading(data, encoding, delimiter, sheet, hidden, all_rows)
+    bound = with_reading(data, encoding, delimiter, sheet, all_rows)
     setup = Setup(
         bound, examples, options or {}, files or {}, model, api_base, model_options or {},
         timeout, memory, log, hooks, report,
@@ -93,7 +92,6 @@ async def acheck(
     encoding: str | None = None,
     delimiter: str | None = None,
     sheet: str | None = None,
-    hidden: str | None = None,
     all_rows: bool = False,
     examples: Data | None = None,
     options: dict[str, Any] | None = None,
@@ -108,7 +106,7 @@ async def acheck(
     report: StrPath | None = None,
 ) -> Result:
     """Run an operator file, or a library operator, in the sandbox and give its verdict."""
-    bound = with_reading(data, encoding, delimiter, sheet, hidden, all_rows)
+    bound = with_reading(data, encoding, delimiter, sheet, all_rows)
     setup = Setup(
         bound, examples, options or {}, files or {}, model, api_base, model_options or {},
         timeout, memory, log, hooks, report,

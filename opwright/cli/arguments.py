@@ -8,7 +8,7 @@ from opwright.cli.parser import AppendPair
 from opwright.data.files import DataFile, DataFiles, one_or_several
 from opwright.errors import InputError
 
-_READING = ("encoding", "delimiter", "sheet", "hidden", "all_rows")
+_READING = ("encoding", "delimiter", "sheet", "all_rows")
 
 
 def pair(text: str) -> tuple[str, str]:
@@ -63,9 +63,6 @@ def add_rows(parser: argparse.ArgumentParser, required: bool = False, piped: boo
     parser.add_argument("--encoding", metavar="NAME", help="the data's, like cp1252 or gb18030")
     parser.add_argument("--delimiter", metavar="CHAR", help="between CSV cells, like ';' or tab")
     parser.add_argument("--sheet", metavar="NAME", help="the sheet to read in an xlsx workbook")
-    parser.add_argument(
-        "--hidden", choices=("read", "skip"), help="what to do with a sheet's hidden cells"
-    )
     parser.add_argument(
         "--all-rows", action="store_true", help="read a table's totals, notes and units as data"
     )

@@ -15,10 +15,10 @@ from opwright.data.formulas import formula_guard
 from opwright.data.json_files import spooled_rows
 from opwright.data.json_text import json_text
 from opwright.data.records import MAX_ROW_CHARACTERS, TOO_LONG, Record, Unreadable
-from opwright.data.streams import HEAD_BYTES, NAME_THE_ENCODING, Source, open_source
+from opwright.data.streams import HEAD_BYTES, Source, open_source
 from opwright.data.tables import Grid, read_table
 from opwright.errors import InputError
-from opwright.text import encodable, show
+from opwright.text import show
 
 _DELIMITERS = ",;\t|"
 _SEP_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*(\r\n?|\n)', re.IGNORECASE)
@@ -29,44 +29,26 @@ def read_csv(source: Source, usual: str) -> Iterator[Record | Unreadable]:
     """`usual` is the delimiter that the file's extension stands for."""
     # the limit is the whole process's, so it is only ever raised
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
-    sample = source.start
+    sample, delimiter = source.start, source.file.delimiter
     if len(source.head) > HEAD_BYTES - 4:
         sample = sample[: sample.rfind("\n") + 1] or sample
-    delimiter = source.file.delimiter
     if declared := _SEP_LINE.match(sample):
         sample, delimiter = sample[declared.end() :], delimiter or declared[1]
     dialect = _dialect(sample, delimiter or _delimiter(sample, usual, source.file))
 
-    def reopen() -> Grid:
-        with open_source(source.file) as again:
-            yield from _grid(again, dialect, bool(declared))
+    def again() -> Grid:
+        with open_source(source.file) as reopened:
+            yield from _grid(reopened, dialect, bool(declared))
 
     grid = _grid(source, dialect, bool(declared))
-    return read_table(source, grid, reopen, sheet=None, sure=bool(delimiter))
-
-
-def _first_rows(sample: str, **dialect: Any) -> list[list[str]] | None:
-    """None if the quoting is not valid."""
-    rows: list[list[str]] = []
-    ended = False
-
-    def lines() -> Iterator[str]:
-        nonlocal ended
-        yield from io.StringIO(sample, newline="")
-        ended = True
-
-    try:
-        reader = csv.reader(lines(), strict=True, **dialect)
-        rows.extend(islice((row for row in reader if "".join(row).strip()), 200))
-    except csv.Error:
-        # the sample may end inside a cell
-        return rows if ended else None
-    return rows
+    return read_table(source, grid, again(), sheet=None, sure=bool(delimiter))
 
 
 def _is_even(sample: str, **dialect: Any) -> bool:
-    rows = _first_rows(sample, **dialect)
-    return bool(rows and len(rows[0]) > 1 and all(len(row) == len(rows[0]) for row in rows))
+    """Whether the first rows are all split into the same number of cells."""
+    reader = csv.reader(io.StringIO(sample.replace("\0", ""), newline=""), **dialect)
+    widths = [len(row) for row in islice((row for row in reader if "".join(row).strip()), 200)]
+    return len(set(widths)) == 1 and widths[0] > 1
 
 
 def _delimiter(sample: str, usual: str, file: DataFile) -> str:
@@ -95,17 +77,17 @@ def _delimiter(sample: str, usual: str, file: DataFile) -> str:
 
 
 def _dialect(sample: str, delimiter: str) -> dict[str, Any]:
-    dialect: dict[str, Any] = {"delimiter": delimiter}
-    # many programs write TSV with no quoting at all, so that a quote is just a character
-    if (
-        delimiter == "\t"
-        and _first_rows(sample, **dialect) is None
-        and _is_even(sample, quoting=csv.QUOTE_NONE, **dialect)
-    ):
-        dialect["quoting"] = csv.QUOTE_NONE
     # typed by hand as `a, b, c`, from the header on
     names = sample.lstrip().partition("\n")[0].split(delimiter)[1:]
-    dialect["skipinitialspace"] = bool(names) and all(re.match(r" +\S", name) for name in names)
+    is_spaced = bool(names) and all(re.match(r" +\S", name) for name in names)
+    dialect = {"delimiter": delimiter, "skipinitialspace": is_spaced}
+    # many programs write TSV with no quoting at all, so that a quote is just a character
+    unquoted = dialect | {"quoting": csv.QUOTE_NONE}
+    if delimiter == "\t" and _is_even(sample, **unquoted):
+        try:
+            _is_even(sample, strict=True, **dialect)
+        except csv.Error:
+            return unquoted
     return dialect
 
 
@@ -127,11 +109,6 @@ def _grid(source: Source, dialect: dict[str, Any], has_sep_line: bool) -> Grid:
             if (size := size + len(line)) > MAX_ROW_CHARACTERS:
                 reason = f"has a quote that is never closed, or {TOO_LONG}" if held else TOO_LONG
                 raise InputError(f"{source.file}, line {number}, {reason}")
-            if not line.isascii() and encodable(line) != line:
-                raise InputError(
-                    f"{source.file}, line {number + len(held)}, is not "
-                    f"{source.encoding.upper()} text. {NAME_THE_ENCODING}"
-                )
             held.append(line)
             yield line
         ended = True
@@ -140,7 +117,9 @@ def _grid(source: Source, dialect: dict[str, Any], has_sep_line: bool) -> Grid:
     while True:
         try:
             values = next(reader)
-            yield Cells(number, values, "".join(held).rstrip("\r\n"))
+            content = "".join(held).rstrip("\r\n")
+            if "".join(values).strip() or content == '""':
+                yield Cells(number, values, content)
         except StopIteration:
             return
         except csv.Error as error:

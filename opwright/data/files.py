@@ -3,24 +3,15 @@
 import glob
 import io
 import os
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from urllib.parse import unquote
 
 from opwright.data.records import Notice
 from opwright.errors import InputError
 from opwright.text import count, show
 
 _OWN_FILES = (".rejects.jsonl", ".opwright.json")
-# files that surely hold rows, but not in a form that is read
-_OTHER_DATA = re.compile(
-    r".*(\.(xls|xlsb|ods|avro|orc|arrow|feather|zip|7z|tar|tar\.gz|tgz)"
-    r"|\.(jsonl?|ndjson|csv|tsv)\.(zst|bz2|xz|lz4|snappy))",
-    re.IGNORECASE,
-)
-_PARTITION = re.compile(r"([^=]+)=([^=]*)")
 # in the folder that `apply` fills on Ray: the first is written at the start, the second at the end
 PARTS_PLAN, PARTS_SUMMARY = Path(".opwright", "plan.json"), "summary.opwright.json"
 
@@ -33,12 +24,8 @@ class DataFile(os.PathLike[str]):
     encoding: str | None
     delimiter: str | None
     sheet: str | None
-    # "read" or "skip" a sheet's hidden rows and columns
-    hidden: str | None
     # take nothing below a table's header for a total, a footnote or a row of units
     all_rows: bool
-    # the fields that its folders give every row, as year=2024 does
-    partition: tuple[tuple[str, str | None], ...]
 
     def __init__(
         self,
@@ -46,9 +33,7 @@ class DataFile(os.PathLike[str]):
         encoding: str | None = None,
         delimiter: str | None = None,
         sheet: str | None = None,
-        hidden: str | None = None,
         all_rows: bool = False,
-        partition: tuple[tuple[str, str | None], ...] = (),
     ) -> None:
         if not os.fspath(path) or "\0" in os.fspath(path):
             raise InputError(f"{os.fspath(path)!r} is not a path. Give the name of a file.")
@@ -56,8 +41,6 @@ class DataFile(os.PathLike[str]):
             delimiter = "\t"
         if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n\0'):
             raise InputError(f"--delimiter is {delimiter!r}. Give one character, or `tab`.")
-        if hidden not in (None, "read", "skip"):
-            raise InputError(f"--hidden is {hidden!r}. Give read or skip.")
         try:
             if encoding is not None:
                 encoding = io.TextIOWrapper(io.BytesIO(), encoding).encoding
@@ -66,7 +49,7 @@ class DataFile(os.PathLike[str]):
                 f"--encoding {encoding!r} is not a text encoding. Give one like cp1252 or gb18030."
             ) from None
         vars(self).update(path=Path(path), encoding=encoding, delimiter=delimiter, sheet=sheet)
-        vars(self).update(hidden=hidden, all_rows=all_rows, partition=partition)
+        vars(self).update(all_rows=all_rows)
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -130,7 +113,6 @@ def expand(given: DataFile, extensions: Collection[str], notice: Notice) -> list
                 found.add(file)
             else:
                 others.add(file)
-    _require_nothing_lost(sorted(others), matches)
     if not found:
         raise InputError(
             f"There is no data file at {path}. Check the path: data files end in "
@@ -144,38 +126,8 @@ def expand(given: DataFile, extensions: Collection[str], notice: Notice) -> list
             )
     if others:
         names = show([str(file) for file in sorted(others)], 200)
-        notice(f"Left out {count(len(others), 'file')} that no data format ends like: {names}.")
-    # links can lead to one file under several names
-    once = {os.path.realpath(file): file for file in sorted(found, reverse=True)}
-    return [
-        replace(given, path=file, partition=_partition(file, path))
-        for file in sorted(once.values())
-    ]
-
-
-def _require_nothing_lost(others: list[Path], matches: list[Path]) -> None:
-    for file in others:
-        if file.is_dir():
-            if not any(file.resolve().is_relative_to(match.resolve()) for match in matches):
-                raise InputError(
-                    f"{file} is a link to another folder, which is not followed. Give the "
-                    "folders or files to read one by one, with --data for each."
-                )
-        elif _OTHER_DATA.fullmatch(file.name):
-            raise InputError(
-                f"{file} may hold rows, but not in a form that can be read. Unpack or convert "
-                f"it, or leave it out with a pattern such as '{file.parent / '*.csv'}'."
-            )
-
-
-def _partition(file: Path, given: Path) -> tuple[tuple[str, str | None], ...]:
-    """Spark and Hive take such fields out of the rows. Folders that the user named give none."""
-    fields = {}
-    for folder in file.parent.parts:
-        if folder not in given.parts and (found := _PARTITION.fullmatch(folder)):
-            is_null = found[2] == "__HIVE_DEFAULT_PARTITION__"
-            fields[unquote(found[1])] = None if is_null else unquote(found[2])
-    return tuple(fields.items())
+        notice(f"Left out {count(len(others), 'name')} of no known data format: {names}.")
+    return [replace(given, path=file) for file in sorted(found)]
 
 
 def _is_hidden(name: str) -> bool:

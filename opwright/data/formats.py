@@ -19,8 +19,7 @@ class Format(NamedTuple):
     # takes the JSON Lines spool, the target, and the rows of the inputs that are `delimited`
     write: Callable[[Path, IO[bytes], Iterator[Record]], None] | None = None
     delimited: bool = False
-    # what a binary format's files start with
-    magic: bytes = b""
+    binary: bool = False
     # the extra that installs it, and the module that shows it is there
     extra: tuple[str, str] | None = None
 
@@ -47,10 +46,10 @@ FORMATS = (
         (".parquet",),
         parquet_files.read_parquet,
         parquet_files.write_parquet,
-        magic=b"PAR1\x15",
+        binary=True,
         extra=("parquet", "pyarrow"),
     ),
-    Format((".xlsx", ".xlsm"), xlsx_files.read_xlsx, magic=b"PK\3\4", extra=("xlsx", "openpyxl")),
+    Format((".xlsx", ".xlsm"), xlsx_files.read_xlsx, binary=True, extra=("xlsx", "openpyxl")),
 )
 BY_EXTENSION = {name: format for format in FORMATS for name in format.extensions}
 
@@ -58,10 +57,7 @@ BY_EXTENSION = {name: format for format in FORMATS for name in format.extensions
 def format_of(source: Source) -> Format:
     file = source.file
     format = BY_EXTENSION.get(extension(file.path))
-    if not (format and format.magic):
-        binary = (f for f in FORMATS if f.magic and source.head.startswith(f.magic))
-        format = next(binary, format)
-    if format and format.magic:
+    if format and format.binary:
         format.require(file)
         if source.pipe or source.zipped:
             raise InputError(

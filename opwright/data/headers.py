@@ -1,22 +1,19 @@
 """Finds a table's header, below any titles, and names its columns."""
 
 import re
-from itertools import islice, pairwise, zip_longest
-from typing import Any
+from itertools import islice, pairwise
 
-from opwright.data.cells import Cells, is_empty, is_number
+from opwright.data.cells import Cells
 from opwright.errors import InputError
 from opwright.text import show
 
 _MAX_TITLE_ROWS = 10
 _SAY_SO = "say so by giving --delimiter (for a workbook, --sheet)."
-_YEAR = re.compile(r"(19|20)\d\d")
-_ADDRESS = re.compile(r"[^\s@]+@[^\s@]+\.\w+|https?://\S+")
 
 
-def require_plain_start(rows: list[Cells], unit: str) -> None:
+def require_plain_start(rows: list[Cells], where: str) -> None:
     if rows and rows[0].content.startswith("```"):
-        raise InputError(f"{unit} {rows[0].number}, is a Markdown fence. Remove both fences.")
+        raise InputError(f"{where} {rows[0].number}, is a Markdown fence. Remove both fences.")
     # above a single column, a title is no narrower than the table
     if len(rows) > 2 and all(len(row.filled) == 1 for row in rows):
         gaps = [
@@ -25,13 +22,13 @@ def require_plain_start(rows: list[Cells], unit: str) -> None:
         name = str(rows[0].values[rows[0].filled[0]])
         if name.startswith("# ") or (" " in name.strip() and len(gaps) == 1 and gaps[0] < 3):
             raise InputError(
-                f"{unit} {rows[0].number}, {show(name, 60)}, is either a title or the name of "
+                f"{where} {rows[0].number}, {show(name, 60)}, is either a title or the name of "
                 "the only column. Remove the lines above the header or, if this is the header, "
                 + _SAY_SO
             )
 
 
-def count_titles(rows: list[Cells], unit: str, sure: bool) -> int:
+def count_titles(rows: list[Cells], where: str, sure: bool) -> int:
     """How many rows stand above the header. They are narrower than the table under them."""
     for index, row in islice(enumerate(rows[:-1]), 1, _MAX_TITLE_ROWS + 1):
         above, last = rows[:index], rows[index - 1]
@@ -52,7 +49,7 @@ def count_titles(rows: list[Cells], unit: str, sure: bool) -> int:
         if set_apart or sure or padded or rows[0].covered or not (one_word or _is_prose(row)):
             return index
         raise InputError(
-            f"{unit} {rows[0].number}, {show(rows[0].values[first], 60)}, is either a title or "
+            f"{where} {rows[0].number}, {show(rows[0].values[first], 60)}, is either a title or "
             "the name of the only column. For a title, give the table's --delimiter. For one "
             "column, give a --delimiter that is not in the file."
         )
@@ -75,60 +72,16 @@ def _could_be_header(row: Cells, below: list[Cells]) -> bool:
 
 
 def require_names(header: Cells, body: list[Cells], where: str) -> None:
-    """Refuse a file that has no header, whose first row would be lost to the names."""
-    like_values = []
-    for index in header.filled:
-        name = header.values[index]
-        cells = (row.values[index] for row in body if index < len(row.values))
-        column = [value for value in cells if not is_empty(value)]
-        for test in (is_number, _is_address):
-            if column and test(name) and all(map(test, column)):
-                like_values.append(str(name).strip())
-        if column and not is_number(name) and all(map(is_number, column)):
-            # a word above numbers is a name
-            return
-    counting = [str(number) for number in range(len(like_values) + 1)]
-    numbered = like_values == counting[:-1] or (len(counting) > 2 and like_values == counting[1:])
-    if not (numbered or all(map(_YEAR.fullmatch, like_values))):
+    """Refuse a table that has no header, whose first row would be lost to the names."""
+    numeric = set.intersection(*(row.numeric for row in body)) if body else set()
+    names = [str(header.values[at]).strip() for at in sorted(numeric & header.numeric)]
+    are_years = all(re.fullmatch(r"(19|20)\d\d", name) for name in names)
+    are_counted = names[:1] == ["0"] or names[:2] == ["1", "2"]
+    if numeric <= header.numeric and not (are_years or are_counted):
         raise InputError(
-            f"{where} has {show(like_values[0], 60)} where a column's name should be. Add a "
-            f"header above it or, if this is the header, {_SAY_SO}"
+            f"{where} {header.number}, has {show(names[0], 60)} where a column's name should be. "
+            f"Add a header above it or, if this is the header, {_SAY_SO}"
         )
-
-
-def _is_address(value: Any) -> bool:
-    return bool(_ADDRESS.fullmatch(str(value).strip()))
-
-
-def header_of(rows: list[Cells]) -> tuple[Cells, int]:
-    """The header, and how many of the rows it takes: in a sheet, groups may be merged above it."""
-    header, taken = rows[0], 1
-    while taken < len(rows) and (joined := _joined(header, rows[taken])):
-        header, taken = joined, taken + 1
-    lowest = zip_longest(header.values, rows[taken - 1].values)
-    own = [full if is_empty(name) else name for full, name in lowest]
-    names = [name for name in own if not is_empty(name)]
-    # a group's name is needed only where it tells 2023's Q1 from 2024's
-    return header._replace(values=own) if len(set(names)) == len(names) else header, taken
-
-
-def _joined(header: Cells, row: Cells) -> Cells | None:
-    """One header from two rows, if `Sales` is merged above `Q1` and `Q2`."""
-    spanned = {*header.covered, *(index - 1 for index in header.covered)}
-    if row.is_set_apart_from(header) or not set(header.covered) & set(row.filled):
-        return None
-    names: list[str | None] = []
-    for index, (above, value) in enumerate(zip_longest(header.values, row.values)):
-        above, value = header.covered.get(index, above), row.covered.get(index, value)
-        if is_number(value) and not _YEAR.fullmatch(str(value)):
-            return None
-        if index not in spanned and not (is_empty(above) or is_empty(value) or above == value):
-            return None
-        parts = dict.fromkeys(str(part).strip() for part in (above, value) if not is_empty(part))
-        names.append(" ".join(parts) or None)
-    covered = {index: names[index] for index in row.covered if index < len(names)}
-    values = [None if index in covered else name for index, name in enumerate(names)]
-    return Cells(row.number, values, row.content, covered)
 
 
 def columns_of(header: Cells, body: list[Cells], where: str) -> dict[str, int]:
@@ -142,8 +95,8 @@ def columns_of(header: Cells, body: list[Cells], where: str) -> dict[str, int]:
             continue
         if name in columns:
             raise InputError(
-                f"{where}, the header, has {show(name, 60)} in columns {columns[name] + 1} and "
-                f"{index + 1}. Give each column its own name."
+                f"{where} {header.number}, the header, has {show(name, 60)} in columns "
+                f"{columns[name] + 1} and {index + 1}. Give each column its own name."
             )
         columns[name] = index
     return columns

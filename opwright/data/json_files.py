@@ -9,16 +9,15 @@ from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
-from opwright.data.json_text import LONG_NUMBER, RowParser, exact_number, not_json, plain_rows
+from opwright.data.json_text import LONG_NUMBER, decode_exactly, not_json, parse_line, plain_rows
 from opwright.data.records import MAX_ROW_CHARACTERS, TOO_DEEP, TOO_LONG, Record, Unreadable
-from opwright.data.streams import HEAD_BYTES, NAME_THE_ENCODING, Source
+from opwright.data.streams import HEAD_BYTES, Source
 from opwright.errors import InputError
 from opwright.operators.contract import Row
-from opwright.text import encodable
 
 # a long line is passed over, but one that never ends must not hold up the run
 _MAX_SKIPPED = 16 * MAX_ROW_CHARACTERS
-_SPACE = re.compile(r"[ \t\r\n]*")
+_NOT_SPACE = re.compile(r"[^ \t\r\n]")
 _DECODER = json.JSONDecoder()
 
 
@@ -44,26 +43,15 @@ def read_json(source: Source) -> Iterator[Record | Unreadable]:
     return _read_lines(source) if is_lines(source) else _read_document(source)
 
 
-def lone_object(source: Source) -> Row | None:
-    """The object, if the file holds one and nothing else."""
-    window = _Window(source)
-    if window.peek() != "{":
-        return None
-    item = window.item(1)
-    return item.row if isinstance(item, Record) and not window.peek() else None
-
-
 def _read_lines(source: Source) -> Iterator[Record | Unreadable]:
-    parser, first = RowParser(source.exact), 1
+    first = 1
     for block in _blocks(source):
-        if not source.exact and (rows := plain_rows(block)):
-            yield from map(Record._make, enumerate(rows, first))
-            first += len(rows)
-            continue
         lines = BytesIO(block).readlines()
-        for number, line in enumerate(lines, first):
-            if not line.isspace() or len(line) > MAX_ROW_CHARACTERS:
-                yield parser.line(number, line)
+        if not source.exact and (rows := plain_rows(block, lines)):
+            yield from map(Record._make, enumerate(rows, first))
+        else:
+            filled = (pair for pair in enumerate(lines, first) if not pair[1].isspace())
+            yield from (parse_line(number, line, source.exact) for number, line in filled)
         first += len(lines)
 
 
@@ -73,7 +61,7 @@ def _blocks(source: Source) -> Iterator[bytes]:
 
     def read(method: Callable[[int], Any], size: int) -> bytes:
         part: str | bytes = method(size)
-        return part.encode(errors="surrogatepass") if isinstance(part, str) else part
+        return part.encode() if isinstance(part, str) else part
 
     while block := read(stream.read, HEAD_BYTES):
         rest, skipped = read(stream.readline, MAX_ROW_CHARACTERS + 2), 0
@@ -88,79 +76,50 @@ class _Window:
     """The part of a JSON document that is being read."""
 
     def __init__(self, source: Source) -> None:
-        self.source, self.stream = source, source.text("\n")
-        self.parser = RowParser(source.exact)
-        self.text, self.at, self.ended = "", 0, False
-        # where `text` starts in the file
-        self.line, self.column = 1, 1
+        self._source, self._stream = source, source.text("\n")
+        self._text, self._at, self._first_line = "", 0, 1
 
     def peek(self) -> str:
         """The next character that is not white space, or nothing at the end."""
-        while True:
-            if space := _SPACE.match(self.text, self.at):
-                self.at = space.end()
-            if self.at < len(self.text) or self.ended:
-                return self.text[self.at : self.at + 1]
-            self._extend()
+        while not (found := _NOT_SPACE.search(self._text, self._at)):
+            self._at = len(self._text)
+            if not self._extend():
+                return ""
+        self._at = found.start()
+        return found[0]
 
     def take(self, character: str) -> bool:
         if found := self.peek() == character:
-            self.at += 1
+            self._at += 1
         return found
 
     def item(self, number: int) -> Record | Unreadable:
         self.peek()
         while True:
-            # near the edge, a whole number or a fault may be only where the window ends
-            edge = len(self.text) + 1 if self.ended else len(self.text) - 16
             try:
-                item, end = self.parser.item(number, self.text, self.at)
-                if end < edge:
-                    self.at = end
-                    return item
+                start, self._at = self._at, _DECODER.raw_decode(self._text, self._at)[1]
+                return parse_line(number, self._text[start : self._at].encode(), self._source.exact)
             except json.JSONDecodeError as error:
-                if self.ended or (error.pos < edge and not self._opens_text(error.pos)):
-                    raise self.invalid(error.msg, error.pos) from None
+                # the fault may be only that the window ends here
+                if len(self._text) - self._at > MAX_ROW_CHARACTERS:
+                    reason = f"{not_json(error)} Or else this item {TOO_LONG}"
+                    raise self.fault(reason, error.pos) from None
+                if not self._extend():
+                    raise self.fault(not_json(error), error.pos) from None
             except RecursionError:
-                raise self._fault(TOO_DEEP, self.at) from None
+                raise self.fault(TOO_DEEP) from None
             except ValueError:
-                raise self._fault(LONG_NUMBER, self.at) from None
-            if len(self.text) - self.at > MAX_ROW_CHARACTERS + 16:
-                reason = f"starts a value that {TOO_LONG} If it wraps the rows, give just the list."
-                raise self._fault(reason, self.at)
-            self._extend()
+                raise self.fault(LONG_NUMBER) from None
 
-    def invalid(self, problem: str, position: int) -> InputError:
-        return self._fault(
-            not_json(problem, self.text, position, self._place(position)[1]), position
-        )
+    def fault(self, reason: str, position: int | None = None) -> InputError:
+        line = self._first_line + self._text.count("\n", 0, position or self._at)
+        return InputError(f"{self._source.file}, line {line}, {reason}")
 
-    def _opens_text(self, position: int) -> bool:
-        """Whether a string starts here that does not end within the window."""
-        if self.text[position] != '"':
-            return False
-        try:
-            _DECODER.raw_decode(self.text, position)
-        except json.JSONDecodeError as error:
-            return error.pos == position
-        return False
-
-    def _fault(self, reason: str, position: int) -> InputError:
-        return InputError(f"{self.source.file}, line {self._place(position)[0]}, {reason}")
-
-    def _place(self, position: int) -> tuple[int, int]:
-        if lines := self.text.count("\n", 0, position):
-            return self.line + lines, position - self.text.rfind("\n", 0, position)
-        return self.line, self.column + position
-
-    def _extend(self) -> None:
-        self.line, self.column = self._place(self.at)
-        more = self.stream.read(max(HEAD_BYTES, len(self.text) - self.at))
-        self.text, self.at, self.ended = self.text[self.at :] + more, 0, not more
-        if encodable(more) != more:
-            first = next(at for at, letter in enumerate(self.text) if encodable(letter) != letter)
-            name = self.source.encoding.upper()
-            raise self._fault(f"is not {name} text. {NAME_THE_ENCODING}", first)
+    def _extend(self) -> bool:
+        if more := self._stream.read(max(HEAD_BYTES, len(self._text) - self._at)):
+            self._first_line += self._text.count("\n", 0, self._at)
+            self._text, self._at = self._text[self._at :] + more, 0
+        return bool(more)
 
 
 def _read_document(source: Source) -> Iterator[Record | Unreadable]:
@@ -175,13 +134,13 @@ def _read_document(source: Source) -> Iterator[Record | Unreadable]:
         while window.take(","):
             yield window.item(next(numbers))
         if not window.take("]"):
-            raise window.invalid("Expecting ',' or ']'", window.at)
+            raise window.fault("is not valid JSON: Expecting ',' or ']'. Mend the array.")
     if window.peek():
-        raise window.invalid("Extra data after the array", window.at)
+        raise window.fault("is not valid JSON: Extra data after the array. Give just one array.")
 
 
 def spooled_rows(spool: Path, exact: bool = False) -> Iterator[Row]:
-    decode = json.JSONDecoder(parse_float=exact_number if exact else None).decode
+    decode = decode_exactly if exact else _DECODER.decode
     with spool.open("rb") as lines:
         yield from (decode(line.decode()) for line in lines if not line.isspace())
 

@@ -47,11 +47,10 @@ def with_reading(
     encoding: str | None = None,
     delimiter: str | None = None,
     sheet: str | None = None,
-    hidden: str | None = None,
     all_rows: bool = False,
 ) -> Any:
     """The user's data, bound to the options for reading it. Several paths become one value."""
-    options = (encoding, delimiter, sheet, hidden)
+    options = (encoding, delimiter, sheet)
     has_options = all_rows or any(option is not None for option in options)
     if _is_paths(data):
         paths = data
@@ -61,8 +60,8 @@ def with_reading(
         paths = [data]
     else:
         raise InputError(
-            "encoding, delimiter, sheet, hidden and all_rows say how to read a file. Give its "
-            "path as data, or leave them out."
+            "encoding, delimiter, sheet and all_rows say how to read a file. Give its path "
+            "as data, or leave them out."
         )
     if not all(isinstance(option, str | None) for option in options):
         raise InputError("encoding, delimiter and sheet must be text. Give a sheet by its name.")
@@ -106,8 +105,7 @@ def read_file(
 def open_raw_lines(file: DataFile) -> Iterator[IO[bytes] | None]:
     """The bytes of UTF-8 JSON Lines. For any other file None, and `read_file` still reads it."""
     with open_source(file) as source:
-        as_it_is = source.encoding == "utf-8" and not file.partition
-        if as_it_is and format_of(source).read is read_json and is_lines(source):
+        if source.encoding == "utf-8" and format_of(source).read is read_json and is_lines(source):
             source.read_once()
             yield source.stream
         else:
@@ -128,8 +126,7 @@ def open_text(path: Path) -> Iterator[IO[str]]:
 
 def _read_source(source: Source) -> Iterator[Record | Unreadable]:
     try:
-        items = format_of(source).read(source)
-        yield from _with_fields(items, source.file) if source.file.partition else items
+        yield from format_of(source).read(source)
     except UnicodeError:
         raise InputError(
             f"{source.file} is cut short, or is not {source.encoding.upper()} text. "
@@ -137,20 +134,10 @@ def _read_source(source: Source) -> Iterator[Record | Unreadable]:
         ) from None
 
 
-def _with_fields(
-    items: Iterator[Record | Unreadable], file: DataFile
-) -> Iterator[Record | Unreadable]:
-    for item in items:
-        if isinstance(item, Record):
-            for name, value in file.partition:
-                item.row.setdefault(name, value)
-        yield item
-
-
 def _read_files(data: str | os.PathLike[str], notice: Notice) -> Iterator[Record]:
     for file in list_files(data, notice):
         with open_source(file, notice) as source:
             format = format_of(source)
             is_array = format.read is read_json and not is_lines(source)
-            unit = "row" if format.magic else "item" if is_array else "line"
+            unit = "row" if format.binary else "item" if is_array else "line"
             yield from strictly(_read_source(source), f"{file}, {unit}")

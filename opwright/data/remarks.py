@@ -1,93 +1,184 @@
-"""Tells a row of units, and a footnote, from data, by how they differ from the rows around."""
+"""Tells the rows that remark on a table from its data: totals, footnotes and a row of units."""
 
+import math
 import re
-from itertools import pairwise
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from opwright.data.cells import Cells, Finding, is_empty, is_number
+from opwright.data.cells import NUMBER, Cells
+from opwright.data.records import Unreadable
 from opwright.data.shapes import PLACEHOLDER, kind_of
 
+_MAX_FOOTER_ROWS = 30
+_TOTAL = re.compile(
+    r"(\w+ |sub-?)?(totals?|totale|totaal)\W*|(sum|suma|somme|(zwischen|gesamt)?summe|gesamt"
+    r"(ergebnis)?|итого|всего|[合总總小][计計]|합계)\W*|(?P<more>total .{0,40})",
+    re.IGNORECASE,
+)
+_AVERAGE = re.compile(r"(average|avg|mean|median)\W*", re.IGNORECASE)
+_NOTE = re.compile(
+    r"((data )?sources?|(foot)?notes?|quelle|来源|注) ?[:：]|[*†‡¹²³©]|\(\d+ rows?\)"
+    r"|(generated|exported|last updated) ",
+    re.IGNORECASE,
+)
 _UNIT = re.compile(
-    r"\(\D*\)|\[\D*\]|(in )?(("
-    r"[%‰°$€£¥₹#]|°[CFK]|deg ?[CF]?|[kcmµμn]?(g|m|s|l|L|V|A|W|Wh|J|Hz|mol|Pa)[23²³]?|[MG](W|Wh|Hz)"
-    r"|[kKMGT]B|hPa|bar|psi|rpm|ppm|ppb|dB|k?cal|t|ha|K|N|lbs?|oz|ft|in|mi|mph|h|hrs?|min|sec"
-    r"|(second|minute|hour|day|week|month|year|unit|piece|item|tonne|dollar|euro|thousand|million)s?"
-    r"|percent|count|pcs|[kM]?(USD|EUR|GBP|JPY|CNY|CHF|CAD|AUD|INR)|(?i:yyyy-mm-dd|hh:mm(:ss)?)"
-    r")(/|$))+"
-)
-_NO_UNIT = re.compile(r"[-–—]|[(\[]?(units?|text|name)[)\]:]?", re.IGNORECASE)
-_KEYWORD = re.compile(
-    r"(?i:(data )?sources?|(foot)?notes?|n\.?b\.?|remarks?|quelle"
-    r"|来源|资料来源|数据来源|注|备注)\s?[:：]"
-)
-_MARKER = re.compile(
-    rf"{_KEYWORD.pattern}|[*†‡¹²³©※]|# |(\(\w\)|\[\w\]|\d\)) |\(?\d+ rows?\b"
-    r"|(?i:(generated|exported|printed|downloaded|last updated|end of|copyright|total:) |notes?$)"
+    r"\(\D*\)|\[\D*\]|(([%$€£¥]|°[CF]?|[kcmµM]?(g|m|s|l|L|V|A|Wh?|Hz|Pa)[23²³]?|h|min|lbs?|ft"
+    r"|days|years|units|pcs|USD|EUR|GBP)(/|$))+"
 )
 
 
-def units(row: Cells, below: list[Cells]) -> Finding | None:
-    """`row` is the first under the header."""
-    if not below or any(map(is_number, row.values)):
-        return None
-    over_numbers, others = [], []
-    for index in row.filled:
-        text = str(row.values[index]).strip()
-        column = [r.values[index] for r in below if index < len(r.values)]
-        column = [value for value in column if not _is_missing(value)]
-        if _NO_UNIT.fullmatch(text) and not (_UNIT.fullmatch(text) and _is_measured(column)):
+class Remark(NamedTuple):
+    # reads on from "is", as in "a total"
+    what: str
+    certain: bool
+
+
+def with_remarks(
+    body: Iterator[Cells | Unreadable], again: Iterator[Cells | Unreadable], first_rows: list[Cells]
+) -> Iterator[tuple[Cells | Unreadable, Remark | None]]:
+    """Each row, and what it is if it is no data. `again` is read only to check a total."""
+    sums, previous, remark = _Sums(again), None, None
+    for row, in_footer in _with_footer(body):
+        if isinstance(row, Unreadable):
+            yield row, None
             continue
-        if not _is_measured(column):
-            others.append(text)
-        elif not _is_missing(text):
-            over_numbers.append(text)
-    if not over_numbers:
+        follows_one, remark = bool(remark and remark.certain), None
+        if in_footer or _TOTAL.fullmatch(_label(row)):
+            above = [other for other in first_rows if other.number < row.number]
+            remark = _total(row, above, sums, in_footer, follows_one)
+            if previous and in_footer and row.filled and _is_one_text(row):
+                remark = _footnote(row, above, row.is_set_apart_from(previous), follows_one)
+        if not (previous or remark):
+            remark = _units(row, first_rows[1:])
+        previous = row
+        yield row, remark
+
+
+def _with_footer(body: Iterator[Cells | Unreadable]) -> Iterator[tuple[Cells | Unreadable, bool]]:
+    """Each row, and whether no ordinary row is below it."""
+    held: deque[Cells | Unreadable] = deque()
+    for row in body:
+        held.append(row)
+        if len(held) > _MAX_FOOTER_ROWS:
+            yield held.popleft(), False
+    while held:
+        in_footer = all(isinstance(row, Unreadable) or _may_be_footer(row) for row in held)
+        yield held.popleft(), in_footer
+
+
+def _may_be_footer(row: Cells) -> bool:
+    label = _label(row)
+    return not label or _is_one_text(row) or any(p.fullmatch(label) for p in (_TOTAL, _AVERAGE))
+
+
+def _label(row: Cells) -> str:
+    """The first cell that holds anything; but nothing for numbers under an empty first cell."""
+    first = str(next(filter(None, row.values), "")).strip()
+    return "" if row.values[0] in ("", None) and NUMBER.fullmatch(first) else first
+
+
+def _is_one_text(row: Cells) -> bool:
+    """One cell, or a note that its commas have split."""
+    first, *others = [str(row.values[index]) for index in row.filled] or [""]
+    if others:
+        return bool(_NOTE.match(first)) and all(text.startswith(" ") for text in others)
+    return not NUMBER.fullmatch(first)
+
+
+def _numbers(row: Cells) -> Iterator[tuple[tuple[int, str], str]]:
+    """Each number as Python writes it, by its column and what is taken for its decimal mark."""
+    for column, value in enumerate(row.values):
+        if found := NUMBER.fullmatch(str(value).strip()):
+            sign = "-" if found[1] or found[2] else ""
+            for mark in ".,":
+                if found[3].count(mark) < 2:
+                    digits = re.sub(rf"[^\d{mark}]", "", found[3]).replace(mark, ".")
+                    yield (column, mark), sign + digits
+
+
+class _Sums:
+    """Adds up the columns in a second reading, which goes only as far as it is asked about."""
+
+    def __init__(self, rows: Iterator[Cells | Unreadable]) -> None:
+        self._rows = (row for row in rows if isinstance(row, Cells))
+        self._all: dict[tuple[int, str], float] = defaultdict(float)
+        self._since_total: dict[tuple[int, str], float] = defaultdict(float)
+        self._terms: Counter[tuple[int, str]] = Counter()
+
+    def are_in(self, row: Cells) -> bool:
+        """Whether it holds the sum of a column: of all rows above, or of those since a total."""
+        for above in self._rows:
+            if above.number >= row.number:
+                break
+            self._add(above)
+        # the "sum" of one number is too easily met by chance
+        found = any(
+            self._terms[place] > 1 and _rounds_to(sums[place], text)
+            for place, text in _numbers(row)
+            for sums in (self._all, self._since_total)
+        )
+        if found:
+            self._since_total.clear()
+        else:
+            self._add(row)
+        return found
+
+    def _add(self, row: Cells) -> None:
+        for place, text in _numbers(row):
+            if float(text):
+                self._terms[place] += 1
+            self._all[place] += float(text)
+            self._since_total[place] += float(text)
+
+
+def _rounds_to(total: float, text: str) -> bool:
+    rounding = 0.5 * 10 ** -len(text.partition(".")[2])
+    return total != 0 and math.isclose(float(text), total, rel_tol=1e-12, abs_tol=rounding)
+
+
+def _total(
+    row: Cells, above: list[Cells], sums: _Sums, in_footer: bool, follows_one: bool
+) -> Remark | None:
+    """A label alone proves nothing: a company may be named Total."""
+    if not row.numeric:
         return None
-    if all(map(_UNIT.fullmatch, over_numbers)):
-        return Finding("a row of units", certain=all(map(_UNIT.fullmatch, others)))
-    wordy = not any(character.isdigit() for text in over_numbers for character in text)
-    stands_out = len(over_numbers) > 1 or len(row.filled) < min(len(r.filled) for r in below)
-    if wordy and stands_out and len(below) > 2 and not others:
-        return Finding("a row of units", False)
-    return None
+    label = _label(row)
+    is_bare = all(NUMBER.fullmatch(text) or text in "-–—" for text in row.texts[1:])
+    if not label:
+        lacks_label = all(other.filled[0] < row.filled[0] for other in above)
+        return Remark("a total", False) if lacks_label and sums.are_in(row) else None
+    if not (named := _TOTAL.fullmatch(label)):
+        return Remark("an average", follows_one) if is_bare and _AVERAGE.fullmatch(label) else None
+    # not like "Total Recall", and with nothing but numbers
+    is_plain = is_bare and not named["more"]
+    if (in_footer or is_plain) and sums.are_in(row):
+        return Remark("a total", certain=is_bare)
+    return Remark("a total", False) if is_plain and (in_footer or not above) else None
 
 
-def _is_missing(value: object) -> bool:
-    return is_empty(value) or (isinstance(value, str) and kind_of(value) == PLACEHOLDER)
-
-
-def _is_measured(column: list[object]) -> bool:
-    """Whether it holds numbers, dates or times, but for the odd word."""
-    measured = sum(is_number(value) or str(value)[0].isdigit() for value in column)
-    return bool(column) and measured >= 0.9 * len(column)
-
-
-def is_one_text(row: Cells) -> bool:
-    """One cell, or a note that its commas have split, or one written as `Source:` and a cell."""
-    first, *others = (str(row.values[index]) for index in row.filled)
-    if not others or _KEYWORD.fullmatch(first):
-        return not is_number(first)
-    return bool(_MARKER.match(first)) and all(text.startswith(" ") for text in others)
-
-
-def footnote(row: Cells, previous: Cells, data: list[Cells], follows_one: bool) -> Finding | None:
-    """`row` is at the end of the table, and `data` are some of the rows above it."""
-    if not (data and is_one_text(row)):
+def _units(row: Cells, below: list[Cells]) -> Remark | None:
+    """`row` is the first under the header."""
+    if not below or row.numeric:
         return None
+    times = Counter(at for other in below for at in other.numeric)
+    numeric = [at for at in row.filled if 2 * times[at] > len(below)]
+    words = [str(row.values[at]).strip() for at in numeric]
+    words = [word for word in words if kind_of(word) != PLACEHOLDER]
+    if words and all(map(_UNIT.fullmatch, words)):
+        is_bare = all(_UNIT.fullmatch(text) or text in "-–—" for text in row.texts)
+        return Remark("a row of units", certain=is_bare)
+    return Remark("a row of units", False) if words and numeric == row.filled else None
+
+
+def _footnote(row: Cells, above: list[Cells], is_apart: bool, follows_one: bool) -> Remark | None:
+    data = [other for other in above if not _is_one_text(other)] or above
     text, column = row.texts[0], row.filled[0]
     usual = [str(other.values[column]) for other in data if column < len(other.values)]
-    is_marked = bool(_MARKER.match(text)) and not any(map(_MARKER.match, usual))
-    words, usual_words = len(text.split()), max((len(cell.split()) for cell in usual), default=0)
-    is_sentence = words >= usual_words + 3
-    is_short = len(row.values) < min(len(other.values) for other in data)
-    is_apart = row.is_set_apart_from(previous) and not any(
-        second.is_set_apart_from(first) for first, second in pairwise(data[:3])
-    )
-    stands_out = is_short or all(len(other.filled) > 1 for other in data)
-    if stands_out:
-        certain = follows_one or is_marked or (is_sentence and (is_short or is_apart))
-        doubtful = is_sentence or (is_apart and words > usual_words)
-        return Finding("a footnote", certain) if certain or doubtful else None
-    # in a column of prose, any row may start with "Note:"
-    if is_marked and (is_apart or (_KEYWORD.match(text) and usual_words <= 3)):
-        return Finding("a footnote", certain=is_apart)
-    return None
+    is_marked = bool(_NOTE.match(text)) and not any(map(_NOTE.match, usual))
+    # in a single column, any row may start with "Note:"
+    if all(len(other.filled) == 1 for other in data):
+        return Remark("a footnote", True) if is_marked and is_apart else None
+    is_sentence = len(text.split()) >= 3 + max((len(cell.split()) for cell in usual), default=0)
+    certain = follows_one or is_marked or (is_sentence and is_apart)
+    return Remark("a footnote", certain) if certain or is_sentence else None

@@ -5,9 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from opwright.data.examples import Example
-from opwright.data.readers import Data, list_files, read_rows
+from opwright.data.readers import Data, read_rows
 from opwright.data.sampling import Sample, choose_sample
-from opwright.data.wrappers import require_rows
 from opwright.errors import InputError
 
 _BUILT_IN = Path(__file__).with_name("built_in_rows.jsonl")
@@ -16,8 +15,6 @@ _MAX_NOTICES = 12
 
 def load_sample(data: Data | None, examples: list[Example]) -> Sample:
     if data is not None:
-        if isinstance(data, str | os.PathLike):
-            require_rows(list_files(data))
         notices: list[str] = []
         sample = choose_sample(read_rows(data, notices.append))
         if not sample.total:

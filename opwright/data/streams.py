@@ -124,8 +124,7 @@ class Source:
         return self.head.decode(self.encoding, "replace")
 
     def text(self, newline: str) -> IO[str]:
-        """Bytes that do not decode become lone surrogates, so that their line can be named."""
-        return io.TextIOWrapper(self.stream, self.encoding, "surrogateescape", newline)
+        return io.TextIOWrapper(self.stream, self.encoding, newline=newline)
 
     def read_once(self) -> None:
         """Say that a pipe need not be kept on disk for a second reading."""

@@ -38,7 +38,7 @@ def _is_gzip(name: Path) -> bool:
 
 def _format(name: Path) -> Format:
     format = LINES if str(name) == "-" else BY_EXTENSION.get(extension(name))
-    if format and format.write and not (format.magic and _is_gzip(name)):
+    if format and format.write and not (format.binary and _is_gzip(name)):
         return format
     known = [ending for ending, format in BY_EXTENSION.items() if format.write]
     raise InputError(

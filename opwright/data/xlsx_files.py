@@ -3,21 +3,20 @@
 import json
 import re
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import closing
 from datetime import datetime, time
-from functools import cache, partial
 from typing import IO, Any
 
 from opwright.data.cells import Cells, is_empty
 from opwright.data.files import DataFile
 from opwright.data.objects import from_object
 from opwright.data.records import MAX_ROW_CHARACTERS, Record, Unreadable
-from opwright.data.sheet_layout import Layout, Merge, read_layout
+from opwright.data.sheet_layout import Layout, read_layout
 from opwright.data.streams import Source
 from opwright.data.tables import Grid, read_table
 from opwright.errors import InputError
-from opwright.text import count, show
+from opwright.text import show
 
 # real sheets shrink about tenfold, and a zip bomb a thousandfold
 _MAX_RATIO = 100
@@ -28,13 +27,12 @@ _MAX_PART_BYTES = 512 << 20
 def read_xlsx(source: Source) -> Iterator[Record | Unreadable]:
     file = source.file
     try:
-        with ExitStack() as stack:
-            layout_of = cache(_layout)
-            sheet = _choose_sheet(_open(file, stack, data_only=True), file, layout_of)
-            layout = layout_of(sheet)
-            _settle_hidden(source, sheet.title, layout)
-            grid = partial(_grid, file, sheet, layout, stack)
-            for item in read_table(source, grid(), grid, sheet.title, file.sheet is not None):
+        with file.path.open("rb") as raw, closing(_open(raw, file)) as book:
+            sheet, layout = _choose_sheet(book, file)
+            if layout.has_hidden:
+                source.notice(f"The hidden rows and columns of {file} are read like the others.")
+            grids = _grid(sheet, layout), _grid(sheet, layout)
+            for item in read_table(source, *grids, sheet.title, sure=file.sheet is not None):
                 yield from_object(*item) if isinstance(item, Record) else item
     except (InputError, MemoryError):
         raise
@@ -46,19 +44,14 @@ def read_xlsx(source: Source) -> Iterator[Record | Unreadable]:
         ) from None
 
 
-def _open(file: DataFile, stack: ExitStack, data_only: bool) -> Any:
+def _open(raw: IO[bytes], file: DataFile) -> Any:
     import openpyxl
 
-    raw = stack.enter_context(file.path.open("rb"))
     _require_modest(raw, file)
     with warnings.catch_warnings():
         # they are about styles and extensions, which play no part in the values
         warnings.simplefilter("ignore")
-        book = openpyxl.load_workbook(raw, read_only=True, data_only=data_only, keep_links=False)
-    for sheet in book.worksheets:
-        # some programs state a wrong size, at which the sheet would be cut off
-        sheet.reset_dimensions()
-    return stack.enter_context(closing(book))
+        return openpyxl.load_workbook(raw, read_only=True, data_only=True, keep_links=False)
 
 
 def _require_modest(raw: IO[bytes], file: DataFile) -> None:
@@ -76,127 +69,45 @@ def _require_modest(raw: IO[bytes], file: DataFile) -> None:
                 )
 
 
-def _choose_sheet(book: Any, file: DataFile, layout_of: Callable[[Any], Layout]) -> Any:
+def _choose_sheet(book: Any, file: DataFile) -> tuple[Any, Layout]:
     sheets = {sheet.title: sheet for sheet in book.worksheets}
-    if file.sheet is not None:
-        if file.sheet in sheets:
-            return sheets[file.sheet]
+    if file.sheet is not None and file.sheet not in sheets:
         raise InputError(
             f"{file} has no sheet {show(file.sheet, 60)}. Give --sheet one of {show([*sheets])}."
         )
-    visible = [name for name, sheet in sheets.items() if sheet.sheet_state == "visible"]
-    used = [name for name in visible if _has_values(sheets[name], layout_of)]
-    used = used or [name for name, sheet in sheets.items() if _has_values(sheet, layout_of)]
+    layouts = {name: read_layout(sheets[name]) for name in sheets if file.sheet in (None, name)}
+    used = [name for name, layout in layouts.items() if layout.height]
+    used = [name for name in used if sheets[name].sheet_state == "visible"] or used
     if len(used) > 1:
         raise InputError(f"{file} has data in the sheets {show(used)}. Choose one with --sheet.")
-    return sheets[(used or [*sheets])[0]]
+    chosen = (used or [*layouts])[0]
+    return sheets[chosen], layouts[chosen]
 
 
-def _layout(sheet: Any) -> Layout:
-    # openpyxl has no public way to a sheet's XML
-    with sheet._get_source() as xml:
-        return read_layout(xml)
-
-
-def _has_values(sheet: Any, layout_of: Callable[[Any], Layout]) -> bool:
-    rows = _rows(sheet, layout_of(sheet))
-    return any(not is_empty(cell.value) for _, cells in rows for cell in cells)
-
-
-def _settle_hidden(source: Source, title: str, layout: Layout) -> None:
-    """A filter that was left on hides data; other rows are hidden to keep them from readers."""
-    from openpyxl.utils import get_column_letter
-
-    hidden = []
-    if rows := layout.hidden_rows:
-        hidden.append(f"{count(len(rows), 'hidden row')} (first: {min(rows)})")
-    if columns := layout.hidden_columns:
-        first = get_column_letter(min(columns) + 1)
-        hidden.append(f"{count(len(columns), 'hidden column')} (first: {first})")
-    what, where = " and ".join(hidden), f"{source.file}, sheet {show(title, 60)}"
-    if hidden and source.file.hidden is None:
-        raise InputError(
-            f"{where}, has {what}. Give --hidden read to take what is hidden as data, or "
-            "--hidden skip to leave it out."
-        )
-    if hidden and source.file.hidden == "skip":
-        source.notice(f"Left out {what} of {where}.")
-
-
-def _rows(sheet: Any, layout: Layout) -> Iterator[tuple[int, Any]]:
-    """Those that hold something, without the formatted but empty cells at their end."""
-    if layout.last_row:
-        for number, cells in enumerate(sheet.iter_rows(max_row=layout.last_row), 1):
-            if width := layout.widths[number]:
-                yield number, cells[:width]
-
-
-def _formulas(
-    file: DataFile, title: str, layout: Layout, stack: ExitStack
-) -> Iterator[tuple[int, Any]]:
-    """The same rows with formulas in place of their results, opened only if asked for."""
-    yield from _rows(_open(file, stack, data_only=False)[title], layout)
-
-
-def _grid(file: DataFile, sheet: Any, layout: Layout, stack: ExitStack) -> Grid:
-    formulas, merges = _formulas(file, sheet.title, layout, stack), _Merges(layout)
-    for number, cells in _rows(sheet, layout):
+def _grid(sheet: Any, layout: Layout) -> Grid:
+    # those that reach into the row in hand, each with its value
+    merges: list[tuple[Any, Any]] = []
+    rows = sheet.iter_rows(max_row=layout.height or 1, max_col=layout.width or 1)
+    for number, cells in enumerate(rows, 1):
         values = [_value(cell) for cell in cells]
         is_blank = all(map(is_empty, values))
-        covered = merges.fill(number, values)
-        if file.hidden == "skip":
-            if number in layout.hidden_rows:
-                continue
-            values = [None if at in layout.hidden_columns else v for at, v in enumerate(values)]
+        merges = [(merge, value) for merge, value in merges if number <= merge.max_row]
+        starting = (m for m in layout.merges.get(number, ()) if m.min_col <= layout.width)
+        merges += [(merge, values[merge.min_col - 1]) for merge in starting]
+        # what reaches sideways is kept apart, so that a title or a footnote stays one cell
+        covered = {at: value for m, value in merges for at in range(m.min_col, m.max_col)}
+        values = [None if at in covered else value for at, value in enumerate(values)]
+        for merge, value in merges:
+            values[merge.min_col - 1] = value
         content = json.dumps(values, ensure_ascii=False, default=str)
-        if place := _uncomputed(number, cells, formulas):
+        if number in layout.uncomputed:
             reason = (
-                f"has a formula in {place} with no stored result. "
+                f"has a formula in {layout.uncomputed[number]} with no stored result. "
                 "Open the workbook in a spreadsheet program and save it."
             )
             yield Unreadable(number, content, reason)
-        elif not (is_blank or all(map(is_empty, values))):
+        elif not is_blank:
             yield Cells(number, values, content, covered)
-
-
-def _uncomputed(number: int, cells: Any, formulas: Iterator[tuple[int, Any]]) -> str | None:
-    """Where the row has a formula that no spreadsheet has yet computed. It looks empty."""
-    empty = [
-        cell.column - 1
-        for cell in cells
-        if cell.value is None and cell.data_type == "n" and hasattr(cell, "column")
-    ]
-    if not empty:
-        return None
-    written = next(row for at, row in formulas if at == number)
-    return next((written[at].coordinate for at in empty if written[at].data_type == "f"), None)
-
-
-class _Merges:
-    """Gives a merged cell's value to all the places that it reaches over, row by row."""
-
-    def __init__(self, layout: Layout) -> None:
-        self._coming = sorted(layout.merges, key=lambda merge: merge.rows.start, reverse=True)
-        self._open: dict[Merge, Any] = {}
-
-    def fill(self, number: int, values: list[Any]) -> dict[int, Any]:
-        """Fills downwards. What reaches sideways is returned, so that a title stays one cell."""
-        while self._coming and self._coming[-1].rows.start <= number:
-            merge = self._coming.pop()
-            if merge.rows.start == number and merge.columns.start < len(values):
-                self._open[merge] = values[merge.columns.start]
-        self._open = {merge: v for merge, v in self._open.items() if number in merge.rows}
-        covered = {}
-        for merge, value in self._open.items():
-            first, *others = merge.columns
-            values += [None] * (first + 1 - len(values))
-            values[first] = value
-            for index in others:
-                covered[index] = value
-                # some programs keep the values that a merge has hidden
-                if index < len(values):
-                    values[index] = None
-        return covered
 
 
 def _value(cell: Any) -> Any:

@@ -40,7 +40,6 @@ def apply(
     encoding: str | None = None,
     delimiter: str | None = None,
     sheet: str | None = None,
-    hidden: str | None = None,
     all_rows: bool = False,
     options: Mapping[str, Any] | None = None,
     files: Mapping[str, StrPath] | None = None,
@@ -74,9 +73,7 @@ def apply(
         timeout, memory, model, api_base, model_options or {}, engine, address,
         require_fields=not allow_missing_fields,
     )  # fmt: skip
-    job = prepare(
-        operators, with_reading(data, encoding, delimiter, sheet, hidden, all_rows), settings
-    )
+    job = prepare(operators, with_reading(data, encoding, delimiter, sheet, all_rows), settings)
     job.cancel = _cancel.get() or job.cancel
     outputs = Outputs(_path(out), _path(rejects), _path(dropped), _path(log))
     if engine == "ray":

@@ -84,11 +84,8 @@ def identify(
         )
         for step in steps
     ]
-    # the last three count only where set, so that checkpoints from before them still fit
-    dialects = [
-        (f.encoding, f.delimiter, f.sheet, *filter(None, (f.hidden, f.all_rows, f.partition)))
-        for f in files
-    ]
+    # the last counts only where set, so that checkpoints from before it still fit
+    dialects = [(f.encoding, f.delimiter, f.sheet, *filter(None, [f.all_rows])) for f in files]
     paths = [Path(file) for file in files if is_rereadable(file)]
     asking = max((step.position + 1 for step in steps if step.uses_model), default=len(steps))
     return Identity(

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from opwright.data.readers import Data, DataFile, list_files, read_rows
-from opwright.data.wrappers import require_rows
 from opwright.errors import InputError
 from opwright.models.config import LOCAL_PREFIX, ModelConfig, resolve_model
 from opwright.runner.checkpoint import is_rereadable
@@ -121,7 +120,6 @@ def prepare(operators: StrPath | Sequence[StrPath], data: Data, settings: Settin
     steps = plan_chain(chain, options, settings.files, limits)  # type: ignore[arg-type]
     left_out: list[str] = []
     files = list_files(data, left_out.append) if isinstance(data, str | os.PathLike) else []
-    require_rows(files)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return Job(
         steps, data, files, settings, limits, settings.workers or cores or 1, left_out=left_out

@@ -94,7 +94,7 @@ def test_unusual_tables(tmp_path, content, options, rows):
 @pytest.mark.parametrize(
     "content, message",
     [
-        ("a,b\n1,2\n3,é\n".encode("cp1252"), "line 3, is not UTF-8 text.*--encoding"),
+        ("a,b\n1,2\n3,é\n".encode("cp1252"), "is not UTF-8 text.*--encoding"),
         ("a,b,a\n1,2,3\n", 'line 1, the header, has "a" in columns 1 and 3'),
         ("a,,c\n1,2,3\n", "line 2, has a value in column 2, which has no name"),
         ('a,b\n1,"x\n2,y\n3,z\n', "line 2, has a quote that is not properly closed by line 4"),

@@ -77,10 +77,20 @@ def test_a_stream_keeps_the_spellings_of_the_rows_it_holds_and_no_others():
     codec = Codec(is_stream=True)
     lines = [b'{"a":%d.50}\n' % number for number in range(1000)]
     held = [row for row in map(codec.decode, lines) if row["a"] < 3]
-    codec.spellings.forget_unused()
+    codec.forget_unused()
 
     assert [codec.encode(row) for row in held] == lines[:3]
     assert len(codec.spellings) == 3
+
+
+def test_a_long_list_of_numbers_is_copied_whole_unless_it_is_changed():
+    codec, vector = Codec(), b"[" + b"1e-05, " * 99 + b"1.0]"
+    row = codec.decode(b'{"p": 1.50, "e": %s, "none": null}\n' % vector)
+
+    assert codec.encode(row) == b'{"p":1.50,"e":%s,"none":null}\n' % vector.replace(b" ", b"")
+    row["e"][-1] = 1
+    assert codec.encode(row).endswith(b',1],"none":null}\n')
+    assert json.loads(codec.encode(row)) == row
 
 
 REPEATS = [

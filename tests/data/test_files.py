@@ -71,27 +71,13 @@ def test_a_named_pipe_survives_a_look_at_its_start():
     assert list(read_file(file)) == [(2, {"a": "1", "b": "2"})]
 
 
-def test_what_a_folder_leaves_out_is_named_and_unreadable_data_is_refused():
-    create("d/a.jsonl", "d/notes.txt", "elsewhere/c.jsonl")
-    notices = []
-    list_files("d", notices.append)
-
-    assert "d/notes.txt" in notices[0]
+def test_what_a_folder_leaves_out_is_named():
+    create("d/a.jsonl", "d/notes.txt", "d/b.jsonl.zst", "elsewhere/c.jsonl")
     Path("d/more").symlink_to("../elsewhere")
-    with pytest.raises(InputError, match="d/more is a link to another folder"):
-        list_files("d")
-    create("d/b.jsonl.zst")
-    with pytest.raises(InputError, match="d/b.jsonl.zst may hold rows"):
-        list_files("d")
-    assert listed("d/*.jsonl") == ["d/a.jsonl"]
+    notices = []
 
-
-def test_partition_folders_give_their_fields(cli):
-    create("run=7/city=S%C3%A3o/a=2/part.jsonl", "run=7/city=__HIVE_DEFAULT_PARTITION__/part.jsonl")
-    rows = [{"a": 1, "city": "São"}, {"a": 1, "city": None}]
-
-    assert [row for _, row in read_rows("run=7")] == rows
-    assert opwright.apply("dedup_exact", "run=7", options={"input_key": "city"}) == rows
+    assert list_files("d", notices.append) == [DataFile("d/a.jsonl")]
+    assert all(name in notices[0] for name in ("d/notes.txt", "d/b.jsonl.zst", "d/more"))
 
 
 def test_several_paths_are_read_in_the_order_given(cli):

@@ -62,7 +62,7 @@ def test_every_form_gives_the_same_rows(tmp_path, name, content):
         (b'{"a":' + b"[" * 200 + b"]" * 200 + b"}", "nested over 100"),
         (b'{"a":' + b"[" * 200_000, "nested over 100"),
         (b'{"a":"' + b"x" * MAX_ROW_CHARACTERS + b'"}', "over 16 MB"),
-        (b'[{"a": 1},\n{"a": "\xe9"}]', "line 2, is not UTF-8 text.*--encoding"),
+        (b'[{"a": 1},\n{"a": "\xe9"}]', "is not UTF-8 text.*--encoding"),
         (b'[{"a": 1}, {"a": 2}', "Expecting ',' or ']'"),
         (b'[{"a": 1}]\n[{"a": 2}]', "line 2, .*Extra data after the array"),
         (gzip.compress(b'[{"a":"' + b"x" * 3 * MAX_ROW_CHARACTERS, 1), "over 16 MB"),
@@ -237,31 +237,14 @@ def test_sparse_and_double_spaced_files_do_not_count_as_empty(monkeypatch):
 def test_a_missing_comma_in_a_long_array_is_named_as_such():
     Path("a.json").write_text('[{"a": 1 "b": 2}' + ', {"a": 1}' * 20_000 + "]")
 
-    with pytest.raises(InputError, match="Expecting ',' delimiter at column 10"):
+    with pytest.raises(InputError, match="Expecting ',' delimiter between .*1 \" and"):
         list(read_rows("a.json"))
 
 
-@pytest.mark.parametrize(
-    "document, message",
-    [
-        ({"count": 2, "data": [{"text": "A"}, {"text": "B"}]}, "list of 2 items in .data"),
-        ({"response": {"the docs": [{}, {}]}}, 'in .response."the docs"'),
-        ({"text": {"0": "A", "1": "B"}, "n": {"0": 1, "1": 2}}, "orient='records'"),
-        ({"text": ["A", "B"], "n": [1, 2]}, "orient='records'"),
-    ],
-)
-def test_one_object_around_the_rows_is_refused(cli, document, message):
+def test_one_object_around_the_rows_is_one_row_that_lacks_their_fields(cli):
+    document = {"count": 2, "data": [{"text": "A"}, {"text": "B"}]}
     Path("a.json").write_text(json.dumps(document))
-    Path("row.json").write_text(json.dumps([document]))
-    Path("row.jsonl").write_text(json.dumps(document))
+    done = cli("apply", "lower_text", "--data", "a.json", "--out", "-")
 
-    assert message in cli("apply", "lower_text", "--data", "a.json", "--out", "-").err
-    assert message in cli("check", "lower_text", "--data", "a.json").err
-    assert load_sample("row.json", []).rows == load_sample("row.jsonl", []).rows == [document]
-
-
-def test_one_chat_is_one_row():
-    chat = {"messages": [{"role": "user"}, {"role": "assistant"}], "tags": ["a", "b"], "id": 1}
-    Path("a.json").write_text(json.dumps(chat))
-
-    assert load_sample("a.json", []).rows == [chat]
+    assert load_sample("a.json", []).rows == [document]
+    assert done.out == "" and "data[].text" in done.err

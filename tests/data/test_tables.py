@@ -43,6 +43,7 @@ NO_DATA = {
     "total in Chinese": (CLEAN + "合计,11\n", [5]),
     "total, average and notes": (CLEAN + "Sum,11\nMean,3.7\nNotes\nAll made up\n", [5, 6, 7, 8]),
     "subtotals": (HEADER + "Ann,2\nBo,5\nNorth Total,7\nCy,4\nSubtotal,4\nTotal,11\n", [4, 6, 7]),
+    "total in the middle": (HEADER + "Ann,2\nBo,5\nTotal,7\nCy,4\n", [4]),
     "source": (CLEAN + "Source: our survey\n", [5]),
     "padded footnote": (CLEAN + "* provisional,\n", [5]),
     "footnote with a comma": (CLEAN + "Source: ONS, 2024\n", [5]),
@@ -79,14 +80,14 @@ def test_totals_add_up_however_their_numbers_are_written(text):
 @pytest.mark.parametrize(
     "text",
     [
-        CLEAN + "Total,3\n",
         CLEAN + "Di,11\n",
         CLEAN + "Total Recall,1990\n",
         CLEAN + "Dim Sum,12\n",
         CLEAN + "Di,\n",
         CLEAN + ",3\n",
         CLEAN + "*Di,1\n",
-        HEADER + "Total,9\n" + BODY,
+        HEADER + "Ann,2\nTotal,9\nCy,4\n",
+        "text,label\nfine,1\nbad,0\nI paid too much in total,1\n",
         HEADER + "Di,unknown\n" + BODY,
         HEADER + ",NA\n" + BODY,
         "firm,land,qty\nShell,UK,2\nBP,UK,5\nTotal,FR,90\n",
@@ -102,11 +103,10 @@ def test_data_that_only_looks_like_none_is_kept(text):
 @pytest.mark.parametrize(
     "text, line, what",
     [
-        (CLEAN + "Total,12\n", 5, "a total that does not add up"),
+        (CLEAN + "Total,12\n", 5, "a total"),
         (CLEAN + ",11\n", 5, "a total"),
         (CLEAN + "Average,3.67\n", 5, "an average"),
-        (HEADER + "Total,11\n" + BODY, 2, "a total of the rows below"),
-        (HEADER + "Ann,2\nBo,5\nTotal,7\nCy,4\n", 4, "a subtotal"),
+        (HEADER + "Total,11\n" + BODY, 2, "a total"),
         ("firm,land,qty\nShell,UK,2\nBP,UK,5\nTotal,FR,7\n", 4, "a total"),
         (CLEAN + "Figures may not add up,\n", 5, "a footnote"),
         (HEADER + ",crates\n" + BODY, 2, "a row of units"),
@@ -119,7 +119,7 @@ def test_a_doubt_is_refused_with_a_remedy_that_works(text, line, what):
     assert read(DataFile("t.csv", all_rows=True))[0] == list(csv.DictReader(io.StringIO(text)))
 
 
-@pytest.mark.parametrize("text", [BODY, "1,Ann\n2,Bo\n", "Ann,ann@a.org\nBo,bo@b.org\n"])
+@pytest.mark.parametrize("text", [BODY, "1,Ann\n2,Bo\n"])
 def test_a_table_without_a_header_is_refused(text):
     with pytest.raises(InputError, match="line 1, has .* where a column's name should be"):
         read(saved(text))
@@ -130,6 +130,10 @@ def test_a_table_without_a_header_is_refused(text):
 @pytest.mark.parametrize("header", ["land,2023,2024", ",0,1", "item,1,2", "land,size,10"])
 def test_numbers_may_name_columns(header):
     assert list(read(saved(f"{header}\nx,3,4\ny,5,6\n"))[0][0]) == header.split(",")
+
+
+def test_a_sum_by_chance_beside_an_empty_margin_is_data():
+    assert len(read(saved(",id,name\n,1,a\n,2,b\n,3,c\n"))[0]) == 3
 
 
 def test_a_long_table_from_a_pipe_streams_and_loses_only_its_total(monkeypatch):

@@ -116,15 +116,11 @@ def test_a_merged_cell_has_its_value_in_every_row_and_column():
     ]
 
 
-def test_groups_merged_above_the_header_count_only_where_names_would_clash():
+def test_groups_merged_above_the_header_are_refused():
     rows = [["Region", 2023, None, 2024], [None, "Q1", "Q2", "Q1", "Q2"], ["North", 1, 2, 3, 4]]
 
-    assert merged([row[:3] for row in rows], "A1:A2", "B1:C1") == [
-        {"Region": "North", "Q1": 1, "Q2": 2}
-    ]
-    assert merged(rows, "A1:A2", "B1:C1", "D1:E1") == [
-        {"Region": "North", "2023 Q1": 1, "2023 Q2": 2, "2024 Q1": 3, "2024 Q2": 4}
-    ]
+    with pytest.raises(InputError, match="header, which must be one row"):
+        merged(rows, "A1:A2", "B1:C1", "D1:E1")
 
 
 def test_cells_merged_only_for_their_looks_change_nothing():
@@ -136,27 +132,15 @@ def test_cells_merged_only_for_their_looks_change_nothing():
     ]
 
 
-def test_hidden_rows_and_columns_need_a_choice():
+def test_hidden_rows_and_columns_are_read_with_a_notice():
     book = workbook(data=TABLE)
     book["data"].row_dimensions[3].hidden = book["data"].row_dimensions[9].hidden = True
     book["data"].column_dimensions["B"].hidden = True
     book.save("rows.xlsx")
     notices = []
 
-    with pytest.raises(
-        InputError, match=r"1 hidden row \(first: 3\) and 1 hidden column.*--hidden"
-    ):
-        list(read_rows("rows.xlsx"))
-    assert [row["n"] for _, row in read_rows(DataFile("rows.xlsx", hidden="read"))] == [
-        1,
-        None,
-        2.5,
-    ]
-    assert list(read_rows(DataFile("rows.xlsx", hidden="skip"), notices.append)) == [
-        (2, {"city": "Łódź"}),
-        (4, {"city": "Köln"}),
-    ]
-    assert "1 hidden row" in notices[0]
+    assert [row["n"] for _, row in read_rows("rows.xlsx", notices.append)] == [1, None, 2.5]
+    assert "hidden rows and columns" in notices[0]
 
 
 def test_formatted_empty_cells_are_passed_over_and_endless_rows_refused():

@@ -5,11 +5,12 @@ surrogates, integers past 64 bits), and only those rows take the slow path.
 """
 
 import json
+import marshal
 import math
 import sys
 from collections.abc import Callable
 from enum import Enum
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
 import jiter
@@ -21,8 +22,10 @@ from opwright.operators.contract import ContractError, Row
 _OPTIONS = (
     orjson.OPT_APPEND_NEWLINE | orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_PASSTHROUGH_DATACLASS
 )
-_NESTED = (dict, list, tuple)
 _decode_quickly = msgspec.json.Decoder(dict).decode
+_decode_to_texts = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+# a list of this many numbers, such as an embedding, is remembered whole and not number by number
+_MIN_VECTOR = 64
 
 
 def decode(line: bytes) -> Row:
@@ -36,56 +39,6 @@ def decode(line: bytes) -> Row:
     return _decode_slowly(line, float)
 
 
-class _Spellings(dict[int, orjson.Fragment]):
-    """How the floats that orjson would write otherwise, such as 1.50, were spelled; by their id."""
-
-    def __init__(self) -> None:
-        # held, so that their ids do not pass to other objects
-        self._floats: list[float] = []
-        self._last_in_use = 0
-
-    def read(self, spelling: str) -> float:
-        try:
-            value: float = orjson.loads(spelling)
-        except ValueError:
-            value = float(spelling)
-        if orjson.dumps(value).decode() != spelling:
-            self[id(value)] = orjson.Fragment(spelling)
-            self._floats.append(value)
-        return value
-
-    def restore(self, value: Any) -> Any:
-        """A copy of an object or a list, with each of these floats as it was spelled."""
-        if isinstance(value, dict):
-            return {
-                key: self.restore(item) if isinstance(item, _NESTED) else self.get(id(item), item)
-                for key, item in value.items()
-            }
-        return [
-            self.restore(item) if isinstance(item, _NESTED) else self.get(id(item), item)
-            for item in value
-        ]
-
-    def forget_all(self) -> None:
-        self.clear()
-        self._floats.clear()
-
-    def forget_unused(self) -> None:
-        """Let go of those that the operator no longer holds."""
-        # only once they have doubled, or a stream that holds every row would take quadratic time
-        if len(self._floats) <= 2 * self._last_in_use:
-            return
-        # the last is a float that nothing else refers to
-        self._floats.append(float("0.5"))
-        *references, unused = map(sys.getrefcount, self._floats)
-        self._floats.pop()
-        for value, count in zip(self._floats, references, strict=True):
-            if count == unused:
-                del self[id(value)]
-        self._floats = [value for value in self._floats if id(value) in self]
-        self._last_in_use = len(self._floats)
-
-
 class Codec:
     """Writes each number that it has read as it was spelled, wherever the operator has put it.
 
@@ -93,15 +46,17 @@ class Codec:
     """
 
     def __init__(self, is_stream: bool = False) -> None:
-        self.spellings = _Spellings()
-        self._is_stream = is_stream
-        self._decode = msgspec.json.Decoder(dict, float_hook=self.spellings.read).decode
+        # by id, what orjson would write otherwise, such as 1.50: the value, which is held so that
+        # its id does not pass to another, its text, and what shows that it has not been changed
+        self.spellings: dict[int, tuple[Any, orjson.Fragment, bytes]] = {}
+        self._is_stream, self._last_in_use = is_stream, 0
+        self._decode = msgspec.json.Decoder(float_hook=self._number).decode
         # the shortcut is given up when it fails this many more times than it works
         self._patience = 4
 
     def decode(self, line: bytes) -> Row:
         if self.spellings and not self._is_stream:
-            self.spellings.forget_all()
+            self.spellings.clear()
         try:
             # a shortcut: a row that would be written as it came, but for spaces, has lost nothing
             if self._patience:
@@ -111,17 +66,25 @@ class Codec:
                     self._patience += 1
                     return row
                 self._patience -= 1
-            jiter.from_json(line, catch_duplicate_keys=True)
-            return self._decode(line)
+            row = decode(line)
+            if line.count(b",") < _MIN_VECTOR:
+                return cast(Row, self._decode(line))
+            for key, raw in _decode_to_texts(line).items():
+                value, text = row[key], bytes(raw)
+                if type(value) is list and len(value) >= _MIN_VECTOR and b'"' not in text:
+                    self._remember(value, text.translate(None, b" \t\r"))
+                elif type(value) in (float, list, dict):
+                    row[key] = self._decode(text)
+            return row
         except (ValueError, TypeError):
-            return _decode_slowly(line, self.spellings.read)
+            return _decode_slowly(line, self._number)
 
     def encode(self, row: Row) -> bytes:
         """One line, with its newline."""
         spelled = row
         try:
             if self.spellings:
-                spelled = self.spellings.restore(row)
+                spelled = self._spelled(row)
             line = orjson.dumps(spelled, None, _OPTIONS)
             # orjson writes NaN as null without a word, so a line that holds a null is read back.
             # partition is twice as fast as `in`
@@ -130,6 +93,32 @@ class Codec:
         except (TypeError, ValueError, RecursionError):
             pass
         return _encode_slowly(spelled)
+
+    def forget_unused(self) -> None:
+        """Let go of the values that a stream no longer holds."""
+        # only once they have doubled, or a stream that holds every row would take quadratic time
+        if len(self.spellings) > 2 * self._last_in_use:
+            # two references are the entry's and the argument's
+            entries = self.spellings.items()
+            self.spellings = {key: entry for key, entry in entries if sys.getrefcount(entry[0]) > 2}
+            self._last_in_use = len(self.spellings)
+
+    def _number(self, spelling: str) -> float:
+        value = float(spelling)
+        if orjson.dumps(value).decode() != spelling:
+            self._remember(value, spelling)
+        return value
+
+    def _remember(self, value: Any, spelling: str | bytes) -> None:
+        self.spellings[id(value)] = value, orjson.Fragment(spelling), marshal.dumps(value, 2)
+
+    def _spelled(self, value: Any) -> Any:
+        entry = self.spellings.get(id(value))
+        if entry and marshal.dumps(value, 2) == entry[2]:
+            return entry[1]
+        if isinstance(value, dict):
+            return {key: self._spelled(item) for key, item in value.items()}
+        return list(map(self._spelled, value)) if isinstance(value, list | tuple) else value
 
 
 def _decode_slowly(line: bytes, number: Callable[[str], float]) -> Row:

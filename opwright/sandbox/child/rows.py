@@ -141,7 +141,7 @@ def run_stream(link: Link, method: Callable[[Any], Any], slots: memoryview) -> N
             chunk = link.receive()[1]
             if not chunk:
                 return
-            codec.spellings.forget_unused()
+            codec.forget_unused()
             for line in BytesIO(chunk):
                 read += 1
                 slots[0] = read
