@@ -8,13 +8,12 @@ from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
-from opwright.data.json_text import parse_line
-from opwright.data.records import TOO_DEEP, Record, Unreadable, first_repeated
+from opwright.data.records import MAX_NESTING, TOO_DEEP, Record, Unreadable, checked, first_repeated
 from opwright.errors import InputError
 from opwright.text import cut, show
 
-# the json module itself turns these into text
-_KEY_TYPES = (str, int, float, type(None))
+_JSON_TYPES = frozenset((str, int, float, bool, type(None)))
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 def read_objects(data: Any) -> Iterator[Record | Unreadable]:
@@ -54,31 +53,38 @@ def _pandas_values(column: Any) -> list[Any]:
 
 def from_object(number: int, row: Any) -> Record | Unreadable:
     try:
-        if isinstance(row, Mapping) and not all(isinstance(key, _KEY_TYPES) for key in row):
-            row = {key if isinstance(key, _KEY_TYPES) else _plain(key): row[key] for key in row}
-        return parse_line(number, _encode(row).encode(errors="backslashreplace"))
+        value = _plain(row, 0)
+        return checked(number, value, _encode(value))
     except RecursionError:
         return Unreadable(number, "", TOO_DEEP)
     except (TypeError, ValueError) as error:
         content = cut(ascii(row), 2000) if isinstance(error, TypeError) else ""
-        return Unreadable(
-            number, content, f"is not JSON{_where(row)}: {error}. Convert that value."
-        )
+        return Unreadable(number, content, f"is not JSON: {error}. Convert that value.")
 
 
-def _where(row: Any) -> str:
-    for name in row if isinstance(row, Mapping) else ():
-        try:
-            _encode(row[name])
-        except (TypeError, ValueError):
-            return f" in the field {show(str(name), 60)}"
-    return ""
-
-
-def _plain(value: Any) -> Any:
-    """What stands for a value that the json module does not know."""
+def _plain(value: Any, depth: int, field: str | None = None) -> Any:
+    if type(value) in _JSON_TYPES:
+        return value
+    if depth > MAX_NESTING:
+        raise RecursionError
+    # the usual row needs nothing but a copy
+    if (
+        type(value) is dict
+        and _JSON_TYPES.issuperset(map(type, value.values()))
+        and {str}.issuperset(map(type, value))
+    ):
+        return value.copy()
     if isinstance(value, Mapping):
-        return dict(value)
+        names = [_name(key) for key in value]
+        if len(set(names)) < len(names):
+            twice = first_repeated(names)
+            raise TypeError(f"two fields are both named {show(twice, 60)} as text")
+        pairs = zip(names, value.values(), strict=True)
+        return {name: _plain(item, depth + 1, field or name) for name, item in pairs}
+    if isinstance(value, list | tuple):
+        return [_plain(item, depth + 1, field) for item in value]
+    if isinstance(value, str | int | float):
+        return json.loads(json.dumps(value))
     kind = type(value).__name__
     if kind in ("NAType", "NaTType"):
         return None
@@ -94,8 +100,8 @@ def _plain(value: Any) -> Any:
     if hasattr(value, "isoformat"):
         return value.isoformat()
     if hasattr(value, "tolist"):
-        return _from_numpy(value)
-    raise TypeError(f"it holds a {kind}")
+        return _plain(_from_numpy(value), depth + 1, field)
+    raise TypeError(f"{show(field, 60) if field else 'it'} holds a {kind}")
 
 
 def _from_numpy(value: Any) -> Any:
@@ -112,4 +118,8 @@ def _from_numpy(value: Any) -> Any:
     return str(value).removesuffix(".000000000").removesuffix(".000000").removesuffix(".000")
 
 
-_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=_plain).encode
+def _name(key: Any) -> str:
+    if type(key) is str:
+        return key
+    name = _plain(key, 1)
+    return name if isinstance(name, str) else json.dumps(name, ensure_ascii=False)

@@ -16,7 +16,7 @@ MAX_NESTING = 100
 TOO_LONG = "is over 16 MB, the limit for one row. Split or drop it."
 TOO_DEEP = f"is nested over {MAX_NESTING} levels deep. Flatten or drop it."
 
-# is told, in a sentence, of what is left out of the data, or is read although it is hidden
+# is told, in a sentence, of what is left out of the data
 Notice = Callable[[str], None]
 
 T = TypeVar("T")

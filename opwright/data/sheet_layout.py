@@ -5,12 +5,11 @@ Merges are stored after the cells, so this is a pass of its own over the sheet's
 
 from dataclasses import dataclass, field
 from typing import Any
-from xml.etree.ElementTree import iterparse
 
 _MAX_ROWS = 1 << 20
-_ROW, _COLUMN, _MERGE, _FORMULA, _VALUE = (
+_ROW, _MERGE, _FORMULA, _VALUE = (
     "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}" + name
-    for name in ("row", "col", "mergeCell", "f", "v")
+    for name in ("row", "mergeCell", "f", "v")
 )
 
 
@@ -23,10 +22,11 @@ class Layout:
     merges: dict[int, list[Any]] = field(default_factory=dict)
     # by the number of its row, a cell whose formula no spreadsheet has yet computed
     uncomputed: dict[int, str] = field(default_factory=dict)
-    has_hidden: bool = False
 
 
 def read_layout(sheet: Any) -> Layout:
+    from xml.etree.ElementTree import iterparse
+
     from openpyxl.utils import coordinate_to_tuple, get_column_letter
     from openpyxl.worksheet.cell_range import CellRange
 
@@ -34,8 +34,6 @@ def read_layout(sheet: Any) -> Layout:
     # openpyxl has no public way to a sheet's XML
     with sheet._get_source() as xml:
         for _, element in iterparse(xml):
-            if element.tag in (_ROW, _COLUMN) and element.get("hidden") in ("1", "true"):
-                layout.has_hidden = True
             if element.tag == _MERGE:
                 merge = CellRange(element.attrib["ref"])
                 layout.merges.setdefault(merge.min_row, []).append(merge)

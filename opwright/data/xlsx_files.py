@@ -29,8 +29,6 @@ def read_xlsx(source: Source) -> Iterator[Record | Unreadable]:
     try:
         with file.path.open("rb") as raw, closing(_open(raw, file)) as book:
             sheet, layout = _choose_sheet(book, file)
-            if layout.has_hidden:
-                source.notice(f"The hidden rows and columns of {file} are read like the others.")
             grids = _grid(sheet, layout), _grid(sheet, layout)
             for item in read_table(source, *grids, sheet.title, sure=file.sheet is not None):
                 yield from_object(*item) if isinstance(item, Record) else item
@@ -95,7 +93,7 @@ def _grid(sheet: Any, layout: Layout) -> Grid:
         starting = (m for m in layout.merges.get(number, ()) if m.min_col <= layout.width)
         merges += [(merge, values[merge.min_col - 1]) for merge in starting]
         # what reaches sideways is kept apart, so that a title or a footnote stays one cell
-        covered = {at: value for m, value in merges for at in range(m.min_col, m.max_col)}
+        covered = {at: v for m, v in merges for at in range(m.min_col, m.max_col)[: layout.width]}
         values = [None if at in covered else value for at, value in enumerate(values)]
         for merge, value in merges:
             values[merge.min_col - 1] = value

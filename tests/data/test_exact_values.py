@@ -83,14 +83,36 @@ def test_a_stream_keeps_the_spellings_of_the_rows_it_holds_and_no_others():
     assert len(codec.spellings) == 3
 
 
-def test_a_long_list_of_numbers_is_copied_whole_unless_it_is_changed():
-    codec, vector = Codec(), b"[" + b"1e-05, " * 99 + b"1.0]"
-    row = codec.decode(b'{"p": 1.50, "e": %s, "none": null}\n' % vector)
+VECTOR = b"[" + b"1e-05,0.5," * 100 + b"1234567890.123456789012,1.00]"
 
-    assert codec.encode(row) == b'{"p":1.50,"e":%s,"none":null}\n' % vector.replace(b" ", b"")
-    row["e"][-1] = 1
-    assert codec.encode(row).endswith(b',1],"none":null}\n')
-    assert json.loads(codec.encode(row)) == row
+
+@pytest.mark.parametrize("is_stream", [False, True])
+@pytest.mark.parametrize(
+    "change, written",
+    [
+        (lambda e: e, VECTOR),
+        (lambda e: e.copy(), VECTOR),
+        (lambda e: e[-2], b"1234567890.123456789012"),
+        (lambda e: [e[0], e[0] * 1], b"[1e-05,0.00001]"),
+        (lambda e: e.__setitem__(-1, 1) or e, VECTOR.replace(b"1.00", b"1")),
+        (lambda e: e.append(e[0]) or e, VECTOR.replace(b"]", b",1e-05]")),
+    ],
+    ids=["left", "copied", "picked", "computed", "changed", "grown"],
+)
+def test_the_numbers_of_a_vector_keep_their_spelling(change, written, is_stream):
+    codec = Codec(is_stream)
+    row = codec.decode(b'{"p": 1.50, "e": %s, "none": null}\n' % VECTOR.replace(b",", b", "))
+    row["e"] = change(row["e"])
+
+    assert codec.encode(row) == b'{"p":1.50,"e":%s,"none":null}\n' % written
+
+
+def test_a_vector_keeps_its_spelling_for_as_long_as_a_stream_holds_it():
+    codec = Codec(is_stream=True)
+    held = codec.decode(b'{"e":%s}\n' % VECTOR)["e"].copy()
+    codec.forget_unused()
+
+    assert codec.encode({"e": held}) == b'{"e":%s}\n' % VECTOR
 
 
 REPEATS = [

@@ -54,15 +54,11 @@ def test_a_named_index_is_data():
         (timedelta(minutes=1), 60.0),
         (Decimal("0.12345678901234567890"), "0.12345678901234567890"),
         (b"\xff\0", "/wA="),
-        ({7: (pd.NA, pd.NaT)}, {"7": [None, None]}),
+        ({date(2024, 1, 2): (pd.NA, pd.NaT)}, {"2024-01-02": [None, None]}),
     ],
 )
 def test_values_become_json(value, plain):
     assert as_json([{"a": value}]) == json.dumps([{"a": plain}])
-
-
-def test_a_field_named_by_a_date_is_named_by_its_text():
-    assert as_json([{date(2024, 1, 2): 1}]) == '[{"2024-01-02": 1}]'
 
 
 def test_an_endless_iterable_is_read_lazily():
@@ -76,15 +72,14 @@ LOOP["a"] = LOOP
 @pytest.mark.parametrize(
     "data, message",
     [
-        ([{}, {"tags": {1}}], 'row 2, is not JSON in the field "tags": it holds a set'),
-        ([{1: "a", "1": "b"}], 'the key "1" twice'),
-        ([{"by": {date(2024, 1, 2): 1}}], 'in the field "by": keys must be'),
+        ([{}, {"tags": {1}}], 'row 2, is not JSON: "tags" holds a set'),
+        ([{1: "a", "1": "b"}], 'both named "1"'),
         ([LOOP], "nested over 100"),
         (["text"], "must be an object"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), "two columns named 'a'"),
         ({"a": 1}, "must be a path, a list of dicts or a DataFrame"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_what_is_not_rows_is_refused(data, message):
     with pytest.raises(InputError, match=message):

@@ -132,15 +132,13 @@ def test_cells_merged_only_for_their_looks_change_nothing():
     ]
 
 
-def test_hidden_rows_and_columns_are_read_with_a_notice():
+def test_hidden_rows_and_columns_are_read():
     book = workbook(data=TABLE)
     book["data"].row_dimensions[3].hidden = book["data"].row_dimensions[9].hidden = True
     book["data"].column_dimensions["B"].hidden = True
     book.save("rows.xlsx")
-    notices = []
 
-    assert [row["n"] for _, row in read_rows("rows.xlsx", notices.append)] == [1, None, 2.5]
-    assert "hidden rows and columns" in notices[0]
+    assert [row["n"] for _, row in read_rows("rows.xlsx")] == [1, None, 2.5]
 
 
 def test_formatted_empty_cells_are_passed_over_and_endless_rows_refused():

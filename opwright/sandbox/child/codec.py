@@ -5,12 +5,13 @@ surrogates, integers past 64 bits), and only those rows take the slow path.
 """
 
 import json
-import marshal
 import math
 import sys
 from collections.abc import Callable
 from enum import Enum
-from typing import Any, cast
+from itertools import compress
+from operator import is_, ne
+from typing import Any, NamedTuple, cast
 from uuid import UUID
 
 import jiter
@@ -24,8 +25,24 @@ _OPTIONS = (
 )
 _decode_quickly = msgspec.json.Decoder(dict).decode
 _decode_to_texts = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
-# a list of this many numbers, such as an embedding, is remembered whole and not number by number
-_MIN_VECTOR = 64
+_LISTS = (list, tuple)
+_MIN_VECTOR, _LONG_LINE = 32, 600
+
+
+class _Vector(NamedTuple):
+    """A list of floats, such as an embedding, which is far quicker to write again as a whole."""
+
+    # the operator's list, and what it held when it was read
+    given: list[float]
+    floats: list[float]
+    text: bytes
+
+    def is_unchanged(self) -> bool:
+        return len(self.given) == len(self.floats) and all(map(is_, self.given, self.floats))
+
+
+def _is_vector(value: Any) -> bool:
+    return type(value) is list and len(value) >= _MIN_VECTOR and set(map(type, value)) == {float}
 
 
 def decode(line: bytes) -> Row:
@@ -46,17 +63,20 @@ class Codec:
     """
 
     def __init__(self, is_stream: bool = False) -> None:
-        # by id, what orjson would write otherwise, such as 1.50: the value, which is held so that
-        # its id does not pass to another, its text, and what shows that it has not been changed
-        self.spellings: dict[int, tuple[Any, orjson.Fragment, bytes]] = {}
+        # by id, the floats that orjson would write otherwise, such as 1.50. Each is held, so that
+        # its id does not pass to another
+        self.spellings: dict[int, tuple[float, orjson.Fragment]] = {}
+        self._vectors: dict[int, _Vector] = {}
+        # those whose floats are put in `spellings` only if one of them turns up elsewhere
+        self._unsplit: list[_Vector] = []
         self._is_stream, self._last_in_use = is_stream, 0
-        self._decode = msgspec.json.Decoder(float_hook=self._number).decode
+        self._decode = msgspec.json.Decoder(float_hook=self._float).decode
         # the shortcut is given up when it fails this many more times than it works
         self._patience = 4
 
     def decode(self, line: bytes) -> Row:
-        if self.spellings and not self._is_stream:
-            self.spellings.clear()
+        if (self.spellings or self._vectors) and not self._is_stream:
+            self.spellings, self._vectors, self._unsplit = {}, {}, []
         try:
             # a shortcut: a row that would be written as it came, but for spaces, has lost nothing
             if self._patience:
@@ -67,23 +87,22 @@ class Codec:
                     return row
                 self._patience -= 1
             row = decode(line)
-            if line.count(b",") < _MIN_VECTOR:
+            if len(line) < _LONG_LINE or not (vectors := [k for k in row if _is_vector(row[k])]):
                 return cast(Row, self._decode(line))
-            for key, raw in _decode_to_texts(line).items():
-                value, text = row[key], bytes(raw)
-                if type(value) is list and len(value) >= _MIN_VECTOR and b'"' not in text:
-                    self._remember(value, text.translate(None, b" \t\r"))
-                elif type(value) in (float, list, dict):
+            for key, text in _decode_to_texts(line).items():
+                if key in vectors:
+                    self._remember(row[key], bytes(text))
+                elif type(row[key]) in (float, list, dict):
                     row[key] = self._decode(text)
             return row
         except (ValueError, TypeError):
-            return _decode_slowly(line, self._number)
+            return _decode_slowly(line, self._float)
 
     def encode(self, row: Row) -> bytes:
         """One line, with its newline."""
         spelled = row
         try:
-            if self.spellings:
+            if self.spellings or self._vectors:
                 spelled = self._spelled(row)
             line = orjson.dumps(spelled, None, _OPTIONS)
             # orjson writes NaN as null without a word, so a line that holds a null is read back.
@@ -96,6 +115,7 @@ class Codec:
 
     def forget_unused(self) -> None:
         """Let go of the values that a stream no longer holds."""
+        self._vectors.clear()
         # only once they have doubled, or a stream that holds every row would take quadratic time
         if len(self.spellings) > 2 * self._last_in_use:
             # two references are the entry's and the argument's
@@ -103,22 +123,43 @@ class Codec:
             self.spellings = {key: entry for key, entry in entries if sys.getrefcount(entry[0]) > 2}
             self._last_in_use = len(self.spellings)
 
-    def _number(self, spelling: str) -> float:
+    def _float(self, spelling: str) -> float:
         value = float(spelling)
         if orjson.dumps(value).decode() != spelling:
-            self._remember(value, spelling)
+            self.spellings[id(value)] = value, orjson.Fragment(spelling)
         return value
 
-    def _remember(self, value: Any, spelling: str | bytes) -> None:
-        self.spellings[id(value)] = value, orjson.Fragment(spelling), marshal.dumps(value, 2)
+    def _remember(self, given: list[float], text: bytes) -> None:
+        text = text.replace(b" ", b"").replace(b"\t", b"").replace(b"\r", b"")
+        self._vectors[id(given)] = vector = _Vector(given, given.copy(), text)
+        self._unsplit.append(vector)
+        if self._is_stream:
+            self._split_vectors()
+
+    def _split_vectors(self) -> None:
+        for _, floats, text in self._unsplit:
+            spellings = text[1:-1].split(b",")
+            differs = map(ne, spellings, orjson.dumps(floats)[1:-1].split(b","))
+            for value, spelling in compress(zip(floats, spellings, strict=True), differs):
+                self.spellings[id(value)] = value, orjson.Fragment(spelling)
+        self._unsplit.clear()
 
     def _spelled(self, value: Any) -> Any:
-        entry = self.spellings.get(id(value))
-        if entry and marshal.dumps(value, 2) == entry[2]:
-            return entry[1]
+        """A copy, with its floats as they were spelled."""
+        if type(value) is float:
+            if self._unsplit and any(value in vector.floats for vector in self._unsplit):
+                self._split_vectors()
+            return self.spellings[id(value)][1] if id(value) in self.spellings else value
         if isinstance(value, dict):
             return {key: self._spelled(item) for key, item in value.items()}
-        return list(map(self._spelled, value)) if isinstance(value, list | tuple) else value
+        if not isinstance(value, _LISTS):
+            return value
+        if (vector := self._vectors.get(id(value))) and vector.is_unchanged():
+            return orjson.Fragment(vector.text)
+        # quicker than searching the vectors for each float of a long list
+        if self._unsplit and len(value) >= _MIN_VECTOR:
+            self._split_vectors()
+        return list(map(self._spelled, value))
 
 
 def _decode_slowly(line: bytes, number: Callable[[str], float]) -> Row:
