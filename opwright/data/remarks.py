@@ -11,6 +11,7 @@ from opwright.data.records import Unreadable
 from opwright.data.shapes import PLACEHOLDER, kind_of
 
 _MAX_FOOTER_ROWS = 30
+_DASHES = ("-", "–", "—")
 _TOTAL = re.compile(
     r"(\w+ |sub-?)?(totals?|totale|totaal)\W*|(sum|suma|somme|(zwischen|gesamt)?summe|gesamt"
     r"(ergebnis)?|итого|всего|[合总總小][计計]|합계)\W*|(?P<more>total .{0,40})",
@@ -144,7 +145,7 @@ def _total(
     if not row.numeric:
         return None
     label = _label(row)
-    is_bare = all(NUMBER.fullmatch(text) or text in "-–—" for text in row.texts[1:])
+    is_bare = all(NUMBER.fullmatch(text) or text in _DASHES for text in row.texts[1:])
     if not label:
         lacks_label = all(other.filled[0] < row.filled[0] for other in above)
         return Remark("a total", False) if lacks_label and sums.are_in(row) else None
@@ -164,11 +165,19 @@ def _units(row: Cells, below: list[Cells]) -> Remark | None:
     times = Counter(at for other in below for at in other.numeric)
     numeric = [at for at in row.filled if 2 * times[at] > len(below)]
     words = [str(row.values[at]).strip() for at in numeric]
+    if words and len(row.values) > 1 and all(text in _DASHES for text in row.texts):
+        return Remark("a row of units", True)
     words = [word for word in words if kind_of(word) != PLACEHOLDER]
     if words and all(map(_UNIT.fullmatch, words)):
-        is_bare = all(_UNIT.fullmatch(text) or text in "-–—" for text in row.texts)
+        is_bare = all(_UNIT.fullmatch(text) or text in _DASHES for text in row.texts)
         return Remark("a row of units", certain=is_bare)
-    return Remark("a row of units", False) if words and numeric == row.filled else None
+    if words and numeric == row.filled:
+        return Remark("a row of units", False)
+    # one word among numbers, or the same in several columns, is just a dirty value
+    only_numbers_below = all(times[at] == len(below) > 1 for at in numeric)
+    if len(set(words)) > 1 and only_numbers_below and not re.search(r"\d", "".join(words)):
+        return Remark("a second row of the header", False)
+    return None
 
 
 def _footnote(row: Cells, above: list[Cells], is_apart: bool, follows_one: bool) -> Remark | None:

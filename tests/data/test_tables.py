@@ -50,6 +50,7 @@ NO_DATA = {
     "sentence set apart": (CLEAN + "\nFigures may not add up,\n", [6]),
     "count of rows": (CLEAN + "(3 rows)\n", [5]),
     "units": (HEADER + ",kg\n" + BODY, [2]),
+    "no unit": (HEADER + ",-\n" + BODY, [2]),
     "units in brackets": (HEADER + "-,[crates]\n" + BODY + "Total,11\n", [2, 6]),
     "title": ("Our stock list\n\n" + CLEAN, [1]),
 }
@@ -90,6 +91,9 @@ def test_totals_add_up_however_their_numbers_are_written(text):
         "text,label\nfine,1\nbad,0\nI paid too much in total,1\n",
         HEADER + "Di,unknown\n" + BODY,
         HEADER + ",NA\n" + BODY,
+        "name,qty,price\nDi,unknown,unknown\nAnn,2,3\nBo,5,6\n",
+        "name,qty,price\nDi,about 2,3 each\nAnn,2,3\nBo,5,6\n",
+        "qty\n-\n2\n5\n",
         "firm,land,qty\nShell,UK,2\nBP,UK,5\nTotal,FR,90\n",
         "year,sex,n\n2020,F,1\n2020,M,2\n2020,Total,3\n2021,F,2\n2021,M,2\n2021,Total,4\n",
         "text\nwhat a day it was\nNote: buy milk\n",
@@ -110,6 +114,7 @@ def test_data_that_only_looks_like_none_is_kept(text):
         ("firm,land,qty\nShell,UK,2\nBP,UK,5\nTotal,FR,7\n", 4, "a total"),
         (CLEAN + "Figures may not add up,\n", 5, "a footnote"),
         (HEADER + ",crates\n" + BODY, 2, "a row of units"),
+        ("Item,Stock,Cost\nname,qty,price\nAnn,2,3\nBo,5,6\n", 2, "a second row of the header"),
     ],
 )
 def test_a_doubt_is_refused_with_a_remedy_that_works(text, line, what):
