@@ -9,7 +9,9 @@ import math
 import sys
 from collections.abc import Callable
 from enum import Enum
-from typing import Any
+from itertools import compress
+from operator import is_, ne
+from typing import Any, NamedTuple, cast
 from uuid import UUID
 
 import jiter
@@ -21,8 +23,26 @@ from opwright.operators.contract import ContractError, Row
 _OPTIONS = (
     orjson.OPT_APPEND_NEWLINE | orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_PASSTHROUGH_DATACLASS
 )
-_NESTED = (dict, list, tuple)
 _decode_quickly = msgspec.json.Decoder(dict).decode
+_decode_to_texts = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_LISTS = (list, tuple)
+_MIN_VECTOR, _LONG_LINE = 32, 600
+
+
+class _Vector(NamedTuple):
+    """A list of floats, such as an embedding, which is far quicker to write again as a whole."""
+
+    # the operator's list, and what it held when it was read
+    given: list[float]
+    floats: list[float]
+    text: bytes
+
+    def is_unchanged(self) -> bool:
+        return len(self.given) == len(self.floats) and all(map(is_, self.given, self.floats))
+
+
+def _is_vector(value: Any) -> bool:
+    return type(value) is list and len(value) >= _MIN_VECTOR and set(map(type, value)) == {float}
 
 
 def decode(line: bytes) -> Row:
@@ -36,56 +56,6 @@ def decode(line: bytes) -> Row:
     return _decode_slowly(line, float)
 
 
-class _Spellings(dict[int, orjson.Fragment]):
-    """How the floats that orjson would write otherwise, such as 1.50, were spelled; by their id."""
-
-    def __init__(self) -> None:
-        # held, so that their ids do not pass to other objects
-        self._floats: list[float] = []
-        self._last_in_use = 0
-
-    def read(self, spelling: str) -> float:
-        try:
-            value: float = orjson.loads(spelling)
-        except ValueError:
-            value = float(spelling)
-        if orjson.dumps(value).decode() != spelling:
-            self[id(value)] = orjson.Fragment(spelling)
-            self._floats.append(value)
-        return value
-
-    def restore(self, value: Any) -> Any:
-        """A copy of an object or a list, with each of these floats as it was spelled."""
-        if isinstance(value, dict):
-            return {
-                key: self.restore(item) if isinstance(item, _NESTED) else self.get(id(item), item)
-                for key, item in value.items()
-            }
-        return [
-            self.restore(item) if isinstance(item, _NESTED) else self.get(id(item), item)
-            for item in value
-        ]
-
-    def forget_all(self) -> None:
-        self.clear()
-        self._floats.clear()
-
-    def forget_unused(self) -> None:
-        """Let go of those that the operator no longer holds."""
-        # only once they have doubled, or a stream that holds every row would take quadratic time
-        if len(self._floats) <= 2 * self._last_in_use:
-            return
-        # the last is a float that nothing else refers to
-        self._floats.append(float("0.5"))
-        *references, unused = map(sys.getrefcount, self._floats)
-        self._floats.pop()
-        for value, count in zip(self._floats, references, strict=True):
-            if count == unused:
-                del self[id(value)]
-        self._floats = [value for value in self._floats if id(value) in self]
-        self._last_in_use = len(self._floats)
-
-
 class Codec:
     """Writes each number that it has read as it was spelled, wherever the operator has put it.
 
@@ -93,15 +63,20 @@ class Codec:
     """
 
     def __init__(self, is_stream: bool = False) -> None:
-        self.spellings = _Spellings()
-        self._is_stream = is_stream
-        self._decode = msgspec.json.Decoder(dict, float_hook=self.spellings.read).decode
+        # by id, the floats that orjson would write otherwise, such as 1.50. Each is held, so that
+        # its id does not pass to another
+        self.spellings: dict[int, tuple[float, orjson.Fragment]] = {}
+        self._vectors: dict[int, _Vector] = {}
+        # those whose floats are put in `spellings` only if one of them turns up elsewhere
+        self._unsplit: list[_Vector] = []
+        self._is_stream, self._last_in_use = is_stream, 0
+        self._decode = msgspec.json.Decoder(float_hook=self._float).decode
         # the shortcut is given up when it fails this many more times than it works
         self._patience = 4
 
     def decode(self, line: bytes) -> Row:
-        if self.spellings and not self._is_stream:
-            self.spellings.forget_all()
+        if (self.spellings or self._vectors) and not self._is_stream:
+            self.spellings, self._vectors, self._unsplit = {}, {}, []
         try:
             # a shortcut: a row that would be written as it came, but for spaces, has lost nothing
             if self._patience:
@@ -111,17 +86,24 @@ class Codec:
                     self._patience += 1
                     return row
                 self._patience -= 1
-            jiter.from_json(line, catch_duplicate_keys=True)
-            return self._decode(line)
+            row = decode(line)
+            if len(line) < _LONG_LINE or not (vectors := [k for k in row if _is_vector(row[k])]):
+                return cast(Row, self._decode(line))
+            for key, text in _decode_to_texts(line).items():
+                if key in vectors:
+                    self._remember(row[key], bytes(text))
+                elif type(row[key]) in (float, list, dict):
+                    row[key] = self._decode(text)
+            return row
         except (ValueError, TypeError):
-            return _decode_slowly(line, self.spellings.read)
+            return _decode_slowly(line, self._float)
 
     def encode(self, row: Row) -> bytes:
         """One line, with its newline."""
         spelled = row
         try:
-            if self.spellings:
-                spelled = self.spellings.restore(row)
+            if self.spellings or self._vectors:
+                spelled = self._spelled(row)
             line = orjson.dumps(spelled, None, _OPTIONS)
             # orjson writes NaN as null without a word, so a line that holds a null is read back.
             # partition is twice as fast as `in`
@@ -130,6 +112,54 @@ class Codec:
         except (TypeError, ValueError, RecursionError):
             pass
         return _encode_slowly(spelled)
+
+    def forget_unused(self) -> None:
+        """Let go of the values that a stream no longer holds."""
+        self._vectors.clear()
+        # only once they have doubled, or a stream that holds every row would take quadratic time
+        if len(self.spellings) > 2 * self._last_in_use:
+            # two references are the entry's and the argument's
+            entries = self.spellings.items()
+            self.spellings = {key: entry for key, entry in entries if sys.getrefcount(entry[0]) > 2}
+            self._last_in_use = len(self.spellings)
+
+    def _float(self, spelling: str) -> float:
+        value = float(spelling)
+        if orjson.dumps(value).decode() != spelling:
+            self.spellings[id(value)] = value, orjson.Fragment(spelling)
+        return value
+
+    def _remember(self, given: list[float], text: bytes) -> None:
+        text = text.replace(b" ", b"").replace(b"\t", b"").replace(b"\r", b"")
+        self._vectors[id(given)] = vector = _Vector(given, given.copy(), text)
+        self._unsplit.append(vector)
+        if self._is_stream:
+            self._split_vectors()
+
+    def _split_vectors(self) -> None:
+        for _, floats, text in self._unsplit:
+            spellings = text[1:-1].split(b",")
+            differs = map(ne, spellings, orjson.dumps(floats)[1:-1].split(b","))
+            for value, spelling in compress(zip(floats, spellings, strict=True), differs):
+                self.spellings[id(value)] = value, orjson.Fragment(spelling)
+        self._unsplit.clear()
+
+    def _spelled(self, value: Any) -> Any:
+        """A copy, with its floats as they were spelled."""
+        if type(value) is float:
+            if self._unsplit and any(value in vector.floats for vector in self._unsplit):
+                self._split_vectors()
+            return self.spellings[id(value)][1] if id(value) in self.spellings else value
+        if isinstance(value, dict):
+            return {key: self._spelled(item) for key, item in value.items()}
+        if not isinstance(value, _LISTS):
+            return value
+        if (vector := self._vectors.get(id(value))) and vector.is_unchanged():
+            return orjson.Fragment(vector.text)
+        # quicker than searching the vectors for each float of a long list
+        if self._unsplit and len(value) >= _MIN_VECTOR:
+            self._split_vectors()
+        return list(map(self._spelled, value))
 
 
 def _decode_slowly(line: bytes, number: Callable[[str], float]) -> Row:
