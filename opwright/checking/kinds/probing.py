@@ -52,7 +52,8 @@ class Step:
         if self.outcome == IN_WORD:
             return f"{self.code} matches inside a longer word"
         if self.outcome >= GROUP:
-            return f"{self.code} fills group {self.outcome - GROUP + 1}"
+            what = "matches its choice" if self.probe == "affix" else "fills group"
+            return f"{self.code} {what} {self.outcome - GROUP + 1}"
         return _SAYINGS[self.probe][self.outcome].format(self.code)
 
     @property
@@ -114,7 +115,7 @@ class Probed(ast.NodeTransformer):
         # `reach` returns None
         return ast.BoolOp(ast.Or(), [_call("reach", number), self.visit(node)])
 
-    def _branch(self, node: Any) -> ast.AST:
+    def _branch(self, node: Any) -> Any:
         if isinstance(node, ast.ExceptHandler):
             blocks = [(node.body, self._new("handler", node))]
         else:
