@@ -34,7 +34,7 @@ class Columns:
 
 
 def columns_of(source: str, shape: Shape) -> Columns:
-    cls = syntax.operator_class(syntax.parse(source))
+    cls = syntax.operator_in(source)
     plain = (plain_options(cls) if cls else None) or {}
     # these count as fields that the code names
     lifted = {

@@ -1,6 +1,5 @@
 """`opwright.apply`, and its async twin."""
 
-import asyncio
 import io
 import json
 import tempfile
@@ -11,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from opwright.blocking import in_daemon_thread
+from opwright.blocking import in_stoppable_thread
 from opwright.data.readers import GivenData, with_reading
 from opwright.operators.bases import warn_every_time
 from opwright.operators.contract import Row
@@ -40,7 +39,6 @@ def apply(
     encoding: str | None = None,
     delimiter: str | None = None,
     sheet: str | None = None,
-    hidden: str | None = None,
     all_rows: bool = False,
     options: Mapping[str, Any] | None = None,
     files: Mapping[str, StrPath] | None = None,
@@ -74,9 +72,7 @@ def apply(
         timeout, memory, model, api_base, model_options or {}, engine, address,
         require_fields=not allow_missing_fields,
     )  # fmt: skip
-    job = prepare(
-        operators, with_reading(data, encoding, delimiter, sheet, hidden, all_rows), settings
-    )
+    job = prepare(operators, with_reading(data, encoding, delimiter, sheet, all_rows), settings)
     job.cancel = _cancel.get() or job.cancel
     outputs = Outputs(_path(out), _path(rejects), _path(dropped), _path(log))
     if engine == "ray":
@@ -106,13 +102,7 @@ async def aapply(
         _cancel.set(cancel)
         return apply(operators, data, out, **settings)
 
-    running = asyncio.ensure_future(in_daemon_thread(run))
-    try:
-        return await asyncio.shield(running)
-    except asyncio.CancelledError:
-        cancel.set()
-        await asyncio.gather(running, return_exceptions=True)
-        raise
+    return await in_stoppable_thread(cancel, run)
 
 
 def _in_memory(job: Job, outputs: Outputs, resume: bool) -> Rows:
