@@ -83,7 +83,7 @@ def row_uses(source: str) -> RowUses | None:
     if method.name == "transform":
         loops = (ast.For, ast.comprehension)
         uses.others = [u for u in _uses({argument}, method) if not isinstance(parents[u], loops)]
-        uses.follow(_row_variables(method, argument), method)
+        uses.follow(row_variables(method, argument), method)
     else:
         uses.follow({argument}, method)
     return uses
@@ -139,7 +139,7 @@ def _uses(names: set[str], scope: ast.AST) -> list[ast.Name]:
     return sorted(uses, key=lambda node: (node.lineno, node.col_offset))
 
 
-def _row_variables(method: ast.FunctionDef, argument: str) -> set[str]:
+def row_variables(method: ast.FunctionDef, argument: str) -> set[str]:
     """The names that a stream gives to one of its rows."""
     series, names = {argument}, set()
 

@@ -10,7 +10,6 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from opwright.code.flow import Flow
-from opwright.code.row_uses import RowUses
 
 Value = str | int | float
 
@@ -71,7 +70,7 @@ def _fields(
 
 def _field_names(flow: Flow, method: ast.FunctionDef) -> set[ast.AST | None]:
     """The expressions that name a field of a row that comes in or goes out."""
-    rows = RowUses(flow, method).copies
+    rows = flow.rows(method)
     names: set[ast.AST | None] = set()
     for node in flow.nodes:
         if isinstance(node, ast.Dict) and _goes_out(flow, node, method):

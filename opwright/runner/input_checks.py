@@ -48,7 +48,7 @@ class InputChecks:
         if step.position < 0 or not watch.unmet:
             return
         with self._lock:
-            for row in plain_rows(chunk.body) or _readable_rows(chunk):
+            for row in plain_rows(chunk.body, chunk.body.splitlines()) or _readable_rows(chunk):
                 watch.see(row)
                 if not watch.unmet:
                     break
