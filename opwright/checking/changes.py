@@ -18,7 +18,7 @@ _MOST_MATCHED = 1500
 _SAME_CHARACTERS, _CHANGED_CHARACTERS, _VALUE_CHARACTERS = 160, 400, 1200
 _CHANGED_FIELDS, _SAME_FIELDS, _ROWS_AFTER = 30, 12, 5
 
-Kind = Literal["changed", "unchanged", "moved", "dropped", "new", "set aside", "failed"]
+Kind = Literal["changed", "kept", "moved", "dropped", "made", "set aside", "failed"]
 
 
 class Piece(NamedTuple):
@@ -100,8 +100,8 @@ def kind_of(run: Run) -> Kind:
     if isinstance(run, _Moved):
         return "moved"
     if not run.before:
-        return "new"
-    return "changed" if run.changed else "unchanged"
+        return "made"
+    return "changed" if run.changed else "kept"
 
 
 def tally(runs: list[Run]) -> str:

@@ -18,7 +18,7 @@ from opwright.code.fields import fields_read
 from opwright.text import printable, show
 
 ROWS_SHOWN, _UNTOUCHED_FIELDS = 5, 4
-_COLOURS = {"verified": "green", "new": "green", "ran": "cyan", "changed": "cyan"}
+_COLOURS = {"verified": "green", "made": "green", "ran": "cyan", "changed": "cyan"}
 _COLOURS |= {"failed": "red", "dropped": "red", "inconclusive": "yellow", "set aside": "yellow"}
 
 

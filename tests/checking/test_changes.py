@@ -52,10 +52,10 @@ def test_a_change_of_type_is_a_change_and_a_wide_row_keeps_it():
 
 def test_a_streams_rows_are_followed():
     assert streamed([A, A, B], [A, B]) == [
-        *("input 1, output 1: unchanged", "input 2: dropped", "input 3, output 2: unchanged")
+        *("input 1, output 1: kept", "input 2: dropped", "input 3, output 2: kept")
     ]
     assert streamed([A, B], [B, A]) == ["input 2, output 1: moved", "input 1, output 2: moved"]
-    assert streamed([A, B], [C]) == ["output 1: new"]
+    assert streamed([A, B], [C]) == ["output 1: made"]
 
 
 def test_a_rare_outcome_is_among_the_first_rows_shown():
