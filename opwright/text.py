@@ -10,6 +10,8 @@ from typing import Any
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # everything that a terminal would act on or that reorders a line, except tab and newline
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+# the bytes of a note like "…[12 items cut]"
+_CUT_NOTE = 24
 
 
 def encodable(text: str) -> str:
@@ -53,11 +55,36 @@ def shrink(value: Any, width: int, items: int = 8, depth: int = 4) -> Any:
 
 def fit(value: Any, limit: int) -> Any:
     """The most detailed likeness of a value whose JSON takes about `limit` bytes at most."""
-    for width, items, depth in ((limit, 40, 8), (200, 30, 5), (80, 20, 4), (30, 10, 3), (20, 4, 2)):
+    for width, items, depth in ((limit, 40, 8), (200, 30, 5), (80, 20, 4), (30, 10, 4)):
         small = shrink(value, width, items, depth)
-        if len(json.dumps(small, ensure_ascii=False).encode()) <= limit:
+        if _size(small) <= limit:
             return small
-    return shrink(value, 10, 2, 1)
+    return _start_of(value, limit)
+
+
+def _start_of(value: Any, limit: int) -> Any:
+    """A few items that can be read tell more than many that are each cut to nothing."""
+    if not isinstance(value, dict | list):
+        return shrink(value, 20)
+    kept: dict[str, Any] = {}
+    room = limit - _CUT_NOTE
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        if room < 10:
+            break
+        name = cut(key, 20) if isinstance(key, str) else ""
+        small = fit(item, max(room * 2 // 3, min(room, 100)) - len(name))
+        room -= _size(name) + _size(small) + 2
+        if kept and room < 0:
+            break
+        kept[name if isinstance(key, str) else str(key)] = small
+    more = len(value) - len(kept)
+    if isinstance(value, list):
+        return [*kept.values(), f"…[{more} items cut]"] if more else list(kept.values())
+    return kept | {"…": f"[{more} fields cut]"} if more else kept
+
+
+def _size(value: Any) -> int:
+    return len(json.dumps(value, ensure_ascii=False).encode())
 
 
 def show(value: Any, limit: int = 400) -> str:

@@ -20,6 +20,8 @@ class Run:
     line: int | None = None
     # for an example: the same again, with as text the fields that the data holds only as text
     as_text: "Run | None" = None
+    # for a stream on the data: the line of each row that went in
+    lines: list[int] = field(default_factory=list)
 
     @property
     def changed(self) -> bool:
@@ -46,6 +48,9 @@ class Evidence:
     # set when the operator did not load, or its worker stopped on the user's own rows
     fatal: Run | None = None
     sample: list[Run] = field(default_factory=list)
+    rows_in_data: int = 0
+    # a stream's run on all the data, if that was quick. It is for showing, and decides no verdict
+    whole: Run | None = None
     # one for each example
     examples: list[Run] = field(default_factory=list)
     probes: list[Run] = field(default_factory=list)

@@ -19,16 +19,17 @@ from opwright.text import count
 
 Verdict = Literal["untested", "failed", "inconclusive", "verified", "ran"]
 
-# for an operator that ran with no fault and met its examples
+# For an operator that ran with no fault and met its examples. The first doubt gives the advice,
+# so a cause, such as an absent field, comes before its effects, such as nulls.
 RULES = (
     uncalled_methods,
     lost_fields,
     rows_unanswered,
+    absent_fields,
     rows_set_aside,
     blind_prompt,
     no_effect,
     only_nulls,
-    absent_fields,
     looks_up_answers,
     overwrites,
     constant_values,

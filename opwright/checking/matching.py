@@ -8,8 +8,9 @@ from opwright.checking.evidence import Run
 from opwright.checking.text_fields import accepting_text, fields_made_text
 from opwright.data.examples import Example, is_choice
 from opwright.operators.contract import Row
-from opwright.text import count, show
+from opwright.text import count, fit, show
 
+_ROWS_BYTES = 600
 _TYPE_NAMES = {str: "text", bool: "a boolean", int: "a number", float: "a number"}
 _TYPE_NAMES |= {list: "a list", dict: "an object", type(None): "null"}
 
@@ -45,16 +46,34 @@ def _output_differs(expected: bool | Row | list[Row], got: list[Row]) -> str:
             return f"expected one row with {show(expected)}, got {count(len(got), 'row')}"
         return _fields_differ(expected, got[0])
     if len(got) != len(expected):
-        return (
-            f"expected {count(len(expected), 'row')} {show(expected)}, "
-            f"got {count(len(got), 'row')} {show(got)}"
-        )
+        return _counts_differ(expected, got)
     for number, (wanted, row) in enumerate(zip(expected, got, strict=True), 1):
         if difference := _fields_differ(wanted, row):
             return f"in output row {number}, {difference}"
         if extra := [key for key in row if key not in wanted]:
             return f"output row {number} has fields that the expected row lacks: {show(extra)}"
     return ""
+
+
+def _counts_differ(expected: list[Row], got: list[Row]) -> str:
+    wanted, found = count(len(expected), "row"), count(len(got), "row")
+    if fit(expected, _ROWS_BYTES) == expected and fit(got, _ROWS_BYTES) == got:
+        whole = show(expected, _ROWS_BYTES), show(got, _ROWS_BYTES)
+        return f"expected {wanted} {whole[0]}, got {found} {whole[1]}"
+    # cut short, two long lists could look alike, so only the rows that differ are shown
+    lacking, surplus = [], list(got)
+    for row in expected:
+        at = next((at for at, other in enumerate(surplus) if same(row, other)), None)
+        if at is None:
+            lacking.append(row)
+        else:
+            del surplus[at]
+    said = f"expected {wanted}, got {found}"
+    if lacking:
+        said += f"; it lacks {show(lacking, _ROWS_BYTES)}"
+    if surplus:
+        said += f"; it should not give {show(surplus, _ROWS_BYTES)}"
+    return said
 
 
 def expected_rows(example: Example) -> list[Row]:

@@ -15,6 +15,7 @@ from opwright.checking.harness import Harness
 from opwright.checking.judge import Ruling, judge
 from opwright.checking.preview import Change, make_preview
 from opwright.checking.trial import MODEL_THREADS, gather_evidence
+from opwright.checking.whole_data import Records, run_on_all, warnings_of
 from opwright.checking.wording import wording_of
 from opwright.data.examples import Example
 from opwright.data.sampling import Sample
@@ -45,14 +46,19 @@ async def examine(
     examples: list[Example],
     chat: Chat,
     target: str,
+    records: Records | None = None,
 ) -> Report:
     """`target` is the request in words. Where it is empty, the code's docstrings stand in."""
 
     def work(harness: Harness) -> Report:
         evidence = gather_evidence(harness, sample, examples)
         wording = wording_of(program, target)
-        ruling = judge(Facts(program, harness.limits, sample, examples, evidence, wording))
-        preview = make_preview(evidence)
+        facts = Facts(program, harness.limits, sample, examples, evidence, wording)
+        ruling = judge(facts)
+        if records and ruling.verdict != "failed":
+            evidence.whole = run_on_all(harness, evidence, records)
+            ruling = replace(ruling, warnings=ruling.warnings + warnings_of(evidence.whole))
+        preview = make_preview(evidence, facts.reads.names)
         printed = (evidence.stdout, evidence.stderr)
         return Report(ruling, evidence.isolation, *printed, preview, evidence)
 

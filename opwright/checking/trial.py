@@ -25,7 +25,7 @@ _ROWS_REPEATED, _REPEAT_SECONDS, _REPEAT_CHARACTERS = 500, 2.0, 1 << 20
 
 
 def gather_evidence(harness: Harness, sample: Sample, examples: list[Example]) -> Evidence:
-    evidence = Evidence()
+    evidence = Evidence(rows_in_data=sample.total)
     cases = _cases(sample, examples)
     with harness.worker() as worker:
         try:
@@ -231,6 +231,8 @@ def _first_streams(
     inputs += [(f"example {number}", e.rows) for number, e in enumerate(examples, 1)]
     for label, rows in inputs:
         run = harness.run_stream(worker, label, rows)
+        if not evidence.sample:
+            run = replace(run, lines=[line for line, _ in sample.records])
         # a join, or a draw of 100 rows, may need rows that the sample left out
         if run.fault and run.fault.kind == "raised" and not evidence.sample and sample.whole:
             run = harness.run_stream(worker, "the data", sample.whole)

@@ -4,9 +4,7 @@ import base64
 import hashlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 import opwright
@@ -14,64 +12,54 @@ from opwright.authoring.draft import Check
 from opwright.authoring.events import Step
 from opwright.authoring.result import result_of
 from opwright.authoring.session import Session
-from opwright.checking import changes
-from opwright.checking.matching import miss
+from opwright.checking.changes import changes_of
+from opwright.checking.evidence import Evidence
 from opwright.code.fields import fields_read
 from opwright.code.naming import name_of
-from opwright.reports import listings
+from opwright.reports import cases, listings
+from opwright.reports.about import About
 from opwright.store.catalog import references
-from opwright.text import count, cut, printable, show
+from opwright.text import show
+from opwright.views import html
+from opwright.views.tables import change_table
+from opwright.views.values import compared
 
 _FOLDER = Path(__file__).parent
-_ROWS_OPEN, _ROWS_MOST, _EXAMPLES_MOST = 6, 100, 30
+_ROWS_OPEN, _ROWS_MOST, _EXAMPLES_MOST = 10, 100, 30
 
-
-def _as_text(value: Any) -> Any:
-    return printable(value) if type(value) is str else value
-
-
-_jinja = Environment(
-    loader=FileSystemLoader(_FOLDER),
-    autoescape=True,
-    finalize=_as_text,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_jinja.filters |= {"count": count, "cut": cut, "show": show, "number": "{:,}".format}
+_jinja = html.environment(_FOLDER)
+_jinja.filters |= {"show": show}
 _jinja.globals |= {"listing": listings.listing, "diff": listings.diff}
 
 
-def render_page(session: Session, remarks: Mapping[int, list[Check | Step]], stopped: str) -> str:
+def render_page(
+    session: Session, about: About, remarks: Mapping[int, list[Check | Step]], stopped: str
+) -> str:
     """`remarks` go by the number of their draft, and `stopped` says why the run ended early."""
     request, result = session.request, result_of(session)
     kept = session.draft if session.has_draft else None
-    evidence = kept.check.evidence if kept and kept.check else None
-    style = (_FOLDER / "page.css").read_text(encoding="utf-8")
-    runs = changes.runs_of(evidence) if evidence else []
+    evidence = (kept and kept.check and kept.check.evidence) or Evidence()
+    style = html.stylesheet() + (_FOLDER / "page.css").read_text(encoding="utf-8")
     reads = fields_read(result.operator_code, request.options).names
-    first = changes.telling(runs, _ROWS_OPEN)
-    rest = [at for at in changes.telling(runs, _ROWS_MOST) if at not in first]
+    first, most = changes_of(evidence, _ROWS_OPEN), changes_of(evidence, _ROWS_MOST)
+    examples = cases.of_examples(request.examples, evidence.examples, reads, _EXAMPLES_MOST)
     library, found = references(), result.disagreement
-    tried = zip(request.examples, evidence.examples if evidence else [], strict=False)
-    examples = [(n, example, miss(example, run)) for n, (example, run) in enumerate(tried, 1)]
     return _jinja.get_template("page.html.j2").render(
         style=Markup(style),
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
         version=opwright.__version__,
         request=request,
-        command="write" if session.history.matches else "check",
+        about=about,
         result=result,
         stopped=stopped,
         title=request.target or name_of(result.operator_code) or "An operator",
-        tally=changes.tally(runs),
-        first_rows=[changes.row_change(runs[at], reads) for at in first],
-        other_rows=[changes.row_change(runs[at], reads) for at in rest],
-        rows_left_out=len(runs) - len(first) - len(rest),
-        # those that it missed come first
-        examples=sorted(examples, key=lambda example: not example[2])[:_EXAMPLES_MOST],
-        examples_met=sum(not difference for *_, difference in examples),
-        sides=found and changes.marked(found.chosen, found.other),
+        changes=most,
+        first_rows=change_table(first.runs, reads),
+        all_rows=change_table(most.runs, reads) if first.rows_left_out else None,
+        examples=examples,
+        examples_met=kept.check.examples_met if kept and kept.check else 0,
+        disputed=found and cases.rows_view(found.input, reads),
+        sides=found and compared(found.chosen, found.other),
         drafts=session.history.drafts,
         remarks=remarks,
         kept=kept,

@@ -10,6 +10,7 @@ from opwright.authoring.events import Event, Step, StepEnded, StepFailed, StepSt
 from opwright.authoring.session import Session
 from opwright.errors import InputError, OpwrightError
 from opwright.models.activity import listener
+from opwright.reports.about import About
 from opwright.storage import require_writable, write_atomically
 
 # their work shows as a draft or its check, or elsewhere on the page
@@ -17,7 +18,7 @@ _SILENT = {"match", "inject", "execute", "cache"}
 
 
 @contextmanager
-def reporting_to(path: Path | None, session: Session) -> Iterator[None]:
+def reporting_to(path: Path | None, session: Session, about: About) -> Iterator[None]:
     if path is None:
         yield
         return
@@ -33,7 +34,8 @@ def reporting_to(path: Path | None, session: Session) -> Iterator[None]:
         yield
     finally:
         try:
-            write_atomically(path, render_page(session, recorder.remarks, recorder.stopped))
+            page = render_page(session, about, recorder.remarks, recorder.stopped)
+            write_atomically(path, page)
         except InputError as error:
             # raising would lose the operator, or hide the error that ended the run
             session.warn(f"There is no report. {error}")

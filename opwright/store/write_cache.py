@@ -19,9 +19,25 @@ MAX_ENTRIES = 1000
 _GUESSED = '"""Added to match the examples: '
 
 
+class Attempt(BaseModel):
+    """One draft on the way to a cached operator."""
+
+    number: int
+    parent: int | None
+    origin: str
+    code: str
+    # why it differs from its parent
+    reason: str
+    verdict: str
+    # the first line only, since the others quote whole rows
+    error: str
+
+
 class Entry(BaseModel):
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     operator_code: str
+    # empty where the first draft passed, and in version 1
+    attempts: list[Attempt] = []
 
 
 @dataclass
@@ -31,26 +47,26 @@ class WriteCache:
     model: ModelConfig
     _path: Path | None = None
 
-    def look_up(self, notes: Notes, sample: list[Row]) -> str:
+    def look_up(self, notes: Notes, sample: list[Row]) -> Entry | None:
         asked = notes.model_dump()
         request = {name: asked[name] for name in ("target", "examples", "category", "language")}
         model = (self.model.name, self.model.api_base, self.model.options)
         key = digest(request, model, sample, notes.options, sorted(notes.files))
         self._path = home() / "cache" / "write" / f"{key}.json"
         try:
-            code = Entry.model_validate_json(self._path.read_bytes()).operator_code
+            entry = Entry.model_validate_json(self._path.read_bytes())
         except (OSError, ValueError):
-            return ""
-        return "" if _GUESSED in code else code
+            return None
+        return None if _GUESSED in entry.operator_code else entry
 
-    def store(self, code: str | None) -> None:
+    def store(self, entry: Entry | None) -> None:
         """None, for a request that did not pass, forgets the entry."""
         if not (path := self._path):
             return
         # a cache that cannot be written only costs time
         with suppress(InputError, OSError):
-            if code is None:
+            if entry is None:
                 path.unlink()
                 return
-            write_atomically(path, Entry(operator_code=code).model_dump_json())
+            write_atomically(path, entry.model_dump_json())
             keep_newest(path.parent, MAX_ENTRIES)

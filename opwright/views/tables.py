@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from opwright.checking.changes import Kind, kind_of
+from opwright.checking.changes import Kind, StreamRow, fields_touched, is_read, kind_of
 from opwright.checking.evidence import Run
 from opwright.data.records import Record
 from opwright.operators.contract import Row
-from opwright.text import canonical, count, cut
+from opwright.text import count, cut
 from opwright.views.values import MISSING, MOST_CHARACTERS, Value, compared, view_of
 
 _MOST_FIELDS, _MOST_OUTPUTS, _ROW_CHARACTERS = 500, 20, 60_000
@@ -79,7 +79,7 @@ def row_table(
 ) -> RowTable:
     """The fields in `first` lead, and those past `columns` are folded. `limit` is a value's."""
     names = _names(row for _, row in records)
-    shown = sorted(names, key=lambda name: not _is_among(name, first))[:columns]
+    shown = sorted(names, key=lambda name: not is_read(name, first))[:columns]
     return RowTable(shown, [(line, _cells(row, row, shown, limit)) for line, row in records])
 
 
@@ -89,12 +89,12 @@ def change_table(
     """What the operator `reads` or writes is shown; other fields fill what is left of `columns`."""
     given = _names(row for run in runs for row in run.before)
     written = _names(
-        _differing(run.before[0] if run.before else {}, row)
+        fields_touched(run.before[0] if run.before else {}, row)
         for run in runs
         for row in run.after[:_MOST_OUTPUTS]
     )
     after = written[:columns]
-    read = [name for name in given if _is_among(name, reads) and name not in written][:columns]
+    read = [name for name in given if is_read(name, reads) and name not in written][:columns]
     changed = [name for name in after if name in given]
     room = max(columns - len(read) - len(changed) - len(after), 0)
     others = [name for name in given if name not in read and name not in written][:room]
@@ -109,56 +109,53 @@ def _names(rows: Iterable[Iterable[str]]) -> list[str]:
     return list(dict.fromkeys(name for row in rows for name in row))
 
 
-def _is_among(name: str, paths: Collection[str]) -> bool:
-    return any(path == name or path.startswith((f"{name}.", f"{name}[")) for path in paths)
-
-
-def _differing(before: Row, after: Row) -> list[str]:
-    return [name for name in before | after if _kind(name, before, after) != "same"]
-
-
-def _kind(name: str, before: Row, after: Row) -> CellKind:
-    if name in before and name in after:
-        is_same = before is after or canonical(before[name]) == canonical(after[name])
-        return "same" if is_same else "changed"
-    if name in before:
-        return "removed"
-    return "added" if name in after else "same"
-
-
 def _row_change(run: Run, shown: list[str], limit: int) -> RowChange:
     before = run.before[0] if run.before else {}
-    note = ""
-    if run.fault:
-        note = cut(run.fault.message, 300)
-    elif len(run.after) > 1:
-        note = f"became {count(len(run.after), 'row')}"
-        if len(run.after) > _MOST_OUTPUTS:
-            note += f"; the first {_MOST_OUTPUTS} are shown"
     rows = run.after[:_MOST_OUTPUTS] or [before]
-    outputs = [_cells(before, row, shown, limit // len(rows)) for row in rows]
-    has_input, has_output = bool(run.before), bool(run.after)
     return RowChange(
-        run.line or None, run.label, kind_of(run), note, has_input, has_output, outputs
+        line=run.line or None,
+        label=run.label,
+        kind=kind_of(run),
+        note=_note(run),
+        has_input=bool(run.before),
+        has_output=bool(run.after),
+        outputs=[_cells(before, row, shown, limit // len(rows)) for row in rows],
     )
 
 
+def _note(run: Run) -> str:
+    if run.fault:
+        return cut(run.fault.message, 300)
+    if isinstance(run, StreamRow) and run.place:
+        return f"to place {run.place:,}"
+    if len(run.after) > _MOST_OUTPUTS:
+        return f"became {len(run.after):,} rows; the first {_MOST_OUTPUTS} are shown"
+    return f"became {count(len(run.after), 'row')}" if len(run.after) > 1 else ""
+
+
 def _cells(before: Row, after: Row, shown: list[str], limit: int) -> Cells:
+    touched = set() if before is after else set(fields_touched(before, after))
+
+    def cell(name: str, limit: int) -> Cell:
+        old, new = before.get(name, MISSING), after.get(name, MISSING)
+        if name in touched:
+            return _touched_cell(name, old, new, limit)
+        value = view_of(old, limit)
+        return Cell(name, "same", value, value)
+
     rest = [name for name in before | after if name not in shown]
-    rest.sort(key=lambda name: _kind(name, before, after) == "same")
-    folded = rest[:_MOST_FIELDS]
+    folded = sorted(rest, key=lambda name: name not in touched)[:_MOST_FIELDS]
     share = min(limit, _ROW_CHARACTERS // max(len(folded), 1))
     return Cells(
-        {name: _cell(name, before, after, limit) for name in shown},
-        [_cell(name, before, after, share) for name in folded],
+        {name: cell(name, limit) for name in shown},
+        [cell(name, share) for name in folded],
         len(rest) - len(folded),
     )
 
 
-def _cell(name: str, before: Row, after: Row, limit: int) -> Cell:
-    kind = _kind(name, before, after)
-    old, new = before.get(name, MISSING), after.get(name, MISSING)
-    if kind == "changed":
-        return Cell(name, kind, *compared(old, new, limit))
-    was = view_of(old, limit)
-    return Cell(name, kind, was, was if kind == "same" else view_of(new, limit))
+def _touched_cell(name: str, old: Any, new: Any, limit: int) -> Cell:
+    if old is MISSING:
+        return Cell(name, "added", view_of(old), view_of(new, limit))
+    if new is MISSING:
+        return Cell(name, "removed", view_of(old, limit), view_of(new))
+    return Cell(name, "changed", *compared(old, new, limit))

@@ -7,6 +7,11 @@ from opwright.checking.facts import Facts, Finding, doubt, warning
 from opwright.text import show
 
 _NEARLY_ALL = 0.9
+_SHOWS_AN_EFFECT = {
+    "FilterOperator": "a row that it should drop",
+    "ExpandOperator": "a row that it should split, change or drop",
+    "StreamOperator": "a list of rows that it should change, drop or reorder",
+}
 
 
 def no_effect(facts: Facts) -> Iterator[Finding]:
@@ -17,8 +22,14 @@ def no_effect(facts: Facts) -> Iterator[Finding]:
         wanted = "a row that it should keep" if is_filter else "a row that should give some"
         proof = f"No row came out, which shows nothing. Add an example of {wanted}."
         yield doubt(f"No row came out of {seen}.", proof)
+    elif not _had_an_effect(facts) and _only_validates(facts):
+        yield doubt(
+            "It had no effect, other than to set rows aside: every other row came out unchanged.",
+            "It only set rows aside. If that is all it should do, add an example of a row that "
+            "should come through as it is.",
+        )
     elif not _had_an_effect(facts):
-        wanted = "a row that it should drop" if is_filter else "a row that it should change"
+        wanted = _SHOWS_AN_EFFECT.get(evidence.base, "a row that it should change")
         tried = (
             "every row of the sample, every example"
             if facts.examples
@@ -43,7 +54,8 @@ def blind_prompt(facts: Facts) -> Iterator[Finding]:
         yield doubt(
             "The model never sees the row: every row sent the same prompt, "
             f"{show(prompt, 200)}. Put the row's text into the prompt.",
-            "Its model is asked the same for every row, so the answers say nothing about them.",
+            "Its model is asked the same for every row, so the answers say nothing about them. "
+            "Name in the request the field that the model should read.",
         )
 
 
@@ -53,8 +65,12 @@ def _had_an_effect(facts: Facts) -> bool:
     if any(run.changed for run in evidence.finished + evidence.examples + probes):
         return True
     # one that only validates: its examples say that good rows pass, and none can say "set aside"
-    validates = bool(facts.examples) and evidence.base != "FilterOperator"
-    return validates and any(run.set_aside for run in evidence.sample)
+    return bool(facts.examples) and _only_validates(facts)
+
+
+def _only_validates(facts: Facts) -> bool:
+    evidence = facts.evidence
+    return evidence.base != "FilterOperator" and any(run.set_aside for run in evidence.sample)
 
 
 def _only_swaps_blanks(run: Run) -> bool:

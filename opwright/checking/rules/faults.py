@@ -13,7 +13,7 @@ from opwright.data.examples import Example
 from opwright.operators.contract import METHODS
 from opwright.text import count, cut, show
 
-_MOST_MISSES, _MOST_PROBES = 3, 2
+_MOST_MISSES, _MOST_PROBES, _STREAM_BYTES = 3, 2, 1000
 
 
 def faults(facts: Facts) -> Iterator[Finding]:
@@ -101,12 +101,11 @@ def _wrong_rows(facts: Facts) -> str:
 
 
 def _missed(facts: Facts, example: Example, run: Run) -> str:
-    if not run.as_text:
-        return f"On {run.label}: {miss(example, run)}\nIts input: {show(example.input)}"
-    if run.as_text.fault:
+    if run.as_text and run.as_text.fault:
         return _explain(facts, run.as_text)
-    given = run.as_text.before if isinstance(example.input, list) else run.as_text.before[0]
-    return f"On {run.label}: {miss(example, run)}\nIts input: {show(given)}"
+    rows = run.as_text.before if run.as_text else example.rows
+    given = show(rows, _STREAM_BYTES) if isinstance(example.input, list) else show(rows[0])
+    return f"On {run.label}: {miss(example, run)}\nIts input: {given}"
 
 
 def _explain(facts: Facts, run: Run) -> str:
