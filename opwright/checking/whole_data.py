@@ -1,4 +1,4 @@
-"""Runs a stream on all the data where that is quick: its totals on a sample are not the real ones."""
+"""Runs a stream on all the data where that is quick, since its totals on a sample mislead."""
 
 import time
 from collections.abc import Callable, Iterable

@@ -50,7 +50,7 @@ def value_text(value: Value, colour: str = "") -> Text:
 
 
 def _heading(row: RowChange) -> Text:
-    label = f"row {row.line}" if row.line else row.label
+    label = f"row {row.line}" if row.line else printable(row.label)
     kind = (row.kind, _COLOURS.get(row.kind, "dim"))
     return Text.assemble((label, "bold"), " ", kind, printable(f" {row.note}".rstrip()))
 
