@@ -1,0 +1,279 @@
+"""All the traits of a row: of the fields that the operator reads, its path, and what it writes."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from itertools import pairwise, repeat
+from typing import Any
+
+from opwright.checking.kinds.running import Outcome, Runner
+from opwright.checking.kinds.traits import (
+    ABSENT,
+    DROPPED,
+    KEPT,
+    NO_ROW,
+    Focus,
+    Trait,
+    label_of,
+    sketch,
+    traits_of,
+)
+from opwright.code import syntax
+from opwright.code.fields import fields_read
+from opwright.operators.contract import Row
+from opwright.operators.paths import value_at
+from opwright.text import show
+
+Traits = frozenset[Trait]
+_CONSTANT = re.compile(r"(?<![\w.-])(\d{4}-\d\d-\d\d)|(?<![\w.-])(-?\d+(?:,\d{3})*(?:\.\d+)?)\b")
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d")
+_MOST_CONSTANTS, _MOST_FIELDS, _MOST_WRITTEN, _MOST_REMEMBERED = 6, 40, 200, 5000
+_NOTHING: Traits = frozenset()
+
+
+class _Memo(dict[Any, Traits]):
+    def __init__(self, find: Callable[[Any], Iterable[Trait]]) -> None:
+        self._find = find
+
+    def __missing__(self, key: Any) -> Traits:
+        if len(self) > _MOST_REMEMBERED:
+            self.clear()
+        self[key] = traits = frozenset(self._find(key))
+        return traits
+
+
+class Describer:
+    def __init__(self, runner: Runner, target: str = "") -> None:
+        self._runner = runner
+        source, options = runner.program.source, runner.program.options
+        tree = syntax.parse(source) or ast.Module([], [])
+        cls = syntax.operator_class(tree)
+        defaults = syntax.defaults(cls) if cls else {}
+        replaced = [defaults[name] for name in options if name in defaults]
+        given = [value for value in syntax.literals(source) if value not in replaced]
+        # every text in the code and the options
+        self.texts = set(_texts([given, options]))
+        self._keys = {step for text in self.texts for step in re.split(r"\.|\[\]", text)}
+        self._reads, self._copied = fields_read(source, options), _only_copied(tree)
+        self._reads_all = bool(re.search(r"\brow\.(items|values)\(|(dumps|str)\(row[,)]", source))
+        found = list(dict.fromkeys(_CONSTANT.findall(target)))[:_MOST_CONSTANTS]
+        self._dates = [day for day, _ in found if day]
+        self._numbers = [float(number.replace(",", "")) for _, number in found if number]
+        # the fields that make kinds, and those that it was seen to write
+        self.fields: list[str] = []
+        self.written: set[str] = set()
+        # facets that have proved to be free text, and need not be worked out
+        self.blurred: set[tuple[str, str, str]] = set()
+        self._memos: dict[Any, _Memo] = {}
+
+    def describe(
+        self, rows: list[Row], outcomes: list[Outcome], more: Iterable[list[Traits]] = ()
+    ) -> list[Traits]:
+        """`more` holds further traits, a column of them at a time."""
+        self._notice_fields(rows)
+        values = {field: _column(rows, field) for field in self.fields}
+        columns = [*more, self._results(outcomes), *self._writes(rows, outcomes)]
+        for field, column in values.items():
+            detail, focus = self._detail("read", field), self._focus("read", field)
+            memo = self._memo(field, traits_of, "read", field)
+            columns.append([memo[sketch(value, focus, detail)] for value in column])
+            if self._numbers or self._dates:
+                memo = self._memo(("sides", field), self._sides, field)
+                columns.append([memo[self._compared(value)] for value in column])
+        for first, second in pairwise(self.fields[:3]):
+            memo = self._memo((first, second), _order, first, second)
+            columns.append([memo[order] for order in map(_before, values[first], values[second])])
+        whole = self._memo(None, lambda parts: frozenset().union(*parts))
+        return list(map(whole.__getitem__, zip(*columns, strict=True)))
+
+    def example_form(self, outcome: Outcome) -> bool | Row | list[Row] | None:
+        _, after, fault = outcome
+        if fault:
+            return None
+        if self._runner.base == "FilterOperator":
+            return bool(after)
+        if self._runner.base != "MapOperator":
+            return after
+        # an example must expect something, even of a row that is left as it was
+        for names in (self.written, self._keys, after[0]):
+            if fields := {name: value for name, value in after[0].items() if name in names}:
+                return fields
+        return {}
+
+    def _notice_fields(self, rows: list[Row]) -> None:
+        names = self._reads.names
+        if not self._reads.complete:
+            present = set[str]().union(*rows)
+            named = [text for text in self.texts if re.split(r"\.|\[\]", text)[0] in present]
+            names = [*names, *sorted(named), *sorted(self.texts & present)]
+            if self._reads_all or not (names or self.fields):
+                names += sorted(present)
+        names = [name for name in names if name not in self._copied]
+        self.fields = list(dict.fromkeys(self.fields + names))[:_MOST_FIELDS]
+
+    def _detail(self, place: str, field: str) -> int:
+        blurred = {
+            aspect for p, f, aspect in self.blurred if p == place and f in (field, f"{field}[]")
+        }
+        if "layout" in blurred:
+            return 0
+        return 1 if blurred & {"label", "unit"} else 2
+
+    def _focus(self, place: str, field: str) -> Focus:
+        inner = [f for p, f, aspect in self.blurred if (p, aspect) == (place, "layout")]
+        free = {f.rpartition(".")[2].removesuffix("[]") for f in inner if f.startswith(field)}
+        return Focus(self._keys, free)
+
+    def _memo(self, name: Any, find: Callable[..., Iterable[Trait]], *more: str) -> _Memo:
+        if name not in self._memos:
+            self._memos[name] = _Memo(lambda key: find(key, *more))
+        return self._memos[name]
+
+    def _results(self, outcomes: list[Outcome]) -> list[Traits]:
+        memo = self._memo((), self._result)
+        return [
+            memo[marks, bool(after), fault and (fault.kind, fault.exception, fault.timed_out)]
+            for marks, after, fault in outcomes
+        ]
+
+    def _result(self, key: Any) -> Iterable[Trait]:
+        marks, gives_rows, failure = key
+        yield from (Trait("path", "", "step", mark) for mark in marks)
+        if failure:
+            yield Trait("result", "", "fault", failure)
+        elif self._runner.base == "FilterOperator":
+            yield Trait("result", "", "count", KEPT if gives_rows else DROPPED)
+        elif self._runner.base != "MapOperator":
+            yield Trait("result", "", "count", "it gives rows" if gives_rows else NO_ROW)
+
+    def _writes(self, rows: list[Row], outcomes: list[Outcome]) -> Iterable[list[Traits]]:
+        if self._runner.base == "FilterOperator":
+            return []
+        if self._runner.base == "MapOperator":
+            return self._changes(rows, [after[0] if after else {} for _, after, _ in outcomes])
+        origins = [at for at, (_, after, _) in enumerate(outcomes) for _ in after]
+        made = [row for _, after, _ in outcomes for row in after]
+        merged = [_NOTHING] * len(rows)
+        for column in self._changes([rows[at] for at in origins], made):
+            for at, traits in zip(origins, column, strict=True):
+                merged[at] |= traits
+        return [merged]
+
+    def _changes(self, rows: list[Row], made: list[Row]) -> Iterable[list[Traits]]:
+        """A column for each field that was written. A value left as it was has no traits."""
+        for field in sorted(set[str]().union(*made)):
+            old, new = _values(rows, field), _values(made, field)
+            if old == new and list(map(type, old)) == list(map(type, new)):
+                continue
+            # a stream may hand on an earlier row, whose other fields are none of its work
+            is_named = field in self._keys or field in self.fields
+            if self._runner.is_stream and not is_named and old.count(ABSENT) < len(old):
+                continue
+            is_changed = list(map(_is_changed, old, new))
+            if any(is_changed) and len(self.written) < _MOST_WRITTEN:
+                self.written.add(field)
+            if field not in self.written:
+                continue
+            memo = self._memo(("written", field), traits_of, "written", field)
+            detail, focus = min(self._detail("written", field), 1), self._focus("written", field)
+            yield [
+                memo[sketch(value, focus, detail)] if changed else _NOTHING
+                for value, changed in zip(new, is_changed, strict=True)
+            ]
+            if self._runner.calls_model or str in set(map(type, new)):
+                yield self._choices(field, new)
+
+    def _choices(self, field: str, values: list[Any]) -> list[Traits]:
+        """A model's answers, or else the texts that were picked from those in the code."""
+        if self._runner.calls_model:
+            said = ["" if value is ABSENT else f"is {show(value, 60)}" for value in values]
+            return [frozenset([Trait("written", field, "answer", s)] if s else []) for s in said]
+        memo = self._memo(("choices", field), _choice, field)
+        return [memo[v] if type(v) is str and v in self.texts else _NOTHING for v in values]
+
+    def _compared(self, value: Any) -> tuple[tuple[Any, int], ...]:
+        """Each constant of the request that the value can be held against, with its side."""
+        constants: list[Any] = self._numbers
+        if type(value) is str:
+            if value[4:5] == value[7:8] == "-":
+                constants, value = self._dates, value[:10]
+            elif len(value) <= 30 and value[-1:].isdigit():
+                with suppress(ValueError):
+                    value = float(value.replace(",", "").lstrip("$€£"))
+        if constants is self._numbers and type(value) not in (int, float):
+            return ()
+        return tuple(
+            [(constant, (value > constant) - (value < constant)) for constant in constants]
+        )
+
+    def _sides(self, compared: Any, field: str) -> Iterable[Trait]:
+        for constant, side in compared:
+            words = {-1: "is below", 0: "is exactly", 1: "is above"}
+            if isinstance(constant, str):
+                words |= {-1: "is before", 1: "is after"}
+            name = str(constant).removesuffix(".0")
+            yield Trait("read", field, "side" if side else "tie", f"{words[side]} {name}")
+
+
+def _column(rows: list[Row], field: str) -> list[Any]:
+    if "." in field or "[]" in field:
+        return [row[field] if field in row else value_at(row, field) for row in rows]
+    return _values(rows, field)
+
+
+def _values(rows: list[Row], field: str) -> list[Any]:
+    return list(map(dict.get, rows, repeat(field), repeat(ABSENT)))
+
+
+def _is_changed(old: Any, new: Any) -> bool:
+    if type(old) is not type(new):
+        return new is not ABSENT
+    # NaN differs from itself
+    return bool(old != new and old == old)
+
+
+def _choice(text: str, field: str) -> Iterable[Trait]:
+    if text:
+        yield Trait("written", field, "label", label_of(text))
+
+
+def _before(first: Any, second: Any) -> bool | None:
+    """For two dates or two times, which may be the ends of a span."""
+    if (
+        type(first) is str
+        and type(second) is str
+        and _MOMENT.match(first)
+        and _MOMENT.match(second)
+    ):
+        return first <= second
+    return None
+
+
+def _order(before: bool | None, first: str, second: str) -> Iterable[Trait]:
+    if before is not None:
+        words = "is no later than" if before else "is later than"
+        yield Trait("read", first, "order", f"{words} {show(second)}")
+
+
+def _texts(value: Any) -> Iterable[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
+def _only_copied(tree: ast.Module) -> set[Any]:
+    """Fields that are named nowhere but as in `{"id": row["id"]}`."""
+    uses = Counter(n.value for n in ast.walk(tree) if isinstance(n, ast.Constant))
+    copies = Counter(
+        key.value
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Dict)
+        for key, value in zip(node.keys, node.values, strict=True)
+        if isinstance(key, ast.Constant) and isinstance(value, ast.Subscript)
+        if getattr(value.slice, "value", None) == key.value
+    )
+    return {name for name, times in copies.items() if uses[name] == 2 * times}
