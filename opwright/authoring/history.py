@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 from opwright.authoring.draft import Draft
+from opwright.store.write_cache import Attempt
 
 
 class Matches(BaseModel):
@@ -40,6 +41,8 @@ class History(BaseModel):
     # how many candidates were begun, and the repairs of each
     candidates: int = 0
     repairs: dict[int, Repairs] = {}
+    # the drafts of the earlier run that wrote the code which came from the cache
+    recalled: list[Attempt] = []
     # how many drafts the editor has sent back
     sent_back: int = 0
     # true of the whole session, whichever draft it ends on

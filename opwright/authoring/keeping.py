@@ -44,15 +44,16 @@ def keep_draft(session: Session, unfinished: bool = False) -> str | None:
     return str(last_resort)
 
 
-def keep_after(error: BaseException, session: Session) -> None:
+def keep_after(error: BaseException, session: Session) -> str | None:
     """Keeps the draft of a run that stopped short, even one that passed, and says where."""
     try:
         path = keep_draft(session, unfinished=True)
     except InputError as problem:
         # raising would hide the error that ended the run
         listener.get().notice(f"The draft could not be kept. {problem}")
-        return
+        return None
     if path and isinstance(error, OpwrightError):
         error.args = (f"{error}\nThe draft so far is in {path}.",)
     elif path:
         listener.get().notice(f"The draft so far is in {path}.")
+    return path

@@ -59,11 +59,11 @@ def repair_is_due(session: Session) -> bool:
 async def _recalled(session: Session) -> bool:
     """The cache saves the writing, never the checking."""
     request, cache = session.request, session.context.cache
-    code = cache and cache.look_up(session.notes(), (await session.sample()).rows)
+    entry = cache and cache.look_up(session.notes(), (await session.sample()).rows)
     # one remembered draft would stand in for all the candidates
-    if not code or request.candidates > 1:
+    if not entry or request.candidates > 1:
         return False
-    await session.recall(code)
+    await session.recall(entry)
     await session.check()
     return session.passed
 

@@ -2,11 +2,13 @@
 
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, PrivateAttr
 
+from opwright.authoring.attempts import recalled_attempts
 from opwright.authoring.events import Step
 from opwright.authoring.session import Session
 from opwright.authoring.steps.compare import Disagreement, disagreement
+from opwright.checking.changes import Changes, changes_of
 from opwright.checking.judge import Verdict
 from opwright.checking.kinds.diff import Diff
 from opwright.checking.kinds.review import Coverage, Question
@@ -16,9 +18,11 @@ from opwright.code import fields
 from opwright.code.assumptions import assumptions_in
 from opwright.models.usage import Usage
 from opwright.sandbox.channel import Isolation
+from opwright.store.write_cache import Attempt
 from opwright.text import printable
 
 UNCONFINED = "It ran in a process of its own, but unconfined."
+_ROWS_SHOWN = 4
 
 
 class Outcome(BaseModel):
@@ -60,6 +64,16 @@ class Result(Outcome):
     disagreement: Disagreement | None = None
     # only after `fix`: the rows that the repair has changed
     diff: Diff | None = None
+    # what to do about an operator that failed
+    next_step: str = ""
+    # only for an operator from the cache that needed repairs: the drafts of the run that wrote it
+    earlier_drafts: list[Attempt] = []
+    _changes: Changes | None = PrivateAttr(None)
+
+    @property
+    def changes(self) -> Changes | None:
+        """For a display: rows like those of `preview`, but whole."""
+        return self._changes
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         """What a notebook shows. It is plain text, so that rows and code cannot become markup."""
@@ -105,9 +119,14 @@ def result_of(session: Session) -> Result:
     differing = None
     if session.history.current in session.history.compared:
         differing = disagreement(session.draft, compared, session.request.examples)
-    return Result(
+    result = Result(
         **dict(outcome_of(session)),
         usage=session.context.usage,
         steps=session.timeline.steps,
         disagreement=differing,
+        earlier_drafts=recalled_attempts(session),
     )
+    check = session.draft.check if session.has_draft else None
+    if check and check.evidence:
+        result._changes = changes_of(check.evidence, _ROWS_SHOWN)
+    return result

@@ -27,6 +27,7 @@ from opwright.data.sampling import Sample
 from opwright.errors import InputError
 from opwright.operators.contract import Row
 from opwright.store.notes import Notes, save_operator
+from opwright.store.write_cache import Entry
 from opwright.text import count, digest, encodable, show
 
 Verb = TypeVar("Verb", bound=Callable[..., Awaitable[str | None]])
@@ -125,10 +126,11 @@ class Session:
         return draft.incomplete or count(len(draft.code.splitlines()), "line")
 
     @_step("cache")
-    async def recall(self, code: str) -> str:
+    async def recall(self, entry: Entry) -> str:
         """Takes up the code that once passed for this request."""
-        self.edit(code, "cache")
-        return count(len(code.splitlines()), "line")
+        self.edit(entry.operator_code, "cache")
+        self.history.recalled = entry.attempts
+        return count(len(entry.operator_code.splitlines()), "line")
 
     @_step("inject")
     async def inject(self) -> str | None:

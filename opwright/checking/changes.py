@@ -32,12 +32,14 @@ class Changes:
     tally: str
     # which rows were run, in a sentence
     scope: str
+    # the fields that the operator reads
+    reads: list[str]
 
 
 def changes_of(evidence: Evidence, most: int) -> Changes:
     runs = runs_of(evidence)
     shown = [runs[at] for at in telling(runs, most)]
-    return Changes(shown, len(runs) - len(shown), tally(runs), scope_of(evidence))
+    return Changes(shown, len(runs) - len(shown), tally(runs), scope_of(evidence), evidence.reads)
 
 
 def runs_of(evidence: Evidence) -> list[Run]:

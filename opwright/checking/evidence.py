@@ -49,6 +49,8 @@ class Evidence:
     fatal: Run | None = None
     sample: list[Run] = field(default_factory=list)
     rows_in_data: int = 0
+    # the fields that its code reads, with the options that it was given
+    reads: list[str] = field(default_factory=list)
     # a stream's run on all the data, if that was quick. It is for showing, and decides no verdict
     whole: Run | None = None
     # one for each example

@@ -25,10 +25,10 @@ class Change(BaseModel):
     outcome: Kind | None = None
 
 
-def make_preview(evidence: Evidence, reads: Collection[str]) -> list[Change]:
+def make_preview(evidence: Evidence) -> list[Change]:
     runs = [run for run in runs_of(evidence) if not run.fault]
     for entries, width in ((4, 400), (4, 210), (3, 250), (2, 400), (2, 200), (1, 400), (1, 100)):
-        preview = [_change(runs[at], reads, width) for at in telling(runs, entries)]
+        preview = [_change(runs[at], evidence.reads, width) for at in telling(runs, entries)]
         if len(json.dumps([change.model_dump() for change in preview])) <= MAX_BYTES:
             return preview
     return []

@@ -58,7 +58,7 @@ async def examine(
         if records and ruling.verdict != "failed":
             evidence.whole = run_on_all(harness, evidence, records)
             ruling = replace(ruling, warnings=ruling.warnings + warnings_of(evidence.whole))
-        preview = make_preview(evidence, facts.reads.names)
+        preview = make_preview(evidence)
         printed = (evidence.stdout, evidence.stderr)
         return Report(ruling, evidence.isolation, *printed, preview, evidence)
 

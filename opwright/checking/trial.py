@@ -25,7 +25,8 @@ _ROWS_REPEATED, _REPEAT_SECONDS, _REPEAT_CHARACTERS = 500, 2.0, 1 << 20
 
 
 def gather_evidence(harness: Harness, sample: Sample, examples: list[Example]) -> Evidence:
-    evidence = Evidence(rows_in_data=sample.total)
+    reads = fields_read(harness.program.source, harness.program.options).names
+    evidence = Evidence(rows_in_data=sample.total, reads=reads)
     cases = _cases(sample, examples)
     with harness.worker() as worker:
         try:

@@ -1,20 +1,18 @@
 """A result for a person to read. Rows, code and errors are shown as text, never as markup."""
 
 from itertools import takewhile
-from typing import Any
 
 from rich.console import Console
 from rich.syntax import Syntax
-from rich.table import Table
 from rich.text import Text
 
 from opwright.authoring.result import Result
 from opwright.authoring.steps.compare import Disagreement
 from opwright.checking.kinds.wording import describe_diff, describe_question, describe_reach
-from opwright.checking.preview import Change
 from opwright.cli.output import describe_usage
 from opwright.code.fields import fields_read
 from opwright.text import count, printable, show
+from opwright.views.terminal import changed_rows
 
 _STYLES = {"verified": "bold green", "ran": "bold cyan", "inconclusive": "bold yellow"}
 _ADD_IT = "Add this input to your examples, with the right output:"
@@ -40,14 +38,20 @@ def print_result(
         _line("", result.error)
     if result.debug_rounds:
         _line(f"After {count(result.debug_rounds, 'repair round')}: ", result.debug_reason)
+    if repairs := [draft for draft in result.earlier_drafts if draft.parent]:
+        _line(
+            f"From the cache, first written with {count(len(repairs), 'repair')}: ",
+            repairs[-1].reason,
+        )
     for assumption in result.assumptions:
         _line("Assumed: ", assumption)
     print_warnings(result.cautions())
     for name, printed in (("stdout", result.stdout), ("stderr", result.stderr)):
         if printed.strip():
             _line(f"Its {name}:\n", printed.rstrip())
-    if result.preview:
-        Console().print(_table(result.preview))
+    if result.changes and result.changes.runs:
+        _line("Rows: ", result.changes.tally)
+        Console().print(changed_rows(result.changes))
     if result.disagreement:
         _line("Two drafts that passed differ. ", _ADD_IT, "yellow")
         for label, value in _sides(result.disagreement):
@@ -74,6 +78,8 @@ def print_ending(result: Result, saved_as: str | None) -> None:
         _line("Saved: ", saved_as)
     if result.draft_path:
         _line("Draft kept: ", result.draft_path)
+    if result.next_step:
+        _line("Next: ", result.next_step)
 
 
 def _line(label: str, text: str, style: str = "bold") -> None:
@@ -93,21 +99,3 @@ def _sides(found: Disagreement) -> list[tuple[str, str]]:
     ]
     labels = ("input", "this draft", "the other")
     return list(zip(labels, [show(found.input, 1000), *outputs], strict=True))
-
-
-def _table(preview: list[Change]) -> Table:
-    table = Table(show_lines=True)
-    for title in ("Before", "After"):
-        table.add_column(title, overflow="fold", ratio=1)
-    for change in preview:
-        before = change.before or {}
-        after = Text("\n\n").join(_row(row, before) for row in change.after)
-        table.add_row(_row(before, before), after if change.after else Text("dropped", "red"))
-    return table
-
-
-def _row(row: dict[str, Any], before: dict[str, Any]) -> Text:
-    return Text("\n").join(
-        Text(f"{show(key)[1:-1]}: {show(value)}", "" if before.get(key, ...) == value else "green")
-        for key, value in row.items()
-    )

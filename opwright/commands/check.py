@@ -5,6 +5,7 @@ from pathlib import Path
 
 from opwright.authoring.result import Result, result_of
 from opwright.code.fields import fields_read
+from opwright.commands.reporting import next_step, reporting
 from opwright.commands.setup import Setup, require_distinct, running, saved_session
 from opwright.data.examples import read_examples
 from opwright.data.sources import load_sample
@@ -25,12 +26,16 @@ async def check(operator: StrPath, setup: Setup, strict: bool = False) -> Result
         setup = replace(setup, data=recalled)
     require_distinct(setup, [], saved.path)
     session = saved_session(saved, setup, may_download=False, examples=examples, need_debug=False)
-    async with running(session, setup):
-        await session.check()
-        if strict and session.passed:
-            await session.questions()
+    with reporting("check", session, setup) as about:
+        about.operator = str(operator)
+        async with running(session, setup):
+            await session.check()
+            if strict and session.passed:
+                await session.questions()
+        if saved.path:
+            about.next_step = next_step(session, setup, str(operator))
     result = result_of(session)
-    unconfirmed = result.coverage.kinds - result.coverage.confirmed_kinds if result.coverage else 0
+    result.next_step = about.next_step
     if strict and result.success and unconfirmed:
         result.success = False
         result.error = f"--strict: no example speaks for {count(unconfirmed, 'kind')} of row."

@@ -21,7 +21,6 @@ from opwright.data.sources import load_sample
 from opwright.errors import InputError
 from opwright.models.chat import configured_chat
 from opwright.models.log import logging_to
-from opwright.reports.recording import reporting_to
 from opwright.sandbox.limits import resolve_limits
 from opwright.storage import (
     StrPath,
@@ -103,11 +102,11 @@ def saved_session(saved: SavedOperator, setup: Setup, may_download: bool, **aske
 
 @asynccontextmanager
 async def running(session: Session, setup: Setup) -> AsyncIterator[Run]:
-    """With the log, the report and the hooks. However it ends, it ends on the best draft."""
+    """With the log and the hooks. However it ends, it ends on the best draft."""
     hooks, run = setup.hooks, Run(session)
     if not isinstance(hooks, Sequence) or not all(isinstance(hook, BaseHook) for hook in hooks):
         raise InputError(f"hooks cannot be {hooks!r}. Give a list of instances of BaseHook.")
-    with reporting_to(path_of(setup.report), session), logging_to(path_of(setup.log)):
+    with logging_to(path_of(setup.log)):
         async with hooks_watching(run, hooks):
             try:
                 yield run

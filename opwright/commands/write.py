@@ -5,9 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from opwright.authoring.attempts import cache_entry
 from opwright.authoring.keeping import draft_path, keep_after, keep_draft
 from opwright.authoring.result import Result, result_of
 from opwright.authoring.session import Session
+from opwright.commands.reporting import next_step, reporting
 from opwright.commands.setup import Setup, new_session, require_distinct, running
 from opwright.data.examples import read_examples
 from opwright.errors import InputError
@@ -53,17 +55,21 @@ async def write(
     if cache:
         session.context = replace(session.context, cache=write_cache)
 
-    try:
-        await run_workflow(workflow, session, setup, then)
-        session.save()
-    except BaseException as error:
-        keep_after(error, session)
-        raise
+    with reporting("write", session, setup) as about:
+        try:
+            await run_workflow(workflow, session, setup, then)
+            session.save()
+        except BaseException as error:
+            about.draft_path = keep_after(error, session)
+            raise
+        unfinished = session.history.unfinished
+        if unfinished or (keep_failed and not session.passed):
+            about.draft_path = keep_draft(session, unfinished)
+        about.next_step = next_step(session, setup, about.draft_path)
 
-    result, unfinished = result_of(session), session.history.unfinished
-    write_cache.store(result.operator_code if result.success else None)
-    if not result.success and (keep_failed or unfinished):
-        result.draft_path = keep_draft(session, unfinished)
+    result = result_of(session)
+    result.draft_path, result.next_step = about.draft_path, about.next_step
+    write_cache.store(cache_entry(session) if result.success else None)
     if result.success and to_library:
         _add_to_library(name, session, result)
     return result

@@ -8,7 +8,7 @@ from opwright.authoring.result import outcome_of, result_of
 from opwright.authoring.session import Session
 from opwright.authoring.steps.compare import Disagreement
 from opwright.authoring.steps.questions import QUESTIONS
-from opwright.checking.changes import runs_of
+from opwright.checking.changes import changes_of
 from opwright.checking.evidence import Evidence
 from opwright.errors import InputError
 from opwright.interactive.checkpoint import Checkpoint
@@ -140,7 +140,9 @@ class Dialogue:
 
     def show_outcome(self, most: int = ROWS_SHOWN) -> None:
         if self.evidence:
-            self.screen.outcome(self.place, outcome_of(self.session), runs_of(self.evidence), most)
+            self.screen.outcome(
+                self.place, outcome_of(self.session), changes_of(self.evidence, most)
+            )
 
     async def _rewrite(self, verb: Callable[[], Awaitable[object]]) -> None:
         earlier = self.session.draft.code

@@ -12,15 +12,14 @@ from rich.text import Text
 
 from opwright.authoring.result import Outcome
 from opwright.authoring.steps.compare import Disagreement
-from opwright.checking import changes
-from opwright.checking.evidence import Run
+from opwright.checking.changes import Changes
 from opwright.checking.kinds.wording import describe_reach
-from opwright.code.fields import fields_read
 from opwright.text import printable, show
+from opwright.views.terminal import changed_rows, value_text
+from opwright.views.values import compared
 
-ROWS_SHOWN, _UNTOUCHED_FIELDS = 5, 4
-_COLOURS = {"verified": "green", "made": "green", "ran": "cyan", "changed": "cyan"}
-_COLOURS |= {"failed": "red", "dropped": "red", "inconclusive": "yellow", "set aside": "yellow"}
+ROWS_SHOWN = 5
+_COLOURS = {"verified": "green", "ran": "cyan", "failed": "red", "inconclusive": "yellow"}
 
 
 class Screen:
@@ -57,14 +56,10 @@ class Screen:
             mark = "+" if earlier and at not in same else " "
             self._print(Text.assemble((f"{at + 1:>3} ", "dim"), (f"{mark} ", "bold green"), line))
 
-    def outcome(self, number: int, state: Outcome, runs: list[Run], most: int) -> None:
-        tally = f": {changes.tally(runs)}" if runs else ""
-        self.rule(f"Draft {number} on the sample{tally}")
-        reads = fields_read(state.operator_code, {}).names
-        for at in changes.telling(runs, most):
-            self._row(changes.row_change(runs[at], reads, _UNTOUCHED_FIELDS))
-        if len(runs) > most:
-            self._print(Text(f"and {len(runs) - most:,} more", "dim"))
+    def outcome(self, number: int, state: Outcome, changes: Changes) -> None:
+        tally = f": {changes.tally}" if changes.tally else ""
+        self.rule(f"Draft {number}{tally}")
+        self._console.print(changed_rows(changes))
         for name, printed in (("stdout", state.stdout), ("stderr", state.stderr)):
             if printed.strip():
                 self.say(printed.rstrip(), f"Its {name}:\n")
@@ -82,34 +77,10 @@ class Screen:
     def disagreement(self, found: Disagreement) -> None:
         self.rule("Two drafts that passed differ")
         self.say(show(found.input, 1500), "input  ")
-        sides = zip(
-            (found.chosen, found.other), changes.marked(found.chosen, found.other), strict=True
-        )
-        for number, (value, pieces) in enumerate(sides, 1):
-            shown = Text("it set the row aside") if value is None else _marked(pieces, "yellow")
+        outputs = found.chosen, found.other
+        for number, (output, view) in enumerate(zip(outputs, compared(*outputs), strict=True), 1):
+            shown = Text("it set the row aside") if output is None else value_text(view, "yellow")
             self._print(Text.assemble((f"{number:>5}  ", "bold cyan"), shown))
-
-    def _row(self, change: changes.RowChange) -> None:
-        kind = (change.kind, _COLOURS.get(change.kind, "dim"))
-        self._print(Text.assemble((change.label, "bold"), " ", kind, f" {change.note}".rstrip()))
-        table = Table.grid(padding=(0, 1))
-        table.add_column(width=1)
-        table.add_column(max_width=24, overflow="fold")
-        table.add_column(overflow="fold")
-        for at, comparison in enumerate(change.comparisons):
-            if at:
-                table.add_row()
-            for field in comparison.fields:
-                if field.kind == "same":
-                    table.add_row("", Text(field.name, "dim"), _marked(field.after, ""))
-                    continue
-                if field.before:
-                    table.add_row("-", Text(field.name, "red"), _marked(field.before, "red"))
-                if field.after:
-                    table.add_row("+", Text(field.name, "green"), _marked(field.after, "green"))
-            if comparison.fields_left_out:
-                table.add_row("", "…", f"{comparison.fields_left_out:,} more")
-        self._console.print(Padding(table, (0, 0, 0, 1), expand=False))
 
     def rule(self, title: str) -> None:
         self._console.print()
@@ -117,7 +88,3 @@ class Screen:
 
     def _print(self, text: Text) -> None:
         self._console.print(text, soft_wrap=True)
-
-
-def _marked(pieces: list[changes.Piece], colour: str) -> Text:
-    return Text.assemble(*((text, f"bold {colour}" if marked else "") for text, marked in pieces))

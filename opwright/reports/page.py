@@ -14,7 +14,7 @@ from opwright.authoring.result import result_of
 from opwright.authoring.session import Session
 from opwright.checking.changes import changes_of
 from opwright.checking.evidence import Evidence
-from opwright.code.fields import fields_read
+from opwright.checking.kinds.wording import describe_reach
 from opwright.code.naming import name_of
 from opwright.reports import cases, listings
 from opwright.reports.about import About
@@ -28,7 +28,7 @@ _FOLDER = Path(__file__).parent
 _ROWS_OPEN, _ROWS_MOST, _EXAMPLES_MOST = 10, 100, 30
 
 _jinja = html.environment(_FOLDER)
-_jinja.filters |= {"show": show}
+_jinja.filters |= {"show": show, "reach": describe_reach}
 _jinja.globals |= {"listing": listings.listing, "diff": listings.diff}
 
 
@@ -40,7 +40,7 @@ def render_page(
     kept = session.draft if session.has_draft else None
     evidence = (kept and kept.check and kept.check.evidence) or Evidence()
     style = html.stylesheet() + (_FOLDER / "page.css").read_text(encoding="utf-8")
-    reads = fields_read(result.operator_code, request.options).names
+    reads = evidence.reads
     first, most = changes_of(evidence, _ROWS_OPEN), changes_of(evidence, _ROWS_MOST)
     examples = cases.of_examples(request.examples, evidence.examples, reads, _EXAMPLES_MOST)
     library, found = references(), result.disagreement
@@ -58,6 +58,10 @@ def render_page(
         all_rows=change_table(most.runs, reads) if first.rows_left_out else None,
         examples=examples,
         examples_met=kept.check.examples_met if kept and kept.check else 0,
+        questions=[
+            (asked, cases.rows_view(asked.input, reads), cases.rows_view(asked.output, reads))
+            for asked in result.questions
+        ],
         disputed=found and cases.rows_view(found.input, reads),
         sides=found and compared(found.chosen, found.other),
         drafts=session.history.drafts,

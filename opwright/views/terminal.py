@@ -1,6 +1,6 @@
 """Values and rows before and after, for a terminal. Data is text, and never rich's markup."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 import regex
 from rich.console import Group, RenderableType
@@ -21,10 +21,10 @@ _RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
 _FIELDS, _MOST_OUTPUTS = 6, 3
 
 
-def changed_rows(changes: Changes, reads: Collection[str]) -> RenderableType:
+def changed_rows(changes: Changes) -> RenderableType:
     """One value to a line, since a terminal would reorder right-to-left text across columns."""
     parts: list[RenderableType] = [Text(changes.scope, "dim")] if changes.scope else []
-    table = change_table(changes.runs, reads, _FIELDS)
+    table = change_table(changes.runs, changes.reads, _FIELDS)
     for row in table.rows:
         parts += [_heading(row), Padding(_fields(row), (0, 0, 0, 1), expand=False)]
     if changes.rows_left_out:

@@ -40,16 +40,14 @@ def test_a_rare_outcome_is_among_the_first_rows_shown():
 def test_the_preview_of_a_wide_row_has_the_fields_that_were_read_and_made():
     wide = {f"field {n}": n for n in range(200)}
     runs = [Run("", [wide], [wide | {"sum": 7}], line=line) for line in range(5, 25)]
-    first, *_ = make_preview(Evidence("MapOperator", sample=runs), ["field 150"])
+    first, *_ = make_preview(Evidence("MapOperator", sample=runs, reads=["field 150"]))
     assert (first.line, first.outcome, first.before["field 150"]) == (5, "changed", 150)
     assert first.after[0]["sum"] == 7
 
 
 def test_the_preview_of_a_long_chat_has_turns_that_can_be_read():
     row = {"id": 1, "messages": [{"role": "user", "content": "Hello there. " * 50}] * 30}
-    preview = make_preview(
-        Evidence("MapOperator", sample=[Run("", [row], [row | {"n": 1}])] * 9), []
-    )
+    preview = make_preview(Evidence("MapOperator", sample=[Run("", [row], [row | {"n": 1}])] * 9))
     assert preview[0].before["messages"][0]["content"].startswith("Hello there.")
     assert preview[0].after[0]["n"] == 1
 

@@ -1,3 +1,4 @@
+import shlex
 import shutil
 from html.parser import HTMLParser
 from pathlib import Path
@@ -5,7 +6,9 @@ from pathlib import Path
 import pytest
 
 import opwright
-from tests.helpers import CRASHES, EXAMPLES, RIGHT, ROWS, WRONG, jsonl, operator
+from opwright.checking import whole_data
+from opwright.storage import home
+from tests.helpers import CRASHES, EXAMPLES, RIGHT, ROWS, WRONG, jsonl, operator, read_jsonl
 from tests.scripted import failure, fenced
 
 PAGE = Path("run.html")
@@ -48,7 +51,7 @@ def test_it_shows_each_round_with_its_error_diagnosis_and_diff(model):
     assert page.text("verdict", "b") == "verified" and result.proof in page.text("verdict")
     assert page.text("code", "listing").split() == result.operator_code.split()
     assert "return" in page.text("code", "keyword")
-    assert page.text("rows", "ins") == "214"
+    assert page.text("rows", "now-added") == "214"
     assert "KeyError" in page.text("rounds") and "The field is called text." in page.text("rounds")
     assert 'row["txt"]' in page.text("rounds", "removed")
     assert 'row["text"]' in page.text("rounds", "added")
@@ -79,7 +82,7 @@ def test_a_run_that_the_model_ends_has_a_page_without_the_key(model, monkeypatch
 def test_it_shows_where_candidates_differ(model):
     model.replies = [fenced(RIGHT), fenced(RIGHT.replace("split()", 'split(" ")'))]
     opwright.write(ASK, [{"text": "a  b"}], examples=EXAMPLES, candidates=2, report=PAGE)
-    assert '"a  b"' in Page().text("disagreement") and Page().text("disagreement", "mark") == "23"
+    assert "a  b" in Page().text("disagreement") and Page().text("disagreement", "mark") == "23"
 
 
 def test_it_shows_an_editors_reasons_beside_the_draft_that_they_are_about(model):
@@ -164,12 +167,93 @@ def test_a_browser_loads_nothing_else_and_needs_no_sideways_scrolling(hostile_pa
     [
         ("", "verdict", "failed"),
         ("class Op(:\n\t'''never closed", "code", "never closed"),
-        (operator("keep", 'return row["id"] > 1'), "rows", "2 unchanged, 1 dropped"),
+        (operator("keep", 'return row["id"] > 1'), "rows", "2 kept, 1 dropped"),
         (operator("expand", 'yield from ({"w": w} for w in row["text"])'), "rows", "became 7 rows"),
-        (operator("transform", "yield from list(rows)[::-1]"), "rows", "Input 3, output 1"),
+        (operator("transform", "yield from list(rows)[::-1]"), "rows", "3 moved"),
     ],
     ids=["empty", "broken", "filter", "expand", "stream"],
 )
 def test_check_writes_a_page_for_any_file(check, source, section, text):
     check(source, report=PAGE)
     assert text in Page().text(section)
+
+
+TOTALS = operator(
+    "transform",
+    "totals = {}\nfor row in rows:\n"
+    '    totals[row["city"]] = totals.get(row["city"], 0) + row["sold"]\n'
+    'yield from ({"city": city, "total": n} for city, n in sorted(totals.items()))',
+)
+SALES = [{"id": n, "city": ["Oslo", "Rome"][n % 2], "sold": n % 7 + 1} for n in range(600)]
+
+
+def test_a_streams_rows_are_those_that_apply_gives(check, cli):
+    data = jsonl(Path("sales.jsonl"), SALES)
+    result = check(TOTALS, data, report=PAGE)
+    opwright.apply("op.py", data, out="out.jsonl")
+    totals = read_jsonl("out.jsonl")
+    assert [change.after[0] for change in result.preview] == totals
+    for shown in (Page().text("rows"), cli("check", "op.py", "--data", data).out):
+        assert "From all the data: 600 rows in, 2 rows out." in shown
+        assert all(str(row["total"]) in shown for row in totals)
+
+
+@pytest.mark.parametrize("why", ["read once", "too many", "too slow"])
+def test_a_stream_that_ran_on_the_sample_alone_says_so(check, monkeypatch, why):
+    if why == "too many":
+        monkeypatch.setattr(whole_data, "MOST_ROWS", 599)
+    if why == "too slow":
+        monkeypatch.setattr(whole_data, "MOST_SECONDS", 0)
+    result = check(TOTALS, iter(SALES) if why == "read once" else SALES, report=PAGE)
+    assert result.verdict == "ran" and "From a sample only: 20 of 600" in Page().text("rows")
+
+
+def test_a_stream_that_raises_only_on_all_the_data_gets_a_warning(check):
+    body = 'rows = list(rows)\nassert len(rows) < 100, "too many"\nyield from rows[1:]'
+    result = check(operator("transform", body), SALES)
+    assert any("fails on all 600 rows: AssertionError: too many" in w for w in result.warnings)
+
+
+def test_a_sort_is_shown_as_moves_with_the_files_lines(check):
+    Path("sales.csv").write_text("id,sold\n" + "".join(f"{n},{n}\n" for n in range(300)))
+    body = 'yield from sorted(rows, key=lambda row: -int(row["sold"]))'
+    result = check(operator("transform", body), "sales.csv", report=PAGE)
+    assert [(c.line, c.outcome) for c in result.preview[:2]] == [(301, "moved"), (300, "moved")]
+    assert "300 moved" in Page().text("rows") and not Page().text("rows", "del")
+
+
+def test_it_names_what_the_run_was_given_and_what_is_still_open(model, cli):
+    code = RIGHT.replace(
+        "    def map", "    def __init__(self, least=0):\n        self.least = least\n\n    def map"
+    )
+    model.replies = [fenced(code)]
+    data = jsonl(Path("rows.jsonl"), ROWS)
+    result = cli("write", ASK, "--data", data, "--set", "least=2", "--report", PAGE, "--json").json
+    page = Page()
+    assert all(given in page.text("given") for given in ("rows.jsonl", "scripted-7b", "least=2"))
+    assert f"0 of {result['coverage']['kinds']} kind" in page.text("reach")
+    assert result["questions"][0]["why"] in page.text("questions")
+
+
+def test_a_failed_run_names_its_draft_and_a_next_step_that_works(model, cli):
+    model.replies = [fenced(WRONG), fenced(RIGHT)]
+    data, examples = jsonl(Path("my rows.jsonl"), ROWS), jsonl(Path("e.jsonl"), EXAMPLES)
+    given = ("--data", data, "--examples", examples, "--out", "words.py", "--report", PAGE)
+    done = cli("write", ASK, *given, "--no-debug")
+    command = "opwright fix words.draft.py --data 'my rows.jsonl'"
+    assert command in done.out and command in Page().text("next")
+    assert Page().text("next", "code") == "words.draft.py"
+    assert cli(*shlex.split(command)[1:], "--json").json["verdict"] == "verified"
+
+
+def test_a_repeat_from_the_cache_keeps_the_repair_history(model, cli):
+    model.replies = [fenced(CRASHES), fenced(RIGHT, "The field is called text.")]
+    data = jsonl(Path("rows.jsonl"), ROWS)
+    for _ in range(3):
+        done = cli("write", ASK, "--data", data, "--report", PAGE)
+    page = Page()
+    assert len(model.requests) == 2 and "with 1 repair: The field is called text." in done.out
+    assert "KeyError" in page.text("rounds") and "The field is called text." in page.text("rounds")
+    assert 'row["txt"]' in page.text("rounds", "removed")
+    [entry] = home().glob("cache/write/*.json")
+    assert not any(row["text"] in entry.read_text() for row in ROWS)

@@ -51,7 +51,7 @@ def marks(value):
 def printed(runs, reads=()):
     console = Console(width=100)
     with console.capture() as captured:
-        console.print(changed_rows(Changes(runs, 0, "", ""), reads))
+        console.print(changed_rows(Changes(runs, 0, "", "", reads)))
     return [" ".join(line.split()) for line in captured.get().splitlines()]
 
 

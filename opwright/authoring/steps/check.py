@@ -51,7 +51,13 @@ async def check(
         return await context.memo(
             key_of(draft.but(code=code)),
             lambda: examine(
-                program, request.limits, sample, request.examples, context.chat, request.target
+                program,
+                request.limits,
+                sample,
+                request.examples,
+                context.chat,
+                request.target,
+                context.records,
             ),
         )
 

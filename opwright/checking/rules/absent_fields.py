@@ -29,6 +29,12 @@ def absent_fields(facts: Facts) -> Iterator[Finding]:
         named = facts.wording.spells_out(name) and not near_field(name, unread)
         if reads_nothing and not shown and (name == input_key or near_field(name, keys)):
             yield failure(hint, _LACKS)
+        elif reads_nothing and facts.sample.stands_in and not facts.examples:
+            yield doubt(
+                f"It reads nothing that is in the data. {hint}",
+                "No data was given, and the built-in rows lack the field that it reads. Give rows "
+                "that have it, with --data or --examples.",
+            )
         elif reads_nothing and not is_optional:
             yield doubt(
                 f"It reads nothing that is in the data. {hint}",
