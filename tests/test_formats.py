@@ -90,6 +90,18 @@ def test_a_cached_operator_of_version_1_is_used(model):
     assert "class KeptSample" in result.operator_code
 
 
+def test_a_cached_operator_of_version_2_has_its_earlier_drafts(model):
+    model.replies = [fenced(RIGHT)]
+    data = jsonl(Path("rows.jsonl"), ROWS)
+    opwright.write("count the words", data)
+    [entry] = home().glob("cache/write/*.json")
+    shutil.copy(SAMPLES / "cached_2.json", entry)
+    result = opwright.write("count the words", data)
+
+    assert (result.verdict, result.usage.calls) == ("ran", 0)
+    assert [draft.verdict for draft in result.earlier_drafts] == ["failed", "ran"]
+
+
 def test_an_install_of_version_1_is_upgraded_and_removed(cli):
     Path("lib/blocks/builtin").mkdir(parents=True)
     Path("lib/templates").mkdir()

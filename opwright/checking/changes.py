@@ -46,8 +46,10 @@ def runs_of(evidence: Evidence) -> list[Run]:
     """Row by row. A stream's rows are those of all the data, if it was run on that."""
     if evidence.base != "StreamOperator":
         return evidence.sample
-    stream = _stream(evidence)
-    return _followed(stream) if stream else []
+    if evidence.stream_rows is None:
+        stream = _stream(evidence)
+        evidence.stream_rows = _followed(stream) if stream else []
+    return evidence.stream_rows
 
 
 def scope_of(evidence: Evidence) -> str:
@@ -62,7 +64,7 @@ def scope_of(evidence: Evidence) -> str:
         return f"From all the data: {count(len(stream.before), 'row')} in, {came_out} out."
     return (
         f"From a sample only: {len(stream.before)} of {total:,} rows in, {came_out} out. Totals, "
-        "order and duplicates will differ on all the data, which `opwright apply` runs."
+        "order and duplicates will differ on all the data, which apply runs."
     )
 
 

@@ -53,6 +53,8 @@ class Evidence:
     reads: list[str] = field(default_factory=list)
     # a stream's run on all the data, if that was quick. It is for showing, and decides no verdict
     whole: Run | None = None
+    # a stream's run row by row, which `changes.runs_of` works out once
+    stream_rows: list[Run] | None = None
     # one for each example
     examples: list[Run] = field(default_factory=list)
     probes: list[Run] = field(default_factory=list)

@@ -10,7 +10,7 @@ from opwright.data.examples import Example, is_choice
 from opwright.operators.contract import Row
 from opwright.text import count, fit, show
 
-_ROWS_BYTES = 600
+_WHOLE_BYTES, _ROWS_BYTES = 400, 500
 _TYPE_NAMES = {str: "text", bool: "a boolean", int: "a number", float: "a number"}
 _TYPE_NAMES |= {list: "a list", dict: "an object", type(None): "null"}
 
@@ -57,9 +57,8 @@ def _output_differs(expected: bool | Row | list[Row], got: list[Row]) -> str:
 
 def _counts_differ(expected: list[Row], got: list[Row]) -> str:
     wanted, found = count(len(expected), "row"), count(len(got), "row")
-    if fit(expected, _ROWS_BYTES) == expected and fit(got, _ROWS_BYTES) == got:
-        whole = show(expected, _ROWS_BYTES), show(got, _ROWS_BYTES)
-        return f"expected {wanted} {whole[0]}, got {found} {whole[1]}"
+    if fit(expected, _WHOLE_BYTES) == expected and fit(got, _WHOLE_BYTES) == got:
+        return f"expected {wanted} {show(expected)}, got {found} {show(got)}"
     # cut short, two long lists could look alike, so only the rows that differ are shown
     lacking, surplus = [], list(got)
     for row in expected:

@@ -36,6 +36,7 @@ async def check(operator: StrPath, setup: Setup, strict: bool = False) -> Result
             about.next_step = next_step(session, setup, str(operator))
     result = result_of(session)
     result.next_step = about.next_step
+    unconfirmed = result.coverage.kinds - result.coverage.confirmed_kinds if result.coverage else 0
     if strict and result.success and unconfirmed:
         result.success = False
         result.error = f"--strict: no example speaks for {count(unconfirmed, 'kind')} of row."

@@ -11,7 +11,7 @@ from opwright.operators.contract import Row
 from opwright.text import count, cut
 from opwright.views.values import MISSING, MOST_CHARACTERS, Value, compared, view_of
 
-_MOST_FIELDS, _MOST_OUTPUTS, _ROW_CHARACTERS = 500, 20, 60_000
+_MOST_FIELDS, _MOST_OUTPUTS, _MOST_REMOVED, _ROW_CHARACTERS = 500, 20, 2, 60_000
 
 CellKind = Literal["same", "changed", "added", "removed"]
 
@@ -93,10 +93,13 @@ def change_table(
         for run in runs
         for row in run.after[:_MOST_OUTPUTS]
     )
-    after = written[:columns]
-    read = [name for name in given if is_read(name, reads) and name not in written][:columns]
+    remaining = set(_names(row for run in runs for row in run.after[:_MOST_OUTPUTS]))
+    after = [name for name in written if name in remaining][: 2 * columns]
+    after += [name for name in written if name not in remaining][:_MOST_REMOVED]
+    read = [name for name in given if is_read(name, reads) and name not in after][:columns]
     changed = [name for name in after if name in given]
-    room = max(columns - len(read) - len(changed) - len(after), 0)
+    # one at least, which is often the row's name
+    room = max(columns - len(read) - len(changed) - len(after), 1)
     others = [name for name in given if name not in read and name not in written][:room]
     before = read + changed + others
     if len(before) == len(given):
@@ -127,7 +130,7 @@ def _note(run: Run) -> str:
     if run.fault:
         return cut(run.fault.message, 300)
     if isinstance(run, StreamRow) and run.place:
-        return f"to place {run.place:,}"
+        return f"→ output {run.place:,}"
     if len(run.after) > _MOST_OUTPUTS:
         return f"became {len(run.after):,} rows; the first {_MOST_OUTPUTS} are shown"
     return f"became {count(len(run.after), 'row')}" if len(run.after) > 1 else ""

@@ -139,7 +139,7 @@ def hostile_page(check):
 
 def test_rows_and_code_stay_text(hostile_page):
     page, source = Page(), PAGE.read_text(encoding="utf-8")
-    assert not page.tags & {"script", "img"} and len(source) < 40_000
+    assert not page.tags & {"script", "img"} and len(source) < 100_000
     assert all("<script>document.title=1</script>" in page.text(part) for part in ("rows", "code"))
     assert "\x1b" not in source and "\u202e" not in source and "{{7*7}}" in source
 

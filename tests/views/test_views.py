@@ -130,7 +130,24 @@ def test_a_wide_row_leads_with_what_was_read_and_made():
 
 def test_changes_that_do_not_fit_are_counted_on_their_fold():
     table = change_table([Run("", [WIDE], [dict.fromkeys(WIDE)])])
-    assert Rendered("changes", table).texts(tag="summary") == ["194 more, 194 changed"]
+    assert Rendered("changes", table).texts(tag="summary") == ["188 more, 188 changed"]
+
+
+def test_a_made_field_is_not_hidden_by_those_that_were_removed():
+    table = change_table([Run("", [WIDE], [{"f90": 90, "sum": 7}])])
+    assert table.after[0] == "sum" and "f90" in table.before
+
+
+def test_the_deepest_row_that_can_be_read_can_be_shown():
+    deep = "end"
+    for _ in range(100):
+        deep = {"in": deep}
+    assert "1 more field" in Rendered("value", view_of(deep)).source
+
+
+def test_a_long_turn_among_short_ones_unfolds_whole():
+    chat = [*CHAT, {"role": "user", "content": "word " * 2000 + "."}]
+    assert chat[-1]["content"] in Rendered("value", view_of(chat)).elements[0]["text"]
 
 
 def test_each_outcome_is_named():

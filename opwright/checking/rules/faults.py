@@ -13,7 +13,7 @@ from opwright.data.examples import Example
 from opwright.operators.contract import METHODS
 from opwright.text import count, cut, show
 
-_MOST_MISSES, _MOST_PROBES, _STREAM_BYTES = 3, 2, 1000
+_MOST_MISSES, _MOST_PROBES, _STREAM_BYTES = 3, 2, 800
 
 
 def faults(facts: Facts) -> Iterator[Finding]:
