@@ -196,7 +196,7 @@ def test_a_mishap_costs_no_draft(model, monkeypatch):
         assert "taken.py exists" in person.type("taken.py")
         assert "Wrote mine.py" in person.type("mine.py")
         assert person.end()[0] == 0
-    assert 'row["text"].split()' in Path("mine.py").read_text()
+    assert "row[self.text_field].split()" in Path("mine.py").read_text()
     assert Path("taken.py").read_text() == "# mine"
 
 
@@ -209,7 +209,7 @@ def test_a_row_on_which_two_candidates_differ_becomes_an_example(model):
         assert "Draft 1" in shown and "Draft 2" in shown and "Verdict" not in shown
         shown = person.type("r")
         assert '1 {"n": 3} 2 {"n": 2}' in shown and "Which is right?" in shown
-        assert "Draft 2 on the sample" in person.type("2")
+        assert "Draft 2: " in person.type("2")
         person.type("a")
         status, result = person.end()
     assert (status, result["disagreement"], len(model.requests)) == (0, None, 2)
