@@ -105,7 +105,7 @@ def _item(item: Item, within: Value, colour: str) -> Text:
     if within.kind == "list":
         return text
     label = Text.assemble(_name(item.label), style=f"bold {colour}" if item.label_marked else "dim")
-    extra = [" ", value_text(item.extra, colour)] if item.extra else []
+    extra = [Text(" "), value_text(item.extra, colour)] if item.extra else []
     return Text.assemble(label, ": ", text, *extra)
 
 
