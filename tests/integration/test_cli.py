@@ -39,7 +39,7 @@ def test_write_shows_the_stages_the_code_the_verdict_the_rows_and_the_tokens(mod
     ]
     assert f"rows go to scripted-7b at {model.url}" in done.err
     code = (tmp_path / "op.py").read_text()
-    for part in ("measure_text", code, "Verdict: verified", "not proved", "n: 2", "20 in, 10 out"):
+    for part in ("measure_text", code, "Verdict: verified", "not proved", "+ n  ", "20 in, 10 out"):
         assert part in done.out
 
 

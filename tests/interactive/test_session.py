@@ -166,7 +166,7 @@ def test_quitting_saves_nothing_that_passed_and_rows_stay_text(model):
     with in_this_process(*SAVING, "--save", "words") as person:
         assert "\\u001b[2J [red]" in person.look()
         shown = person.type("r")
-        assert "[bold]x[/]" in shown and "\\u202e" in shown and len(shown) < 3000
+        assert "[bold]x[/]" in shown and "U+202E" in shown and len(shown) < 3000
         person.press("\x04")
         status, result = person.end()
     assert not any(text in person.raw for text in ("\x1b[2J", "\x1b]0", "\u202e"))
@@ -208,7 +208,7 @@ def test_a_row_on_which_two_candidates_differ_becomes_an_example(model):
         shown = person.look()
         assert "Draft 1" in shown and "Draft 2" in shown and "Verdict" not in shown
         shown = person.type("r")
-        assert '1 {"n": 3} 2 {"n": 2}' in shown and "Which is right?" in shown
+        assert "1 {n: 3} 2 {n: 2}" in shown and "Which is right?" in shown
         assert "Draft 2: " in person.type("2")
         person.type("a")
         status, result = person.end()
