@@ -257,3 +257,8 @@ def test_a_repeat_from_the_cache_keeps_the_repair_history(model, cli):
     assert 'row["txt"]' in page.text("rounds", "removed")
     [entry] = home().glob("cache/write/*.json")
     assert not any(row["text"] in entry.read_text() for row in ROWS)
+
+
+def test_it_lists_what_the_writer_assumed(check):
+    check(RIGHT.replace("class ", "# assumes: <b>words</b> end at spaces\nclass "), report=PAGE)
+    assert Page().text("assumptions", "li") == "<b>words</b> end at spaces"
