@@ -260,5 +260,5 @@ def test_a_repeat_from_the_cache_keeps_the_repair_history(model, cli):
 
 
 def test_it_lists_what_the_writer_assumed(check):
-    check(RIGHT.replace("class ", "# assumes: <b>words</b> end at spaces\nclass "), report=PAGE)
+    check("# assumes: <b>words</b> end at spaces\n" + operator("map", "return {}"), report=PAGE)
     assert Page().text("assumptions", "li") == "<b>words</b> end at spaces"
