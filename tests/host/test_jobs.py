@@ -165,7 +165,8 @@ def test_over_500_executions_caches_are_bounded_and_nothing_leaks(real, model):
     assert len(records) == len(model.requests) == 500
     for record in records:
         [row] = record["metadata"]["samples"]
-        assert last_state(record)["preview"] == [{"before": row, "after": [row | {"n": 1}]}]
+        [change] = last_state(record)["preview"]
+        assert (change["before"], change["after"]) == (row, [row | {"n": 1}])
         assert json.dumps(record).count("only") == json.dumps(record).count(row["text"])
     assert all(model.prompt(n).count(f"only{n}x") for n in range(500))
     assert max(inside(real)["cached"]) == 64
