@@ -66,6 +66,17 @@ def shrink(value: Any, width: int, items: int = 8, depth: int = 4, keys: int = 0
     return fields | ({"…": f"[{more} fields cut]"} if more > 0 else {})
 
 
+def strict_json(value: Any) -> Any:
+    """The whole value, with null for NaN and infinities, and with lone surrogates replaced."""
+    if isinstance(value, dict):
+        return {encodable(key): strict_json(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(strict_json, value))
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return encodable(value) if isinstance(value, str) else value
+
+
 def fit(value: Any, limit: int) -> Any:
     """The most detailed likeness of a value whose JSON takes about `limit` bytes at most."""
     for width, items, depth, keys in ((limit, 40, 8, 40), *_LESS_AND_LESS):

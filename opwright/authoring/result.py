@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import BaseModel, PrivateAttr
+from pydantic import BaseModel, SerializerFunctionWrapHandler, field_serializer, PrivateAttr
 
 from opwright.authoring.attempts import recalled_attempts
 from opwright.authoring.events import Step
@@ -19,7 +19,7 @@ from opwright.code.assumptions import assumptions_in
 from opwright.models.usage import Usage
 from opwright.sandbox.channel import Isolation
 from opwright.store.write_cache import Attempt
-from opwright.text import printable
+from opwright.text import printable, strict_json
 
 UNCONFINED = "It ran in a process of its own, but unconfined."
 _ROWS_SHOWN = 4
@@ -47,6 +47,11 @@ class Outcome(BaseModel):
     # how much of the data the examples speak for, and rows of the kinds that they do not
     coverage: Coverage | None = None
     questions: list[Question] = []
+
+    @field_serializer("questions", "diff", mode="wrap", check_fields=False)
+    def _as_strict_json(self, value: Any, dump: SerializerFunctionWrapHandler) -> Any:
+        """These hold whole rows, as they were read."""
+        return strict_json(dump(value))
 
     def cautions(self) -> list[str]:
         """All that a display must warn of."""
