@@ -21,6 +21,8 @@ bench: .venv/dev.installed
 	$(BIN)/python -m benchmarks.startup
 	$(BIN)/python -m benchmarks.matching
 	$(BIN)/python -m benchmarks.check
+	$(BIN)/python -m benchmarks.questions benchmarks/held_out.yaml
+	$(BIN)/python -m benchmarks.review
 	for what in speed scale model; do $(BIN)/python -m benchmarks.apply $$what || exit; done
 
 bench-ray: .venv/dev.installed .venv/ray.installed

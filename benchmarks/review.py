@@ -1,6 +1,5 @@
 """`review` beside `apply`, with one odd row: python -m benchmarks.review [ROWS] [JOB]..."""
 
-import asyncio
 import json
 import os
 import random
@@ -11,11 +10,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.questions import CHAT, program_of
-from opwright.checking.kinds.review import review
-from opwright.data.readers import read_rows
+from benchmarks.questions import program_of
 from opwright.operators.contract import Row
-from opwright.sandbox.limits import Limits
 
 TIMES_APPLY, MEGABYTES = 3.0, 300
 WORDS = ["red", "boxed,", "spare", "Large", "used.", "it", "a", "(new)", "for", "42"]
@@ -35,6 +31,13 @@ JOBS = {
     "chat": program_of(TURNS, "MapOperator"),
 }
 ODD = {"price": "1.299,00", "note": " ", "email": "a@b.org ", "chat": []}
+# the command line, and then the peak kilobytes of its process and of its worker together
+WITH_MEMORY = """import resource, sys
+from opwright.cli.main import main
+status = main()
+usage = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+print(sum(each.ru_maxrss for each in usage), file=sys.stderr)
+sys.exit(status)"""
 
 
 def make_row(n: int, job: str, chance: random.Random) -> Row:
@@ -48,20 +51,13 @@ def make_row(n: int, job: str, chance: random.Random) -> Row:
     return {"id": n, "price": price, "email": email, "note": chance.choice(TEXTS)}
 
 
-def review_file(job: str, data: str, odd_line: int) -> None:
-    found = asyncio.run(review(JOBS[job], Limits(), read_rows(data), [], CHAT))
-    asked = any(question.line == odd_line for question in found.questions)
-    usage = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    print(json.dumps([found.kinds, asked, sum(each.ru_maxrss for each in usage) // 1024]))
-
-
-def timed(*arguments: str) -> tuple[float, float, bytes]:
-    """Seconds by the clock, seconds of CPU with the workers', and what it printed."""
+def timed(*arguments: str) -> tuple[float, float, subprocess.CompletedProcess[bytes]]:
+    """Seconds by the clock, seconds of CPU with the workers', and the process."""
     before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     done = subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return time.perf_counter() - started, cpu, done.stdout
+    return time.perf_counter() - started, cpu, done
 
 
 def measure(job: str, rows: int) -> bool:
@@ -74,15 +70,16 @@ def measure(job: str, rows: int) -> bool:
                 row = make_row(n, job, chance) | (ODD if n == odd_line else {})
                 file.write(json.dumps(row) + "\n")
         operator.write_text(JOBS[job].source)
-        files = ("--data", str(data), "--out", f"{folder}/out.jsonl")
-        apply_clock, apply_cpu, _ = timed("-m", "opwright", "apply", str(operator), *files)
-        code = f"from benchmarks.review import *; review_file({job!r}, {str(data)!r}, {odd_line})"
-        clock, cpu, printed = timed("-c", code)
-    kinds, asked, megabytes = json.loads(printed)
+        given, out = (str(operator), "--data", str(data)), f"{folder}/out.jsonl"
+        apply_clock, apply_cpu, _ = timed("-m", "opwright", "apply", *given, "--out", out)
+        clock, cpu, done = timed("-c", WITH_MEMORY, "review", *given, "--json")
+    found, megabytes = json.loads(done.stdout), int(done.stderr.split()[-1]) // 1024
+    asked = any(question["line"] == odd_line for question in found["questions"])
     print(
         f"{job:<7} CPU {cpu:5.1f} s to apply's {apply_cpu:4.1f}: {cpu / apply_cpu:.1f} times "
-        f"(target {TIMES_APPLY:g}); clock {clock:5.1f} s to {apply_clock:4.1f}; "
-        f"{megabytes} MB (target {MEGABYTES}); {kinds} kinds; odd row asked about: {asked}"
+        f"(target {TIMES_APPLY:g}); clock {clock:5.1f} s to {apply_clock:4.1f}: "
+        f"{clock / apply_clock:.1f} times; {megabytes} MB (target {MEGABYTES}); "
+        f"{found['kinds']} kinds; odd row asked about: {asked}"
     )
     return bool(cpu <= TIMES_APPLY * apply_cpu and megabytes < MEGABYTES and asked)
 

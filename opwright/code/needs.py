@@ -8,7 +8,7 @@ from opwright.code import syntax
 from opwright.code.fields import fields_read
 
 _WHOLE_ROW = re.compile(
-    r"\b(r|row|record)\.(items|values|keys)\(|\w+ for \w+ in row\b|for \w+ in row:"
+    r"\b(r|row|record)\.(items|values|keys)\(|\w+ for \w+ in row\b(?![\[.])|for \w+ in row:"
     r"|\b(dumps|str|repr|len|sorted|tuple|list|set|format|format_map)\(\**(r|row|record)[,)]"
 )
 

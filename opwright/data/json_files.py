@@ -5,7 +5,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from io import BytesIO
-from itertools import count
+from itertools import count, repeat
 from pathlib import Path
 from typing import IO, Any
 
@@ -48,7 +48,8 @@ def _read_lines(source: Source) -> Iterator[Record | Unreadable]:
     for block in _blocks(source):
         lines = BytesIO(block).readlines()
         if not source.exact and (rows := plain_rows(block, lines)):
-            yield from map(Record._make, enumerate(rows, first))
+            # as `Record._make` does, without a call in Python for each row
+            yield from map(tuple.__new__, repeat(Record), enumerate(rows, first))
         else:
             filled = (pair for pair in enumerate(lines, first) if not pair[1].isspace())
             yield from (parse_line(number, line, source.exact) for number, line in filled)

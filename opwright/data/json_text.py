@@ -85,7 +85,9 @@ def plain_rows(block: bytes, lines: list[bytes]) -> list[Row] | None:
     if len(block) > MAX_ROW_CHARACTERS or max(map(len, brackets)) > MAX_NESTING:
         return None
     try:
-        rows = [jiter.from_json(line, catch_duplicate_keys=True) for line in lines]
+        rows = [
+            jiter.from_json(line, catch_duplicate_keys=True, cache_mode="keys") for line in lines
+        ]
     except ValueError:
         return None
     return rows if set(map(type, rows)) == {dict} else None

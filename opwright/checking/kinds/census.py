@@ -44,6 +44,10 @@ class Kind:
             self.lines = sorted(self.lines + lines)[:MAX_LINES]
 
 
+# where a row is counted: in its kind, and under a value in the counter of each of its facets
+_Tally = tuple[Kind, list[tuple[Counter[Any], Any]]]
+
+
 class Census:
     def __init__(self, describer: Describer) -> None:
         self.rows = 0
@@ -51,6 +55,8 @@ class Census:
         self._groups: dict[Traits, Kind] = {}
         self._values: dict[Facet, Counter[Any]] = defaultdict(Counter)
         self._verdicts: dict[Facet, Callable[[Any], Any]] = {}
+        # by a row's exact traits, for as long as the groups stay as they are
+        self._tallies: dict[Traits, _Tally] = {}
 
     def add(self, batch: Batch, traits: list[Traits], first_of: Callable[[Traits], Kind]) -> None:
         """`first_of` is asked for a row that has these traits, where they are new."""
@@ -59,19 +65,10 @@ class Census:
         for record, exact in zip(batch, traits, strict=True):
             alike[exact].append(record.number)
         for exact, lines in alike.items():
-            group, rows = self._bounded(exact), len(lines)
-            if group not in self._groups and len(self._groups) >= MAX_KINDS - _RESERVE:
-                self._make_room()
-                group = self._bounded(exact)
-            if group not in self._groups and len(self._groups) >= MAX_KINDS - _RESERVE:
-                is_new = any(t.value not in self._values.get(t.facet, ()) for t in group)
-                if not is_new or len(self._groups) >= MAX_KINDS - 1:
-                    group = frozenset([OVERFLOW])
-            if group not in self._groups:
-                self._groups[group] = first_of(exact)
-            self._groups[group].include(rows, lines)
-            for trait in group:
-                self._values[trait[:3]][trait.value] += rows
+            kind, counters = self._tallies.get(exact) or self._tally(exact, first_of)
+            kind.include(rows := len(lines), lines)
+            for counter, value in counters:
+                counter[value] += rows
         if self.rows >= 100:
             self._blur_free_text()
 
@@ -83,6 +80,23 @@ class Census:
 
     def kind_of(self, traits: Traits) -> Traits:
         return self._judged(self._bounded(traits))
+
+    def _tally(self, exact: Traits, first_of: Callable[[Traits], Kind]) -> _Tally:
+        group = self._bounded(exact)
+        if group not in self._groups and len(self._groups) >= MAX_KINDS - _RESERVE:
+            self._make_room()
+            group = self._bounded(exact)
+        if group not in self._groups and len(self._groups) >= MAX_KINDS - _RESERVE:
+            is_new = any(t.value not in self._values.get(t.facet, ()) for t in group)
+            if not is_new or len(self._groups) >= MAX_KINDS - 1:
+                group = frozenset([OVERFLOW])
+        if group not in self._groups:
+            self._groups[group] = first_of(exact)
+        tally = self._groups[group], [(self._values[t.facet], t.value) for t in group]
+        # a row that overflows now may have a kind of its own once room is made
+        if OVERFLOW not in group and len(self._tallies) < MAX_KINDS:
+            self._tallies[exact] = tally
+        return tally
 
     def _bounded(self, traits: Traits) -> Traits:
         kept = []
@@ -119,6 +133,7 @@ class Census:
 
     def _merged(self, coarser: Callable[[Traits], Traits]) -> dict[Traits, Kind]:
         merged: dict[Traits, Kind] = {}
+        self._tallies.clear()
         for traits, kind in self._groups.items():
             if (first := merged.setdefault(coarser(traits), kind)) is not kind:
                 first.include(kind.rows, kind.lines)

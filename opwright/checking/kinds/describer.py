@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import pairwise, repeat
-from operator import is_not
+from operator import is_, is_not
 from typing import Any
 
 from opwright.checking.kinds.running import Outcome, Runner
@@ -24,6 +24,7 @@ from opwright.checking.kinds.traits import (
 from opwright.checking.kinds.values import Values, column, remembered, union
 from opwright.code import syntax
 from opwright.code.fields import fields_read
+from opwright.code.needs import reads_whole_row, texts_in
 from opwright.operators.contract import Row
 from opwright.operators.paths import value_at
 from opwright.text import show
@@ -43,10 +44,10 @@ class Describer:
         replaced = [defaults[name] for name in options if name in defaults]
         given = [value for value in syntax.literals(source) if value not in replaced]
         # every text in the code and the options
-        self.texts = set(_texts([given, options]))
+        self.texts = set(texts_in([given, options]))
         self._keys = {step for text in self.texts for step in re.split(r"\.|\[\]", text)}
         self._reads, self._copied = fields_read(source, options), _only_copied(tree)
-        self._reads_all = bool(re.search(r"\brow\.(items|values)\(|(dumps|str)\(row[,)]", source))
+        self._reads_all = reads_whole_row(source)
         found = list(dict.fromkeys(_CONSTANT.findall(target)))[:_MOST_CONSTANTS]
         self._dates = [day for day, _ in found if day]
         self._numbers = [float(number.replace(",", "")) for _, number in found if number]
@@ -123,7 +124,7 @@ class Describer:
         """A column for each field that was written. A value left as it was has no traits."""
         for field in sorted(set[str]().union(*made)):
             old, new = column(rows, field), column(made, field)
-            if old == new and list(map(type, old)) == list(map(type, new)):
+            if _are_same(old, new):
                 continue
             # a stream may hand on an earlier row, whose other fields are none of its work
             is_named = field in self._keys or field in self.fields
@@ -195,6 +196,12 @@ def _sides(field: str, compared: tuple[tuple[Any, int], ...]) -> Traits:
     return frozenset(traits)
 
 
+def _are_same(old: list[Any], new: list[Any]) -> bool:
+    if all(map(is_, old, new)):
+        return True
+    return old == new and list(map(type, old)) == list(map(type, new))
+
+
 def _is_changed(old: Any, new: Any) -> bool:
     if type(old) is not type(new):
         return new is not ABSENT
@@ -225,14 +232,6 @@ def _order(first: str, second: str, before: bool | None) -> Traits:
         return NOTHING
     words = "is no later than" if before else "is later than"
     return frozenset([Trait("read", first, "order", f"{words} {show(second)}")])
-
-
-def _texts(value: Any) -> Iterable[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for item in [*value, *value.values()] if isinstance(value, dict) else value:
-            yield from _texts(item)
 
 
 def _only_copied(tree: ast.Module) -> set[Any]:

@@ -7,11 +7,11 @@ from typing import Any
 
 from opwright.code import syntax
 from opwright.operators.contract import METHODS
-from opwright.sandbox.child.tracing import GROUP, IN_WORD, NO, OUTCOMES, TIE
+from opwright.sandbox.child.probes import GROUP, IN_WORD, NO, OUTCOMES, TIE
 from opwright.sandbox.worker import Program
 from opwright.text import printable
 
-_IMPORT = "from opwright.sandbox.child.tracing import probes as _opwright_probes"
+_IMPORT = "from opwright.sandbox.child import probes as _opwright_probes"
 _WRAPPER = """\
 from opwright import {outer}
 from opwright.sandbox.child.tracing import traced
@@ -77,7 +77,7 @@ class Step:
 
 
 class Probed(ast.NodeTransformer):
-    """`program` gives each row's output, and then a note of the marks that the row left."""
+    """`program` gives what came of each row, and the marks that the row left."""
 
     def __init__(self, program: Program, base: str, with_probes: bool = True) -> None:
         self._probes: list[tuple[str, str]] = []
@@ -178,5 +178,6 @@ class Probed(ast.NodeTransformer):
 
 
 def _call(probe: str, *arguments: Any) -> ast.Call:
-    function = ast.Attribute(ast.Name("_opwright_probes", ast.Load()), probe, ast.Load())
-    return ast.Call(function, list(arguments), [])
+    # `reach` only leaves its mark, so it is a set's own `add`
+    name = "thread.reach" if probe == "reach" else probe
+    return ast.Call(ast.parse(f"_opwright_probes.{name}", mode="eval").body, list(arguments), [])

@@ -7,7 +7,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, islice, pairwise
+from itertools import chain, compress, islice, pairwise
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -20,7 +21,8 @@ from opwright.data.records import Record
 from opwright.errors import InputError
 from opwright.operators.contract import Row
 from opwright.sandbox.channel import Fault
-from opwright.sandbox.child.tracing import FAULT, NOTE
+from opwright.sandbox.child.tracing import DROPS, FAULT, KEEPS, NOTE, REPLACES, SETS
+from opwright.sandbox.results import ChunkResult
 from opwright.sandbox.worker import FaultError, Program, Worker
 from opwright.text import canonical, printable
 
@@ -31,6 +33,9 @@ MANY_ROWS = 10_000_000
 _BATCH_ROWS, _BATCH_BYTES = 500, 1 << 20
 _encode_lines = msgspec.json.Encoder().encode_lines
 _decode_lines = msgspec.json.Decoder(dict).decode_lines
+# a map's or a filter's line for one row
+_Note = tuple[tuple[int, ...], int, Any]
+_decode_notes = msgspec.json.Decoder(_Note).decode_lines
 
 # the marks that a row left, the rows that came of it, and its fault
 Outcome = tuple[tuple[int, ...], list[Row], Fault | None]
@@ -90,40 +95,18 @@ class Runner:
         if self._worker:
             self._worker.close()
 
-    def each(self, rows: list[Row], are_sent: bool = False) -> list[Outcome]:
+    def each(self, rows: list[Row]) -> list[Outcome]:
         """One outcome for each row. It is no stream."""
         if not rows:
             return []
         if self.stops >= 2 * MAX_STOPS:
             return [((), [], Fault("model", "it was not run"))] * len(rows)
         try:
-            worker = self._started()
-            if not are_sent:
-                self._send(worker, rows)
-            result = worker.finish()
+            self._send(_lines(rows))
+            result = self._started().finish()
         except FaultError as error:
-            self._lost(error)
-            if len(error.suspects) == 1 or len(rows) == 1:
-                at = max(error.fault.row, 0)
-                stopped = self._stopped(rows[at], error.fault)
-                return [*self.each(rows[:at]), stopped, *self.each(rows[at + 1 :])]
-            return self.each(rows[: len(rows) // 2]) + self.each(rows[len(rows) // 2 :])
-        lines, end, base = _rows(result.lines), 0, self.base
-        if base == "MapOperator" and not result.faults and FAULT.encode() not in result.lines:
-            # the usual case is written out, for speed
-            return [(tuple(line.pop(NOTE)), [line], None) for line in lines]
-        outcomes: list[Outcome] = []
-        for row, count in zip(rows, result.counts, strict=True):
-            end += count
-            if not count:
-                outcomes.append(((), [], result.faults[len(outcomes)]))
-            elif FAULT in (note := lines[end - 1]) or base == "ExpandOperator":
-                outcomes.append(_outcome(note, lines[end - count : end - 1]))
-            elif base == "MapOperator":
-                outcomes.append((tuple(note.pop(NOTE)), [note], None))
-            else:
-                outcomes.append((tuple(note[NOTE]), [row] if note["kept"] else [], None))
-        return outcomes
+            return self._recovered(rows, error)
+        return _outcomes(self.base, rows, result)
 
     def whole(self, rows: list[Row]) -> tuple[list[Outcome], list[Row], Fault | None]:
         """Each row's outcome, all the output, and the first fault."""
@@ -144,23 +127,43 @@ class Runner:
         if self.is_stream:
             yield from self._stream(batches, deque(maxlen=0) if output is None else output)
             return
-        are_sent = False
-        for batch, following in pairwise(chain(filter(None, batches), [[]])):
-            outcomes = self.each(rows_of(batch), are_sent)
+        for batch, outcomes in self._overlapped(batches):
             if output is not None:
                 for _, after, _ in outcomes:
                     for row in after:
                         output.append(row)
-            if self.stops >= MAX_STOPS:
-                yield batch, outcomes
-                return
-            # the worker goes on with the next batch while the caller looks at this one
-            if are_sent := bool(following and self._worker):
-                self._send(self._started(), rows_of(following))
             yield batch, outcomes
 
-    def _send(self, worker: Worker, rows: list[Row]) -> None:
-        worker.start(_lines(rows), self.harness.budget.server(), self._threads, len(rows))
+    def _overlapped(self, batches: Iterable[Batch]) -> Iterator[tuple[Batch, list[Outcome]]]:
+        """The worker runs one batch while the last is looked at and the next is made ready."""
+        ready = ((batch, _lines(rows_of(batch))) for batch in batches if batch)
+        is_sent = False
+        for (batch, lines), (_, following) in pairwise(chain(ready, [([], b"")])):
+            try:
+                if not is_sent:
+                    self._send(lines)
+                result = self._started().finish()
+            except FaultError as error:
+                outcomes, is_sent = self._recovered(rows_of(batch), error), False
+            else:
+                if is_sent := bool(following):
+                    self._send(following)
+                outcomes = _outcomes(self.base, rows_of(batch), result)
+            yield batch, outcomes
+            if self.stops >= MAX_STOPS:
+                return
+
+    def _send(self, lines: bytes) -> None:
+        self._started().start(lines, self.harness.budget.server(), self._threads)
+
+    def _recovered(self, rows: list[Row], error: FaultError) -> list[Outcome]:
+        """Runs the rows again, around the one that stopped the worker."""
+        self._lost(error)
+        if len(error.suspects) == 1 or len(rows) == 1:
+            at = max(error.fault.row, 0)
+            stopped = self._stopped(rows[at], error.fault)
+            return [*self.each(rows[:at]), stopped, *self.each(rows[at + 1 :])]
+        return self.each(rows[: len(rows) // 2]) + self.each(rows[len(rows) // 2 :])
 
     def _stream(
         self, batches: Iterable[Batch], output: Any
@@ -236,7 +239,7 @@ class Runner:
 
 
 def rows_of(batch: Batch) -> list[Row]:
-    return [record.row for record in batch]
+    return list(map(itemgetter(1), batch))
 
 
 def batched(records: Iterable[Record], harness: Harness) -> Iterator[Batch]:
@@ -261,11 +264,40 @@ def agree(first: Outcome, second: Outcome) -> bool:
     return repr(ours) == repr(theirs) or canonical(ours) == canonical(theirs)
 
 
+def _outcomes(base: str, rows: list[Row], result: ChunkResult) -> list[Outcome]:
+    """A row whose output is not JSON, or that the model did not answer, has no lines."""
+    outcomes: list[Outcome] = []
+    if base == "ExpandOperator":
+        lines = iter(_rows(result.lines))
+        for count in filter(None, result.counts):
+            *after, note = islice(lines, count)
+            outcomes.append(_outcome(note, after))
+    else:
+        answered = compress(rows, result.counts)
+        for row, (marks, what, detail) in zip(answered, _notes(result.lines), strict=True):
+            if what == SETS:
+                outcomes.append((marks, [row | detail], None))
+            elif what == KEEPS:
+                outcomes.append((marks, [row], None))
+            elif what == DROPS:
+                outcomes.append((marks, [], None))
+            elif what == REPLACES:
+                outcomes.append((marks, [detail], None))
+            else:
+                outcomes.append((marks, [], _fault(*detail)))
+    for at in sorted(result.faults):
+        outcomes.insert(at, ((), [], result.faults[at]))
+    return outcomes
+
+
 def _outcome(note: Row, after: list[Row]) -> Outcome:
     if FAULT in note:
-        kind, exception, message = note[FAULT]
-        return tuple(note[NOTE]), [], Fault(kind, message, exception=exception)
+        return tuple(note[NOTE]), [], _fault(*note[FAULT])
     return tuple(note[NOTE]), after, None
+
+
+def _fault(kind: Any, exception: str, message: str) -> Fault:
+    return Fault(kind, message, exception=exception)
 
 
 def _lines(rows: list[Row]) -> bytes:
@@ -275,6 +307,13 @@ def _lines(rows: list[Row]) -> bytes:
         if b"null" not in lines or _decode_lines(lines) == rows:
             return lines
     return "".join(json.dumps(row) + "\n" for row in rows).encode()
+
+
+def _notes(lines: bytes) -> list[_Note]:
+    try:
+        return _decode_notes(lines)
+    except (ValueError, msgspec.DecodeError):
+        return [(tuple(marks), *rest) for marks, *rest in map(json.loads, lines.splitlines())]
 
 
 def _rows(lines: bytes) -> list[Row]:

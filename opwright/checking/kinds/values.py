@@ -11,7 +11,7 @@ from bisect import bisect
 from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache, partial
 from itertools import chain, compress, islice, repeat
-from operator import contains, eq, lt, ne, not_
+from operator import contains, eq, itemgetter, lt, ne, not_
 from typing import Any
 
 from opwright.checking.kinds.traits import (
@@ -30,6 +30,7 @@ from opwright.text import show
 
 # a text up to _TINY may be a placeholder, and one over _LONG is free text
 _TINY, _SHORT, _LONG, _DEPTH = 4, 8, 80, 5
+_GLANCE = 64
 _DIGITS = bytes.maketrans(string.digits.encode(), b"9" * 10)
 _LETTERS = bytes.maketrans(
     (string.digits + string.ascii_letters).encode(), b"9" * 10 + b"a" * 26 + b"A" * 26
@@ -41,6 +42,8 @@ _NOT_OF_WRITTEN = ("label", "unit", "case", "words", "punctuation")
 
 # "read" or "written", and the field
 Where = tuple[str, str]
+# the traits of values that are all of one group
+Find = Callable[[Any, list[Any]], Iterable[Traits]]
 remembered = lru_cache(maxsize=4096)
 
 
@@ -50,35 +53,39 @@ class Values:
         self._keys, self._blurred = set(keys), blurred
 
     def traits(self, where: Where, values: list[Any], depth: int = 0) -> list[Traits]:
-        return _by_group(list(map(type, values)), values, partial(self._of_type, where, depth))
+        return _by_group(type, values, partial(self._of_type, where, depth))
 
     def _of_type(self, where: Where, depth: int, kind: type, values: list[Any]) -> Iterable[Traits]:
         if kind is str:
-            is_free = (*where, "layout") in self._blurred
-            limits = (_TINY + 1, (_SHORT if is_free else _LONG) + 1)
-            sizes = list(map(bisect, repeat(limits), map(len, values)))
-            return _by_group(sizes, values, partial(self._of_texts, where))
+            return _once_each(values, partial(self._of_texts, where))
         if kind is int:
             return _of_numbers(where, True, values)
         if kind is float:
-            return _by_group(list(map(math.isfinite, values)), values, partial(_of_numbers, where))
+            return _by_group(math.isfinite, values, partial(_of_numbers, where))
         if kind is bool:
             return map(_plain, repeat(where), map({True: "true", False: "false"}.get, values))
         if kind is list and depth < _DEPTH:
             return self._of_lists(where, depth, values)
         if kind is dict and depth < _DEPTH:
-            unnamed = list(map(self._keys.isdisjoint, values))
-            return _by_group(unnamed, values, partial(self._of_objects, where, depth))
+            return _by_group(self._keys.isdisjoint, values, partial(self._of_objects, where, depth))
         if values[0] is ABSENT:
             return repeat(NOTHING if depth else _plain(where, "absent"), len(values))
         return repeat(_plain(where, kind_of(values[0])), len(values))
 
-    def _of_texts(self, where: Where, size: int, texts: list[str]) -> Iterable[Traits]:
-        stripped = list(map(str.strip, texts))
-        lengths = map(int.bit_length, map(len, stripped))
+    def _of_texts(self, where: Where, texts: list[str]) -> Iterable[Traits]:
+        is_free = (*where, "layout") in self._blurred
+        limits = (_TINY + 1, (_SHORT if is_free else _LONG) + 1)
+        lengths = list(map(len, texts))
+        sizes = {length: bisect(limits, length) for length in set(lengths)}
+        if len(set(sizes.values())) == 1:
+            return self._of_size(where, sizes[lengths[0]], texts)
+        groups = list(map(sizes.__getitem__, lengths))
+        return _in_groups(groups, texts, partial(self._of_size, where))
+
+    def _of_size(self, where: Where, size: int, texts: list[str]) -> Iterable[Traits]:
         if size == 2:
-            flags = map(str.isascii, texts), map(contains, texts, repeat("\n"))
-            return map(_long_text, repeat(where), lengths, *flags, map(ne, texts, stripped))
+            return _of_long_texts(where, texts)
+        lengths = map(int.bit_length, map(len, map(str.strip, texts)))
         # no character has this byte in UTF-8
         joined = b"\xff".join(map(str.encode, texts, repeat("utf-8"), repeat("surrogatepass")))
         is_wordy = (*where, "label") in self._blurred or (*where, "unit") in self._blurred
@@ -102,7 +109,7 @@ class Values:
         else:
             columns = [
                 self.traits((place, f"{field}.{key}"), column(objects, key), depth + 1)
-                for key in self._keys.intersection(chain.from_iterable(objects))
+                for key in self._keys & set[str]().union(*objects)
             ]
         return map(union, repeat(_plain(where, "an object")), *columns)
 
@@ -112,7 +119,10 @@ class Values:
 
 
 def column(rows: list[dict[str, Any]], field: str) -> list[Any]:
-    return list(map(dict.get, rows, repeat(field), repeat(ABSENT)))
+    try:
+        return list(map(itemgetter(field), rows))
+    except KeyError:
+        return list(map(dict.get, rows, repeat(field), repeat(ABSENT)))
 
 
 @remembered
@@ -131,24 +141,53 @@ def _union_of_all(parts: frozenset[Traits]) -> Traits:
     return _shared(NOTHING.union(*parts))
 
 
-def _by_group(
-    groups: list[Any], values: list[Any], find: Callable[[Any, list[Any]], Iterable[Traits]]
-) -> list[Traits]:
+def _per_key(keys: list[int], find: Callable[[int], Traits]) -> Iterable[Traits]:
+    return map({key: find(key) for key in set(keys)}.__getitem__, keys)
+
+
+def _once_each(texts: list[str], find: Callable[[list[str]], Iterable[Traits]]) -> Iterable[Traits]:
+    """Where the first texts repeat, as labels do, `find` is given only the distinct ones."""
+    first = texts[:_GLANCE]
+    if len(set(first)) > len(first) / 2:
+        return find(texts)
+    distinct = list(set(texts))
+    return map(dict(zip(distinct, find(distinct), strict=True)).__getitem__, texts)
+
+
+def _by_group(group_of: Callable[[Any], Any], values: list[Any], find: Find) -> list[Traits]:
     """Gives `find` the values of one group at a time, and puts its answers back in order."""
-    distinct = set(groups)
+    distinct = set(map(group_of, values))
     if len(distinct) == 1:
-        return list(find(groups[0], values))
+        return list(find(distinct.pop(), values))
+    return _in_groups(list(map(group_of, values)), values, find)
+
+
+def _in_groups(groups: list[Any], values: list[Any], find: Find) -> list[Traits]:
     found = {
         group: iter(find(group, list(compress(values, map(eq, groups, repeat(group))))))
-        for group in distinct
+        for group in set(groups)
     }
     return list(map(next, map(found.__getitem__, groups)))
+
+
+def _of_long_texts(where: Where, texts: list[str]) -> Iterable[Traits]:
+    joined, stripped = "".join(texts), list(map(str.strip, texts))
+    lengths = list(map(len, stripped))
+    if joined.isascii() and "\n" not in joined and texts == stripped:
+        return _per_key(lengths, lambda n: _long_text(where, n.bit_length(), True, False, False))
+    flags = map(str.isascii, texts), map(contains, texts, repeat("\n")), map(ne, texts, stripped)
+    return map(_long_text, repeat(where), map(int.bit_length, lengths), *flags)
 
 
 def _of_numbers(where: Where, are_finite: bool, numbers: list[Any]) -> Iterable[Traits]:
     if not are_finite:
         return repeat(_plain(where, "not a finite number"), len(numbers))
     has_point = type(numbers[0]) is float and where[0] == "read"
+    if min(numbers) > 0:
+        return _per_key(
+            list(map(bisect, repeat(_POWERS), numbers)),
+            lambda size: _number(where, has_point, size, False, False),
+        )
     sizes = map(bisect, repeat(_POWERS), map(abs, numbers))
     signs = map(lt, numbers, repeat(0)), map(not_, numbers)
     return map(_number, repeat(where), repeat(has_point), sizes, *signs)

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from io import BytesIO
-from typing import Any
+from typing import Any, NamedTuple
 
 from opwright.operators.contract import ContractError, Row, kept, mapped, whole_rows
 from opwright.sandbox import channel
@@ -18,8 +18,16 @@ _MAX_BYTES_FROM_A_ROW = 64 << 20
 Loop = Callable[[Iterable[tuple[int, bytes]], memoryview, bytearray, list[int]], None]
 
 
-def row_loop(method: Callable[[Any], Any], base: str) -> Loop:
+class OnLines(NamedTuple):
+    """Takes the place of a map's method, and makes each line of output from a line itself."""
+
+    convert: Callable[[bytes, Codec], bytes]
+
+
+def row_loop(method: Callable[[Any], Any] | OnLines, base: str) -> Loop:
     """Runs rows until they end, one raises, or the output is worth sending."""
+    if isinstance(method, OnLines):
+        return _line_loop(method.convert)
 
     def map_rows(
         lines: Iterable[tuple[int, bytes]], slot: memoryview, body: bytearray, counts: list[int]
@@ -70,6 +78,20 @@ def row_loop(method: Callable[[Any], Any], base: str) -> Loop:
                 return
 
     return {"MapOperator": map_rows, "FilterOperator": filter_rows}.get(base, expand_rows)
+
+
+def _line_loop(convert: Callable[[bytes, Codec], bytes]) -> Loop:
+    def convert_lines(
+        lines: Iterable[tuple[int, bytes]], slot: memoryview, body: bytearray, counts: list[int]
+    ) -> None:
+        codec = Codec()
+        for slot[0], line in lines:
+            body += convert(line, codec)
+            counts.append(1)
+            if len(body) >= _SEND_AT_BYTES:
+                return
+
+    return convert_lines
 
 
 def run_rows(link: Link, loop: Loop, chunk: bytes, slots: memoryview) -> None:
