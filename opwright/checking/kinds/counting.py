@@ -31,8 +31,8 @@ class Counting:
         former: list[Outcome] | None = None,
     ) -> None:
         traits = self.describer.describe(rows_of(batch), outcomes, more)
-        earlier = list(chain.from_iterable(self._recent))
-        neighbours = _Neighbours(earlier + batch, self.describer.fields)
+        neighbours = _Neighbours([*self._recent, batch], self.describer.fields)
+        earlier = sum(map(len, self._recent))
         if self.runner.is_stream:
             self._recent.append(batch)
 
@@ -41,7 +41,7 @@ class Counting:
             if not self.runner.is_stream:
                 return Kind(0, batch[at], outcomes[at], [batch[at]], former[at] if former else None)
             places = [n for n in range(at, len(batch)) if traits[n] == wanted][:_CANDIDATES]
-            contexts = {n: neighbours.around(len(earlier) + n) for n in places}
+            contexts = {n: neighbours.around(earlier + n) for n in places}
             at = max(places, key=lambda n: len(contexts[n]))
             return Kind(0, batch[at], outcomes[at], contexts[at])
 
@@ -71,8 +71,12 @@ def sampled(batches: Iterable[Batch], runner: Runner) -> Batch:
 class _Neighbours:
     """What a stream makes of a row depends on the rows that share a value with it."""
 
-    def __init__(self, records: Batch, fields: list[str]) -> None:
-        self._records, self._fields = records, fields
+    def __init__(self, batches: list[Batch], fields: list[str]) -> None:
+        self._batches, self._fields = batches, fields
+
+    @cached_property
+    def _records(self) -> Batch:
+        return list(chain.from_iterable(self._batches))
 
     @cached_property
     def _places(self) -> dict[tuple[str, str], list[int]]:

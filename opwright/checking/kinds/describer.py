@@ -137,7 +137,9 @@ class Describer:
             if field not in self.written:
                 continue
             traits = self._values.traits(("written", field), new)
-            yield [t if changed else NOTHING for t, changed in zip(traits, is_changed, strict=True)]
+            if not all(is_changed):
+                traits = [t if yes else NOTHING for t, yes in zip(traits, is_changed, strict=True)]
+            yield traits
             if self._runner.calls_model or str in set(map(type, new)):
                 yield self._choices(field, new)
 

@@ -111,6 +111,10 @@ class Probed(ast.NodeTransformer):
         self._probes.append((probe, f"`{code}` (line {line} of the code)"))
         return ast.Constant((len(self._probes) - 1) * OUTCOMES)
 
+    def _yes_and_no(self, test: ast.expr) -> tuple[ast.Constant, ast.Constant]:
+        yes = self._new("test", test)
+        return yes, ast.Constant((len(self._probes) - 1) * OUTCOMES + NO)
+
     def _reached(self, node: ast.expr, number: ast.Constant) -> ast.expr:
         # `reach` returns None
         return ast.BoolOp(ast.Or(), [_call("reach", number), self.visit(node)])
@@ -129,8 +133,7 @@ class Probed(ast.NodeTransformer):
     visit_If = visit_For = visit_While = visit_ExceptHandler = visit_match_case = _branch  # noqa: N815
 
     def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
-        yes = self._new("test", node.test)
-        no = ast.Constant((len(self._probes) - 1) * OUTCOMES + NO)
+        yes, no = self._yes_and_no(node.test)
         body, orelse = self._reached(node.body, yes), self._reached(node.orelse, no)
         return ast.IfExp(self.visit(node.test), body, orelse)
 
@@ -142,11 +145,12 @@ class Probed(ast.NodeTransformer):
         return ast.BoolOp(node.op, [self.visit(first), *map(self._reached, rest, numbers)])
 
     def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
-        numbers = [self._new("test", test) for test in node.ifs]
+        marks = [self._yes_and_no(test) for test in node.ifs]
         self.generic_visit(node)
+        # `reach` returns None, so the condition stays as true or as false as it was
         node.ifs = [
-            _call("test", number, ast.UnaryOp(ast.Not(), ast.UnaryOp(ast.Not(), test)))
-            for number, test in zip(numbers, node.ifs, strict=True)
+            ast.IfExp(test, ast.UnaryOp(ast.Not(), _call("reach", yes)), _call("reach", no))
+            for (yes, no), test in zip(marks, node.ifs, strict=True)
         ]
         return node
 

@@ -146,7 +146,8 @@ class Runner:
             except FaultError as error:
                 outcomes, is_sent = self._recovered(rows_of(batch), error), False
             else:
-                if is_sent := bool(following):
+                is_sent = bool(following) and self.stops < MAX_STOPS
+                if is_sent:
                     self._send(following)
                 outcomes = _outcomes(self.base, rows_of(batch), result)
             yield batch, outcomes

@@ -26,6 +26,7 @@ from opwright.checking.kinds.traits import (
     label_of,
 )
 from opwright.data.shapes import kind_of
+from opwright.operators.contract import Row
 from opwright.text import show
 
 # a text up to _TINY may be a placeholder, and one over _LONG is free text
@@ -67,7 +68,7 @@ class Values:
         if kind is list and depth < _DEPTH:
             return self._of_lists(where, depth, values)
         if kind is dict and depth < _DEPTH:
-            return _by_group(self._keys.isdisjoint, values, partial(self._of_objects, where, depth))
+            return self._of_objects(where, depth, values)
         if values[0] is ABSENT:
             return repeat(NOTHING if depth else _plain(where, "absent"), len(values))
         return repeat(_plain(where, kind_of(values[0])), len(values))
@@ -97,28 +98,36 @@ class Values:
 
     def _of_lists(self, where: Where, depth: int, lists: list[Any]) -> Iterable[Traits]:
         lengths = map(int.bit_length, map(len, lists))
-        own = map(_list, repeat(where), lengths, map(_last_speaker, lists))
-        return map(union, own, self._of_items((where[0], f"{where[1]}[]"), depth, lists))
+        items = self._of_items((where[0], f"{where[1]}[]"), depth, lists)
+        return map(_list, repeat(where), lengths, map(_last_speaker, lists), items)
 
-    def _of_objects(
-        self, where: Where, depth: int, unnamed: bool, objects: list[dict[str, Any]]
-    ) -> Iterable[Traits]:
+    def _of_objects(self, where: Where, depth: int, objects: list[Row]) -> Iterable[Traits]:
         place, field = where
-        if unnamed:
-            columns = [self._of_items((place, f"{field}.*"), depth, [*map(dict.values, objects)])]
-        else:
+        present, own = set[str]().union(*objects), _plain(where, "an object")
+        named = present & self._keys
+
+        def of_group(is_unnamed: bool, group: list[Row]) -> Iterable[Traits]:
+            if is_unnamed:
+                items = self._of_items((place, f"{field}.*"), depth, [*map(dict.values, group)])
+                return map(_with_items, repeat(own), items)
             columns = [
-                self.traits((place, f"{field}.{key}"), column(objects, key), depth + 1)
-                for key in self._keys & set[str]().union(*objects)
+                self.traits((place, f"{field}.{key}"), column(group, key), depth + 1)
+                for key in named
             ]
-        return map(union, repeat(_plain(where, "an object")), *columns)
+            return map(union, repeat(own), *columns)
 
-    def _of_items(self, where: Where, depth: int, lists: list[Any]) -> Iterable[Traits]:
+        have_same_keys = sum(map(len, objects)) == len(present) * len(objects)
+        if have_same_keys:
+            return of_group(not named, objects)
+        return _by_group(named.isdisjoint, objects, of_group)
+
+    def _of_items(self, where: Where, depth: int, lists: list[Any]) -> Iterable[frozenset[Traits]]:
+        """For each list, the distinct traits that its items have."""
         items = iter(self.traits(where, list(chain.from_iterable(lists)), depth + 1))
-        return map(_union_of_all, map(frozenset, map(islice, repeat(items), map(len, lists))))
+        return map(frozenset, map(islice, repeat(items), map(len, lists)))
 
 
-def column(rows: list[dict[str, Any]], field: str) -> list[Any]:
+def column(rows: list[Row], field: str) -> list[Any]:
     try:
         return list(map(itemgetter(field), rows))
     except KeyError:
@@ -137,8 +146,8 @@ def _shared(traits: Traits) -> Traits:
 
 
 @remembered
-def _union_of_all(parts: frozenset[Traits]) -> Traits:
-    return _shared(NOTHING.union(*parts))
+def _with_items(own: Traits, items: frozenset[Traits]) -> Traits:
+    return _shared(own.union(*items))
 
 
 def _per_key(keys: list[int], find: Callable[[int], Traits]) -> Iterable[Traits]:
@@ -216,7 +225,12 @@ def _number(where: Where, has_point: bool, size: int, is_negative: bool, is_zero
 
 
 @remembered
-def _list(where: Where, length: int, speaker: str) -> Traits:
+def _list(where: Where, length: int, speaker: str, items: frozenset[Traits]) -> Traits:
+    return _with_items(_list_itself(where, length, speaker), items)
+
+
+@remembered
+def _list_itself(where: Where, length: int, speaker: str) -> Traits:
     if not length:
         return _plain(where, "an empty list")
     ending = {"ending": f"ends with a turn of {show(speaker, 40)}"} if speaker else {}

@@ -383,6 +383,54 @@ async def test_probes_change_no_result():
         assert probed == plain != []
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        'return {"a": row["x"], "new": (1, None)}',
+        'row["chat"][0]["role"] = "bot"\nreturn {}',
+        'del row["a"]\nreturn {"b": 2}',
+        'row["a"] = float(row["a"])\nreturn {}',
+        'row["a"] = {1}\nreturn {"a": 2}',
+        'row["x"] = float("nan") if row["x"] is None else row["x"]\nreturn {}',
+        'return {"y": {1} if row["x"] == 1.5 else 1}',
+        'row["a"] += 1\nreturn row',
+    ],
+)
+async def test_a_map_gives_the_same_rows_though_only_its_changes_come_back(body):
+    values = [None, 1.5, 1e16, float("nan"), 10**30, "é", "\ud800"]
+    rows = [{"a": 1, "chat": [{"role": "user"}], "x": value} for value in values]
+
+    def both(harness):
+        with Runner(harness, harness.program) as runner, harness.loaded() as plain:
+            # alone, as one row with a NaN changes how its whole batch is written
+            outcomes = [runner.each([row])[0] for row in rows] + runner.each(rows)
+            runs = harness.run_each(plain, [Case("", row, 0) for row in rows])
+        ours = [(after, fault and fault.message) for _, after, fault in outcomes]
+        return ours, [(run.after, run.fault and run.fault.message) for run in runs]
+
+    ours, plain = await with_harness(both, Program(m(body)), Limits(), 99, None)
+    assert repr(ours) == repr(plain * 2)
+
+
+@pytest.mark.parametrize("odd", [" {}", "{}\nmore", "{} é"])
+async def test_one_odd_text_among_long_ones_is_found(odd):
+    rows = [{"text": f"{'word ' * 20}{n}"} for n in range(1000)]
+    rows[800]["text"] = odd.format(rows[800]["text"])
+    found = await reviewed(operator("keep", 'return bool(row["text"])'), rows)
+
+    assert sorted((q.rows, q.line) for q in found.questions) == [(1, 801), (999, 1)]
+
+
+async def test_rows_keep_their_results_when_a_later_batch_kills_the_worker():
+    source = m('if row["n"] == 1300:\n    os._exit(3)\nreturn {"y": row["n"]}', "import os")
+    rows = [{"n": n} for n in range(1000, 2500)]
+    rows[1400]["n"] = -1
+    found = await reviewed(source, rows)
+
+    outputs = {q.line: (q.rows, q.output) for q in found.questions}
+    assert outputs == {1: (1498, {"y": 1000}), 301: (1, None), 1401: (1, {"y": -1})}
+
+
 async def test_a_diff_groups_the_changed_rows_largest_first():
     rows = [*PRICES, *[{"price": "1,50"}] * 3, {"price": "n/a"}]
     new = """
