@@ -314,7 +314,8 @@ def _notes(lines: bytes) -> list[_Note]:
     try:
         return _decode_notes(lines)
     except (ValueError, msgspec.DecodeError):
-        return [(tuple(marks), *rest) for marks, *rest in map(json.loads, lines.splitlines())]
+        notes = map(json.loads, lines.splitlines())
+        return [(tuple(marks), what, detail) for marks, what, detail in notes]
 
 
 def _rows(lines: bytes) -> list[Row]:

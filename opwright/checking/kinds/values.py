@@ -31,6 +31,7 @@ from opwright.text import show
 
 # a text up to _TINY may be a placeholder, and one over _LONG is free text
 _TINY, _SHORT, _LONG, _DEPTH = 4, 8, 80, 5
+# this many texts show whether a column's values repeat
 _GLANCE = 64
 _DIGITS = bytes.maketrans(string.digits.encode(), b"9" * 10)
 _LETTERS = bytes.maketrans(
@@ -84,6 +85,7 @@ class Values:
         return _in_groups(groups, texts, partial(self._of_size, where))
 
     def _of_size(self, where: Where, size: int, texts: list[str]) -> Iterable[Traits]:
+        """The size is 0 for tiny texts, 1 for short ones and 2 for long ones."""
         if size == 2:
             return _of_long_texts(where, texts)
         lengths = map(int.bit_length, map(len, map(str.strip, texts)))
@@ -151,6 +153,7 @@ def _with_items(own: Traits, items: frozenset[Traits]) -> Traits:
 
 
 def _per_key(keys: list[int], find: Callable[[int], Traits]) -> Iterable[Traits]:
+    """For a column whose values differ in just one number, which saves a call for each."""
     return map({key: find(key) for key in set(keys)}.__getitem__, keys)
 
 
