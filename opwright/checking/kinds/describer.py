@@ -122,7 +122,8 @@ class Describer:
 
     def _changes(self, rows: list[Row], made: list[Row]) -> Iterable[list[Traits]]:
         """A column for each field that was written. A value left as it was has no traits."""
-        for field in sorted(set[str]().union(*made)):
+        # what a map has never set is as it was; of other operators, any field may differ
+        for field in sorted(self._runner.fields_set or set[str]().union(*made)):
             old, new = column(rows, field), column(made, field)
             if _are_same(old, new):
                 continue

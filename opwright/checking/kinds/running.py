@@ -21,7 +21,7 @@ from opwright.data.records import Record
 from opwright.errors import InputError
 from opwright.operators.contract import Row
 from opwright.sandbox.channel import Fault
-from opwright.sandbox.child.tracing import DROPS, FAULT, KEEPS, NOTE, REPLACES, SETS
+from opwright.sandbox.child.tracing import DROPS, FAILS, FAULT, KEEPS, NOTE, REPLACES, SETS
 from opwright.sandbox.results import ChunkResult
 from opwright.sandbox.worker import FaultError, Program, Worker
 from opwright.text import canonical, printable
@@ -31,6 +31,7 @@ MAX_STOPS = 3
 # how many rows there are is not known beforehand, and each has a deadline of its own
 MANY_ROWS = 10_000_000
 _BATCH_ROWS, _BATCH_BYTES = 500, 1 << 20
+_MOST_FIELDS_SET = 200
 _encode_lines = msgspec.json.Encoder().encode_lines
 _decode_lines = msgspec.json.Decoder(dict).decode_lines
 # a map's or a filter's line for one row
@@ -76,6 +77,8 @@ class Runner:
         self.stops, self.last_stop = 0, ""
         # what broke the last stream as a whole
         self.late_fault: Fault | None = None
+        # every field that a map has set, or None once they are too many to keep
+        self.fields_set: set[str] | None = set()
         self._worker: Worker | None = None
         self.base = syntax.base_of(program.source) or self._loaded_base()
         self.probed = Probed(program, self.base, with_probes)
@@ -106,7 +109,7 @@ class Runner:
             result = self._started().finish()
         except FaultError as error:
             return self._recovered(rows, error)
-        return _outcomes(self.base, rows, result)
+        return self._outcomes(rows, result)
 
     def whole(self, rows: list[Row]) -> tuple[list[Outcome], list[Row], Fault | None]:
         """Each row's outcome, all the output, and the first fault."""
@@ -149,13 +152,28 @@ class Runner:
                 is_sent = bool(following) and self.stops < MAX_STOPS
                 if is_sent:
                     self._send(following)
-                outcomes = _outcomes(self.base, rows_of(batch), result)
+                outcomes = self._outcomes(rows_of(batch), result)
             yield batch, outcomes
             if self.stops >= MAX_STOPS:
                 return
 
     def _send(self, lines: bytes) -> None:
         self._started().start(lines, self.harness.budget.server(), self._threads)
+
+    def _outcomes(self, rows: list[Row], result: ChunkResult) -> list[Outcome]:
+        if self.base == "ExpandOperator":
+            outcomes = _expanded(result)
+        else:
+            notes = _notes(result.lines)
+            outcomes = _applied(notes, compress(rows, result.counts))
+            if self.base == "MapOperator" and self.fields_set is not None:
+                self.fields_set.update(*[fields for _, what, fields in notes if what != FAILS])
+                if len(self.fields_set) > _MOST_FIELDS_SET:
+                    self.fields_set = None
+        # a row whose output is not JSON, or that the model did not answer, has no lines
+        for at in sorted(result.faults):
+            outcomes.insert(at, ((), [], result.faults[at]))
+        return outcomes
 
     def _recovered(self, rows: list[Row], error: FaultError) -> list[Outcome]:
         """Runs the rows again, around the one that stopped the worker."""
@@ -265,29 +283,27 @@ def agree(first: Outcome, second: Outcome) -> bool:
     return repr(ours) == repr(theirs) or canonical(ours) == canonical(theirs)
 
 
-def _outcomes(base: str, rows: list[Row], result: ChunkResult) -> list[Outcome]:
-    """A row whose output is not JSON, or that the model did not answer, has no lines."""
+def _expanded(result: ChunkResult) -> list[Outcome]:
+    lines, outcomes = iter(_rows(result.lines)), []
+    for count in filter(None, result.counts):
+        *after, note = islice(lines, count)
+        outcomes.append(_outcome(note, after))
+    return outcomes
+
+
+def _applied(notes: list[_Note], rows: Iterable[Row]) -> list[Outcome]:
     outcomes: list[Outcome] = []
-    if base == "ExpandOperator":
-        lines = iter(_rows(result.lines))
-        for count in filter(None, result.counts):
-            *after, note = islice(lines, count)
-            outcomes.append(_outcome(note, after))
-    else:
-        answered = compress(rows, result.counts)
-        for row, (marks, what, detail) in zip(answered, _notes(result.lines), strict=True):
-            if what == SETS:
-                outcomes.append((marks, [row | detail], None))
-            elif what == KEEPS:
-                outcomes.append((marks, [row], None))
-            elif what == DROPS:
-                outcomes.append((marks, [], None))
-            elif what == REPLACES:
-                outcomes.append((marks, [detail], None))
-            else:
-                outcomes.append((marks, [], _fault(*detail)))
-    for at in sorted(result.faults):
-        outcomes.insert(at, ((), [], result.faults[at]))
+    for row, (marks, what, detail) in zip(rows, notes, strict=True):
+        if what == SETS:
+            outcomes.append((marks, [row | detail], None))
+        elif what == KEEPS:
+            outcomes.append((marks, [row], None))
+        elif what == DROPS:
+            outcomes.append((marks, [], None))
+        elif what == REPLACES:
+            outcomes.append((marks, [detail], None))
+        else:
+            outcomes.append((marks, [], _fault(*detail)))
     return outcomes
 
 
