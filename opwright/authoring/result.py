@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import BaseModel, SerializerFunctionWrapHandler, field_serializer, PrivateAttr
+from pydantic import BaseModel, PrivateAttr, SerializerFunctionWrapHandler, field_serializer
 
 from opwright.authoring.attempts import recalled_attempts
 from opwright.authoring.events import Step

@@ -128,7 +128,9 @@ def write_in(tree: ast.AST, values: dict[str, Any]) -> None:
     def written(node: Any) -> Any:
         if (name := _option_read(node)) not in values:
             return node
-        return ast.copy_location(ast.parse(repr(values[name]), mode="eval").body, node)
+        [statement] = syntax.parse_or_raise(repr(values[name])).body
+        assert isinstance(statement, ast.Expr)
+        return ast.copy_location(statement.value, node)
 
     for node in list(ast.walk(tree)):
         for name, child in ast.iter_fields(node):

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import threading
 import warnings
 from contextlib import suppress
 from typing import Any
@@ -12,6 +13,7 @@ MAX_SOURCE_CHARACTERS = 200_000
 BASE_OF_METHOD = {method: base for base, method in METHODS.items()}
 IMPORTS = (ast.Import, ast.ImportFrom)
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef)
+_PARSING = threading.RLock()
 
 # an invalid escape is the operator's business, not something to print at the user
 warnings.filterwarnings("ignore", module="<draft>")
@@ -21,8 +23,14 @@ def parse(source: str) -> ast.Module | None:
     if len(source) > MAX_SOURCE_CHARACTERS:
         return None
     with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
-        return ast.parse(source, "<draft>")
+        return parse_or_raise(source)
     return None
+
+
+def parse_or_raise(source: str) -> ast.Module:
+    # in early releases of Python 3.11, a parse that another thread's interrupts ends in a SystemError
+    with _PARSING:
+        return ast.parse(source, "<draft>")
 
 
 def base_names(cls: ast.ClassDef) -> list[str]:

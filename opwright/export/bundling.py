@@ -9,6 +9,7 @@ import symtable
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from opwright.code import syntax
 from opwright.errors import InputError
 from opwright.export import inlining
 from opwright.export.inlining import Import, Statement, import_lines, imports_in, module_scope
@@ -31,7 +32,7 @@ class Bundle:
 
 def bundle(source: str, class_name: str, adapter: str, public: list[str]) -> Bundle:
     """Of the adapter, only its `public` names and what they use are kept."""
-    tree, scope = ast.parse(source), inlining.scope_of(adapter)
+    tree, scope = syntax.parse_or_raise(source), inlining.scope_of(adapter)
     wanted = {node: _wanted(node, tree) for node in ast.walk(tree) if _is_ours(node)}
     inlined = [item for items in wanted.values() for item in items]
     if any(isinstance(node, ast.Import) and items for node, items in wanted.items()):
@@ -66,7 +67,9 @@ def bundle(source: str, class_name: str, adapter: str, public: list[str]) -> Bun
     operator = _edited(source, edits)
     head = "\n\n".join(filter(None, map(import_lines, (future, set(imports) - set(future)))))
     nodes = (
-        node for part in (head, support, operator, adapter) for node in ast.walk(ast.parse(part))
+        node
+        for part in (head, support, operator, adapter)
+        for node in ast.walk(syntax.parse_or_raise(part))
     )
     modules = {item.package for node in nodes for item in imports_in(node)}
     return Bundle(head, support, operator, adapter, modules)
@@ -187,7 +190,7 @@ def _renamed(statement: Statement, names: dict[str, str], class_name: str) -> st
     if not names.keys() & {statement.binds, *statement.uses}:
         uses_class = OPERATOR_CLASS in statement.uses
         return statement.text.replace(OPERATOR_CLASS, class_name) if uses_class else statement.text
-    node = ast.parse(statement.text).body[0]
+    node = syntax.parse_or_raise(statement.text).body[0]
     for use in list(inlining.global_names(node)):
         use.id = class_name if use.id == OPERATOR_CLASS else names.get(use.id, use.id)
     name = names.get(statement.binds, statement.binds)

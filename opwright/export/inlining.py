@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+from opwright.code import syntax
 from opwright.errors import InputError
 
 _PACKAGE = Path(__file__).parents[1]
@@ -99,7 +100,7 @@ def name_in_use(name: str) -> InputError:
 
 def scope_of(text: str, module: str = "") -> Scope:
     lines, scope, end = text.split("\n"), Scope(), 0
-    for node in ast.parse(text).body:
+    for node in syntax.parse_or_raise(text).body:
         start, end = end, node.end_lineno or end
         scope |= {item.binds: item for item in imports_in(node)}
         target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", None)
@@ -118,7 +119,7 @@ def module_scope(module: str, dropped: frozenset[str] = frozenset()) -> Scope:
     path = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
     text = path.read_text(encoding="utf-8") if path.is_file() else ""
     lines = text.split("\n")
-    classes = [node for node in ast.parse(text).body if isinstance(node, ast.ClassDef)]
+    classes = [node for node in syntax.parse_or_raise(text).body if isinstance(node, ast.ClassDef)]
     for member in reversed([member for cls in classes for member in cls.body]):
         if isinstance(member, ast.FunctionDef) and member.name in dropped:
             del lines[member.lineno - 1 : member.end_lineno]

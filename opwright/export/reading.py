@@ -46,7 +46,7 @@ def shape_of(source: str, given: dict[str, Any]) -> Shape:
         compile(source, "<draft>", "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise InputError(f"The operator is not valid Python: {error}. Mend it first.") from None
-    lineage, base = _lineage(ast.parse(source, "<draft>"))
+    lineage, base = _lineage(syntax.parse_or_raise(source))
     name, wanted = lineage[0].name, METHODS[base]
     method = next(filter(None, (syntax.function(cls.body, wanted) for cls in lineage)), None)
     if method is None:

@@ -69,7 +69,7 @@ def category_named(name: str) -> str:
 @cache
 def _read(file: Path) -> Reference:
     text = file.read_text(encoding="utf-8")
-    tree = ast.parse(text)
+    tree = syntax.parse_or_raise(text)
     cls, about = syntax.operator_class(tree), tree.body[-1]
     assert cls and isinstance(about, ast.Assign), f"{file.name} must end with ABOUT"
     source = "\n".join(text.split("\n")[: about.lineno - 1]).rstrip() + "\n"

@@ -32,7 +32,7 @@ def notes(result):
 
 
 def on(value):
-    return opwright.apply("op.py", [{"x": value}])[0]["y"]
+    return opwright.apply("op.py", [{"x": value}], allow_missing_fields=True)[0]["y"]
 
 
 @pytest.mark.parametrize(

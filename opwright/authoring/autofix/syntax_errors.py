@@ -1,6 +1,5 @@
 """Fixes the wrong brackets and quotes that keep a model's code from parsing."""
 
-import ast
 import re
 
 from opwright.code import syntax
@@ -16,7 +15,7 @@ def with_syntax_fixed(code: str) -> str:
         if syntax.parse(fixed):
             return fixed
         try:
-            ast.parse(fixed, "<draft>")
+            syntax.parse_or_raise(fixed)
         except SyntaxError as error:
             lines, at = fixed.split("\n"), (error.lineno or 0) - 1
             if not 0 <= at < len(lines):

@@ -35,7 +35,7 @@ def demonstrate(reference: Reference, language: str) -> WorkedAnswer:
 
 
 def _as_method(source: str, description: str) -> str:
-    cls = syntax.operator_class(ast.parse(source))
+    cls = syntax.operator_class(syntax.parse_or_raise(source))
     method = cls and syntax.function(cls.body, *syntax.BASE_OF_METHOD)
     assert cls and method
     lines = source.split("\n")

@@ -99,7 +99,7 @@ class Probed(ast.NodeTransformer):
     def _with_probes(self, tree: ast.Module) -> str:
         futures = [getattr(node, "module", "") == "__future__" for node in tree.body]
         start = int(ast.get_docstring(tree) is not None) + sum(futures)
-        self.visit(tree).body.insert(start, ast.parse(_IMPORT).body[0])
+        self.visit(tree).body.insert(start, syntax.parse_or_raise(_IMPORT).body[0])
         return ast.unparse(ast.fix_missing_locations(tree))
 
     def _new(self, probe: str, node: Any) -> ast.Constant:
