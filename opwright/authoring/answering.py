@@ -21,5 +21,5 @@ def as_example(question: Question, session: Session) -> Example:
     if question.output is None and fields:
         return Example(input=row, output={field: row.get(field) for field in fields})
     # a map that changed nothing is to leave what it reads as it is
-    read = only(row, needed_of(session.request, session.draft.code, [row]))
+    read = only(row, needed_of(session.request, session.draft.code, {*row, *session.history.keys}))
     return Example(input=row, output=read or row)

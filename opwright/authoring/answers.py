@@ -1,19 +1,16 @@
-"""What a user says of a real row, and how little of that row has to be saved."""
+"""What a user says of a real row, and how that joins the request."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from opwright.authoring.request import Request
-from opwright.checking.matching import expected_rows, same
+from opwright.checking.matching import same
 from opwright.code.needs import fields_needed
 from opwright.data.examples import Example
 from opwright.operators.contract import Row
 from opwright.text import canonical, digest, show
-
-# stands in for the fields that told a stream's rows apart, and were left out
-_PLACE = "row_number"
 
 
 @dataclass(frozen=True)
@@ -40,7 +37,7 @@ class Contradiction:
     @property
     def same_row(self) -> bool:
         """Otherwise they differ in a field that a repair might begin to read."""
-        return _mark(self.old) == _mark(self.new)
+        return mark_of(self.old) == mark_of(self.new)
 
     def __str__(self) -> str:
         return f"The answer {describe(self.new)} contradicts {describe(self.old)}."
@@ -48,27 +45,30 @@ class Contradiction:
 
 def with_answers(request: Request, new: Sequence[Answer]) -> dict[str, Any]:
     """The request's fields that change. An answer replaces any that wants else of its row."""
-    latest = {_mark(answer): answer for answer in new}
-    earlier = [old for old in _answers_in(request) if not _is_replaced(old, latest)]
-    answers = earlier + [answer for answer in latest.values() if answer not in earlier]
-    return {
-        "examples": [answer for answer in answers if isinstance(answer, Example)],
-        "set_aside": [answer.input for answer in answers if isinstance(answer, SetAside)],
-        "answered": [*request.answered, *(_mark(a) for a in answers[len(earlier) :])],
-    }
+    latest = {mark_of(answer): answer for answer in new}
+    earlier = [old for old in answers_in(request) if not _is_replaced(old, latest)]
+    known = set(map(key_of, earlier))
+    answers = earlier + [answer for answer in latest.values() if key_of(answer) not in known]
+    answered = [*request.answered, *map(mark_of, answers[len(earlier) :])]
+    return as_fields(answers) | {"answered": answered}
 
 
 def without_answer(request: Request, old: Answer) -> dict[str, Any]:
+    return as_fields([answer for answer in answers_in(request) if answer != old])
+
+
+def as_fields(answers: Sequence[Answer]) -> dict[str, Any]:
+    """As a request holds them."""
     return {
-        "examples": [example for example in request.examples if example != old],
-        "set_aside": [row for row in request.set_aside if SetAside(row) != old],
+        "examples": [answer for answer in answers if isinstance(answer, Example)],
+        "set_aside": [answer.input for answer in answers if isinstance(answer, SetAside)],
     }
 
 
 def contradiction(request: Request, code: str, new: Sequence[Answer]) -> Contradiction | None:
     """The first, of a new answer with an example, an earlier answer or another new one."""
-    earlier = _answers_in(request)
-    needed = needed_of(request, code, [row for each in (*earlier, *new) for row in each.rows])
+    earlier = answers_in(request)
+    needed = needed_of(request, code, fields_in([*earlier, *new]))
     alike: dict[str, list[Answer]] = {}
     for place, answer in enumerate((*earlier, *new)):
         others = alike.setdefault(canonical([only(row, needed) for row in answer.rows]), [])
@@ -85,75 +85,37 @@ def describe(answer: Answer) -> str:
     return f"{show(answer.input, 200)} -> {wanted}"
 
 
-def without_unneeded_fields(request: Request, code: str) -> Request:
-    """Its real rows are made fit to commit. A session keeps them whole, for a repair to draw on."""
-    examples = [
-        _narrowed(example, needed_of(request, code, example.rows))
-        if _mark(example) in request.answered
-        else example
-        for example in request.examples
-    ]
-    set_aside = [only(row, needed_of(request, code, [row])) for row in request.set_aside]
-    return request.model_copy(update={"examples": examples, "set_aside": set_aside})
-
-
-def needed_of(request: Request, code: str, rows: list[Row]) -> set[str]:
-    """Of these rows' fields, those that the code may read or the request names."""
-    present = {key for row in rows for key in row}
+def needed_of(request: Request, code: str, fields: Iterable[str]) -> set[str]:
+    """Of these fields, those that the code may read or the request names."""
+    present = set(fields)
     named = {key for key in present if re.search(rf"\b{re.escape(key)}\b", request.target)}
     return fields_needed(code, request.options, present) | named
+
+
+def fields_in(answers: Iterable[Answer]) -> set[str]:
+    return {key for answer in answers for row in answer.rows for key in row}
 
 
 def only(row: Row, fields: set[str]) -> Row:
     return {key: value for key, value in row.items() if key in fields}
 
 
-def _answers_in(request: Request) -> list[Answer]:
+def answers_in(request: Request) -> list[Answer]:
     return [*request.examples, *map(SetAside, request.set_aside)]
 
 
-def _mark(answer: Answer) -> str:
+def key_of(answer: Answer) -> str:
+    """Equal for answers that say the same of the same row."""
+    return digest(canonical([answer.input, getattr(answer, "output", None)]))
+
+
+def mark_of(answer: Answer) -> str:
+    """Equal for answers about the same row."""
     return digest(canonical(answer.input))
 
 
-def _narrowed(example: Example, needed: set[str]) -> Example:
-    """Without the fields that are not needed, and at most pass through to the output."""
-    given = {(key, canonical(value)) for row in example.rows for key, value in row.items()}
-    made = expected_rows(example)
-    kept = needed | {k for row in made for k, v in row.items() if (k, canonical(v)) not in given}
-    match example.input, example.output:
-        case list(rows), list(output):
-            return _narrowed_stream(rows, output, kept)
-        case dict(row), list(output):
-            return Example(input=only(row, kept), output=[only(each, kept) for each in output])
-        case dict(row), dict(output):
-            # an example of a map must expect something
-            output = only(output, kept) or output
-            return Example(input=only(row, kept | set(output)), output=output)
-    return Example(input=only(example.rows[0], kept), output=example.output)
-
-
-def _narrowed_stream(rows: list[Row], output: list[Row], kept: set[str]) -> Example:
-    """It still says which of two duplicates stays."""
-    places: dict[str, int] = {}
-
-    def narrowed(row: Row) -> Row:
-        rest = {key: value for key, value in row.items() if key not in kept}
-        if not rest:
-            return row
-        return {_PLACE: places.setdefault(canonical(rest), len(places) + 1)} | only(row, kept)
-
-    given = list(map(narrowed, rows))
-    known = len(places)
-    wanted = list(map(narrowed, output))
-    # rows that carry only a part of another's fields cannot be traced to it
-    if len(places) > known:
-        return Example(input=rows, output=output)
-    return Example(input=given, output=wanted)
-
-
 def _is_replaced(old: Answer, latest: dict[str, Answer]) -> bool:
-    new = latest.get(_mark(old))
+    new = latest.get(mark_of(old))
     return new is not None and not _agree(old, new)
 
 

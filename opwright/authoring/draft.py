@@ -10,6 +10,7 @@ from opwright.checking.kinds.review import Review
 from opwright.checking.preview import Change
 from opwright.code import syntax
 from opwright.code.injection import inject_serving
+from opwright.code.options import with_values
 from opwright.sandbox.channel import Isolation
 from opwright.text import digest
 
@@ -91,9 +92,9 @@ class Draft(BaseModel):
 
     @property
     def fingerprint(self) -> str:
-        """Equal for drafts that differ only in layout, comments or names of their classes."""
+        """Equal for drafts that differ only in layout, comments, class name or lifted options."""
         # a repair is shown the injected code, so that is what it may repeat
-        return digest(syntax.fingerprint(inject_serving(self.code)), self.incomplete)
+        return digest(syntax.fingerprint(inject_serving(with_values(self.code))), self.incomplete)
 
     def but(self, **changes: Any) -> "Draft":
         return self.model_copy(update=changes)

@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel
 
+from opwright.authoring.answer_book import AnswerBook
 from opwright.authoring.draft import Draft
 from opwright.store.write_cache import Attempt
 
@@ -43,6 +44,7 @@ class History(BaseModel):
     repairs: dict[int, Repairs] = {}
     # the drafts of the earlier run that wrote the code which came from the cache
     recalled: list[Attempt] = []
+    answers: AnswerBook = AnswerBook()
     # how many drafts the editor has sent back
     sent_back: int = 0
     # true of the whole session, whichever draft it ends on

@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from opwright.authoring.answers import Answer, contradiction, with_answers, without_unneeded_fields
+from opwright.authoring.answers import Answer, as_fields, contradiction, key_of, with_answers
 from opwright.authoring.context import Context
 from opwright.authoring.draft import Check, Draft, Origin
 from opwright.authoring.events import Step, Timeline
@@ -151,6 +151,9 @@ class Session:
         if self.draft.check:
             return None
         await self.sample()
+        if self.request.answered and not self.draft.incomplete:
+            studied = await self.history.answers.study(self.request, self.context, self.draft.code)
+            self.change(**as_fields(studied))
         checked, fixed = await check.check(self.request, self.context, self.draft, self.check_key)
         self._update(checked)
         if fixed:
@@ -244,6 +247,8 @@ class Session:
     def answer(self, *answers: Answer) -> None:
         """Every later draft is held to them, and the repair rounds begin again."""
         self.change(**with_answers(self.request, answers))
+        if self.has_draft:
+            self.history.answers.new += map(key_of, answers)
         self.repairs.rounds = 0
 
     def take_answers(self, answers: Sequence[Answer]) -> None:
@@ -311,10 +316,9 @@ class Session:
 
     def notes(self, draft: Draft | None = None) -> Notes:
         """What is saved beside the current draft, or another."""
-        request = self.request
-        if self.has_draft:
-            request = without_unneeded_fields(request, (draft or self.draft).code)
-        saved = {name: value for name, value in request if name in Notes.model_fields}
+        saved = {name: value for name, value in self.request if name in Notes.model_fields}
+        code = (draft or self.draft).code if self.has_draft else ""
+        saved |= self.history.answers.to_save(self.request, code)
         return Notes(**saved, data=self.context.data_path)
 
     def save(self, path: Path | None = None) -> None:

@@ -56,6 +56,17 @@ class Harness:
             runs.append(Run(case.label, [case.row], after, result.faults.get(index), case.line))
         return runs
 
+    def run_together(self, worker: Worker, rows: list[Row], origin: int = 0) -> Run:
+        """As an example's rows are, whatever the base. Raises FaultError when the worker stops."""
+        if worker.base == "StreamOperator":
+            run = self.run_stream(worker, "", rows)
+            if run.fault and run.fault.kind in ("stopped", "model"):
+                raise FaultError(run.fault)
+            return run
+        own = self.run_each(worker, [Case("", row, origin) for row in rows])
+        fault = next((run.fault for run in own if run.fault), None)
+        return Run("", rows, [row for run in own for row in run.after], fault)
+
     def run_stream(self, worker: Worker, label: str, rows: list[Row]) -> Run:
         chunk, output = _chunk(rows), bytearray()
         try:

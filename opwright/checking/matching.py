@@ -21,6 +21,8 @@ def miss(example: Example, run: Run) -> str:
         return run.fault.message or "it was set aside"
     if difference := _output_differs(example.output, run.after):
         return difference
+    if unwanted := [name for name in example.absent for row in run.after if name in row]:
+        return f"the result must not have the field {show(unwanted[0], 80)}"
     return _miss_as_text(example, run.as_text) if run.as_text else ""
 
 

@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
     with set_up(arguments) as setup:
         found = wait_for(compare(arguments.old, arguments.new, setup))
     if arguments.json:
-        print_json(found.model_dump(mode="json"))
+        print_json(found.model_dump())
     else:
         reads = fields_read(open_operator(arguments.new).source, setup.options).names
         print(*map(printable, describe_diff(found, reads)), sep="\n")

@@ -32,7 +32,8 @@ def run(arguments: argparse.Namespace) -> int:
     with set_up(arguments) as setup:
         found = wait_for(review(arguments.operator, setup, arguments.questions))
     if arguments.json:
-        print_json(found.model_dump(mode="json"))
+        # a NaN stays one, so that the question is still an example of its row
+        print_json(found.model_dump())
         return 0
     print(f"Reach: {describe_reach(found)}")
     reads = fields_read(open_operator(arguments.operator).source, setup.options).names

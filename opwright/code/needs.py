@@ -14,7 +14,10 @@ _WHOLE_ROW = re.compile(
 
 
 def fields_needed(source: str, options: dict[str, Any], present: set[str]) -> set[str]:
-    """Where the row is handed on, to a helper say, any field that the code names may be read."""
+    """Where the row is handed on, to a helper say, any field that the code names may be read.
+
+    `present` are the data's fields. The syntax can mislead, so only a run proves that these do.
+    """
     reads = fields_read(source, options)
     names = list(reads.names)
     if not reads.complete:

@@ -122,6 +122,20 @@ def tree_with_values(code: str, given: dict[str, Any]) -> ast.Module:
     return tree
 
 
+def with_values(code: str) -> str:
+    """Much the same for code with and without its options lifted, and fit only to compare."""
+    tree = tree_with_values(code, {})
+    cls = syntax.operator_class(tree)
+    options = plain_options(cls) if cls else None
+    if not cls or not options or any(_option_read(n) in options for n in ast.walk(cls)):
+        return code
+    cls.body = [node for node in cls.body if getattr(node, "name", "") != "__init__"]
+    try:
+        return ast.unparse(tree)
+    except (RecursionError, ValueError):
+        return code
+
+
 def write_in(tree: ast.AST, values: dict[str, Any]) -> None:
     """Changes the tree, so that it has these values where it reads the options."""
 

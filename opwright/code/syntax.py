@@ -28,7 +28,7 @@ def parse(source: str) -> ast.Module | None:
 
 
 def parse_or_raise(source: str) -> ast.Module:
-    # in early releases of Python 3.11, a parse that another thread's interrupts ends in a SystemError
+    # in early Python 3.11, a parse that another thread's parse interrupts ends in a SystemError
     with _PARSING:
         return ast.parse(source, "<draft>")
 

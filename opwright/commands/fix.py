@@ -13,10 +13,19 @@ from opwright.authoring.session import Session
 from opwright.code.fields import fields_read
 from opwright.code.wrapping import described_in
 from opwright.commands.failing_rows import FailingRows
-from opwright.commands.setup import Setup, can_be_reread, require_distinct, running, saved_session
+from opwright.commands.setup import (
+    Setup,
+    can_be_reread,
+    require_distinct,
+    restore_answers,
+    running,
+    saved_session,
+)
 from opwright.data.examples import read_examples
+from opwright.data.files import DataFile
 from opwright.errors import InputError
 from opwright.operators.contract import Row
+from opwright.runner.rejects import is_rejects_file
 from opwright.storage import StrPath, require_operator_path
 from opwright.store.notes import back_up, notes_of, save_operator
 from opwright.store.saved import SavedOperator, notes_path, open_operator
@@ -46,6 +55,7 @@ async def fix(
         raise InputError(f"{operator} is a library operator. Give --out FILE.py for the new one.")
     setup = setup.with_arguments_of(saved)
     session = _session_for(saved, setup, destination, max_debug_rounds)
+    await restore_answers(session, saved)
     session.take_answers([*read_examples(setup.examples), *map(SetAside, set_aside)])
     if feedback and not session.request.target:
         session.change(target=_own_account(saved.source, setup))
@@ -111,7 +121,9 @@ def _session_for(saved: SavedOperator, setup: Setup, destination: Path, rounds: 
         saved, setup, may_download=True, max_debug_rounds=rounds, output_path=str(destination)
     )
     # --data may be a rejects file, which is not what it was written on
-    session.context = replace(session.context, data_path=notes_of(saved).data)
+    given = session.context.data_path
+    if saved.data_path or (given and is_rejects_file(DataFile(given))):
+        session.context = replace(session.context, data_path=saved.data_path)
     return session
 
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from opwright.authoring.keeping import keep_after, keep_draft
 from opwright.authoring.result import Result, result_of
 from opwright.authoring.session import Session
-from opwright.authoring.steps.questions import require_number_of_questions
+from opwright.authoring.steps.questions import require_number_of_questions, suiting
 from opwright.checking.kinds.diff import Diff, diff
 from opwright.checking.kinds.review import Review
 from opwright.code.arguments import takes_argument
-from opwright.commands.setup import Setup, require_distinct, running, saved_session
+from opwright.commands.setup import Setup, require_distinct, restore_answers, running, saved_session
 from opwright.data.examples import read_examples
 from opwright.data.readers import Record, read_rows
 from opwright.errors import InputError
@@ -46,8 +46,11 @@ async def review_with_a_person(operator: StrPath, setup: Setup, most: int) -> Re
         )
     session, setup = _opened(saved, setup, may_download=True)
     session.change(output_path=str(saved.path))
+    await restore_answers(session, saved)
     session.take_answers(read_examples(setup.examples))
     keeper = Keeper(session)
+    if setup.options != saved.options:
+        session.warn("Your answers hold for the values of --set, which are saved with them.")
     await require_sandbox()
     try:
         async with running(session, setup):
@@ -79,11 +82,12 @@ class Keeper:
     """Saves each answer as it is given, and each repair once it has passed."""
 
     def __init__(self, session: Session) -> None:
-        self._session, self._saved = session, session.draft
+        self._session, self._saved, self._target = session, session.draft, session.request.target
 
     @property
     def is_behind(self) -> bool:
-        return self._session.draft.code != self._saved.code
+        session = self._session
+        return (session.draft.code, session.request.target) != (self._saved.code, self._target)
 
     def keep(self) -> None:
         session = self._session
@@ -91,8 +95,10 @@ class Keeper:
             return
         if session.passed and self.is_behind:
             back_up(Path(out))
-            self._saved = session.draft
-        save_operator(Path(out), self._saved.code, session.notes(self._saved))
+            self._saved, self._target = session.draft, session.request.target
+        # a sentence that no repair has followed is not true of the saved code
+        notes = session.notes(self._saved).model_copy(update={"target": self._target})
+        save_operator(Path(out), self._saved.code, notes)
 
 
 async def compare(old: StrPath, new: StrPath, setup: Setup) -> Diff:
@@ -108,6 +114,8 @@ async def compare(old: StrPath, new: StrPath, setup: Setup) -> Diff:
     programs = [session.request.program(session.draft.code) for session in (before, after)]
     # where both send the same prompt, a difference would be the model's and not theirs
     model, records = RememberingChat({}, after.context.chat), _rows(setup)
+    for program, name in zip(programs, (old, new), strict=True):
+        records = suiting(program, records, Path(name).stem)
     await require_sandbox()
     async with running(after, setup):
         return await diff(programs[0], programs[1], after.request.limits, records, model)

@@ -97,7 +97,15 @@ def saved_session(saved: SavedOperator, setup: Setup, may_download: bool, **aske
     kept |= {"target": notes.target[:MAX_TARGET_CHARACTERS], "examples": notes.examples}
     session = new_session(setup, may_download, **kept | asked)
     session.edit(saved.source)
+    session.history.answers.lines = notes.lines
     return session
+
+
+async def restore_answers(session: Session, saved: SavedOperator) -> None:
+    """Gives saved answers their whole rows back, since a repair may begin to read another field."""
+    if data := saved.data():
+        book = session.history.answers
+        session.change(**await in_daemon_thread(book.restore, session.request, data))
 
 
 @asynccontextmanager

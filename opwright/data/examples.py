@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, SerializerFunctionWrapHandler, model_serializer
 
 from opwright.data.files import parts_of
 from opwright.data.readers import Data, open_text, read_objects, read_rows
@@ -25,6 +25,12 @@ class Example(BaseModel):
 
     input: Row | list[Row]
     output: bool | Row | list[Row]
+    # fields that a map's output must not have
+    absent: list[str] = []
+
+    @model_serializer(mode="wrap")
+    def _without_empty_absent(self, dump: SerializerFunctionWrapHandler) -> Any:
+        return {name: value for name, value in dump(self).items() if name != "absent" or value}
 
     @property
     def rows(self) -> list[Row]:
@@ -79,6 +85,7 @@ def _example(item: Row, where: str) -> Example:
         return isinstance(value, list) and all(isinstance(row, dict) for row in value)
 
     given, expected = item.get("input"), item.get("output")
+    absent = item.get("absent", [])
     if "input" not in item or "output" not in item:
         problem = f'has the fields {show(list(item), 100)}. It needs "input" and "output"'
     elif not (isinstance(given, dict) or rows(given)):
@@ -90,8 +97,10 @@ def _example(item: Row, where: str) -> Example:
         )
     elif isinstance(given, list) and not isinstance(expected, list):
         problem = 'has a list of rows as "input", so its "output" must be a list of rows too'
+    elif not isinstance(absent, list) or not all(isinstance(name, str) for name in absent):
+        problem = 'has an "absent" that is no list of names. Give one like ["ssn"]'
     else:
-        return Example(input=item["input"], output=item["output"])
+        return Example(input=item["input"], output=item["output"], absent=absent)
     raise InputError(f"{where} {problem}.")
 
 

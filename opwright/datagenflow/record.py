@@ -95,7 +95,7 @@ def _bounded(question: Question, session: Session) -> Question:
     """A long row loses the fields that the code does not read, and only then is it cut."""
     given, output, why = question.input, question.output, question.why
     if isinstance(given, dict) and fit(given, _QUESTION_BYTES) != given:
-        given = only(given, needed_of(session.request, session.draft.code, [given]))
+        given = only(given, needed_of(session.request, session.draft.code, given))
     shown = {"input": fit(given, _QUESTION_BYTES), "output": fit(output, _QUESTION_BYTES)}
     if shown != {"input": given, "output": output}:
         why += f" (it is cut here, so take an answer's values from line {question.line})"

@@ -32,9 +32,9 @@ async def take_step(stage: str, session: Session, saves: bool, questions: int) -
         _withdraw_output(session)
     if not repair_is_due(session):
         session.settle()
-    if said and not repair_is_due(session):
-        await session.measure_reach()
-        bound_questions(session)
+        if not (session.draft.check and session.draft.check.reach):
+            await session.measure_reach()
+            bound_questions(session)
     return said
 
 

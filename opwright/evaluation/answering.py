@@ -9,7 +9,7 @@ from opwright.authoring import loop
 from opwright.authoring.session import Session
 from opwright.authoring.steps.questions import MAX_QUESTIONS
 from opwright.data.examples import Example
-from opwright.errors import UnusableReplyError
+from opwright.errors import InputError, UnusableReplyError
 from opwright.evaluation.scoring import score, streamed
 from opwright.evaluation.tasks import Task
 from opwright.operators.contract import Row
@@ -62,7 +62,12 @@ class User:
         return None
 
     async def _questions(self) -> list[Row | list[Row]]:
-        return [found.input for found in (await self._session.questions(MAX_QUESTIONS)).questions]
+        try:
+            review = await self._session.questions(MAX_QUESTIONS)
+        except InputError:
+            # `review` would have refused, and so asked nothing
+            return []
+        return [question.input for question in review.questions]
 
     def _drawn(self) -> list[Row | list[Row]]:
         samples = self._task.samples
@@ -96,7 +101,9 @@ class User:
     async def _standing(self, allowed: int) -> Standing:
         session = self._session
         code = session.draft.code if session.has_draft else ""
-        solved = (await score(code, self.rest, session.request.limits, session.context.chat)).solved
+        # a wrong row that was asked about, and never repaired, has not been solved
+        cases = replace(self._task, hidden=self.rest.hidden + self._answers)
+        solved = (await score(code, cases, session.request.limits, session.context.chat)).solved
         return Standing(
             allowed=allowed,
             answered=len(self._answers),

@@ -66,11 +66,12 @@ async def run_task(task: Task, settings: Settings, hooks: Sequence[BaseHook] = (
         scored = await score(result.operator_code, user.rest, limits, session.context.chat)
     # `write` would have raised, and so claimed nothing
     success = result.success and not abort
+    solved = asked[-1].solved if asked else scored.solved
     return TaskResult(
         id=task.id,
         digest=task.digest,
-        solved=scored.solved,
-        overclaimed=success and not scored.solved,
+        solved=solved,
+        overclaimed=success and not solved,
         success=success,
         first_try=bool(checks) and checks[0],
         verdict=result.verdict,

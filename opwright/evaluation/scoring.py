@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from opwright.checking.evidence import Run
-from opwright.checking.harness import Case, Harness
+from opwright.checking.harness import Harness
 from opwright.checking.matching import miss
 from opwright.checking.report import with_harness
 from opwright.data.examples import Example
@@ -15,7 +15,7 @@ from opwright.evaluation.tasks import Task
 from opwright.models.chat import Chat, configured_chat
 from opwright.operators.contract import Row
 from opwright.sandbox.limits import Limits, resolve_limits
-from opwright.sandbox.worker import FaultError, Program, Worker
+from opwright.sandbox.worker import FaultError, Program
 from opwright.text import cut, fit
 
 _VALUE_BYTES = 2000
@@ -74,7 +74,7 @@ def _score(harness: Harness, hidden: list[Example]) -> Score:
     try:
         with harness.loaded() as worker:
             for case in hidden:
-                runs.append(_run(harness, worker, case, len(runs)))
+                runs.append(harness.run_together(worker, case.rows, len(runs)))
     except FaultError as error:
         # no fresh worker for the rest: an endless loop would cost a timeout on each
         runs += [Run("", case.rows, fault=error.fault) for case in hidden[len(runs) :]]
@@ -92,14 +92,3 @@ def _score(harness: Harness, hidden: list[Example]) -> Score:
     ]
     right = len(hidden) - len(wrong)
     return Score(hidden=len(hidden), right=right, first_wrong=next(iter(wrong), None))
-
-
-def _run(harness: Harness, worker: Worker, case: Example, origin: int) -> Run:
-    if worker.base == "StreamOperator":
-        run = harness.run_stream(worker, "", case.rows)
-        if run.fault and run.fault.kind in ("stopped", "model"):
-            raise FaultError(run.fault)
-        return run
-    own = harness.run_each(worker, [Case("", row, origin) for row in case.rows])
-    fault = next((run.fault for run in own if run.fault), None)
-    return Run("", case.rows, [row for run in own for row in run.after], fault)

@@ -49,9 +49,9 @@ class Questioner:
         session = self.session
         await session.check()
         # an earlier review may have been stopped between an answer and its repair
-        check = session.draft.check
-        misses_one = check and check.examples_met < len(session.request.examples)
-        if misses_one and not await self._repaired(session.draft.code):
+        check, request = session.draft.check, session.request
+        in_doubt = request.set_aside or (check and check.examples_met < len(request.examples))
+        if in_doubt and not session.passed and not await self._repaired(session.draft.code):
             return
         skipped: set[str] = set()
         pending: list[Question] = []
@@ -113,6 +113,9 @@ class Questioner:
             return None
         await take_answer(self.session, answer, self.terminal, self.screen)
         self.keep()
+        # only a run tells which of the row's fields have to be saved
+        await self.session.check()
+        self.keep()
         # a row that raises is set aside by accident, and a repair makes it so on purpose
         return "right" if key == "y" and question.output is not None else "wrong"
 
@@ -120,10 +123,7 @@ class Questioner:
         if not (sentence := await self.terminal.ask("What should happen to such a row? ")):
             return None
         rows = question.input if isinstance(question.input, list) else [question.input]
-        try:
-            await loop.revise_until_it_passes(self.session, sentence, rows)
-        finally:
-            self.keep()
+        await loop.revise_until_it_passes(self.session, sentence, rows)
         return "wrong"
 
     async def _repaired(self, earlier: str) -> bool:

@@ -27,6 +27,8 @@ class Notes(BaseModel):
     regressions: list[dict[str, Any]] = []
     # rows that it must set aside
     set_aside: list[dict[str, Any]] = []
+    # for a digest of an answer, the line of its row in `data`
+    lines: dict[str, int] = {}
     # where the user's library lists it, beside the category that its base implies
     category: str = "Default"
 
@@ -50,8 +52,9 @@ def save_operator(path: Path, code: str, notes: Notes) -> None:
     }
     # an earlier release would pass over such rows in silence, but can read notes without any
     stored["version"] = FORMAT_VERSION if notes.set_aside else 1
-    if not notes.set_aside:
-        del stored["set_aside"]
+    for name in ("set_aside", "lines"):
+        if not stored[name]:
+            del stored[name]
     text = json.dumps(stored, indent=2, ensure_ascii=False) + "\n"
     # the notes go first, so that an operator never appears without its examples
     write_atomically(notes_path(path), text.encode(errors="backslashreplace").decode())

@@ -64,7 +64,7 @@ async def test_every_state_on_the_way_is_truthful_and_small(model):
 
     assert [s["verdict"] for s in states[:6]] == ["untested"] * 3 + ["failed", "untested", "ran"]
     assert [s["success"] for s in states[:6]] == [False] * 5 + [True]
-    assert max(len(json.dumps(state)) for state in states) < 5000
+    assert max(len(json.dumps(state)) for state in states) < 6500
 
 
 async def test_running_out_of_pairs_is_said(model):

@@ -45,7 +45,7 @@ def test_the_real_command_keeps_the_draft_and_the_corrections_on_ctrl_c(model):
     model.replies = [fenced(WRONG), fenced(RIGHT, "It counted characters.")]
     with in_its_own_process(*SAVING, "--report", "run.html") as person:
         shown = person.look()
-        assert 'len(row["text"])' in shown and "Verdict" not in shown
+        assert "len(row[self.text_field])" in shown and "Verdict" not in shown
         shown = person.type("r")
         assert "Verdict: ran" in shown and "+ n 7" in shown
         assert '"n" should be: 7' in person.type("c 1")
@@ -214,7 +214,10 @@ def test_a_row_on_which_two_candidates_differ_becomes_an_example(model):
         status, result = person.end()
     assert (status, result["disagreement"], len(model.requests)) == (0, None, 2)
     assert "split()" in OUT.read_text()
-    assert notes(OUT)["examples"] == [*EXAMPLES, {"input": odd, "output": {"n": 2}}]
+    assert notes(OUT)["examples"] == [
+        *EXAMPLES,
+        {"input": {"text": odd["text"]}, "output": {"n": 2}},
+    ]
 
 
 @pytest.mark.parametrize(
@@ -225,7 +228,7 @@ def test_a_row_on_which_two_candidates_differ_becomes_an_example(model):
             "expand",
             'yield {"w": row["text"]}',
             ["c", "2", "[{", "y", '[{"w": "T"}, {"w": "h"}]'],
-            {"input": ROWS[1], "output": [{"w": "T"}, {"w": "h"}]},
+            {"input": {"text": "Three"}, "output": [{"w": "T"}, {"w": "h"}]},
         ),
         ("transform", "yield from list(rows)[1:]", ["c", "[]"], {"input": ROWS, "output": []}),
     ],

@@ -239,3 +239,15 @@ def test_a_played_user_is_scored_on_what_was_not_asked(model, cli):
     assert overclaimed["with_answers"] == [(0, 1), (1, 0), (2, 0)]
     assert overclaimed["with_random_rows"] == [(0, 1), (1, 1), (2, 1)]
     assert (done.json["solved"], done.json["results"][0]["hidden"]) == (1, 39)
+
+
+def test_a_wrong_row_that_was_asked_about_and_never_repaired_is_not_solved(model, cli):
+    rows = [{"v": v} for v in (1, 2, -3, 4)]
+    hidden = [{"input": row, "output": {"w": abs(row["v"])}} for row in rows]
+    task = {"id": "t", "task": "w is abs(v)", "examples": hidden[:1], "samples": rows}
+    model.fallback = lambda _: fenced(operator("map", 'return {"w": row["v"] * 1}'))
+    tasks = jsonl(Path("tasks.jsonl"), [task | {"hidden": hidden}])
+    done = cli("eval", tasks, "--answers", "1", "--json")
+
+    assert [point["solved"] for point in done.json["with_answers"]] == [0, 0]
+    assert (done.json["solved"], done.json["overclaimed"]) == (0, 0)

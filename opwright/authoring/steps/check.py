@@ -19,7 +19,7 @@ CAST_ADDED = "A cast was added to the model's code, so that it passes its check:
 
 def request_key(request: Request) -> str:
     """A digest of all in the request that a verdict depends on."""
-    examples = [(example.input, example.output) for example in request.examples]
+    examples = [example.model_dump() for example in request.examples]
     arguments = request.options, request.files
     rows = request.regressions, request.set_aside
     return digest(request.target, examples, rows, arguments, request.limits)

@@ -7,12 +7,15 @@ from opwright.authoring.context import Context
 from opwright.authoring.draft import Draft
 from opwright.authoring.request import Request
 from opwright.checking.kinds.review import Review, review
+from opwright.code.inputs import inputs_of
 from opwright.code.syntax import calls_model
 from opwright.data.records import Record
 from opwright.data.sampling import Sample
 from opwright.errors import InputError
 from opwright.models.chat import Chat
 from opwright.models.remembering import RememberingChat
+from opwright.operators.inputs import InputWatch
+from opwright.sandbox.worker import Program
 from opwright.text import canonical
 
 QUESTIONS, MAX_QUESTIONS = 5, 100
@@ -31,7 +34,8 @@ async def questions(
             "a pipe or a generator can be read only once."
         )
     model = RememberingChat(context.replies, context.chat)
-    return await _review(request, draft, others, context.records(), model, most)
+    records = suiting(request.program(draft.code), context.records(), "The operator")
+    return await _review(request, draft, others, records, model, most)
 
 
 async def reach(
@@ -46,6 +50,19 @@ async def reach(
         records = _first_and_odd_rows(context.records(), sample)
     known = RememberingChat(context.replies, None)
     return await _review(request, draft, others, records, known, QUESTIONS)
+
+
+def suiting(program: Program, records: Iterable[Record], name: str) -> Iterator[Record]:
+    """Ends by refusing data that `apply` would, since no row holds what the operator reads."""
+    options = program.options | dict.fromkeys(program.files)
+    watch = InputWatch(name, inputs_of(program.source).needs(options))
+    rest = iter(records)
+    while watch.unmet and (record := next(rest, None)):
+        watch.see(record.row)
+        yield record
+    yield from rest
+    if problem := watch.problem():
+        raise InputError(problem)
 
 
 def require_number_of_questions(most: object) -> None:

@@ -31,6 +31,7 @@ from opwright.sandbox.limits import Limits
 from opwright.sandbox.worker import Program
 from opwright.text import canonical
 
+_MOST_SHOWN = 10
 _SAME = {same: frozenset([Trait("former", "", "same", same)]) for same in (True, False)}
 
 
@@ -132,14 +133,28 @@ def _of_streams(before: Runner, after: Runner, batches: Iterable[Batch]) -> Diff
     changed = max((+gone).total(), (-gone).total())
     # the same rows in another order
     changed = changed or sum(old != new for old, new in zip(olds, news, strict=True))
+    found = counting.census.kinds() if changed else {}
+    suspects = [kind for traits, kind in found.items() if _SAME[False] <= traits]
     kinds = []
-    for kind in counting.census.kinds().values() if changed else ():
-        rows = rows_of(kind.context)
-        was, now = (None if f else out for _, out, f in (before.whole(rows), after.whole(rows)))
-        if canonical(was) != canonical(now):
-            line = kind.record.number
-            kinds.append(ChangedKind(input=rows, old=was, new=now, line=line, rows=kind.rows))
+    for kind in suspects:
+        if shown := _difference(before, after, kind.context, kind.record, min(kind.rows, changed)):
+            kinds.append(shown)
+    if changed and not kinds:
+        # what it gives at the end, such as an order or a total, belongs to no kind of row
+        some = sorted({r.number: r for kind in found.values() for r in kind.context}.items())
+        records = [record for _, record in some[:_MOST_SHOWN]]
+        kinds = list(filter(None, [_difference(before, after, records, records[0], changed)]))
     return _largest_first(counting.census.rows, changed, kinds)
+
+
+def _difference(
+    before: Runner, after: Runner, records: Batch, first: Record, like_it: int
+) -> ChangedKind | None:
+    rows = rows_of(records)
+    was, now = (None if f else out for _, out, f in (before.whole(rows), after.whole(rows)))
+    if canonical(was) == canonical(now):
+        return None
+    return ChangedKind(input=rows, old=was, new=now, line=first.number, rows=like_it)
 
 
 def _hashed(outcome: Outcome) -> int:

@@ -126,6 +126,7 @@ class _Reviewer:
         unconfirmed = {traits: kind for traits, kind in kinds.items() if traits not in shown}
         # a row whose right result is known needs a repair, and no second question
         known = {self._as_read(example.rows) for example in examples}
+        known.update(self._as_read([row]) for row in settled)
         open_kinds = [
             t
             for t, kind in unconfirmed.items()

@@ -26,6 +26,7 @@ def rows_unanswered(facts: Facts) -> Iterator[Finding]:
 def rows_set_aside(facts: Facts) -> Iterator[Finding]:
     # line 0 is a row that it once failed on, which a repair may rightly set aside
     judged = [run for run in facts.evidence.sample if run.line and not run.unanswered]
+    saved = [run for run in facts.evidence.sample if not run.line and run.set_aside]
     share = _share_set_aside(facts, judged)
     if share > 0.5:
         aside = [run for run in judged if run.set_aside]
@@ -38,7 +39,7 @@ def rows_set_aside(facts: Facts) -> Iterator[Finding]:
             f"It set aside {tally}, so it shows too little. Add an example of what such a row "
             "should give.",
         )
-    elif aside := [run for run in facts.evidence.sample if run.set_aside]:
+    elif aside := [run for run in judged if run.set_aside] or saved:
         yield warning(f"{count(len(aside), 'row')} set aside, {_first(aside)}")
 
 

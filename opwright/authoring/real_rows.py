@@ -1,0 +1,58 @@
+"""The way from a saved answer back to its whole row, which a repair may need more of."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from opwright.authoring.answers import Answer, SetAside, key_of, only
+from opwright.authoring.narrowing import STAND_IN
+from opwright.data.examples import Example
+from opwright.data.readers import Record, read_rows
+from opwright.errors import InputError
+from opwright.operators.contract import Row
+
+
+def lines_of(answers: Sequence[Answer], data: Path) -> dict[str, int]:
+    """By `key_of`, for those whose row is in the data."""
+    todo, lines = [answer for answer in answers if _can_be_restored(answer)], {}
+    for line, row in _records(data) if todo else ():
+        lines |= {key_of(answer): line for answer in todo if answer.input == row}
+        if not (todo := [answer for answer in todo if answer.input != row]):
+            break
+    return lines
+
+
+def restored(answers: Sequence[Answer], lines: Mapping[str, int], data: Path) -> list[Answer]:
+    """Each with its whole row, if the data still has such a row on that line."""
+    wanted, rows = set(lines.values()), {}
+    last = max(wanted, default=0)
+    for line, row in _records(data) if wanted else ():
+        if line in wanted:
+            rows[line] = row
+        if line >= last:
+            break
+    return [_on_row(answer, rows.get(lines.get(key_of(answer), 0))) for answer in answers]
+
+
+def _can_be_restored(answer: Answer) -> bool:
+    """A list of rows is expected exactly, so it could not do with more fields."""
+    return isinstance(answer, SetAside) or not isinstance(answer.output, list)
+
+
+def _on_row(answer: Answer, row: Row | None) -> Answer:
+    if row is None or not isinstance(answer.input, dict):
+        return answer
+    made_up = {STAND_IN, *getattr(answer, "absent", ())}
+    saved = set(answer.input) - made_up
+    if only(answer.input, saved) != only(row, saved):
+        return answer
+    if isinstance(answer, SetAside):
+        return SetAside(row)
+    whole = only(answer.input, {STAND_IN}) | row
+    return Example(input=whole, output=answer.output, absent=answer.absent)
+
+
+def _records(data: Path) -> Iterator[Record]:
+    # without the data, the answers stay as they were saved
+    with suppress(InputError):
+        yield from read_rows(data)
