@@ -122,13 +122,29 @@ def tree_with_values(code: str, given: dict[str, Any]) -> ast.Module:
     return tree
 
 
+def with_values(code: str) -> str:
+    """Much the same for code with and without its options lifted, and fit only to compare."""
+    tree = tree_with_values(code, {})
+    cls = syntax.operator_class(tree)
+    options = plain_options(cls) if cls else None
+    if not cls or not options or any(_option_read(n) in options for n in ast.walk(cls)):
+        return code
+    cls.body = [node for node in cls.body if getattr(node, "name", "") != "__init__"]
+    try:
+        return ast.unparse(tree)
+    except (RecursionError, ValueError):
+        return code
+
+
 def write_in(tree: ast.AST, values: dict[str, Any]) -> None:
     """Changes the tree, so that it has these values where it reads the options."""
 
     def written(node: Any) -> Any:
         if (name := _option_read(node)) not in values:
             return node
-        return ast.copy_location(ast.parse(repr(values[name]), mode="eval").body, node)
+        [statement] = syntax.parse_or_raise(repr(values[name])).body
+        assert isinstance(statement, ast.Expr)
+        return ast.copy_location(statement.value, node)
 
     for node in list(ast.walk(tree)):
         for name, child in ast.iter_fields(node):
