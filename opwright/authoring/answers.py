@@ -49,7 +49,7 @@ class Contradiction:
 def with_answers(request: Request, new: Sequence[Answer]) -> dict[str, Any]:
     """The request's fields that change. An answer replaces any that wants else of its row."""
     latest = {_mark(answer): answer for answer in new}
-    earlier = [old for old in _answers_in(request) if not _is_replaced(old, latest)]
+    earlier = [old for old in answers_in(request) if not _is_replaced(old, latest)]
     answers = earlier + [answer for answer in latest.values() if answer not in earlier]
     return {
         "examples": [answer for answer in answers if isinstance(answer, Example)],
@@ -67,7 +67,7 @@ def without_answer(request: Request, old: Answer) -> dict[str, Any]:
 
 def contradiction(request: Request, code: str, new: Sequence[Answer]) -> Contradiction | None:
     """The first, of a new answer with an example, an earlier answer or another new one."""
-    earlier = _answers_in(request)
+    earlier = answers_in(request)
     needed = needed_of(request, code, [row for each in (*earlier, *new) for row in each.rows])
     alike: dict[str, list[Answer]] = {}
     for place, answer in enumerate((*earlier, *new)):
@@ -108,7 +108,7 @@ def only(row: Row, fields: set[str]) -> Row:
     return {key: value for key, value in row.items() if key in fields}
 
 
-def _answers_in(request: Request) -> list[Answer]:
+def answers_in(request: Request) -> list[Answer]:
     return [*request.examples, *map(SetAside, request.set_aside)]
 
 

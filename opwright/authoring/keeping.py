@@ -1,5 +1,6 @@
 """Keeps a draft that did not become the result, marked as such, so that no work is lost."""
 
+import re
 from pathlib import Path
 
 from opwright.authoring.session import Session
@@ -27,6 +28,11 @@ def write_draft(session: Session, path: Path, unfinished: bool) -> None:
     kind = "a draft, unfinished" if unfinished else "a draft"
     code = f"{session.draft.code.rstrip()}\n\n# {kind}: its verdict was {session.draft.verdict}\n"
     save_operator(path, code, session.notes())
+
+
+def without_verdict(code: str) -> str:
+    """A kept draft as it was before `write_draft` marked it."""
+    return re.sub(r"\n# a draft(, unfinished)?: its verdict was \w+\n\Z", "", code)
 
 
 def keep_draft(session: Session, unfinished: bool = False) -> str | None:

@@ -84,6 +84,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 async def _ask(session: Session) -> None:
-    keeper = Keeper(session)
+    keeper = Keeper(session, session.draft)
     keeper.keep()
     await ask_a_person(session, keeper, QUESTIONS)

@@ -57,7 +57,7 @@ async def fix(
 
     try:
         async with running(session, setup):
-            await _repair(session, failing, feedback)
+            await repair_on(session, failing, feedback)
             diff = await session.diff(saved.source) if session.passed else None
         if session.passed:
             cases = await failing.cases_to_save(session)
@@ -83,7 +83,7 @@ async def fix(
     return Fixed(result, saved.source, destination, backup)
 
 
-async def _repair(session: Session, failing: FailingRows, feedback: str) -> None:
+async def repair_on(session: Session, failing: FailingRows, feedback: str) -> None:
     """A check only samples the data, so a draft that passes must then get through all of it."""
     await failing.begin(session)
     await session.match()

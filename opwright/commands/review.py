@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from opwright.authoring.draft import Draft
 from opwright.authoring.keeping import keep_after, keep_draft
 from opwright.authoring.result import Result, result_of
 from opwright.authoring.session import Session
@@ -47,7 +48,7 @@ async def review_with_a_person(operator: StrPath, setup: Setup, most: int) -> Re
     session, setup = _opened(saved, setup, may_download=True)
     session.change(output_path=str(saved.path))
     session.take_answers(read_examples(setup.examples))
-    keeper = Keeper(session)
+    keeper = Keeper(session, session.draft)
     await require_sandbox()
     try:
         async with running(session, setup):
@@ -78,12 +79,13 @@ async def ask_a_person(session: Session, keeper: "Keeper", most: int) -> None:
 class Keeper:
     """Saves each answer as it is given, and each repair once it has passed."""
 
-    def __init__(self, session: Session) -> None:
-        self._session, self._saved = session, session.draft
+    def __init__(self, session: Session, saved: Draft | None) -> None:
+        """`saved` is the draft that the output path holds. Until there is one, nothing is saved."""
+        self._session, self.saved = session, saved
 
     @property
     def is_behind(self) -> bool:
-        return self._session.draft.code != self._saved.code
+        return not self.saved or self._session.draft.code != self.saved.code
 
     def keep(self) -> None:
         session = self._session
@@ -91,8 +93,9 @@ class Keeper:
             return
         if session.passed and self.is_behind:
             back_up(Path(out))
-            self._saved = session.draft
-        save_operator(Path(out), self._saved.code, session.notes(self._saved))
+            self.saved = session.draft
+        if self.saved:
+            save_operator(Path(out), self.saved.code, session.notes(self.saved))
 
 
 async def compare(old: StrPath, new: StrPath, setup: Setup) -> Diff:

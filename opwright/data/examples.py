@@ -65,6 +65,10 @@ def read_examples(source: Data | None) -> list[Example]:
     return examples
 
 
+def checked_example(given: Any, expected: Any) -> Example:
+    return _example({"input": given, "output": expected}, "The example")
+
+
 def _examples(records: Iterator[Record], where: str, room: int) -> list[Example]:
     examples = []
     for number, (_, item) in enumerate(records, 1):

@@ -114,6 +114,10 @@ class Column:
             self._unseen = re.compile(f"[^{''.join(sorted(self._letters))}]")
 
 
+def layouts_of(texts: list[str]) -> list[str]:
+    return list(map(_layout, _masked(_masked(texts, _SAME_DIGITS), _SAME_LETTERS)))
+
+
 def _number_traits(numbers: list[float]) -> Iterator[Shape]:
     extremes = [min(numbers), max(numbers)] if numbers else []
     if 0 in numbers:

@@ -1,14 +1,14 @@
 """From a person's word on what a row should have become, to an example."""
 
 import json
-from contextlib import suppress
 from typing import Any
 
 from opwright.authoring.answers import Answer, contradiction, without_answer
 from opwright.authoring.session import Session
 from opwright.authoring.steps.compare import Disagreement
 from opwright.checking.evidence import Run
-from opwright.data.examples import Example, read_examples
+from opwright.data.examples import Example, checked_example
+from opwright.data.typed import typed_value
 from opwright.errors import InputError
 from opwright.interactive.screen import Screen
 from opwright.interactive.terminal import Terminal
@@ -37,11 +37,11 @@ async def correct(terminal: Terminal, current: Example) -> Example | None:
         answer = (await terminal.ask("Should this row be kept? [y/n] ")).lower()
         if answer and answer not in ("y", "yes", "n", "no"):
             raise InputError("Answer y or n. No example was added.")
-        return _checked(current, answer.startswith("y")) if answer else None
+        return checked_example(current.input, answer.startswith("y")) if answer else None
     if isinstance(output, dict) and len(output) == 1 and len(_json(output)) <= _ONE_LINE:
         [(name, value)] = output.items()
         text = await terminal.ask(f"{show(name, 80)} should be: ", _json(value))
-        return _checked(current, {name: _value(text)}) if text else None
+        return checked_example(current.input, {name: typed_value(text)}) if text else None
     return await _correct_json(terminal, current)
 
 
@@ -83,7 +83,7 @@ async def _correct_json(terminal: Terminal, current: Example) -> Example | None:
         else:
             text = await terminal.ask("It should be: ", printable(text))
         try:
-            return _checked(current, json.loads(text)) if text.strip() else None
+            return checked_example(current.input, json.loads(text)) if text.strip() else None
         except (ValueError, RecursionError) as error:
             problem = f"That is not JSON: {error}."
         except InputError as error:
@@ -91,22 +91,6 @@ async def _correct_json(terminal: Terminal, current: Example) -> Example | None:
         # their text is offered again, so that a missing comma does not cost all of it
         if not await terminal.confirm(f"{problem} Edit it again?"):
             return None
-
-
-def _checked(current: Example, output: Any) -> Example:
-    read_examples([{"input": current.input, "output": output}])
-    return Example(input=current.input, output=output)
-
-
-def _value(text: str) -> Any:
-    """JSON where it can be read as JSON, and otherwise text, as for --set."""
-    with suppress(ValueError, RecursionError):
-        return json.loads(text, parse_constant=int)
-    if text[0] in '"[{':
-        raise InputError(
-            f"{show(text, 80)} starts like JSON but is not. Put text in double quotes."
-        )
-    return text
 
 
 def _json(value: Any) -> str:

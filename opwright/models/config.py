@@ -4,7 +4,7 @@ import os
 import re
 from dataclasses import dataclass, field, replace
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urlsplit, urlunsplit
 
 from opwright.errors import InputError
 from opwright.models.importing import load_litellm
@@ -78,8 +78,13 @@ def describe_model(parameters: dict[str, Any]) -> str:
         return f"{name.removeprefix(LOCAL_PREFIX)} on this machine"
     if not (base := parameters.get("api_base")):
         return f"{name} at its provider's own address"
-    address = urlsplit(str(base))
-    return f"{name} at {address.scheme}://{address.netloc.rpartition('@')[2]}{address.path}"
+    return f"{name} at {public_address(str(base))}"
+
+
+def public_address(base: str) -> str:
+    """Without any password or query."""
+    address = urlsplit(base)
+    return urlunsplit((address.scheme, address.netloc.rpartition("@")[2], address.path, "", ""))
 
 
 def api_root(base: str) -> str:

@@ -16,7 +16,7 @@ from opwright.checking.changes import changes_of
 from opwright.checking.evidence import Evidence
 from opwright.checking.kinds.wording import describe_reach
 from opwright.code.naming import name_of
-from opwright.reports import cases, listings
+from opwright.reports import cases
 from opwright.reports.about import About
 from opwright.store.catalog import references
 from opwright.text import show
@@ -29,7 +29,6 @@ _ROWS_OPEN, _ROWS_MOST, _EXAMPLES_MOST = 10, 100, 30
 
 _jinja = html.environment(_FOLDER)
 _jinja.filters |= {"show": show, "reach": describe_reach}
-_jinja.globals |= {"listing": listings.listing, "diff": listings.diff}
 
 
 def render_page(

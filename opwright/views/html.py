@@ -6,13 +6,14 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from opwright.text import count, cut, printable
+from opwright.views.listings import diff, listing
 from opwright.views.values import view_of
 
 _FOLDER = Path(__file__).parent
 
 
 def environment(*folders: Path) -> Environment:
-    """Finds `rows.html` and the templates in `folders`."""
+    """Finds `rows.html`, `code.html` and the templates in `folders`."""
     jinja = Environment(
         loader=FileSystemLoader([*folders, _FOLDER / "templates"]),
         autoescape=True,
@@ -22,6 +23,7 @@ def environment(*folders: Path) -> Environment:
         lstrip_blocks=True,
     )
     jinja.filters |= {"count": count, "cut": cut, "number": "{:,}".format, "view": view_of}
+    jinja.filters |= {"listing": listing, "diff": diff}
     return jinja
 
 

@@ -15,12 +15,16 @@ _WANTED = ("*.json", "*.safetensors", "*.jinja", "*.txt", "*.model")
 _MEMORY_TIMES_WEIGHTS = 1.6
 
 
-def find_weights(name: str, may_download: bool) -> Path:
+def require_runtime() -> None:
     if not all(map(importlib.util.find_spec, ("mistralrs", "huggingface_hub", "psutil"))):
         raise RefusedError(
             "The embedded model needs the `local` extra: run `pip install '.[local]'` in "
             "Opwright's checkout. Or name another model with --model or OPWRIGHT_MODEL."
         )
+
+
+def find_weights(name: str, may_download: bool) -> Path:
+    require_runtime()
     folder = Path(name).expanduser()
     if not folder.is_dir():
         folder = _cached(name) or _download(name, may_download)
