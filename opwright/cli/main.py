@@ -16,6 +16,7 @@ from opwright.text import printable
 # a command's module is imported only when it is the one that runs
 COMMANDS = {
     "write": "have a model write an operator, and repair it until it passes",
+    "ui": "do the whole job on a page in your browser",
     "check": "run an operator in the sandbox and give its verdict",
     "review": "ask about the kinds of row that no example speaks for",
     "diff": "show the rows on which two operators differ",

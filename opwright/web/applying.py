@@ -1,0 +1,102 @@
+"""One run of a saved operator over the whole file."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from opwright.blocking import in_stoppable_thread
+from opwright.checking.evidence import Run
+from opwright.data.files import extension
+from opwright.data.formats import BY_EXTENSION
+from opwright.data.readers import DataFile, Record
+from opwright.models.config import ModelConfig
+from opwright.runner.job import Settings, prepare
+from opwright.runner.local import run_job
+from opwright.runner.outputs import Outputs
+from opwright.runner.rejects import read_entries, rejects_path
+from opwright.runner.summary import Summary
+from opwright.runner.workspace import workspace_folder
+from opwright.sandbox.channel import Fault
+from opwright.web import folder
+from opwright.web.dataset import Dataset
+
+_REJECTS_READ, _SHOWN_OF_A_KIND = 5000, 25
+
+
+@dataclass
+class Application:
+    out: Path
+    # the operator's source when it ran
+    code: str | None
+    rows_done: int = 0
+    is_running: bool = True
+    # once it has finished
+    summary: Summary | None = None
+    rejects: list[Run] = field(default_factory=list)
+
+    @property
+    def has_crashes(self) -> bool:
+        return any(run.crashed for run in self.rejects)
+
+    async def run(
+        self,
+        operator: Path,
+        dataset: Dataset,
+        model: ModelConfig | None,
+        resume: bool,
+        changed: Callable[[], None],
+    ) -> None:
+        cancel = threading.Event()
+
+        def advance(summary: Summary) -> None:
+            self.rows_done = summary.rows_in
+            changed()
+
+        def work() -> None:
+            job = prepare(operator, dataset.file, Settings(require_fields=True))
+            job.progress, job.cancel, job.chosen_model = advance, cancel, model
+            outputs = Outputs(self.out, None, None).with_default_rejects(job)
+            summary = run_job(job, outputs, resume).summary
+            if summary.rejects_file:
+                self.rejects = _some_rejects(Path(summary.rejects_file))
+            self.summary = summary
+
+        try:
+            await in_stoppable_thread(cancel, work)
+        finally:
+            self.is_running = False
+
+
+def output_path(name: str) -> Path:
+    out = folder.inside(name)
+    folder.require_no_links(rejects_path(out), workspace_folder(out))
+    return out
+
+
+def usual_output(operator: Path, data: Path) -> Path:
+    ending = extension(data)
+    if not BY_EXTENSION[ending].write:
+        ending = ".csv"
+    stem = Path(data.name.removesuffix(".gz")).stem
+    return data.with_name(f"{stem}.{operator.stem}{ending}")
+
+
+def can_resume(out: Path) -> bool:
+    return workspace_folder(out).is_dir()
+
+
+def _some_rejects(path: Path) -> list[Run]:
+    """A few of each kind, so that many rows set aside on purpose cannot hide one crash."""
+    runs, seen = [], Counter[str]()
+    with closing(read_entries(DataFile(path))) as items:  # type: ignore[type-var]
+        entries = [item.row for item in islice(items, _REJECTS_READ) if isinstance(item, Record)]
+    for entry in entries:
+        seen[entry["kind"]] += 1
+        if "row" in entry and seen[entry["kind"]] <= _SHOWN_OF_A_KIND:
+            fault = Fault("raised" if entry["kind"] == "error" else entry["kind"], entry["reason"])
+            runs.append(Run("", [entry["row"]], fault=fault, line=entry["line"]))
+    return runs

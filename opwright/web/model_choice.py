@@ -1,0 +1,115 @@
+"""The model that the page uses. A key goes only where the server was started to send it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from opwright.blocking import in_daemon_thread
+from opwright.commands.setup import Setup
+from opwright.errors import InputError, OpwrightError
+from opwright.models.chat import Chat
+from opwright.models.config import (
+    DEFAULT_MODEL,
+    LOCAL_PREFIX,
+    ModelConfig,
+    api_root,
+    describe_model,
+    public_address,
+    resolve_model,
+    second_model,
+)
+from opwright.models.importing import load_litellm
+from opwright.models.local.weights import require_runtime
+
+_REMEDY = (
+    "Check the model's name and address. To give it a key, start `opwright ui` with "
+    "OPWRIGHT_MODEL, OPWRIGHT_API_BASE and OPWRIGHT_API_KEY set."
+)
+_ON_THE_HUB = re.compile(rf"{LOCAL_PREFIX}\w[\w.-]*/\w[\w.-]*")
+# with no key at all, litellm would send the one in the provider's own variable
+_NO_KEY = "none"
+
+
+class ModelChoice:
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._chosen: ModelConfig | None = None
+
+    def config(self) -> ModelConfig:
+        return self._chosen or self._at_start()
+
+    def chat(self) -> Chat:
+        """It follows later choices."""
+
+        async def parameters() -> dict[str, Any]:
+            # it takes seconds, in which no other request would be answered
+            await in_daemon_thread(load_litellm)
+            return self.config().parameters()
+
+        return Chat(parameters, _REMEDY)
+
+    def choose(self, name: str, address: str) -> None:
+        """No name means the embedded model, and no address the provider's own."""
+        name, address = name.strip(), api_root(address.strip())
+        if address and not name:
+            raise InputError("Give the name that the model has at that address.")
+        start = _or_nameless(self._at_start)
+        if not name or name.startswith(LOCAL_PREFIX):
+            if name and name != start.name and not _ON_THE_HUB.fullmatch(name):
+                raise InputError(f"Name a model on Hugging Face, as {LOCAL_PREFIX}OWNER/MODEL.")
+            self._chosen = ModelConfig(name or DEFAULT_MODEL, options=start.options)
+            return
+        if address and address == public_address(start.api_base):
+            self._chosen = replace(start, name=name)
+        elif address:
+            resolve_model(name, address)
+            if address != public_address(address):
+                raise InputError("The address must hold no password or query. Leave it out.")
+            self._chosen = ModelConfig(name, address, _NO_KEY, start.options)
+        else:
+            has_own_key = start.api_key and not start.api_base
+            key = second_model(start, name, None).api_key if has_own_key else ""
+            self._chosen = ModelConfig(name, "", key, start.options)
+
+    # what the page shows
+
+    @property
+    def name(self) -> str:
+        return _or_nameless(self.config).name
+
+    @property
+    def address(self) -> str:
+        return public_address(_or_nameless(self.config).api_base)
+
+    @property
+    def description(self) -> str:
+        return describe_model(self.config().parameters()) if self.name else ""
+
+    @property
+    def is_usual(self) -> bool:
+        return self.name == DEFAULT_MODEL
+
+    @property
+    def problem(self) -> str:
+        """Why no call could succeed, as far as that is known without making one."""
+        try:
+            if self.config().name.startswith(LOCAL_PREFIX):
+                require_runtime()
+        except OpwrightError as error:
+            return str(error)
+        return ""
+
+    def flags(self) -> list[str]:
+        """Those that choose the same model in a command."""
+        return ["--model", self.name] + (["--api-base", self.address] if self.address else [])
+
+    def _at_start(self) -> ModelConfig:
+        return resolve_model(self._setup.model, self._setup.api_base, self._setup.model_options)
+
+
+def _or_nameless(resolve: Callable[[], ModelConfig]) -> ModelConfig:
+    try:
+        return resolve()
+    except InputError:
+        return ModelConfig("")

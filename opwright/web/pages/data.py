@@ -1,0 +1,121 @@
+"""A data file's rows and fields, and the request for an operator on it."""
+
+import re
+from collections import defaultdict
+from typing import Any
+
+from starlette.responses import PlainTextResponse, Response
+
+from opwright.authoring.request import MAX_DEBUG_ROUNDS, Request
+from opwright.blocking import in_daemon_thread
+from opwright.data.examples import MAX_EXAMPLES, Example, checked_example
+from opwright.data.readers import DataFile
+from opwright.data.typed import typed_value
+from opwright.errors import InputError
+from opwright.library.builtin import CATEGORIES
+from opwright.text import digest
+from opwright.views.values import MISSING
+from opwright.web import folder, operator_files
+from opwright.web.dataset import PAGE_ROWS, Dataset
+from opwright.web.forms import Form
+from opwright.web.pages.home import EXAMPLE, EXAMPLE_REQUEST
+from opwright.web.profile import MAX_FIELDS, Profile
+from opwright.web.rendering import render, url
+from opwright.web.workshop import Workshop
+
+MAX_WANTED_FIELDS = 6
+_PAGE_CHARACTERS = 10_000_000
+# the input for a line, in one of the columns of wanted values or in that of keep and drop
+_WANTED = re.compile(r"wanted\.(\d|keep)\.(\d{1,15})")
+
+
+async def show(workshop: Workshop, query: Form) -> Response:
+    dataset = workshop.dataset(query["file"])
+    # people count rows from 1
+    start = max(query.number("row", 1) - 1, 0)
+    try:
+        page = await dataset.page(start)
+    except InputError as error:
+        return render("unreadable.html", workshop, 400, dataset=dataset, message=str(error))
+    profile = (await in_daemon_thread(workshop.profiler, dataset)).profile
+    names = dict.fromkeys([*profile.fields, *(name for _, row in page.records for name in row)])
+    values = {
+        "dataset": dataset,
+        "page": page,
+        "page_rows": PAGE_ROWS,
+        "profile": profile,
+        "version": _version(profile),
+        "columns": list(names)[:MAX_FIELDS],
+        "wanted": _wanted_columns(query),
+        "most_wanted": MAX_WANTED_FIELDS,
+        "memory": digest(dataset.file, dataset.stamp),
+        "request": EXAMPLE_REQUEST if dataset.path.name == EXAMPLE.name else "",
+        "defaults": Request(),
+        "categories": CATEGORIES,
+        "most_rounds": MAX_DEBUG_ROUNDS,
+        "missing": MISSING,
+        "value_limit": _PAGE_CHARACTERS // (PAGE_ROWS * max(len(names), 10)),
+    }
+    # a page of a few hundred fields would hold up every other request
+    return await in_daemon_thread(lambda: render("data.html", workshop, **values))
+
+
+async def version(workshop: Workshop, query: Form) -> Response:
+    profiler = await in_daemon_thread(workshop.profiler, workshop.dataset(query["file"]))
+    return PlainTextResponse(_version(profiler.profile))
+
+
+async def choose_reading(workshop: Workshop, form: Form) -> None:
+    path = folder.data_file(form["file"])
+    options: dict[str, Any] = {key: form[key] or None for key in ("encoding", "delimiter", "sheet")}
+    workshop.readings[path] = DataFile(path, **options)
+
+
+async def write(workshop: Workshop, form: Form) -> str:
+    dataset = workshop.dataset(form["file"])
+    examples = await _examples_in(form, dataset)
+    name = form["out"].strip() or operator_files.name_for(form["target"], set(workshop.desks))
+    path = operator_files.operator_path(name)
+    if path in workshop.desks or operator_files.is_taken(path):
+        raise InputError(f"There is an operator {path} already. Choose another name, or open it.")
+    await workshop.write(
+        path,
+        dataset,
+        examples,
+        target=form["target"],
+        category=form["category"],
+        need_debug=bool(form["debug"]),
+        max_debug_rounds=form["rounds"],
+    )
+    return url("/operator", file=path)
+
+
+def _version(profile: Profile) -> str:
+    return digest(profile.rows, profile.is_whole, profile.problem)
+
+
+def _wanted_columns(form: Form) -> list[str]:
+    if form["wanted"] == "keep":
+        return ["keep"]
+    return list(map(str, range(min(form.number("wanted", 1), MAX_WANTED_FIELDS))))
+
+
+async def _examples_in(form: Form, dataset: Dataset) -> list[Example]:
+    columns = _wanted_columns(form)
+    typed: dict[int, dict[str, str]] = defaultdict(dict)
+    for key, text in form.items():
+        if text and (found := _WANTED.fullmatch(key)) and found[1] in columns:
+            typed[int(found[2])][found[1]] = text
+    if len(typed) > MAX_EXAMPLES:
+        raise InputError(f"There are over {MAX_EXAMPLES} examples. Keep the telling ones.")
+    records = await dataset.records_at(typed) if typed else []
+    return [checked_example(row, _output_in(form, typed[line])) for line, row in records]
+
+
+def _output_in(form: Form, typed: dict[str, str]) -> bool | dict[str, Any]:
+    if "keep" in typed:
+        return typed["keep"] == "keep"
+    output = {form[f"field.{column}"].strip(): typed_value(text) for column, text in typed.items()}
+    if "" in output or len(output) < len(typed):
+        raise InputError("Give each column of wanted values its own field name, at its top.")
+    return output

@@ -1,0 +1,153 @@
+"""What each field of a file holds: its shapes, its nulls and its commonest values."""
+
+import threading
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+from opwright.data import shapes
+from opwright.data.readers import Record, Unreadable
+from opwright.errors import InputError
+from opwright.web.dataset import Dataset
+
+MAX_FIELDS = 1000
+_BATCH_ROWS, _BATCH_CHARACTERS = 2000, 4 << 20
+# a field with more different values than this forgets its rarer ones
+_MAX_VALUES, _VALUES_KEPT = 2000, 100
+# text with more layouts than this is free text, and a longer value is no label
+_MAX_LAYOUTS, _LONGEST_LABEL = 12, 100
+_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class FieldSummary:
+    kinds: list[tuple[str, int]]
+    # a text for each way in which it is written, where there are only a few
+    layouts: list[tuple[str, int]]
+    # rows where it is null or missing
+    nulls: int
+    # only values that repeat
+    commonest: list[tuple[Any, int]]
+    # false when the counts of values may be too low
+    is_exact: bool
+
+
+@dataclass(frozen=True)
+class Profile:
+    rows: int = 0
+    unreadable: int = 0
+    fields: dict[str, FieldSummary] = field(default_factory=dict)
+    is_whole: bool = False
+    # why the rest of the file could not be read
+    problem: str = ""
+
+
+class Profiler:
+    """Profiles the first rows at once, and the others in a thread."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self.profile = Profile()
+        self._fields: dict[str, _Field] = defaultdict(_Field)
+        self._rows = self._unreadable = 0
+        self._stopped = False
+        steps = self._steps(dataset)
+        next(steps, None)
+        threading.Thread(target=list, args=[steps], daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped = True
+
+    def _steps(self, dataset: Dataset) -> Iterator[None]:
+        size, shown_at = 200, 0.0
+        try:
+            with dataset.items() as items:
+                while not self._stopped and (batch := list(islice(items, size))):
+                    self._add(batch)
+                    if len(batch) < size:
+                        break
+                    size = max(1, min(_BATCH_ROWS, _BATCH_CHARACTERS // len(repr(batch[-1]))))
+                    if time.monotonic() - shown_at > 1:
+                        self._publish()
+                        shown_at = time.monotonic()
+                        yield
+        except InputError as error:
+            self._publish(problem=str(error))
+        else:
+            self._publish(is_whole=not self._stopped)
+
+    def _add(self, batch: list[Record | Unreadable]) -> None:
+        rows = [item.row for item in batch if isinstance(item, Record)]
+        self._rows += len(rows)
+        self._unreadable += len(batch) - len(rows)
+        columns: dict[tuple[str, type], list[Any]] = defaultdict(list)
+        for row in rows:
+            for name, value in row.items():
+                columns[name, type(value)].append(value)
+        for (name, _), values in columns.items():
+            if name in self._fields or len(self._fields) < MAX_FIELDS:
+                self._fields[name].add(values)
+
+    def _publish(self, is_whole: bool = False, problem: str = "") -> None:
+        fields = {name: known.summary(self._rows) for name, known in self._fields.items()}
+        self.profile = Profile(self._rows, self._unreadable, fields, is_whole, problem)
+
+
+class _Field:
+    def __init__(self) -> None:
+        self._column = shapes.Column()
+        self._kinds: Counter[str] = Counter()
+        self._layouts: Counter[str] | None = Counter()
+        self._first_of_layout: dict[str, str] = {}
+        # by type, since 1 equals True
+        self._values: dict[type, Counter[Any]] = defaultdict(Counter)
+        self._is_exact = True
+
+    def add(self, values: list[Any]) -> None:
+        """They are all of one type."""
+        kind = type(values[0])
+        if values[0] is None:
+            return
+        self._kinds.update(self._column.examine(values)[0])
+        if kind is str:
+            self._add_layouts(values)
+            values = [text for text in values if len(text) <= _LONGEST_LABEL]
+        if kind not in (list, dict):
+            self._values[kind].update(values)
+            if len(self._values[kind]) > _MAX_VALUES:
+                self._values[kind] = Counter(dict(self._values[kind].most_common(_VALUES_KEPT)))
+                self._is_exact = False
+
+    def summary(self, rows: int) -> FieldSummary:
+        counts = [pair for values in self._values.values() for pair in values.most_common(_SHOWN)]
+        counts.sort(key=lambda pair: -pair[1])
+        # a value that a long file holds twice is chance
+        least = 2 if rows < 20 else 3
+        return FieldSummary(
+            kinds=self._kinds.most_common(),
+            layouts=self._ways_of_writing(),
+            nulls=rows - self._kinds.total(),
+            commonest=[(value, times) for value, times in counts[:_SHOWN] if times >= least],
+            is_exact=self._is_exact,
+        )
+
+    def _ways_of_writing(self) -> list[tuple[str, int]]:
+        layouts = (self._layouts or Counter()).most_common()
+        # the layouts of words are mere punctuation
+        if len(layouts) < 2 or not any("9" in layout for layout, _ in layouts):
+            return []
+        return [(self._first_of_layout[layout], times) for layout, times in layouts]
+
+    def _add_layouts(self, texts: list[str]) -> None:
+        if self._layouts is None:
+            return
+        if max(map(len, texts)) <= _LONGEST_LABEL:
+            layouts = shapes.layouts_of(texts)
+            self._layouts.update(layouts)
+            for layout in self._layouts.keys() - self._first_of_layout.keys():
+                self._first_of_layout[layout] = texts[layouts.index(layout)]
+            if len(self._layouts) <= _MAX_LAYOUTS:
+                return
+        self._layouts = None

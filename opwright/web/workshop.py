@@ -1,0 +1,87 @@
+"""All that the server holds: the model, the data files in use and the operators that are open."""
+
+import asyncio
+import threading
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from opwright.authoring.keeping import without_verdict
+from opwright.authoring.session import Session
+from opwright.commands.setup import Setup, new_session, saved_session
+from opwright.data.examples import Example
+from opwright.data.readers import DataFile
+from opwright.errors import InputError
+from opwright.models.embedding import configured_embedder
+from opwright.storage import stamp
+from opwright.target import require_target
+from opwright.web import folder, operator_files
+from opwright.web.dataset import Dataset
+from opwright.web.desk import Desk
+from opwright.web.model_choice import ModelChoice
+from opwright.web.operator_files import OperatorFiles
+from opwright.web.profile import Profiler
+
+_MAX_PROFILES = 4
+
+
+class Workshop:
+    def __init__(self, setup: Setup) -> None:
+        self.model = ModelChoice(setup)
+        self.desks: dict[Path, Desk] = {}
+        # for the files that the user has said how to read
+        self.readings: dict[Path, DataFile] = {}
+        self._setup = setup
+        self._profilers: dict[Dataset, Profiler] = {}
+        self._profiling = threading.Lock()
+
+    def dataset(self, name: str | Path) -> Dataset:
+        path = folder.data_file(name)
+        return Dataset(self.readings.get(path) or DataFile(path), stamp(path))
+
+    def profiler(self, dataset: Dataset) -> Profiler:
+        with self._profiling:
+            if dataset not in self._profilers:
+                self._profilers[dataset] = Profiler(dataset)
+            if len(self._profilers) > _MAX_PROFILES:
+                self._profilers.pop(next(iter(self._profilers))).stop()
+            return self._profilers[dataset]
+
+    def desk(self, name: str) -> Desk:
+        if not (desk := self.desks.get(folder.inside(name))):
+            raise InputError(f"{name} is not open. Reload the page.")
+        return desk
+
+    async def write(
+        self, path: Path, dataset: Dataset, examples: list[Example], **asked: Any
+    ) -> None:
+        """`asked` are the request's other fields."""
+        setup = replace(self._setup, data=dataset.file)
+        session = new_session(setup, may_download=True, output_path=str(path), **asked)
+        require_target(session.request.target)
+        session.take_answers(examples)
+        await self._new_desk(path, session, setup, dataset).write()
+
+    async def open(self, path: Path, dataset: Dataset) -> None:
+        if path in self.desks:
+            await self.desks[path].activity.make_room()
+        saved = operator_files.read(path)
+        for file in saved.file_paths.values():
+            folder.inside(file)
+        if saved.path != path:
+            saved = replace(saved, source=without_verdict(saved.source))
+        setup = replace(self._setup, data=dataset.file).with_arguments_of(saved)
+        session = saved_session(saved, setup, may_download=True, output_path=str(path))
+        # next month's file does not replace the one that it was written on
+        session.context = replace(session.context, data_path=saved.data() or dataset.path)
+        await self._new_desk(path, session, setup, dataset).check()
+
+    async def close(self) -> None:
+        """Each draft so far is kept."""
+        await asyncio.gather(*(desk.activity.stop() for desk in self.desks.values()))
+
+    def _new_desk(self, path: Path, session: Session, setup: Setup, dataset: Dataset) -> Desk:
+        embedder = configured_embedder(None, setup.model, setup.api_base)
+        session.context = replace(session.context, chat=self.model.chat(), embedder=embedder)
+        self.desks[path] = Desk(session, setup, dataset, OperatorFiles(path, session))
+        return self.desks[path]

@@ -1,0 +1,51 @@
+"""`opwright ui` in a process of its own, as a user starts it."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from urllib.parse import urlsplit
+
+import httpx
+
+from tests.helpers import ROOT
+
+
+class Server:
+    def __init__(self, folder, *flags, browser=False):
+        line = [sys.executable, "-m", "opwright", "ui", str(folder), "--port", "0", *flags]
+        self._process = subprocess.Popen(
+            line if browser else [*line, "--no-browser"],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            env=os.environ | {"PYTHONPATH": str(ROOT)},
+        )
+        self.address = self._process.stdout.readline().strip()
+        assert self.address, self._process.stderr.read()
+        parts = urlsplit(self.address)
+        self.origin, self.token = f"http://{parts.netloc}", parts.query.removeprefix("token=")
+        # like the page itself, once it has been opened
+        self.http = httpx.Client(
+            base_url=self.origin, headers={"Origin": self.origin}, timeout=60, trust_env=False
+        )
+        self.http.get(self.address).raise_for_status()
+
+    def post(self, path, **form):
+        return self.http.post(path, json=form)
+
+    def page_once(self, text, path, **query):
+        deadline = time.monotonic() + 60
+        while text not in (page := self.http.get(path, params=query).text):
+            assert time.monotonic() < deadline, page
+            time.sleep(0.1)
+        return page
+
+    def stop(self):
+        """As Ctrl-C does. Gives all that it printed after its address."""
+        if self._process.poll() is None:
+            self.http.close()
+            self._process.send_signal(signal.SIGINT)
+            self.printed = "".join(self._process.communicate(timeout=30))
+        return self.printed
