@@ -1,12 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench bench-ray
+.PHONY: demo ui test lint bench bench-ray
 
 demo: .venv/local.installed
 	$(BIN)/opwright write "Add domain: the part of email after the @, in lower case" \
 		--data examples/signups.jsonl --examples examples/domain.examples.yaml \
 		--out out/domain.py --no-cache
+
+ui: .venv/local.installed .venv/ui.installed
+	mkdir -p out
+	$(BIN)/opwright ui out
 
 test: .venv/dev.installed
 	$(BIN)/python -m pytest -n 2 -q
@@ -21,6 +25,7 @@ bench: .venv/dev.installed
 	$(BIN)/python -m benchmarks.startup
 	$(BIN)/python -m benchmarks.matching
 	$(BIN)/python -m benchmarks.check
+	$(BIN)/python -m benchmarks.ui
 	for what in speed scale model; do $(BIN)/python -m benchmarks.apply $$what || exit; done
 
 bench-ray: .venv/dev.installed .venv/ray.installed

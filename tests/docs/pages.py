@@ -54,6 +54,7 @@ MENDED = """def map(self, row):
     return {"amount": int(digits) / 100}"""
 
 INSTALLS = "it installs packages"
+SERVES = "it serves until it is stopped; tests/web drives it"
 IN_HOST = "it needs a DataGenFlow checkout; tests/host runs the same steps on one"
 IN_FRAMEWORK = "it needs the framework; .ci/frameworks runs exports in the real one"
 
@@ -62,6 +63,7 @@ PAGES = {
         replies={"Add domain": DOMAIN},
         not_run={
             "make demo": "it downloads the embedded model; its one command is run here",
+            "make ui": SERVES,
             "make test": "it is what runs this test",
         },
     ),
@@ -130,6 +132,7 @@ PAGES = {
     "review.md": Page(
         replies={"expected 1299.0": fenced(MENDED), "": fenced(NAIVE)}, exits={"--strict": 1}
     ),
+    "ui.md": Page(not_run={"pip install": INSTALLS, "opwright ui": SERVES}),
     "workflows.md": Page(
         files={"examples.jsonl": lines(EXAMPLES), "words.py": COUNTS}, replies={"": fenced(RIGHT)}
     ),

@@ -1,6 +1,7 @@
 """`opwright ui` in a process of its own, as a user starts it."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -22,6 +23,7 @@ class Server:
             text=True,
             env=os.environ | {"PYTHONPATH": str(ROOT)},
         )
+        self.pid = self._process.pid
         self.address = self._process.stdout.readline().strip()
         assert self.address, self._process.stderr.read()
         parts = urlsplit(self.address)
@@ -35,12 +37,17 @@ class Server:
     def post(self, path, **form):
         return self.http.post(path, json=form)
 
-    def page_once(self, text, path, **query):
-        deadline = time.monotonic() + 60
-        while text not in (page := self.http.get(path, params=query).text):
+    def at_rest(self, file, **query):
+        """An operator's page, once nothing runs."""
+        deadline, query = time.monotonic() + 60, {"file": file, **query}
+        while "spinner" in (page := self.http.get("/operator", params=query).text):
             assert time.monotonic() < deadline, page
             time.sleep(0.1)
         return page
+
+    def draft_of(self, file):
+        """What the page's forms call the draft on show."""
+        return re.search(r'name="draft" value="(\w+)"', self.at_rest(file))[1]
 
     def stop(self):
         """As Ctrl-C does. Gives all that it printed after its address."""

@@ -1,0 +1,160 @@
+"""The page's less usual paths, over plain HTTP."""
+
+import html
+import json
+import re
+import threading
+import time
+
+from tests.helpers import ASKS, CRASHES, RIGHT, ROWS, jsonl, operator, read_jsonl
+from tests.scripted import failure, fenced
+
+
+def text_of(page):
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", page)).split())
+
+
+def notes_of(path):
+    return json.loads(path.with_suffix(".opwright.json").read_text())
+
+
+def saved(server, path, code, data, **notes):
+    """Opens this operator, and gives the fields that each of its forms has."""
+    path.write_text(code)
+    path.with_suffix(".opwright.json").write_text(json.dumps(notes))
+    server.post("/open", file=path.name, data=data).raise_for_status()
+    return {"file": path.name, "draft": server.draft_of(path.name)}
+
+
+def test_a_file_is_paged_profiled_and_read_in_the_way_that_is_chosen(serve, folder):
+    rows = [{"id": n, "size": None if n == 4999 else "SML"[n % 3]} for n in range(5000)]
+    jsonl(folder / "many.jsonl", rows)
+    (folder / "old.csv").write_bytes("name\nЖанна\n".encode("cp1251"))
+    (folder / "broken.jsonl").write_text('{"a": 1}\n{"a": \n')
+    server, deadline = serve(), time.monotonic() + 30
+
+    def shown(file, **query):
+        return server.http.get("/data", params={"file": file, **query}).text
+
+    while "so far" in (page := shown("many.jsonl", row=4976)):
+        assert time.monotonic() < deadline
+    assert re.findall(r'<tr id="line-(\d+)"', page) == [str(n) for n in range(4976, 5001)]
+    assert "text 4,999 null or missing 1 Commonest S 1,667 M 1,666 L 1,666" in text_of(page)
+    assert shown("many.jsonl").count('<tr id="line-') == 50
+    assert "Жанна" not in shown("old.csv")
+    server.post("/reading", file="old.csv", encoding="cp1251")
+    assert "Жанна" in shown("old.csv")
+    assert "Line 2 is not valid JSON" in text_of(shown("broken.jsonl"))
+
+
+def test_bad_requests_are_refused_before_a_model_is_called(serve, folder, model):
+    jsonl(folder / "rows.jsonl", ROWS)
+    (folder / "mine.py").write_text("mine = 1")
+    server = serve()
+    cases = {
+        "is empty": {"target": " "},
+        "over 4,000 characters": {"target": "x" * 5000},
+        "max_debug_rounds cannot be": {"rounds": "many"},
+        "no category": {"category": "other"},
+        "must end in .py": {"out": "rows.jsonl"},
+        "already": {"out": "mine.py"},
+        "own field name": {"wanted.0.1": "2"},
+        "no row at line 9": {"wanted.0.9": "2", "field.0": "n"},
+        "starts like JSON": {"wanted.0.1": "[2", "field.0": "n"},
+        "JSON object of texts": {"rounds": 3},
+    }
+    for said, form in cases.items():
+        response = server.post("/write", **{"file": "rows.jsonl", "target": "Count"} | form)
+        assert response.status_code == 400 and said in response.text, response.text
+    assert model.requests == [] and (folder / "mine.py").read_text() == "mine = 1"
+
+
+def test_a_draft_is_kept_when_the_server_stops_and_is_repaired_the_next_day(serve, folder, model):
+    jsonl(folder / "rows.jsonl", ROWS)
+    repairing, over = threading.Event(), threading.Event()
+    model.replies = [fenced(CRASHES)]
+    model.fallback = lambda _: repairing.set() or over.wait(60) and failure(400)
+    server = serve()
+    server.post("/write", file="rows.jsonl", target="Add n: words in text", out="n.py", debug="on")
+    assert repairing.wait(60)
+    assert "still at work" in server.post("/try-again", file="n.py").text
+    server.stop()
+    over.set()
+    assert "txt" in (folder / "n.draft.py").read_text() and not (folder / "n.py").exists()
+
+    model.replies, server = [fenced(RIGHT)], serve()
+    assert "Add n: words in text" in server.http.get("/").text
+    server.post("/open", file="n.py", data="rows.jsonl")
+    about = {"file": "n.py", "draft": server.draft_of("n.py")}
+    assert "has passed" in server.post("/apply", out="out.csv", **about).text
+    server.post("/repair", **about)
+    server.at_rest("n.py")
+    assert sorted(path.name for path in folder.glob("n.*")) == ["n.opwright.json", "n.py"]
+    assert "earlier draft" in server.post("/repair", **about).text
+
+
+def test_answers_are_confirmed_where_they_contradict_and_never_lost(serve, folder, model):
+    jsonl(folder / "rows.jsonl", ROWS)
+    path, server = folder / "n.py", serve()
+    code = operator("map", 'return {"n": len(row["text"].split())}')
+    example = {"input": {"text": "Three"}, "output": {"n": 1}}
+    about = saved(server, path, code, "rows.jsonl", target="Add n", examples=[example])
+
+    server.post("/revise", wish="count letters", **about)
+    assert "The model did not answer" in server.at_rest("n.py")
+    correction = {"line": "2", "fate": "keep", "value.0.2": "5", **about}
+    assert "contradicts" in server.post("/correction", **correction).json()["confirm"]
+    assert notes_of(path)["examples"] == [example]
+    server.post("/correction", confirmed="yes", **correction)
+    server.at_rest("n.py")
+    server.post("/correction", line="3", fate="aside", **about)
+    page = text_of(server.at_rest("n.py"))
+
+    assert "What went wrong" in page and path.read_text() == code
+    assert notes_of(path)["target"] == "Add n"
+    assert notes_of(path)["examples"] == [{"input": {"text": "Three"}, "output": {"n": 5}}]
+    assert notes_of(path)["set_aside"] == [{"text": "a b c d"}]
+    assert "will be replaced" not in server.post("/apply", out="rows.jsonl", **about).text
+    (folder / "theirs.csv").write_text("a\n1\n")
+    assert "will be replaced" in server.post("/apply", out="theirs.csv", **about).json()["confirm"]
+    assert read_jsonl(folder / "rows.jsonl") == ROWS
+
+
+def test_the_rows_of_an_expand_and_a_stream_are_corrected(serve, folder, model):
+    jsonl(folder / "rows.jsonl", [{"text": text} for text in ("a b", "c", "A B", "c")])
+    server = serve()
+    words = operator("expand", 'return [{"text": word} for word in row["text"].split()]')
+    about = saved(server, folder / "words.py", words, "rows.jsonl")
+    assert "became 2 rows" in server.at_rest("words.py")
+    assert "Row 2 out" in server.http.get("/correction", params={"line": 1, **about}).text
+    edits = {"leave-out.0": "on", "value.1.0": '"7"', "add": "on", "value.spare.0": "z"}
+    server.post("/correction", line="1", fate="keep", **edits, **about)
+    assert notes_of(folder / "words.py")["examples"][0]["output"] == [{"text": "7"}, {"text": "z"}]
+
+    once = operator("transform", 'yield from {row["text"]: row for row in rows}.values()')
+    about = saved(server, folder / "once.py", once, "rows.jsonl")
+    page = text_of(server.at_rest("once.py"))
+    assert "4 rows in, 3 out" in page and "Are these rows right?" in page
+    line = re.search(r"Line (\d+) · stands", page)[1]
+    server.post("/answer", answer="right", line=line, **about)
+    assert "matched 1 of 1" in text_of(server.at_rest("once.py"))
+
+
+def test_looking_at_an_operator_that_calls_a_model_costs_no_calls(serve, folder, model):
+    jsonl(folder / "rows.jsonl", [{"text": f"review {n}"} for n in range(60)])
+    model.replies = [fenced(ASKS)]
+    model.fallback = lambda prompt: "sad" if prompt.endswith("3") else "glad"
+    server = serve()
+    server.post("/write", file="rows.jsonl", target="Ask a model for the mood", out="mood.py")
+    about, calls = {"file": "mood.py", "draft": server.draft_of("mood.py")}, len(model.requests)
+
+    for tab in ("rows", "answers", "code", "drafts", "run", "apply"):
+        page = text_of(server.at_rest("mood.py", tab=tab))
+    assert f"--model scripted-7b --api-base {model.url}" in page
+    assert server.http.get("/correction", params={"line": 60, **about}).is_success
+    assert "Every row goes to" in server.post("/apply", out="moods.csv", **about).json()["confirm"]
+    assert len(model.requests) == calls
+
+    server.post("/apply", out="moods.jsonl", confirmed="yes", **about)
+    server.at_rest("mood.py", tab="apply")
+    assert [row["mood"] for row in read_jsonl(folder / "moods.jsonl")].count("sad") == 6
