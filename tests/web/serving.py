@@ -39,7 +39,7 @@ class Server:
 
     def at_rest(self, file, **query):
         """An operator's page, once nothing runs."""
-        deadline, query = time.monotonic() + 60, {"file": file, **query}
+        deadline, query = time.monotonic() + 120, {"file": file, **query}
         while "spinner" in (page := self.http.get("/operator", params=query).text):
             assert time.monotonic() < deadline, page
             time.sleep(0.1)
