@@ -104,6 +104,8 @@ class Desk:
                 # a change that never reached the code is no part of what the code was asked for
                 if session.draft.number == number and not session.draft.check:
                     session.change(target=target)
+                else:
+                    self._latest_work = self._repair_until_it_passes
 
         await self._start(work)
 
@@ -172,6 +174,7 @@ class Desk:
         async def whole() -> None:
             if work:
                 await self._alone(work)
+            self._latest_work = None
             self.activity.give_way()
             # each check of such an operator is paid for, so one follows the last answer
             if not work and self.findings and self.findings.calls_model and self.findings.questions:

@@ -9,9 +9,10 @@ from opwright.checking.changes import kind_of
 from opwright.checking.evidence import Run
 from opwright.checking.harness import Harness
 from opwright.checking.kinds.census import MAX_LINES
-from opwright.checking.kinds.running import MANY_ROWS, Runner, batched
+from opwright.checking.kinds.running import MANY_ROWS, MAX_STOPS, Runner, batched
 from opwright.checking.report import with_harness
 from opwright.data.records import Record
+from opwright.errors import InputError
 from opwright.operators.contract import Row
 
 T = TypeVar("T")
@@ -44,6 +45,10 @@ async def count_outcomes(session: Session, code: str) -> dict[str, Outcome]:
             outcome.rows += 1
             if run.line and outcome.rows <= MAX_LINES:
                 outcome.lines.append(run.line)
+        if runner.stops >= MAX_STOPS:
+            raise InputError(
+                f"Its rows cannot be counted, as it keeps stopping. {runner.last_stop}"
+            )
         return outcomes
 
     return await _with_runner(session, code, count)

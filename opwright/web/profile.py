@@ -20,6 +20,7 @@ _MAX_VALUES, _VALUES_KEPT = 2000, 100
 # text with more layouts than this is free text, and a longer value is no label
 _MAX_LAYOUTS, _LONGEST_LABEL = 12, 100
 _SHOWN = 3
+BLANK_KINDS = ("empty text", shapes.PLACEHOLDER, "NaN")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class FieldSummary:
     layouts: list[tuple[str, int]]
     # rows where it is null or missing
     nulls: int
+    # those, and rows where it is empty or a placeholder such as n/a
+    blanks: int
     # only values that repeat
     commonest: list[tuple[Any, int]]
     # false when the counts of values may be too low
@@ -123,12 +126,14 @@ class _Field:
     def summary(self, rows: int) -> FieldSummary:
         counts = [pair for values in self._values.values() for pair in values.most_common(_SHOWN)]
         counts.sort(key=lambda pair: -pair[1])
+        nulls = rows - self._kinds.total()
         # a value that a long file holds twice is chance
         least = 2 if rows < 20 else 3
         return FieldSummary(
             kinds=self._kinds.most_common(),
             layouts=self._ways_of_writing(),
-            nulls=rows - self._kinds.total(),
+            nulls=nulls,
+            blanks=nulls + sum(self._kinds[kind] for kind in BLANK_KINDS),
             commonest=[(value, times) for value, times in counts[:_SHOWN] if times >= least],
             is_exact=self._is_exact,
         )

@@ -11,6 +11,7 @@ from opwright.data.records import Record
 from opwright.operators.contract import Row
 from opwright.views import html
 from opwright.views.tables import RowTable, row_table
+from opwright.views.values import compared
 from opwright.web.workshop import Workshop
 
 
@@ -38,6 +39,7 @@ def _numbered(rows: list[Row], reads: list[str]) -> RowTable:
 _jinja = html.environment(Path(__file__).parent / "templates")
 _jinja.filters["size"] = _size
 _jinja.globals |= {"url": url, "leading_fields": _leading_fields, "numbered": _numbered}
+_jinja.globals["compared"] = compared
 
 
 def render(template: str, workshop: Workshop, status: int = 200, **values: Any) -> HTMLResponse:

@@ -52,6 +52,10 @@ class Workshop:
             raise InputError(f"{name} is not open. Reload the page.")
         return desk
 
+    def at_work(self) -> set[Path]:
+        """Their names are taken, though they may have no file yet."""
+        return {path for path, desk in self.desks.items() if desk.activity.is_busy}
+
     async def write(
         self, path: Path, dataset: Dataset, examples: list[Example], **asked: Any
     ) -> None:

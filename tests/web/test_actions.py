@@ -158,3 +158,21 @@ def test_looking_at_an_operator_that_calls_a_model_costs_no_calls(serve, folder,
     server.post("/apply", out="moods.jsonl", confirmed="yes", **about)
     server.at_rest("mood.py", tab="apply")
     assert [row["mood"] for row in read_jsonl(folder / "moods.jsonl")].count("sad") == 6
+
+
+def test_a_repair_on_rejects_gets_through_all_the_data(serve, folder, model):
+    jsonl(folder / "numbers.jsonl", [{"n": n} for n in range(1, 3001)])
+    path, server = folder / "share.py", serve()
+    share = 'return {"share": 1 / (row["n"] - 1717)%s}'
+    about = saved(server, path, operator("map", share % ""), "numbers.jsonl", target="Add share")
+    assert "changed 2,999 failed 1" in text_of(server.at_rest("share.py"))
+    assert "ZeroDivisionError" in server.at_rest("share.py", outcome="failed")
+    server.post("/apply", out="out.jsonl", **about)
+    server.at_rest("share.py", tab="apply")
+
+    cures = (' if row["n"] != 5 else 0', ' if row["n"] != 1717 else None')
+    model.replies = [fenced(operator("map", share % cure)) for cure in cures]
+    server.post("/repair-on-rejects", **about)
+
+    assert "1 of 3,000 rows changed since draft 1" in text_of(server.at_rest("share.py"))
+    assert cures[1] in path.read_text() and notes_of(path)["regressions"]

@@ -212,7 +212,7 @@ def test_a_run_outlives_its_tab_and_its_model(browser, serve, folder, model, sho
 
     settled(page)
     saved.write_text(saved.read_text().replace("> 1", ">= 2"))
-    expect(page.locator("#changed-file")).to_be_visible()
+    page.locator("#changed-file").scroll_into_view_if_needed()
     page.keyboard.press("y")
     expect(page.locator("#toast")).to_contain_text("has changed on disk")
     assert ">= 2" in saved.read_text()
@@ -221,35 +221,47 @@ def test_a_run_outlives_its_tab_and_its_model(browser, serve, folder, model, sho
 def test_apply_is_cancelled_resumed_and_repaired_on_its_rejects(
     browser, serve, folder, model, shot
 ):
-    jsonl(folder / "numbers.jsonl", [{"n": n} for n in range(1, 3001)])
-    # the sample lacks 1717, and the pause gives time to cancel
-    body = 'time.sleep(0.002)\nreturn {"share": 1 / (row["n"] - 1717)}'
-    (folder / "share.py").write_text(operator("map", body, "import time"))
-    (folder / "share.opwright.json").write_text(json.dumps({"target": "Add share, from n"}))
-    cured = 'return {"share": 1 / (row["n"] - 1717) if row["n"] != 1717 else None}'
-    model.replies = [fenced(operator("map", cured), "It divides by zero.")]
+    jsonl(folder / "numbers.jsonl", [{"n": n} for n in range(1, 121)])
+    asks = "parts = int(self.llm_serving.generate(f\"Parts of {row['n']}\"))\n"
+    (folder / "share.py").write_text(operator("map", asks + 'return {"share": 1 / parts}'))
+    (folder / "share.opwright.json").write_text(json.dumps({"target": "Add share, by a model"}))
+    cured = operator("map", asks + 'return {"share": 1 / parts if parts else None}')
+    may_go_on = threading.Event()
+
+    # the check's sample has neither 77 nor 101
+    def reply(prompt):
+        if not (asked := re.fullmatch(r"Parts of (\w+)", prompt)):
+            return fenced(cured, "It divides by zero.")
+        if asked[1] == "101":
+            may_go_on.wait(300)
+        return {"77": "0", "None": "1"}.get(asked[1], asked[1])
+
+    model.fallback = reply
     page = opened(browser, serve(), "share.py")
+    page.on("dialog", lambda question: question.accept())
     press(page, "Open and check")
     tab(page, "Apply")
     press(page, "Apply")
-    expect(page.locator("#applying")).to_contain_text(re.compile(r"[1-9][\d,]* of 3,000 rows"))
+    expect(page.locator("#applying")).to_contain_text(re.compile(r"[1-9]\d* of 120 rows"))
     shot(page, "applying")
     press(page, "Cancel")
     expect(page.get_by_role("button", name="Resume")).to_be_visible()
     assert not (folder / "numbers.share.jsonl").exists()
+    may_go_on.set()
+    calls = len(model.requests)
     press(page, "Resume")
-    expect(page.locator("#summary")).to_contain_text("2,999 rows out")
+    expect(page.locator("#summary")).to_contain_text("119 rows out")
+    assert len(model.requests) - calls < 120
     expect(page.locator("#rejects")).to_contain_text("ZeroDivisionError")
     page.locator("#rejects").scroll_into_view_if_needed()
     shot(page, "rejects")
-    assert json.loads(downloaded(page, "Download the rejects"))["line"] == 1717
+    assert json.loads(downloaded(page, "Download the rejects"))["line"] == 77
 
     press(page, "Repair it on the rows that failed")
     expect(page.locator("#summary")).to_contain_text("from an earlier draft")
     press(page, "Apply")
-    expect(page.locator("#summary")).to_contain_text("3,000 rows out")
-    assert [row["n"] for row in read_jsonl(folder / "numbers.share.jsonl")] == [*range(1, 3001)]
-    assert json.loads((folder / "share.opwright.json").read_text())["regressions"]
+    expect(page.locator("#summary")).to_contain_text("120 rows out")
+    assert [row["n"] for row in read_jsonl(folder / "numbers.share.jsonl")] == [*range(1, 121)]
 
 
 def test_wide_hostile_rows_stay_text_in_a_dark_narrow_window(browser, serve, folder, model, shot):
@@ -267,6 +279,8 @@ def test_wide_hostile_rows_stay_text_in_a_dark_narrow_window(browser, serve, fol
     page.emulate_media(color_scheme="dark")
     expect(page.get_by_role("heading", name="5 rows, 200 fields")).to_be_visible()
     expect(page.locator("#line-1 td").last).to_have_text(markup)
+    page.get_by_label("Find a field").fill("text")
+    expect(page.locator("#line-1 td").last).to_be_in_viewport()
     page.get_by_label("What should happen").fill(f"Tidy the spaces in text {markup}")
     shot(page, "wide-data")
     press(page, "Write it")

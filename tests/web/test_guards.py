@@ -89,7 +89,9 @@ def test_no_path_leads_out_of_the_folder(serve, folder, tmp_path):
             server.http.post("/upload", params={"name": name}, content=b"{}"),
             server.post("/open", file="count.py", data=name),
             server.post("/write", file=name, target="Count"),
-            server.post("/write", file="rows.jsonl", target="Count", out=name.replace(".jsonl", ".py")),
+            server.post(
+                "/write", file="rows.jsonl", target="Count", out=name.replace(".jsonl", ".py")
+            ),
             server.post("/apply", file="count.py", draft=draft, out=name, confirmed="yes"),
         ]
         assert [response.status_code for response in responses] == [403] * 7, name

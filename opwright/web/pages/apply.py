@@ -20,7 +20,7 @@ from opwright.web.pages.rows import fields_read_by
 from opwright.web.workshop import Workshop
 
 
-async def values_for(workshop: Workshop, desk: Desk, findings: Findings) -> dict[str, Any]:
+def values_for(workshop: Workshop, desk: Desk, findings: Findings) -> dict[str, Any]:
     path, application = desk.files.path, desk.application
     out = application.out if application else usual_output(path, desk.dataset.path)
     command = ["opwright", "apply", as_argument(path), *desk.dataset.flags()]
@@ -33,7 +33,7 @@ async def values_for(workshop: Workshop, desk: Desk, findings: Findings) -> dict
         "can_resume": can_resume(out) and is_current,
         "command": shlex.join(command),
         "rejects": change_table(rejects, fields_read_by(desk, findings)),
-        "total": (await desk.session.sample()).total,
+        "total": findings.evidence.rows_in_data if findings.evidence else None,
         "notes": notes_path(path),
         "has_notes": notes_path(path).exists(),
         "targets": TARGETS,

@@ -19,7 +19,7 @@ from opwright.web import folder, operator_files
 from opwright.web.dataset import PAGE_ROWS, Dataset
 from opwright.web.forms import Form
 from opwright.web.pages.home import EXAMPLE, EXAMPLE_REQUEST
-from opwright.web.profile import MAX_FIELDS, Profile
+from opwright.web.profile import BLANK_KINDS, MAX_FIELDS, Profile
 from opwright.web.rendering import render, url
 from opwright.web.workshop import Workshop
 
@@ -53,6 +53,7 @@ async def show(workshop: Workshop, query: Form) -> Response:
         "defaults": Request(),
         "categories": CATEGORIES,
         "most_rounds": MAX_DEBUG_ROUNDS,
+        "blank_kinds": BLANK_KINDS,
         "missing": MISSING,
         "value_limit": _PAGE_CHARACTERS // (PAGE_ROWS * max(len(names), 10)),
     }
@@ -74,9 +75,9 @@ async def choose_reading(workshop: Workshop, form: Form) -> None:
 async def write(workshop: Workshop, form: Form) -> str:
     dataset = workshop.dataset(form["file"])
     examples = await _examples_in(form, dataset)
-    name = form["out"].strip() or operator_files.name_for(form["target"], set(workshop.desks))
+    name = form["out"].strip() or operator_files.name_for(form["target"], workshop.at_work())
     path = operator_files.operator_path(name)
-    if path in workshop.desks or operator_files.is_taken(path):
+    if path in workshop.at_work() or operator_files.is_taken(path):
         raise InputError(f"There is an operator {path} already. Choose another name, or open it.")
     await workshop.write(
         path,

@@ -26,7 +26,8 @@ TABS = {
 
 async def show(workshop: Workshop, query: Form) -> Response:
     path = operator_files.operator_path(query["file"])
-    if not (desk := workshop.desks.get(path)):
+    desk = workshop.desks.get(path)
+    if not desk or query["choose_data"]:
         operator = operator_files.listed(path)
         if operator.problem:
             raise InputError(operator.problem)
@@ -36,10 +37,12 @@ async def show(workshop: Workshop, query: Form) -> Response:
     shown_version, findings = _version(desk), desk.findings
     tab = query["tab"] if query["tab"] in TABS else "rows"
     values: dict[str, Any] = {}
-    if findings and tab == "rows":
+    if tab == "rows" and desk.dataset.has_changed:
+        values = {"view": None}
+    elif findings and tab == "rows":
         values = {"view": await rows.view_of(desk, findings, query)}
     elif findings and tab == "apply":
-        values = await apply.values_for(workshop, desk, findings)
+        values = apply.values_for(workshop, desk, findings)
     elif findings and tab in ("code", "drafts", "run"):
         values = drafts.values_for(desk, findings, query)
     return render(

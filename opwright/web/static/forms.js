@@ -39,6 +39,7 @@ async function send(form, action, fields) {
   if (reply.location) history.pushState(null, "", reply.location);
   dialog.close();
   await refresh();
+  document.getElementById("activity")?.scrollIntoView({ block: "center" });
 }
 
 // A form with data-remember keeps its values through paging and reloads.

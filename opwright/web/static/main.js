@@ -39,6 +39,28 @@ async function openDialog(link, field) {
   });
 }
 
+async function follow(link) {
+  const leadsToTab = link.closest("#overview");
+  await goInPlace(link.href);
+  if (leadsToTab) document.getElementById("tabs").scrollIntoView();
+  document.querySelector(".tab [autofocus]")?.focus();
+}
+
+// A row that is out of sight is shown first, so that a stray key cannot confirm it.
+function answerWith(button) {
+  const question = document.getElementById("question");
+  const { top, bottom } = question.querySelector(".in-out").getBoundingClientRect();
+  if (bottom > 60 && top < innerHeight - 60) button.click();
+  else question.scrollIntoView({ block: "center" });
+}
+
+function findField(text) {
+  const columns = [...document.querySelectorAll("[data-column]")];
+  const found = columns.find((column) => column.dataset.column === text)
+    ?? columns.find((column) => column.dataset.column.toLowerCase().includes(text.toLowerCase()));
+  found?.scrollIntoView({ block: "nearest", inline: "center" });
+}
+
 async function copy(button) {
   await navigator.clipboard.writeText(button.dataset.copy);
   const label = button.textContent;
@@ -54,7 +76,7 @@ on("click", (event) => {
     openDialog(link);
   } else if (link?.matches("[data-in-place]") && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();
-    goInPlace(link.href).then(() => document.querySelector(".tab [autofocus]")?.focus());
+    follow(link);
   } else if (link?.matches("[data-may-refuse]")) {
     event.preventDefault();
     whileWaiting(() => downloadUnlessRefused(link.href));
@@ -84,8 +106,9 @@ on("keydown", (event) => {
     cell.parentElement.nextElementSibling?.cells[cell.cellIndex].querySelector("input").focus();
   } else if (/^[a-z]$/i.test(event.key) && !event.repeat && !dialog.open && !target.matches("input, textarea, select")) {
     const answer = document.querySelector(`[aria-keyshortcuts="${event.key.toLowerCase()}"]`);
-    if (answer) event.preventDefault();
-    answer?.click();
+    if (!answer) return;
+    event.preventDefault();
+    answerWith(answer);
   }
 });
 
@@ -94,6 +117,7 @@ on("submit", (event) => {
   submit(event.target, event.submitter);
 });
 on("input", (event) => {
+  if (event.target.matches("#find-field")) findField(event.target.value);
   remember(event.target);
   showTypes();
   countExamples();
