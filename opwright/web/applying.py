@@ -3,7 +3,6 @@
 import threading
 from collections import Counter
 from collections.abc import Callable
-from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -92,8 +91,8 @@ def can_resume(out: Path) -> bool:
 def _some_rejects(path: Path) -> list[Run]:
     """A few of each kind, so that many rows set aside on purpose cannot hide one crash."""
     runs, seen = [], Counter[str]()
-    with closing(read_entries(DataFile(path))) as items:  # type: ignore[type-var]
-        entries = [item.row for item in islice(items, _REJECTS_READ) if isinstance(item, Record)]
+    items = islice(read_entries(DataFile(path)), _REJECTS_READ)
+    entries = [item.row for item in items if isinstance(item, Record)]
     for entry in entries:
         seen[entry["kind"]] += 1
         if "row" in entry and seen[entry["kind"]] <= _SHOWN_OF_A_KIND:

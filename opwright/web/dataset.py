@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Collection, Iterator
-from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -14,6 +13,7 @@ from opwright.errors import InputError
 from opwright.storage import stamp
 
 PAGE_ROWS = 50
+READING_OPTIONS = ("encoding", "delimiter", "sheet")
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,11 @@ class Dataset:
     async def page(self, start: int) -> Page:
         return await in_daemon_thread(_page, self, start)
 
+    async def require_readable(self) -> None:
+        """By its first rows, so that a wrong encoding is refused where it can be chosen."""
+        if unreadable := (await self.page(0)).unreadable:
+            raise InputError(f"{self.path}, line {unreadable[0].number}, {unreadable[0].reason}")
+
     async def records_up_to(self, line: int, most: int) -> list[Record]:
         """The last few of them, or the file's first few."""
         return await in_daemon_thread(_records_up_to, self, line, most)
@@ -61,13 +66,13 @@ class Dataset:
     def flags(self) -> list[str]:
         """Those that read it in the same way in a command."""
         flags = ["--data", as_argument(self.path)]
-        for name in ("encoding", "delimiter", "sheet"):
+        for name in READING_OPTIONS:
             if value := getattr(self.file, name):
                 flags += [f"--{name}", value]
         return flags
 
-    def items(self) -> "closing[Iterator[Record | Unreadable]]":
-        return closing(read_file(self.file))  # type: ignore[type-var]
+    def items(self) -> Iterator[Record | Unreadable]:
+        return read_file(self.file)
 
 
 def as_argument(path: Path) -> str:
@@ -77,8 +82,7 @@ def as_argument(path: Path) -> str:
 # a page far down a large file takes seconds to reach, and is shown again with every change
 @lru_cache(maxsize=8)
 def _page(dataset: Dataset, start: int) -> Page:
-    with dataset.items() as items:
-        found = list(islice(items, start, start + PAGE_ROWS + 1))
+    found = list(islice(dataset.items(), start, start + PAGE_ROWS + 1))
     shown = found[:PAGE_ROWS]
     records = [item for item in shown if isinstance(item, Record)]
     unreadable = [item for item in shown if isinstance(item, Unreadable)]
@@ -87,17 +91,15 @@ def _page(dataset: Dataset, start: int) -> Page:
 
 @lru_cache(maxsize=8)
 def _records_at(dataset: Dataset, lines: frozenset[int]) -> list[Record]:
-    with dataset.items() as items:
-        wanted = (item for item in items if item.number in lines and isinstance(item, Record))
-        return list(islice(wanted, len(lines)))
+    wanted = (item for item in dataset.items() if item.number in lines and isinstance(item, Record))
+    return list(islice(wanted, len(lines)))
 
 
 def _records_up_to(dataset: Dataset, line: int, most: int) -> list[Record]:
     records: deque[Record] = deque(maxlen=most)
-    with dataset.items() as items:
-        for item in items:
-            if item.number > line and len(records) == most:
-                break
-            if isinstance(item, Record):
-                records.append(item)
+    for item in dataset.items():
+        if item.number > line and len(records) == most:
+            break
+        if isinstance(item, Record):
+            records.append(item)
     return list(records)

@@ -45,6 +45,10 @@ class Findings:
         return self.draft.check.evidence if self.draft.check else None
 
     @property
+    def reads(self) -> list[str]:
+        return self.evidence.reads if self.evidence else []
+
+    @property
     def base(self) -> str:
         return (self.evidence and self.evidence.base) or syntax.base_of(self.draft.code)
 

@@ -38,9 +38,12 @@ async def run_together(session: Session, code: str, rows: list[Row]) -> Run:
 async def count_outcomes(session: Session, code: str) -> dict[str, Outcome]:
     """How many rows of all the data are changed, kept, dropped and so on."""
 
+    records = session.context.records
+    assert records
+
     def count(runner: Runner) -> dict[str, Outcome]:
         outcomes: dict[str, Outcome] = {}
-        for run in _runs(runner, session.context.records()):
+        for run in _runs(runner, records()):
             outcome = outcomes.setdefault(kind_of(run), Outcome())
             outcome.rows += 1
             if run.line and outcome.rows <= MAX_LINES:

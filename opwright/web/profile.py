@@ -64,18 +64,17 @@ class Profiler:
         self._stopped = True
 
     def _steps(self, dataset: Dataset) -> Iterator[None]:
-        size, shown_at = 200, 0.0
+        items, size, shown_at = dataset.items(), 200, 0.0
         try:
-            with dataset.items() as items:
-                while not self._stopped and (batch := list(islice(items, size))):
-                    self._add(batch)
-                    if len(batch) < size:
-                        break
-                    size = max(1, min(_BATCH_ROWS, _BATCH_CHARACTERS // len(repr(batch[-1]))))
-                    if time.monotonic() - shown_at > 1:
-                        self._publish()
-                        shown_at = time.monotonic()
-                        yield
+            while not self._stopped and (batch := list(islice(items, size))):
+                self._add(batch)
+                if len(batch) < size:
+                    break
+                size = max(1, min(_BATCH_ROWS, _BATCH_CHARACTERS // len(repr(batch[-1]))))
+                if time.monotonic() - shown_at > 1:
+                    self._publish()
+                    shown_at = time.monotonic()
+                    yield
         except InputError as error:
             self._publish(problem=str(error))
         else:

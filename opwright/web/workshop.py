@@ -16,8 +16,9 @@ from opwright.models.embedding import configured_embedder
 from opwright.storage import stamp
 from opwright.target import require_target
 from opwright.web import folder, operator_files
-from opwright.web.dataset import Dataset
+from opwright.web.dataset import READING_OPTIONS, Dataset
 from opwright.web.desk import Desk
+from opwright.web.forms import Form
 from opwright.web.model_choice import ModelChoice
 from opwright.web.operator_files import OperatorFiles
 from opwright.web.profile import Profiler
@@ -38,6 +39,11 @@ class Workshop:
     def dataset(self, name: str | Path) -> Dataset:
         path = folder.data_file(name)
         return Dataset(self.readings.get(path) or DataFile(path), stamp(path))
+
+    def choose_reading(self, name: str, form: Form) -> None:
+        path = folder.data_file(name)
+        options: dict[str, Any] = {option: form[option] or None for option in READING_OPTIONS}
+        self.readings[path] = DataFile(path, **options)
 
     def profiler(self, dataset: Dataset) -> Profiler:
         with self._profiling:
@@ -60,6 +66,7 @@ class Workshop:
         self, path: Path, dataset: Dataset, examples: list[Example], **asked: Any
     ) -> None:
         """`asked` are the request's other fields."""
+        await dataset.require_readable()
         setup = replace(self._setup, data=dataset.file)
         session = new_session(setup, may_download=True, output_path=str(path), **asked)
         require_target(session.request.target)
@@ -67,6 +74,7 @@ class Workshop:
         await self._new_desk(path, session, setup, dataset).write()
 
     async def open(self, path: Path, dataset: Dataset) -> None:
+        await dataset.require_readable()
         if path in self.desks:
             await self.desks[path].activity.make_room()
         saved = operator_files.read(path)

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx
@@ -14,7 +15,7 @@ from tests.helpers import ROOT
 
 
 class Server:
-    def __init__(self, folder, *flags, browser=False):
+    def __init__(self, folder: Path, *flags: str, browser: bool = False) -> None:
         line = [sys.executable, "-m", "opwright", "ui", str(folder), "--port", "0", *flags]
         self._process = subprocess.Popen(
             line if browser else [*line, "--no-browser"],
@@ -49,7 +50,7 @@ class Server:
         """What the page's forms call the draft on show."""
         return re.search(r'name="draft" value="(\w+)"', self.at_rest(file))[1]
 
-    def stop(self):
+    def stop(self) -> str:
         """As Ctrl-C does. Gives all that it printed after its address."""
         if self._process.poll() is None:
             self.http.close()

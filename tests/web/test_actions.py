@@ -44,6 +44,11 @@ def test_a_file_is_paged_profiled_and_read_in_the_way_that_is_chosen(serve, fold
     assert "Жанна" not in shown("old.csv")
     server.post("/reading", file="old.csv", encoding="cp1251")
     assert "Жанна" in shown("old.csv")
+    (folder / "upper.py").write_text(operator("map", 'return {"name": row["name"].upper()}'))
+    assert "UTF-8" in server.post("/open", file="upper.py", data="old.csv", encoding="").text
+    server.post("/open", file="upper.py", data="old.csv", encoding="cp1251")
+    assert "ЖАННА" in server.at_rest("upper.py")
+    assert "--encoding cp1251" in server.at_rest("upper.py", tab="apply")
     assert "Line 2 is not valid JSON" in text_of(shown("broken.jsonl"))
 
 
@@ -134,7 +139,7 @@ def test_the_rows_of_an_expand_and_a_stream_are_corrected(serve, folder, model):
     once = operator("transform", 'yield from {row["text"]: row for row in rows}.values()')
     about = saved(server, folder / "once.py", once, "rows.jsonl")
     page = text_of(server.at_rest("once.py"))
-    assert "4 rows in, 3 out" in page and "Are these rows right?" in page
+    assert "4 rows in, 3 rows out" in page and "Are these rows right?" in page
     line = re.search(r"Line (\d+) · stands", page)[1]
     server.post("/answer", answer="right", line=line, **about)
     assert "matched 1 of 1" in text_of(server.at_rest("once.py"))

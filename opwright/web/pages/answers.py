@@ -19,7 +19,6 @@ from opwright.web.desk import Desk
 from opwright.web.findings import Findings
 from opwright.web.forms import Form
 from opwright.web.pages.drafts import on_show, wish_in
-from opwright.web.pages.rows import fields_read_by
 from opwright.web.rendering import render
 from opwright.web.workshop import Workshop
 
@@ -54,7 +53,7 @@ async def show_why(workshop: Workshop, query: Form) -> Response:
         file=desk.files.path,
         findings=findings,
         question=_question_in(query, findings),
-        reads=fields_read_by(desk, findings),
+        reads=findings.reads,
     )
 
 
@@ -68,7 +67,7 @@ async def show_correction(workshop: Workshop, query: Form) -> Response:
         findings=findings,
         line=line,
         correction=await correction_at(desk, findings, line),
-        reads=fields_read_by(desk, findings),
+        reads=findings.reads,
     )
 
 

@@ -16,7 +16,6 @@ from opwright.web.desk import Desk
 from opwright.web.findings import Findings
 from opwright.web.forms import Form
 from opwright.web.pages.drafts import on_show
-from opwright.web.pages.rows import fields_read_by
 from opwright.web.workshop import Workshop
 
 
@@ -32,7 +31,7 @@ def values_for(workshop: Workshop, desk: Desk, findings: Findings) -> dict[str, 
         "out": out,
         "can_resume": can_resume(out) and is_current,
         "command": shlex.join(command),
-        "rejects": change_table(rejects, fields_read_by(desk, findings)),
+        "rejects": change_table(rejects, findings.reads),
         "total": findings.evidence.rows_in_data if findings.evidence else None,
         "notes": notes_path(path),
         "has_notes": notes_path(path).exists(),

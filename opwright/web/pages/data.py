@@ -9,13 +9,12 @@ from starlette.responses import PlainTextResponse, Response
 from opwright.authoring.request import MAX_DEBUG_ROUNDS, Request
 from opwright.blocking import in_daemon_thread
 from opwright.data.examples import MAX_EXAMPLES, Example, checked_example
-from opwright.data.readers import DataFile
 from opwright.data.typed import typed_value
 from opwright.errors import InputError
 from opwright.library.builtin import CATEGORIES
 from opwright.text import digest
 from opwright.views.values import MISSING
-from opwright.web import folder, operator_files
+from opwright.web import operator_files
 from opwright.web.dataset import PAGE_ROWS, Dataset
 from opwright.web.forms import Form
 from opwright.web.pages.home import EXAMPLE, EXAMPLE_REQUEST
@@ -67,9 +66,7 @@ async def version(workshop: Workshop, query: Form) -> Response:
 
 
 async def choose_reading(workshop: Workshop, form: Form) -> None:
-    path = folder.data_file(form["file"])
-    options: dict[str, Any] = {key: form[key] or None for key in ("encoding", "delimiter", "sheet")}
-    workshop.readings[path] = DataFile(path, **options)
+    workshop.choose_reading(form["file"], form)
 
 
 async def write(workshop: Workshop, form: Form) -> str:

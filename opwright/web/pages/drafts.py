@@ -36,6 +36,8 @@ def on_show(workshop: Workshop, form: Form) -> tuple[Desk, Findings]:
 
 async def open_operator(workshop: Workshop, form: Form) -> str:
     path = operator_files.operator_path(form["file"])
+    if "encoding" in form:
+        workshop.choose_reading(form["data"], form)
     await workshop.open(path, workshop.dataset(form["data"]))
     return url("/operator", file=path)
 

@@ -32,7 +32,8 @@ async def show(workshop: Workshop, query: Form) -> Response:
         if operator.problem:
             raise InputError(operator.problem)
         files = list(filter(folder.is_data, await in_daemon_thread(folder.files)))
-        return render("closed.html", workshop, operator=operator, data_files=files)
+        reading = operator.data and workshop.readings.get(operator.data)
+        return render("closed.html", workshop, operator=operator, data_files=files, reading=reading)
     # before anything is read, so that a change meanwhile is fetched again
     shown_version, findings = _version(desk), desk.findings
     tab = query["tab"] if query["tab"] in TABS else "rows"
@@ -51,7 +52,7 @@ async def show(workshop: Workshop, query: Form) -> Response:
         desk=desk,
         file=path,
         findings=findings,
-        reads=rows.fields_read_by(desk, findings) if findings else [],
+        reads=findings.reads if findings else [],
         reach=describe_reach(findings.review) if findings and findings.review else "",
         answers=answers.listed(desk),
         tabs=TABS,

@@ -1,11 +1,11 @@
 """The rows before and after, a page at a time, for all of the file or for one facet of it."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TypeVar
 
 from opwright.checking.changes import kind_of, scope_of
 from opwright.checking.evidence import Run
-from opwright.code.fields import fields_read
 from opwright.data.records import Record
 from opwright.views.tables import ChangeTable, RowTable, change_table, row_table
 from opwright.web.dataset import PAGE_ROWS
@@ -14,76 +14,79 @@ from opwright.web.findings import Findings
 from opwright.web.forms import Form
 from opwright.web.outcomes import run_each
 
+T = TypeVar("T")
+# each row carries all its fields, folded, and the page is made again with every answer
+_WIDE_FIELDS, _WIDE_PAGE_ROWS = 40, 10
+
 
 @dataclass
 class RowsView:
-    # rows by outcome
-    outcomes: dict[str, int]
-    # the facet on show, if any
-    outcome: str
-    kind: str
-    # how many rows come before this page, and how many there are, if that is known
+    # how many rows come before this page, and how many it may hold
     start: int
+    page_rows: int
+    # rows by outcome
+    outcomes: dict[str, int] = field(default_factory=dict)
+    # the facet on show, if any
+    outcome: str = ""
+    kind: str = ""
+    # of the facet's rows: how many there are, if that is known, and how many are on this page
     total: int | None = None
     shown: int = 0
     has_more: bool = False
-    # only the rows that were checked are known, rather than any of the file
+    # only the rows that were checked are known, rather than any of the file; `scope` says which
     is_checked_only: bool = False
     scope: str = ""
     changes: ChangeTable | None = None
     # in place of `changes`, for rows that cannot be run on their own or for free
     inputs: RowTable | None = None
-    page_rows: int = PAGE_ROWS
 
-
-def fields_read_by(desk: Desk, findings: Findings) -> list[str]:
-    return list(fields_read(findings.draft.code, desk.session.request.options).names)
+    def page_of(self, items: list[T], total: int) -> list[T]:
+        end = self.start + self.page_rows
+        page = items[self.start : end]
+        self.total, self.shown, self.has_more = total, len(page), len(items) > end
+        return page
 
 
 async def view_of(desk: Desk, findings: Findings, query: Form) -> RowsView:
-    start = max(query.number("row", 1) - 1, 0)
-    counted = findings.outcomes or {}
-    outcomes = {name: outcome.rows for name, outcome in counted.items()}
-    view = RowsView(outcomes, query["outcome"], query["kind"], start)
+    """A facet that is gone, as those of an earlier draft are, gives way to all the rows."""
+    rows = [row for run in findings.checked_runs[:20] for row in run.before]
+    is_wide = any(len(row) > _WIDE_FIELDS for row in rows)
+    view = RowsView(max(query.number("row", 1) - 1, 0), _WIDE_PAGE_ROWS if is_wide else PAGE_ROWS)
     kinds = findings.review.all_kinds if findings.review else []
-    # the facets of an earlier draft are gone
-    kind = next((kind for kind in kinds if kind.kind == view.kind), None)
-    view.kind = kind.kind if kind else ""
-    reads = fields_read_by(desk, findings)
+    records = None
+    if kind := next((kind for kind in kinds if kind.kind == query["kind"]), None):
+        view.kind = kind.kind
+        records = await desk.dataset.records_at(view.page_of(kind.lines, kind.rows))
 
     if findings.is_stream or not findings.runs_freely:
-        runs = findings.checked_runs
-        view.is_checked_only, view.outcomes = True, dict(Counter(map(kind_of, runs)))
-        view.scope = scope_of(findings.evidence) if findings.evidence else ""
-        if kind:
-            records = await _of_facet(desk, view, kind.lines, kind.rows)
-            view.inputs = row_table(records, first=reads)
-            return view
-        if view.outcome in view.outcomes:
-            runs = [run for run in runs if kind_of(run) == view.outcome]
-        else:
-            view.outcome = ""
-        view.total, view.has_more = len(runs), len(runs) > start + PAGE_ROWS
-        runs = runs[start : start + PAGE_ROWS]
-    else:
-        if kind:
-            records = await _of_facet(desk, view, kind.lines, kind.rows)
-        elif outcome := counted.get(view.outcome):
-            records = await _of_facet(desk, view, outcome.lines, outcome.rows)
-        else:
-            page = await desk.dataset.page(start)
-            records, view.has_more = page.records, page.has_more
-            view.outcome, view.total = "", sum(outcomes.values()) or None
-        runs = await _runs_of(desk, findings, records)
-    view.shown, view.changes = len(runs), change_table(runs, reads)
+        _fill_from_check(view, findings, query["outcome"], records)
+        return view
+    outcomes = findings.outcomes or {}
+    view.outcomes = {name: outcome.rows for name, outcome in outcomes.items()}
+    if records is None and (outcome := outcomes.get(query["outcome"])):
+        view.outcome = query["outcome"]
+        records = await desk.dataset.records_at(view.page_of(outcome.lines, outcome.rows))
+    elif records is None:
+        page = await desk.dataset.page(view.start)
+        records = page.records[: view.page_rows]
+        view.total, view.shown = sum(view.outcomes.values()) or None, len(records)
+        view.has_more = page.has_more or len(records) < len(page.records)
+    view.changes = change_table(await _runs_of(desk, findings, records), findings.reads)
     return view
 
 
-async def _of_facet(desk: Desk, view: RowsView, lines: list[int], total: int) -> list[Record]:
-    end = view.start + PAGE_ROWS
-    records = await desk.dataset.records_at(lines[view.start : end])
-    view.total, view.shown, view.has_more = total, len(records), len(lines) > end
-    return records
+def _fill_from_check(
+    view: RowsView, findings: Findings, outcome: str, of_kind: list[Record] | None
+) -> None:
+    runs = findings.checked_runs
+    view.is_checked_only, view.outcomes = True, dict(Counter(map(kind_of, runs)))
+    view.scope = scope_of(findings.evidence) if findings.evidence else ""
+    if of_kind is not None:
+        view.inputs = row_table(of_kind, first=findings.reads)
+        return
+    if outcome in view.outcomes:
+        view.outcome, runs = outcome, [run for run in runs if kind_of(run) == outcome]
+    view.changes = change_table(view.page_of(runs, len(runs)), findings.reads)
 
 
 async def _runs_of(desk: Desk, findings: Findings, records: list[Record]) -> list[Run]:
