@@ -60,6 +60,9 @@ class ModelChoice:
                 raise InputError(f"Name a model on Hugging Face, as {LOCAL_PREFIX}OWNER/MODEL.")
             self._chosen = ModelConfig(name or DEFAULT_MODEL, options=start.options)
             return
+        if not start.name:
+            # the environment may give an address and a key, and lack only this
+            start = resolve_model(name, self._setup.api_base, self._setup.model_options)
         if address and address == public_address(start.api_base):
             self._chosen = replace(start, name=name)
         elif address:

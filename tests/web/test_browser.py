@@ -60,8 +60,12 @@ def opened(browser, server, file):
     return page
 
 
-def scrolls_sideways(page):
-    return page.evaluate("() => document.documentElement.scrollWidth > innerWidth")
+def wider_than_the_window(page):
+    """What sticks out, other than inside a table that scrolls."""
+    return page.evaluate("""() => document.documentElement.scrollWidth <= innerWidth ? [] :
+        [...document.querySelectorAll("body :not(.rows *)")]
+        .filter((each) => each.getBoundingClientRect().right > innerWidth)
+        .map((each) => each.outerHTML.slice(0, 80)).concat("the page")""")
 
 
 def test_from_the_example_to_the_output_and_back_the_next_day(browser, serve, folder, model, shot):
@@ -299,7 +303,7 @@ def test_wide_hostile_rows_stay_text_in_a_dark_narrow_window(browser, serve, fol
     settled(page)
     for name in ("Answers", "Code", "Drafts", "Steps and log", "Apply", "Rows"):
         tab(page, name)
-        assert not scrolls_sideways(page), name
+        assert wider_than_the_window(page) == [], name
         expect(page.locator("main :is(img, script)")).to_have_count(0)
     page.locator(".changes").scroll_into_view_if_needed()
     shot(page, "narrow-rows")
