@@ -1,22 +1,14 @@
-"""Where the values in an operator's source come from, and where they are handed on to."""
+"""Where the values in an operator's source are handed on to."""
 
 import ast
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, NamedTuple
 
 from opwright.code import syntax
+from opwright.code.fields import row_variables
 
-JUMPS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _SCOPES = (ast.FunctionDef, ast.Lambda, ast.Module)
-
-
-class Key(NamedTuple):
-    """A field's name, or the constructor argument that holds one or several."""
-
-    name: str
-    is_option: bool = False
 
 
 class Flow:
@@ -24,22 +16,7 @@ class Flow:
         self.tree = tree
         self.nodes = list(ast.walk(tree))
         self.parents = {child: node for node in self.nodes for child in ast.iter_child_nodes(node)}
-        # the operator's class may take its method or its constructor from another in the file
-        classes = [node for node in tree.body[: tree.body.index(cls)] if _is_parent(node, cls)]
-        members = [node for c in (cls, *classes[::-1]) for node in getattr(c, "body", ())]
-        self.method = syntax.function(members, *syntax.BASE_OF_METHOD)
-        self._constructor = syntax.function(members, "__init__")
-        self._attributes = {
-            target.id
-            for node in members
-            if isinstance(node, ast.Assign | ast.AnnAssign)
-            for target in ast.walk(node)
-            if isinstance(target, ast.Name) and isinstance(target.ctx, ast.Store)
-        }
-        self.defaults: dict[str, Any] = {}
-        for owner in (*classes, cls):
-            if isinstance(owner, ast.ClassDef):
-                self.defaults |= syntax.defaults(owner)
+        self.method = syntax.function(cls.body, *syntax.BASE_OF_METHOD)
         functions = [node for node in self.nodes if isinstance(node, ast.FunctionDef)]
         counts = Counter(function.name for function in functions)
         self._functions = {f.name: f for f in functions if counts[f.name] == 1}
@@ -55,22 +32,6 @@ class Flow:
         while node in self.parents:
             yield self.parents[node], node
             node = self.parents[node]
-
-    def conditions(self, reached: ast.AST) -> Iterator[tuple[ast.expr, bool]]:
-        """Each test on the way to a node, and how it must have come out."""
-        for node, child in self.ancestors(reached):
-            if isinstance(node, ast.If) and child is not node.test:
-                yield node.test, child in node.body
-            elif isinstance(node, ast.IfExp) and child is not node.test:
-                yield node.test, child is node.body
-            elif isinstance(node, ast.BoolOp) and isinstance(child, ast.expr):
-                for test in node.values[: node.values.index(child)]:
-                    yield test, isinstance(node.op, ast.And)
-            block = getattr(node, "body", None)
-            if isinstance(block, list) and child in block:
-                for earlier in block[: block.index(child)]:
-                    if isinstance(earlier, ast.If) and isinstance(earlier.body[-1], JUMPS):
-                        yield earlier.test, False
 
     def uses(self, variable: ast.Name | ast.arg) -> list[ast.Name]:
         """Where an argument, a loop's variable or an assigned name is read, in order."""
@@ -99,65 +60,26 @@ class Flow:
                 return next((a for a, v in zip(arguments, given, strict=False) if v is value), None)
         return None
 
-    def keys(self, node: ast.AST | None, seen: tuple[ast.AST, ...] = ()) -> list[Key] | None:
-        """The names that an expression can be, or holds. None when the syntax does not tell."""
-        if node is None or node in seen:
-            return None if node is None else []
-        parts: list[ast.AST | None] = [None]
-        found: list[Key] = []
-        match node:
-            case ast.Constant(value):
-                return [Key(value)] if isinstance(value, str) else []
-            case ast.Tuple(items) | ast.List(items) | ast.Set(items) | ast.BoolOp(values=items):
-                parts = [*items]
-            case ast.Dict(names):
-                parts = [*names]
-            case ast.Starred(inner) | ast.Call(
-                ast.Name("list" | "tuple" | "set" | "frozenset"), [inner]
-            ):
-                parts = [inner]
-            case ast.IfExp(body=left, orelse=right) | ast.BinOp(ast.List() as left, _, right):
-                parts = [left, right]
-            case ast.Attribute(ast.Name("self"), name):
-                parts = [self._stored(store) for store in self._stores_of(name)]
-                if name in self._attributes:
-                    found = [Key(name, is_option=True)]
-            case ast.Name(name):
-                scope = self._scope(node)
-                parts = [self._stored(store) for store in _named(name, scope, ast.Store)]
-                if scope is self._constructor and name in _arguments(scope):
-                    found = [Key(name, is_option=True)]
-                elif name in _arguments(scope):
-                    return None
-        if not (parts or found) and isinstance(node, ast.Name | ast.Attribute):
-            return None
-        for part in parts:
-            if (more := self.keys(part, (*seen, node))) is None:
-                return None
-            found += more
-        return list(dict.fromkeys(found))
-
-    def _stores_of(self, attribute: str) -> list[ast.Attribute]:
-        return [
-            node
-            for node in self.nodes
-            if isinstance(node, ast.Attribute)
-            and node.attr == attribute
-            and isinstance(node.ctx, ast.Store)
-        ]
-
-    def _stored(self, target: ast.AST) -> ast.AST | None:
-        """What is assigned to the target, or what it loops over."""
-        match parent := self.parents[target]:
-            case ast.Assign(value=value) | ast.AnnAssign(value=value):
-                return value
-            case ast.For(iter=items) | ast.comprehension(iter=items):
-                return items
-            case ast.Tuple([first, _]) if first is target:
-                match self._stored(parent):
-                    case ast.Call(ast.Attribute(mapping, "items")):
-                        return mapping
-        return None
+    def rows(self, method: ast.FunctionDef) -> set[ast.AST]:
+        """Each expression that is a row that came in, or a copy of one."""
+        argument = method.args.args[1].arg
+        names = row_variables(method, argument) if method.name == "transform" else {argument}
+        todo: list[ast.AST] = [use for name in names for use in _named(name, method, ast.Load)]
+        found: set[ast.AST] = set()
+        while todo:
+            if (row := todo.pop()) in found:
+                continue
+            found.add(row)
+            if variable := self.receiver(row):
+                todo += self.uses(variable)
+            match parent := self.parents[row]:
+                case ast.Call(ast.Name("dict" | "deepcopy")) | ast.BinOp(op=ast.BitOr()):
+                    todo.append(parent)
+                case ast.Attribute(attr="copy"):
+                    todo.append(self.parents[parent])
+                case ast.Dict(keys, values) if (None, row) in zip(keys, values, strict=True):
+                    todo.append(parent)
+        return found
 
     def _scope(self, variable: ast.Name | ast.arg) -> ast.AST:
         """The innermost loop or function that binds the name."""
@@ -172,10 +94,6 @@ class Flow:
             ):
                 return node
         return self.tree
-
-
-def _is_parent(node: ast.stmt, cls: ast.ClassDef) -> bool:
-    return isinstance(node, ast.ClassDef) and node.name in syntax.base_names(cls)
 
 
 def _named(name: str, within: ast.AST, context: type[ast.AST]) -> list[ast.Name]:
