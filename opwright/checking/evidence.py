@@ -25,7 +25,13 @@ class Run:
 
     @property
     def changed(self) -> bool:
-        return self.fault is None and canonical(self.before) != canonical(self.after)
+        if self.fault:
+            return False
+        # first what is quick to see, since the page asks this of every row in a file
+        if list(map(len, self.before)) != list(map(len, self.after)):
+            return True
+        pairs = zip(self.before, self.after, strict=True)
+        return any(old is not new and canonical(old) != canonical(new) for old, new in pairs)
 
     @property
     def set_aside(self) -> bool:

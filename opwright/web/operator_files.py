@@ -1,5 +1,6 @@
 """An operator's files in the folder: the same that the commands read and write."""
 
+import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -86,18 +87,25 @@ def operator_path(name: str | Path) -> Path:
     return path
 
 
-def is_taken(path: Path) -> bool:
-    return any(file.exists() for file in _with_notes(path))
+def new_path(name: str, target: str, at_work: set[Path]) -> Path:
+    """The name that the user has given, or else one after the request."""
+    if not name:
+        stem = re.sub(r"(?<=.)(?=[A-Z])", "_", name_from(target)).lower() or "new_operator"
+        names = folder.names_like(f"{stem}.py")
+        return operator_path(next(path for path in names if not _objection(path, at_work)))
+    path = operator_path(name)
+    if objection := _objection(path, at_work):
+        raise InputError(f"{objection} Choose another name.")
+    return path
 
 
-def name_for(target: str, taken: set[Path]) -> Path:
-    stem = re.sub(r"(?<=.)(?=[A-Z])", "_", name_from(target)).lower() or "new_operator"
-    return next(
-        path
-        for path in folder.names_like(f"{stem}.py")
-        # Python started in this folder would import it in place of that module
-        if path not in taken and not is_taken(path) and not find_spec(path.stem)
-    )
+def _objection(path: Path, at_work: set[Path]) -> str:
+    if path in at_work or any(map(os.path.lexists, _with_notes(path))):
+        return f"There is an operator {path} already."
+    # Python that was started in this folder would import it, and so run it unconfined
+    if path.parent == Path() and path.stem.isidentifier() and find_spec(path.stem):
+        return f"{path} would hide the Python module {path.stem}."
+    return ""
 
 
 def read(path: Path) -> SavedOperator:

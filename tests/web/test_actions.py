@@ -63,6 +63,7 @@ def test_bad_requests_are_refused_before_a_model_is_called(serve, folder, model)
         "no category": {"category": "other"},
         "must end in .py": {"out": "rows.jsonl"},
         "already": {"out": "mine.py"},
+        "hide the Python module": {"out": "email.py"},
         "own field name": {"wanted.0.1": "2"},
         "no row at line 9": {"wanted.0.9": "2", "field.0": "n"},
         "starts like JSON": {"wanted.0.1": "[2", "field.0": "n"},

@@ -60,6 +60,16 @@ def opened(browser, server, file):
     return page
 
 
+def drop(page, path):
+    script = """([name, text]) => {
+        const dragged = new DataTransfer();
+        dragged.items.add(new File([text], name));
+        return dragged;
+    }"""
+    dragged = page.evaluate_handle(script, [path.name, path.read_text()])
+    page.dispatch_event(".drop", "drop", {"dataTransfer": dragged})
+
+
 def wider_than_the_window(page):
     """What sticks out, other than inside a table that scrolls."""
     return page.evaluate("""() => document.documentElement.scrollWidth <= innerWidth ? [] :
@@ -200,6 +210,14 @@ def test_a_run_outlives_its_tab_and_its_model(browser, serve, folder, model, sho
     expect(page.locator(".changes tbody .line")).to_have_text(["2", "4"])
     shot(page, "filter")
 
+    model.replies = [fenced(code.replace("split()", 'replace("-", " ").split()'))]
+    page.locator("#question").scroll_into_view_if_needed()
+    page.keyboard.press("w")
+    page.get_by_label("What should happen to such a row?").fill("A hyphen parts two words")
+    page.keyboard.press("Enter")
+    expect(page.locator(".diff")).to_contain_text("0 of 4 rows changed")
+    expect(page.locator("#heading")).to_contain_text("Also: A hyphen parts two words")
+
     saved = folder / "keep_rows_whose.py"
     tab(page, "Code")
     follow(page, "Edit by hand")
@@ -210,7 +228,7 @@ def test_a_run_outlives_its_tab_and_its_model(browser, serve, folder, model, sho
     shot(page, "failed")
     assert "> 1" in saved.read_text() and "> 0" in saved.with_suffix(".draft.py").read_text()
     tab(page, "Drafts")
-    press(page, "Go back to draft 1")
+    press(page, "Go back to draft 2")
     expect(page.locator("#verdict")).to_contain_text("saved as keep_rows_whose.py")
     assert not saved.with_suffix(".draft.py").exists()
 
@@ -272,15 +290,16 @@ def test_wide_hostile_rows_stay_text_in_a_dark_narrow_window(browser, serve, fol
     markup = '</textarea><img src=x onerror="document.title=1"><script>document.title=1</script>'
     texts = [markup, "مرحبا بالعالم،  كيف حالك؟ ", "long  " * 3000, " שלום  עולם", "plain"]
     rows = [{markup: 1, **{f"f{n}": n for n in range(198)}, "text": text} for text in texts]
-    jsonl(folder / "wide.jsonl", rows)
     tidy = f'# assumes: {markup}\ndef map(self, row):\n    return {{"text": TIDIED}}'
     tidied = '" ".join(row["text"].split())'
     model.replies = [
         fenced(tidy.replace("TIDIED", tidied)),
         fenced(tidy.replace("TIDIED", f"{tidied}.capitalize()"), markup),
     ]
-    page = opened(browser, serve(), "wide.jsonl")
+    page = browser.new_page()
     page.emulate_media(color_scheme="dark")
+    page.goto(serve().address)
+    drop(page, jsonl(Path("wide.jsonl"), rows))
     expect(page.get_by_role("heading", name="5 rows, 200 fields")).to_be_visible()
     expect(page.locator("#line-1 td").last).to_have_text(markup)
     page.get_by_label("Find a field").fill("text")

@@ -72,10 +72,7 @@ async def choose_reading(workshop: Workshop, form: Form) -> None:
 async def write(workshop: Workshop, form: Form) -> str:
     dataset = workshop.dataset(form["file"])
     examples = await _examples_in(form, dataset)
-    name = form["out"].strip() or operator_files.name_for(form["target"], workshop.at_work())
-    path = operator_files.operator_path(name)
-    if path in workshop.at_work() or operator_files.is_taken(path):
-        raise InputError(f"There is an operator {path} already. Choose another name, or open it.")
+    path = operator_files.new_path(form["out"].strip(), form["target"], workshop.at_work())
     await workshop.write(
         path,
         dataset,
