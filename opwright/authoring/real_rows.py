@@ -14,7 +14,8 @@ from opwright.operators.contract import Row
 
 def lines_of(answers: Sequence[Answer], data: Path) -> dict[str, int]:
     """By `key_of`, for those whose row is in the data."""
-    todo, lines = [answer for answer in answers if _can_be_restored(answer)], {}
+    todo = [answer for answer in answers if _can_be_restored(answer)]
+    lines: dict[str, int] = {}
     for line, row in _records(data) if todo else ():
         lines |= {key_of(answer): line for answer in todo if answer.input == row}
         if not (todo := [answer for answer in todo if answer.input != row]):

@@ -77,7 +77,7 @@ class Flow:
                     todo.append(parent)
                 case ast.Attribute(attr="copy"):
                     todo.append(self.parents[parent])
-                case ast.Dict(keys, values) if (None, row) in zip(keys, values, strict=True):
+                case ast.Dict(keys, values) if row in values and keys[values.index(row)] is None:
                     todo.append(parent)
         return found
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from opwright.authoring.draft import Draft
 from opwright.authoring.keeping import keep_after, keep_draft
 from opwright.authoring.result import Result, result_of
 from opwright.authoring.session import Session
@@ -48,7 +49,7 @@ async def review_with_a_person(operator: StrPath, setup: Setup, most: int) -> Re
     session.change(output_path=str(saved.path))
     await restore_answers(session, saved)
     session.take_answers(read_examples(setup.examples))
-    keeper = Keeper(session)
+    keeper = Keeper(session, session.draft)
     if setup.options != saved.options:
         session.warn("Your answers hold for the values of --set, which are saved with them.")
     await require_sandbox()
@@ -81,13 +82,16 @@ async def ask_a_person(session: Session, keeper: "Keeper", most: int) -> None:
 class Keeper:
     """Saves each answer as it is given, and each repair once it has passed."""
 
-    def __init__(self, session: Session) -> None:
-        self._session, self._saved, self._target = session, session.draft, session.request.target
+    def __init__(self, session: Session, saved: Draft | None) -> None:
+        """`saved` is the draft that the output path holds. Until there is one, nothing is saved."""
+        self._session, self.saved, self._target = session, saved, session.request.target
 
     @property
     def is_behind(self) -> bool:
+        if not self.saved:
+            return True
         session = self._session
-        return (session.draft.code, session.request.target) != (self._saved.code, self._target)
+        return (session.draft.code, session.request.target) != (self.saved.code, self._target)
 
     def keep(self) -> None:
         session = self._session
@@ -95,10 +99,11 @@ class Keeper:
             return
         if session.passed and self.is_behind:
             back_up(Path(out))
-            self._saved, self._target = session.draft, session.request.target
-        # a sentence that no repair has followed is not true of the saved code
-        notes = session.notes(self._saved).model_copy(update={"target": self._target})
-        save_operator(Path(out), self._saved.code, notes)
+            self.saved, self._target = session.draft, session.request.target
+        if self.saved:
+            # a sentence that no repair has followed is not true of the saved code
+            notes = session.notes(self.saved).model_copy(update={"target": self._target})
+            save_operator(Path(out), self.saved.code, notes)
 
 
 async def compare(old: StrPath, new: StrPath, setup: Setup) -> Diff:

@@ -1,0 +1,59 @@
+"""`opwright ui` in a process of its own, as a user starts it."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import httpx
+
+from tests.helpers import ROOT
+
+
+class Server:
+    def __init__(self, folder: Path, *flags: str, browser: bool = False) -> None:
+        line = [sys.executable, "-m", "opwright", "ui", str(folder), "--port", "0", *flags]
+        self._process = subprocess.Popen(
+            line if browser else [*line, "--no-browser"],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            env=os.environ | {"PYTHONPATH": str(ROOT)},
+        )
+        self.pid = self._process.pid
+        self.address = self._process.stdout.readline().strip()
+        assert self.address, self._process.stderr.read()
+        parts = urlsplit(self.address)
+        self.origin, self.token = f"http://{parts.netloc}", parts.query.removeprefix("token=")
+        # like the page itself, once it has been opened
+        self.http = httpx.Client(
+            base_url=self.origin, headers={"Origin": self.origin}, timeout=60, trust_env=False
+        )
+        self.http.get(self.address).raise_for_status()
+
+    def post(self, path, **form):
+        return self.http.post(path, json=form)
+
+    def at_rest(self, file, **query):
+        """An operator's page, once nothing runs."""
+        deadline, query = time.monotonic() + 120, {"file": file, **query}
+        while "spinner" in (page := self.http.get("/operator", params=query).text):
+            assert time.monotonic() < deadline, page
+            time.sleep(0.1)
+        return page
+
+    def draft_of(self, file):
+        """What the page's forms call the draft on show."""
+        return re.search(r'name="draft" value="(\w+)"', self.at_rest(file))[1]
+
+    def stop(self) -> str:
+        """As Ctrl-C does. Gives all that it printed after its address."""
+        if self._process.poll() is None:
+            self.http.close()
+            self._process.send_signal(signal.SIGINT)
+            self.printed = "".join(self._process.communicate(timeout=30))
+        return self.printed
