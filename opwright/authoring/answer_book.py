@@ -18,7 +18,7 @@ from opwright.authoring.answers import (
 from opwright.authoring.context import Context
 from opwright.authoring.narrowing import narrowed
 from opwright.authoring.request import Request
-from opwright.authoring.steps.study import study
+from opwright.authoring.study import study
 from opwright.blocking import in_daemon_thread
 from opwright.data.examples import Example
 

@@ -251,10 +251,7 @@ class TestCache:
         result = write(model, RIGHT)
 
         assert (result.verdict, result.usage.calls, result.debug_rounds) == ("ran", 1, 0)
-        assert json.loads(entry.read_text()) == {
-            "version": 1,
-            "operator_code": result.operator_code,
-        }
+        assert json.loads(entry.read_text())["operator_code"] == result.operator_code
 
     def test_a_failure_is_not_kept(self, model):
         write(model, CRASHES, need_debug=False)

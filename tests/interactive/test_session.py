@@ -59,7 +59,7 @@ def test_the_real_command_keeps_the_draft_and_the_corrections_on_ctrl_c(model):
         assert person.end() == 130
     assert not OUT.exists() and len(model.requests) == 2
     assert "split()" in DRAFT.read_text() and "unfinished" in DRAFT.read_text()
-    assert notes(DRAFT)["examples"] == [{"input": ROWS[0], "output": {"n": 2}}]
+    assert notes(DRAFT)["examples"] == [{"input": {"text": "One two"}, "output": {"n": 2}}]
     assert on_disk == (DRAFT.read_text(), notes(DRAFT))
     page = Path("run.html").read_text()
     assert "It was interrupted in person" in page and "added an example: row 1" in page
