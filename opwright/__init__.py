@@ -10,6 +10,10 @@ from opwright.operators.bases import MapOperator as MapOperator
 from opwright.operators.bases import StreamOperator as StreamOperator
 from opwright.operators.contract import RejectRow as RejectRow
 from opwright.operators.contract import Row as Row
+from opwright.operators.sql.operator import TableOperator as TableOperator
+from opwright.operators.streams import DiskDict as DiskDict
+from opwright.operators.streams import note_duplicate as note_duplicate
+from opwright.operators.streams import sorted_on_disk as sorted_on_disk
 
 __version__ = "0.2.0"
 
@@ -28,6 +32,8 @@ _PUBLIC = {
     "interactive.workflow": ("InteractiveWorkflow",),
     "operators.bases": ("ExpandOperator", "FilterOperator", "MapOperator", "StreamOperator"),
     "operators.contract": ("RejectRow", "Row"),
+    "operators.sql.operator": ("TableOperator",),
+    "operators.streams": ("DiskDict", "note_duplicate", "sorted_on_disk"),
     "runner.api": ("aapply", "apply"),
     "runner.summary": ("ApplyError", "Summary"),
     "unconfined": ("ModelServing", "load"),

@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from copy import deepcopy
 from functools import partial, wraps
+from pathlib import Path
 from types import MethodType
 from typing import Any
 
 from opwright.blocking import wait_for
+from opwright.code import syntax
 from opwright.code.inputs import inputs_of
 from opwright.errors import InputError, ModelError, UnusableReplyError
 from opwright.models.chat import configured_chat
@@ -19,7 +21,10 @@ from opwright.operators.contract import METHODS, ContractError, RejectRow, input
 from opwright.operators.inputs import InputWatch, Need, watched
 from opwright.operators.loading import base_of, build
 from opwright.operators.paths import through_path
+from opwright.operators.side_tables import SideTables
+from opwright.sandbox.side_tables import side_tables
 from opwright.serving import Serving
+from opwright.storage import is_file
 from opwright.store.saved import open_operator
 
 _CALLS_AT_ONCE = 4
@@ -70,8 +75,10 @@ def load(
     serving = options.pop("llm_serving", None) or ModelServing()
     files = {name: str(path) for name, path in saved.files(options).items()}
     filename = str(saved.path or f"<{name_or_file}>")
+    arguments = saved.options | files | options
+    tables = _tables(saved.source, arguments)
     try:
-        operator = build(saved.source, filename, saved.options | files | options, serving)
+        operator = build(saved.source, filename, arguments, serving, tables)
     except ContractError as error:
         raise InputError(f"{name_or_file}: {error}") from None
     # the class was made for this one operator, so it can be changed
@@ -81,6 +88,17 @@ def load(
     if not allow_missing_fields:
         _check_inputs(operator, saved.source, saved.options | dict.fromkeys(files) | options)
     return operator
+
+
+def _tables(source: str, arguments: dict[str, Any]) -> SideTables | None:
+    """Any argument that is the path of a data file."""
+    if not syntax.reads_tables(source):
+        return None
+    paths = {k: Path(v) for k, v in arguments.items() if isinstance(v, str | os.PathLike)}
+    tables = side_tables(source, arguments, {k: path for k, path in paths.items() if is_file(path)})
+    for notice in (notice for table in tables.values() for notice in table.notices):
+        warnings.warn(notice, stacklevel=3)
+    return SideTables({name: table.chunks for name, table in tables.items()})
 
 
 def _with_paths(method: Method, base: str) -> Method:

@@ -14,6 +14,7 @@ from opwright.checking.facts import Facts
 from opwright.checking.harness import Harness
 from opwright.checking.judge import Ruling, judge
 from opwright.checking.preview import Change, make_preview
+from opwright.checking.tables import table_warnings
 from opwright.checking.trial import MODEL_THREADS, gather_evidence
 from opwright.checking.whole_data import Records, run_on_all, warnings_of
 from opwright.checking.wording import wording_of
@@ -57,7 +58,9 @@ async def examine(
         ruling = judge(facts)
         if records and ruling.verdict != "failed":
             evidence.whole = run_on_all(harness, evidence, records)
-            ruling = replace(ruling, warnings=ruling.warnings + warnings_of(evidence.whole))
+        if ruling.verdict != "failed":
+            more = warnings_of(evidence.whole) + table_warnings(harness, evidence)
+            ruling = replace(ruling, warnings=ruling.warnings + more)
         preview = make_preview(evidence)
         printed = (evidence.stdout, evidence.stderr)
         return Report(ruling, evidence.isolation, *printed, preview, evidence)

@@ -68,7 +68,7 @@ def wording_of(program: Program, target: str) -> Wording:
     arguments = dict(program.options)
     if tree and cls and (not target or _is_built_in(cls.name, program.source)):
         arguments = syntax.defaults(cls) | arguments
-        method = syntax.function(cls.body, *syntax.BASE_OF_METHOD)
+        method = syntax.main_method(cls.body)
         docstrings = [ast.get_docstring(node) for node in (cls, method, tree) if node]
         target = target or "\n".join(filter(None, docstrings))
     return Wording(target, list(arguments.values()))

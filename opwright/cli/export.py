@@ -27,5 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
         print(printable(f"It imports: {', '.join(done.packages)}."))
     for path in done.files:
         print(printable(f"It reads {path}, which must be there wherever it runs."))
+    for table in done.tables:
+        print(printable(f"It holds a copy of the rows of {table}. Export again when they change."))
     print(f"{UNCONFINED} Read it first.", file=sys.stderr)
     return 0

@@ -2,6 +2,7 @@
 
 from opwright.code import syntax
 from opwright.errors import InputError
+from opwright.operators.side_tables import reading_options_of
 
 
 def argument_names(source: str) -> list[str] | None:
@@ -18,7 +19,9 @@ def argument_names(source: str) -> list[str] | None:
 
 def takes_argument(source: str, name: str) -> bool:
     names = argument_names(source)
-    return names is None or name in names
+    if names is None or name in names:
+        return True
+    return name in reading_options_of(names) and syntax.reads_tables(source)
 
 
 def require_arguments(source: str, given: list[str]) -> None:

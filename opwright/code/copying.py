@@ -8,6 +8,7 @@ from typing import Any
 from opwright.code import syntax
 from opwright.code.imports import bound_by
 from opwright.code.wrapping import docstring
+from opwright.operators.contract import WRITTEN_METHODS
 from opwright.text import printable
 
 
@@ -75,7 +76,8 @@ def with_members_of(earlier: str, code: str, supplied: list[str]) -> str:
     members = [
         node
         for node in cls.body
-        if isinstance(node, ast.FunctionDef) and node.name not in {*given, *syntax.BASE_OF_METHOD}
+        if isinstance(node, ast.FunctionDef)
+        and node.name not in {*given, *WRITTEN_METHODS.values()}
     ]
     constants = [
         node

@@ -6,9 +6,12 @@ import datetime
 import sys
 
 from opwright.code import syntax
-from opwright.operators.contract import METHODS
+from opwright.operators.contract import WRITTEN_METHODS
 
-FROM_OPWRIGHT = (*METHODS, "RejectRow", "Row")
+FROM_OPWRIGHT = (
+    *(*WRITTEN_METHODS, "RejectRow", "Row"),
+    *("DiskDict", "note_duplicate", "sorted_on_disk"),
+)
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
 _WELL_KNOWN = {
     "collections": "Counter OrderedDict defaultdict deque",

@@ -4,7 +4,7 @@ import ast
 import copy
 
 from opwright.code import syntax
-from opwright.operators.contract import METHODS
+from opwright.operators.contract import WRITTEN_METHODS
 
 _STORE = "self.llm_serving = llm_serving"
 
@@ -78,7 +78,7 @@ def _add_constructor(lines: list[str], cls: ast.ClassDef) -> list[str]:
         if "llm_serving" in syntax.defaults(cls):
             return lines
         new = ["llm_serving: object = None"]
-    elif set(syntax.base_names(cls)) <= set(METHODS):
+    elif set(syntax.base_names(cls)) <= set(WRITTEN_METHODS):
         new = ["def __init__(self, llm_serving=None):", indent + _STORE]
     else:
         new = [

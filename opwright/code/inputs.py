@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from opwright.code import kinds
+from opwright.code import kinds, syntax
 from opwright.code.fields import Lookup, RowUses, row_uses
 from opwright.operators.inputs import Need, Read, needs_of
 
@@ -35,6 +35,10 @@ class Inputs:
 
 def inputs_of(source: str) -> Inputs:
     """In doubt a field counts as not needed, so that no sound run is refused."""
+    if syntax.is_table_operator(source) and (cls := syntax.operator_in(source)):
+        # DuckDB itself refuses a column that is not there
+        declared = _declared(syntax.defaults(cls))
+        return Inputs(tuple(read for read, word in declared if word != "optional"))
     if not (uses := row_uses(source)):
         return Inputs()
     settings = uses.settings
@@ -60,18 +64,25 @@ def inputs_of(source: str) -> Inputs:
     if not complete and re.search(r"\bself\.input_key\b(?! *[=:])", source):
         unseen = Read("input_key", True, settings.get("input_key"), required=True)
         reads.setdefault(("input_key", True), unseen)
-    declared = settings.get("reads")
-    for option, word in declared.items() if isinstance(declared, dict) else ():
-        accepted = tuple(sorted(_DECLARED.get(str(word), ())))
-        reads[option, True] = Read(
-            option, True, settings.get(option), accepted, word != "given", word == "template"
-        )
-        complete = True
-        optional.discard((option, True))
+    for read, word in _declared(settings):
+        reads[read.name, True], complete = read, True
+        optional.discard((read.name, True))
         if word == "optional":
-            optional.add((option, True))
+            optional.add((read.name, True))
     needed = tuple(read for key, read in reads.items() if key not in optional)
     return Inputs(needed, complete and not optional, uses.method.name == "map")
+
+
+def _declared(settings: dict[str, Any]) -> list[tuple[Read, str]]:
+    """What the class attribute `reads` says, each with its word."""
+    declared, found = settings.get("reads"), []
+    for option, word in declared.items() if isinstance(declared, dict) else ():
+        accepted = tuple(sorted(_DECLARED.get(str(word), ())))
+        read = Read(
+            option, True, settings.get(option), accepted, word != "given", word == "template"
+        )
+        found.append((read, word))
+    return found
 
 
 def _follow_rows(uses: RowUses) -> bool:

@@ -22,7 +22,7 @@ _REASONING_ENDS = re.compile(rf"""(?<!["'`])[<\[]/{_TAG}[>\]](?!["'`])""", re.I)
 _MENTION = re.compile(rf"[<\[]{_TAG}[>\]][^\n]{{0,80}}?[<\[]/{_TAG}[>\]]", re.I)
 _OPERATOR = re.compile(
     r"^[ \t]{0,40}(?:class \w+ ?\([^)]{0,200}Operator"
-    r"|(?:async )?def (?:map|keep|expand|transform) ?\()",
+    r"|(?:async )?def (?:map|keep|expand|transform|query) ?\()",
     re.M,
 )
 _ALTERNATIVE = re.compile(

@@ -7,7 +7,7 @@ import warnings
 from contextlib import suppress
 from typing import Any
 
-from opwright.operators.contract import METHODS
+from opwright.operators.contract import METHODS, WRITTEN_METHODS
 
 MAX_SOURCE_CHARACTERS = 200_000
 BASE_OF_METHOD = {method: base for base, method in METHODS.items()}
@@ -39,7 +39,7 @@ def base_names(cls: ast.ClassDef) -> list[str]:
 
 def operator_class(tree: ast.Module | None) -> ast.ClassDef | None:
     """The last class that descends from a base."""
-    known, found = set(METHODS), None
+    known, found = set(WRITTEN_METHODS), None
     for node in tree.body if tree else ():
         if isinstance(node, ast.ClassDef) and known.intersection(base_names(node)):
             known.add(node.name)
@@ -53,13 +53,50 @@ def operator_in(source: str) -> ast.ClassDef | None:
 
 def is_plain(cls: ast.ClassDef) -> bool:
     """Whether it gets no constructor from elsewhere: from a decorator, or a parent of its own."""
-    return not cls.decorator_list and set(base_names(cls)) <= set(METHODS)
+    return not cls.decorator_list and set(base_names(cls)) <= set(WRITTEN_METHODS)
 
 
 def base_of(source: str) -> str:
-    """The base that the operator's class names; empty if it names none."""
+    """The base that the operator's class names, where a table counts as a stream; or empty."""
     cls = operator_in(source)
-    return next((name for name in base_names(cls) if name in METHODS), "") if cls else ""
+    names = base_names(cls) if cls else []
+    if "TableOperator" in names:
+        return "StreamOperator"
+    return next((name for name in names if name in METHODS), "")
+
+
+def is_table_operator(source: str) -> bool:
+    tree = parse(source) if "TableOperator" in source else None
+    classes = (node for node in (tree.body if tree else ()) if isinstance(node, ast.ClassDef))
+    return any("TableOperator" in base_names(cls) for cls in classes)
+
+
+def reads_tables(source: str) -> bool:
+    """Whether it wants its data files as tables. One that sets `self.tables` means its own."""
+    if is_table_operator(source):
+        return True
+    if "self.tables" not in source:
+        return False
+    tree = parse(source) or ast.Module([], [])
+    members = [node for cls in tree.body if isinstance(cls, ast.ClassDef) for node in cls.body]
+    if any(re.match(r"(@.*\n)*(def )?tables\b", ast.unparse(member)) for member in members):
+        return False
+    uses = {
+        type(node.ctx)
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Attribute) and node.attr == "tables"
+        if getattr(node.value, "id", "") == "self"
+    }
+    return uses == {ast.Load}
+
+
+def main_method(body: list[ast.stmt]) -> ast.FunctionDef | None:
+    """The one that a base runs."""
+    return function(body, *BASE_OF_METHOD) or function(body, "query")
+
+
+def base_with(method: ast.FunctionDef) -> str:
+    return next(base for base, name in WRITTEN_METHODS.items() if name == method.name)
 
 
 def function(body: list[ast.stmt], *names: str) -> ast.FunctionDef | None:

@@ -22,7 +22,7 @@ def complete(
         return code
     if cls := syntax.operator_class(tree):
         code = _without_usage(code, tree, cls)
-    elif method := syntax.function(tree.body, *syntax.BASE_OF_METHOD):
+    elif method := syntax.main_method(tree.body):
         name = naming.name_of(earlier) or naming.choose_name(suggested, method, request)
         # with no request, the user's own docstring is what the code is held to
         summary = (ast.get_docstring(method) or request) if request else summary_of(earlier)
@@ -83,7 +83,7 @@ def _wrap(
         methods.insert(0, f"    def __init__(self{signature}):{stores}")
     if name in needed:
         name += "Rows"
-    header = f"class {name}({syntax.BASE_OF_METHOD[main.name]}):"
+    header = f"class {name}({syntax.base_with(main)}):"
     if summary:
         header += f"\n    {docstring(summary)}"
     parts = ["\n".join(head).strip("\n"), "\n\n".join([header, *methods])]
@@ -147,8 +147,8 @@ def _with_base(code: str, tree: ast.Module) -> str:
     for cls in reversed(tree.body):
         if not isinstance(cls, ast.ClassDef) or cls.bases:
             continue
-        if method := syntax.function(cls.body, *syntax.BASE_OF_METHOD):
-            header = f"class {cls.name}({syntax.BASE_OF_METHOD[method.name]}):"
+        if method := syntax.main_method(cls.body):
+            header = f"class {cls.name}({syntax.base_with(method)}):"
             return re.sub(rf"^class {cls.name} ?(\(\))?:", header, code, count=1, flags=re.M)
     return code
 

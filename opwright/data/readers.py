@@ -86,10 +86,10 @@ def list_files(data: str | os.PathLike[str], notice: Notice = ignore) -> list[Da
     return list(files.values())
 
 
-def read_rows(data: Data, notice: Notice = ignore) -> Iterator[Record]:
+def read_rows(data: Data, notice: Notice = ignore, exact: bool = False) -> Iterator[Record]:
     """Every row, or an InputError at the first that cannot be read."""
     if isinstance(data, str | os.PathLike):
-        return _read_files(data, notice)
+        return _read_files(data, notice, exact)
     return strictly(read_objects(data), "The data, row")
 
 
@@ -134,9 +134,9 @@ def _read_source(source: Source) -> Iterator[Record | Unreadable]:
         ) from None
 
 
-def _read_files(data: str | os.PathLike[str], notice: Notice) -> Iterator[Record]:
+def _read_files(data: str | os.PathLike[str], notice: Notice, exact: bool) -> Iterator[Record]:
     for file in list_files(data, notice):
-        with open_source(file, notice) as source:
+        with open_source(file, notice, exact) as source:
             format = format_of(source)
             is_array = format.read is read_json and not is_lines(source)
             unit = "row" if format.binary else "item" if is_array else "line"

@@ -13,7 +13,7 @@ from opwright.code import syntax
 from opwright.errors import InputError
 from opwright.export import inlining
 from opwright.export.inlining import Import, Statement, import_lines, imports_in, module_scope
-from opwright.operators.contract import METHODS
+from opwright.operators.contract import WRITTEN_METHODS
 
 # how an adapter names the operator's class, whose real name may be one of ours
 OPERATOR_CLASS = "THE_OPERATOR"
@@ -149,7 +149,7 @@ def _new_names(
     defined = {item.binds for item in ours}
     if any(item.name == "*" and item.package != "opwright" for item in imports):
         # nothing tells what it brings, builtins such as `any` and `open` included
-        taken |= (defined | vars(builtins).keys()) - {*public, *METHODS, "Row", "RejectRow"}
+        taken |= (defined | vars(builtins).keys()) - {*public, *WRITTEN_METHODS, "Row", "RejectRow"}
     used = {name for item in ours if isinstance(item, Statement) for name in item.uses}
     names = {}
     for name in sorted(taken & (defined | used) - {OPERATOR_CLASS, "super", "__name__"}):

@@ -8,7 +8,7 @@ from typing import Any
 
 from opwright.code import syntax
 from opwright.errors import InputError
-from opwright.operators.contract import METHODS
+from opwright.operators.contract import WRITTEN_METHODS
 
 _KINDS = {
     **{name: name for name in ("str", "int", "float", "bool")},
@@ -47,7 +47,7 @@ def shape_of(source: str, given: dict[str, Any]) -> Shape:
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise InputError(f"The operator is not valid Python: {error}. Mend it first.") from None
     lineage, base = _lineage(syntax.parse_or_raise(source))
-    name, wanted = lineage[0].name, METHODS[base]
+    name, wanted = lineage[0].name, WRITTEN_METHODS[base]
     method = next(filter(None, (syntax.function(cls.body, wanted) for cls in lineage)), None)
     if method is None:
         raise InputError(f"{name} is a {base}, so it needs a plain `def {wanted}`. Add one.")
@@ -60,17 +60,18 @@ def shape_of(source: str, given: dict[str, Any]) -> Shape:
             raise InputError(f"The operator takes no {key!r}. Its arguments are: {names}.")
     options = [_option(key, *parameter, given) for key, parameter in parameters.items()]
     docstring = next(filter(None, map(ast.get_docstring, lineage)), "")
+    base = "StreamOperator" if base == "TableOperator" else base
     return Shape(name, base, docstring, method, options, extras, takes_serving)
 
 
 def _lineage(tree: ast.Module) -> tuple[list[ast.ClassDef], str]:
     """The operator's class, then its ancestors in the file; and its base."""
-    bases = {name: name for name in METHODS} | {
+    bases = {name: name for name in WRITTEN_METHODS} | {
         alias.asname: alias.name
         for node in ast.walk(tree)
         if isinstance(node, ast.ImportFrom)
         for alias in node.names
-        if alias.asname and alias.name in METHODS
+        if alias.asname and alias.name in WRITTEN_METHODS
     }
     lineages: dict[str, list[ast.ClassDef]] = {}
     for cls in tree.body:
@@ -84,7 +85,7 @@ def _lineage(tree: ast.Module) -> tuple[list[ast.ClassDef], str]:
     if len(found) != 1:
         has = f"several operator classes ({', '.join(found)})" if found else "no operator class"
         raise InputError(
-            f"The file has {has}. It needs exactly one subclass of {', '.join(METHODS)}, "
+            f"The file has {has}. It needs exactly one subclass of {', '.join(WRITTEN_METHODS)}, "
             "at its top level."
         )
     return lineages[found[0]], bases[found[0]]

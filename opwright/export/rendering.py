@@ -15,6 +15,7 @@ import jinja2
 
 import opwright
 from opwright.code import syntax
+from opwright.code.arguments import argument_names
 from opwright.code.inputs import inputs_of
 from opwright.errors import InputError
 from opwright.export import literals
@@ -22,11 +23,14 @@ from opwright.export.bundling import OPERATOR_CLASS, bundle
 from opwright.export.columns import columns_of
 from opwright.export.reading import shape_of
 from opwright.library import builtin
+from opwright.operators.side_tables import reading_options_of
+from opwright.sandbox.side_tables import side_tables
 from opwright.storage import is_file, require_operator_path, require_unused, write_atomically
 from opwright.store.notes import notes_of
 from opwright.store.saved import SavedOperator, notes_path, open_operator
 from opwright.text import encodable
 
+_MOST_TABLE_BYTES = 5 << 20
 _TEMPLATES = Path(__file__).parent / "templates"
 TARGETS = sorted(path.stem for path in _TEMPLATES.glob("[a-z]*.j2"))
 UNCONFINED = "Exported code runs unconfined, with the rights of the program that imports it."
@@ -38,6 +42,8 @@ class Exported:
     packages: list[str]
     # read at run time, so they must be there wherever the export runs
     files: list[Path]
+    # the side tables that it holds a copy of
+    tables: list[str]
 
 
 def export(
@@ -56,6 +62,10 @@ def export(
     original = saved.path or Path(builtin.__file__).parent / "operators" / f"{operator}.py"
     require_unused([require_operator_path(out)], [original, notes_path(original), *paths.values()])
     given = saved.options | options | {key: str(path) for key, path in paths.items()}
+    tables = _copied_tables(saved.source, given, paths)
+    unused = reading_options_of(tables) - set(argument_names(saved.source) or ())
+    given = {key: value for key, value in given.items() if key not in unused}
+    paths = {key: path for key, path in paths.items() if key not in tables}
 
     shape = shape_of(saved.source, given)
     name = name or f"Exported{shape.name}"
@@ -70,6 +80,8 @@ def export(
         "inputs": inputs_of(saved.source),
         "model": syntax.calls_model(saved.source),
         "files": paths,
+        "reads_tables": syntax.reads_tables(saved.source),
+        "tables": tables,
         "description": english,
         "description_zh": chinese,
         "module": out.stem if out.stem.isidentifier() else "this_file",
@@ -85,7 +97,18 @@ def export(
     context |= {"version": opwright.__version__, "unconfined": UNCONFINED, "packages": packages}
     file = _environment().get_template("_file.j2")
     write_atomically(out, file.render(context, bundled=bundled, target=adapter))
-    return Exported(name, packages, list(paths.values()))
+    return Exported(name, packages, list(paths.values()), list(tables))
+
+
+def _copied_tables(source: str, options: dict[str, Any], paths: dict[str, Path]) -> dict[str, str]:
+    """As JSON Lines. An export has none of our readers, so it carries the rows themselves."""
+    tables = side_tables(source, options, paths)
+    if sum(table.size for table in tables.values()) > _MOST_TABLE_BYTES:
+        raise InputError(
+            f"An export holds a copy of its side tables, and these come to over "
+            f"{_MOST_TABLE_BYTES >> 20} MB. Use `opwright apply` or `opwright.load`."
+        )
+    return {name: b"".join(table.chunks()).decode() for name, table in tables.items()}
 
 
 @cache

@@ -30,11 +30,19 @@ class Reference:
     # how users ask for it; the first in each language fits its defaults, and is shown to the model
     requests: list[str]
     requests_zh: list[str]
-    # {"input", "output"}, with "options" for the constructor and "answers" from a model
+    # {"input", "output"}, with the constructor's "options", side "tables" and a model's "answers"
     examples: list[dict[str, Any]]
     # the user's own only: its file, and the arguments that it was given as --file
     path: Path | None = None
     files: tuple[str, ...] = ()
+
+    @property
+    def is_table(self) -> bool:
+        return syntax.is_table_operator(self.source)
+
+    @property
+    def needed_files(self) -> tuple[str, ...]:
+        return self.files or tuple(self.examples[0].get("tables", ()) if self.examples else ())
 
 
 class _BuiltIn(Mapping[str, Reference]):
@@ -74,5 +82,5 @@ def _read(file: Path) -> Reference:
     assert cls and isinstance(about, ast.Assign), f"{file.name} must end with ABOUT"
     source = "\n".join(text.split("\n")[: about.lineno - 1]).rstrip() + "\n"
     description = (ast.get_docstring(cls) or "").partition("\n\n")[0].replace("\n", " ")
-    base = syntax.base_names(cls)[0]
+    base = syntax.base_of(source)
     return Reference(file.stem, base, description, source, **ast.literal_eval(about.value))

@@ -29,6 +29,8 @@ class Output(Iterator[Row]):
 class Operator:
     uses_llm = False
     llm_serving: Any = None
+    # the rows of each side table, by its name
+    tables: Any = None
 
     def __call__(self, rows: Iterable[Row]) -> Output:
         """Yield the output rows, leaving the caller's rows as they were."""

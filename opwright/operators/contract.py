@@ -13,6 +13,8 @@ METHODS = {
     "ExpandOperator": "expand",
     "StreamOperator": "transform",
 }
+# a table operator is written with a method of its own, and from outside is a stream
+WRITTEN_METHODS = METHODS | {"TableOperator": "query"}
 
 
 class RejectRow(Exception):

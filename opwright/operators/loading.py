@@ -7,15 +7,26 @@ import sys
 from types import ModuleType
 from typing import Any
 
-from opwright.operators.bases import BASES, Operator
-from opwright.operators.contract import METHODS, ContractError
+from opwright.operators.bases import BASES, Operator, StreamOperator
+from opwright.operators.contract import WRITTEN_METHODS, ContractError
+from opwright.operators.side_tables import SideTables, reading_options_of
+from opwright.operators.sql.operator import TableOperator
 
 _module_numbers = itertools.count()
 
 
-def build(source: str, filename: str, options: dict[str, Any], serving: Any) -> Operator:
+def build(
+    source: str,
+    filename: str,
+    options: dict[str, Any],
+    serving: Any,
+    tables: SideTables | None = None,
+) -> Operator:
+    """`tables` is given to an operator that reads side tables."""
     cls = _operator_class(_run(source, filename))
     signature = inspect.signature(cls)
+    ours = reading_options_of(tables or ()) - signature.parameters.keys()
+    options = {name: value for name, value in options.items() if name not in ours}
     if "llm_serving" in signature.parameters:
         options = {**options, "llm_serving": serving}
     try:
@@ -28,8 +39,16 @@ def build(source: str, filename: str, options: dict[str, Any], serving: Any) -> 
         ) from None
     # set on the class first, so that a constructor can already use it
     cls.llm_serving = serving
+    if tables is not None:
+        cls.tables = tables
     operator = cls(**options)
     object.__setattr__(operator, "llm_serving", serving)
+    if tables is not None:
+        # so that a table too large for memory stops the run, and is not blamed on one row
+        for name in () if isinstance(operator, StreamOperator) else tables:
+            tables[name]
+        if hasattr(operator, "prepare"):
+            operator.prepare()
     return operator
 
 
@@ -65,12 +84,12 @@ def _operator_class(module: ModuleType) -> type[Operator]:
         names = ", ".join(sorted(cls.__name__ for cls in found))
         has = f"several operator classes ({names})" if found else "no operator class"
         raise ContractError(
-            f"The file has {has}. It needs exactly one subclass of {', '.join(METHODS)}, "
+            f"The file has {has}. It needs exactly one subclass of {', '.join(WRITTEN_METHODS)}, "
             "imported from opwright."
         )
     cls: type[Operator] = found[0]
-    base = next(base for base in BASES if issubclass(cls, base))
-    method = METHODS[base.__name__]
+    base = next(base for base in (TableOperator, *BASES) if issubclass(cls, base))
+    method = WRITTEN_METHODS[base.__name__]
     if getattr(cls, method) is getattr(base, method):
         raise ContractError(f"{cls.__name__} is a {base.__name__}, so it must define {method}.")
     return cls

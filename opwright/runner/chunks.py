@@ -8,6 +8,15 @@ Kind = Literal["error", "rejected", "model", "unreadable"]
 
 
 @dataclass(frozen=True)
+class Original:
+    """The row that a dropped one repeats."""
+
+    source: str
+    line: int
+    content: bytes
+
+
+@dataclass(frozen=True)
 class RemovedRow:
     """A row that was rejected or dropped. `content` is its JSON, or an unreadable line's bytes."""
 
@@ -19,6 +28,7 @@ class RemovedRow:
     reason: str = ""
     # equal for rows that failed in the same way; see Fault.signature
     signature: Hashable = None
+    original: Original | None = None
 
 
 @dataclass(frozen=True)

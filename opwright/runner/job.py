@@ -59,8 +59,10 @@ class Job:
     expected: Callable[[int], None] = lambda rows: None
     # on a node of a cluster, whose own environment has no say
     chosen_model: ModelConfig | None = None
-    # on the files of a folder that are not data
+    # on what was not read as data, in a folder or a side table
     left_out: list[str] = field(default_factory=list)
+    # where streams spill to; by default the system's temporary folder
+    scratch: Path | None = None
 
     def uses_model(self) -> bool:
         return any(step.uses_model for step in self.steps)
@@ -137,7 +139,8 @@ def prepare(operators: StrPath | Sequence[StrPath], data: Data, settings: Settin
     chain = operators if isinstance(operators, list | tuple) else [operators]
     options = next(read_rows([settings.options])).row
     steps = plan_chain(chain, options, settings.files, limits)  # type: ignore[arg-type]
-    left_out: list[str] = []
+    tables = [table for step in steps for table in step.program.tables().values()]
+    left_out = list(dict.fromkeys(notice for table in tables for notice in table.notices))
     files = list_files(data, left_out.append) if isinstance(data, str | os.PathLike) else []
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return Job(

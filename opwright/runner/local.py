@@ -47,12 +47,6 @@ def run_job(
         listener.get().notice("This run has finished already.")
         return RowRecorder(job.steps, done, {}, keep_going=True)
 
-    streams = [step.name for step in job.steps if step.is_stream]
-    if outputs.dropped and streams:
-        listener.get().notice(
-            f"{outputs.dropped} will not hold the rows that {' or '.join(streams)} leaves out: "
-            "a stream operator's are only counted."
-        )
     checks = InputChecks(job)
     # before a model is paid, and before a workspace drops the answers of a run with other options
     if job.uses_model():
@@ -109,7 +103,7 @@ def _put_through(
 
     # once glibc has freed a large block it keeps freed chunks, instead of faulting each in anew
     bytes(16 << 20)
-    job = replace(job, rejected=rejected)
+    job = replace(job, rejected=rejected, scratch=workspace.scratch)
     rows = checks.read(workspace.checkpoint.reached, summary.leave_out)
     journal, keep_dropped = workspace.journal_path, bool(outputs.dropped)
     has_written = False

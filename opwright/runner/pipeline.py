@@ -4,14 +4,17 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
+from opwright.code import syntax
 from opwright.errors import ModelError, OpwrightError
+from opwright.models.activity import listener
 from opwright.runner.chunks import Chunk, RowCounts
 from opwright.runner.job import Job
+from opwright.runner.left_out import LeftOut
 from opwright.runner.plan import Step
 from opwright.runner.recorder import RowRecorder
 from opwright.runner.serving import serving_calls
@@ -20,7 +23,7 @@ from opwright.runner.summary import ApplyError
 from opwright.runner.supervisor import WorkerFactory, WorkerSupervisor
 from opwright.sandbox.channel import Fault, count_lines
 from opwright.sandbox.worker import FaultError, Program
-from opwright.text import cut
+from opwright.text import count, cut
 
 # a stream cannot set a broken line aside, so raw lines pass through this first
 _READER = Step(
@@ -133,8 +136,9 @@ def _stream(
 ) -> Flow:
     last: Chunk | None = None
     read = written = 0
+    left_out = LeftOut(factory.job.scratch) if factory.keep_dropped else None
 
-    def count(rows_in: int = 0, rows_out: int = 0, dropped: int = 0) -> None:
+    def add_up(rows_in: int = 0, rows_out: int = 0, dropped: int = 0) -> None:
         record(Chunk("", b"", (), counts=[RowCounts(step.position, rows_in, rows_out, dropped, 0)]))
 
     def bodies() -> Iterator[bytes]:
@@ -143,14 +147,20 @@ def _stream(
             if chunk.body:
                 factory.see(step, chunk)
                 last, read = chunk, read + len(chunk.lines)
-                count(rows_in=len(chunk.lines))
+                add_up(rows_in=len(chunk.lines))
+                if left_out:
+                    left_out.see_input(chunk)
                 yield chunk.body
 
-    with factory.start(step) as worker:
+    with closing(left_out) if left_out else nullcontext(), factory.start(step) as worker:
+        server = factory.serve(step, lambda row: "stream")
+        duplicates = left_out.see_duplicates if left_out else None
         try:
-            for body in worker.stream(bodies(), factory.serve(step, lambda row: "stream")):
+            for body in worker.stream(bodies(), server, duplicates):
+                if left_out:
+                    left_out.see_output(body)
                 rows = count_lines(body)
-                count(rows_out=rows)
+                add_up(rows_out=rows)
                 yield Chunk(
                     f"the output of {step.name}", body, range(written + 1, written + rows + 1)
                 )
@@ -159,12 +169,21 @@ def _stream(
             if factory.cancelled():
                 raise
             raise _stream_failure(step, error.fault, last, read) from None
-    count(dropped=max(read - written, 0))
+        for chunk in left_out.chunks(step.position) if left_out else ():
+            record(chunk)
+        if left_out and left_out.changes_rows():
+            listener.get().notice(
+                f"{step.name} makes new rows, so --dropped cannot list those that it left out."
+            )
+    add_up(dropped=max(read - written, 0))
 
 
 def _stream_failure(step: Step, fault: Fault, last: Chunk | None, read: int) -> OpwrightError:
     where, row = "before its first row", b""
-    if last:
+    if syntax.is_table_operator(step.program.source):
+        # a query runs on all the rows at once
+        where = f"on its {count(read, 'row')}"
+    elif last:
         index = fault.row - (read - len(last.lines))
         index = index if 0 <= index < len(last.lines) else len(last.lines) - 1
         row = last.body.split(b"\n")[index]

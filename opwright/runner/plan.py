@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from opwright.code import syntax
-from opwright.code.arguments import argument_names
+from opwright.code.arguments import argument_names, takes_argument
 from opwright.errors import InputError
 from opwright.runner.summary import ApplyError
 from opwright.sandbox.calls import Question, Server
@@ -94,7 +94,7 @@ def _per_operator(
         meant = [i for i, name in enumerate(names) if owner in ("", name, f"{name}.py", str(i + 1))]
         if not meant:
             raise InputError(f"{key} names no operator of this run. They are: {', '.join(names)}.")
-        certain = [i for i in meant if argument in (takes[i] or ())]
+        certain = [i for i in meant if takes[i] and takes_argument(saved[i].source, argument)]
         if not (takers := certain or [i for i in meant if takes[i] is None]):
             offered = "; ".join(
                 f"{names[i]} takes {', '.join(takes[i] or ['none'])}" for i in meant

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from opwright.data.readers import DataFile, Record, Unreadable, read_file
@@ -31,11 +31,17 @@ def entry(removed: RemovedRow, source: str, operator: str | None, dropped: bool 
         fields |= {"kind": removed.kind, "reason": removed.reason}
     if removed.kind == "unreadable":
         fields["content"] = removed.content.decode(errors="backslashreplace")
-    head = json.dumps(fields, ensure_ascii=False).encode(errors="backslashreplace")
-    if removed.kind == "unreadable":
-        return head + b"\n"
-    # the row goes in as its own bytes, so that nothing about it changes
-    return head[:-1] + b', "row": ' + removed.content + b"}\n"
+        return _json(fields) + b"\n"
+    # rows go in as their own bytes, so that nothing about them changes
+    line = b'%b, "row": %b' % (_json(fields)[:-1], removed.content)
+    if original := removed.original:
+        place = _json({"file": original.source, "line": original.line})[:-1]
+        line += b', "duplicate_of": %b, "row": %b}' % (place, original.content)
+    return line + b"}\n"
+
+
+def _json(fields: Mapping[str, object]) -> bytes:
+    return json.dumps(fields, ensure_ascii=False).encode(errors="backslashreplace")
 
 
 def is_rejects_file(file: os.PathLike[str]) -> bool:

@@ -44,7 +44,8 @@ class WorkerFactory:
         return self.ended.is_set() or self.job.cancel.is_set()
 
     def start(self, step: Step) -> Worker:
-        worker = Worker(step.program, self.job.limits, cancelled=self.cancelled)
+        scratch = self.job.scratch if step.is_stream else None
+        worker = Worker(step.program, self.job.limits, cancelled=self.cancelled, scratch_in=scratch)
         try:
             base = worker.load(self.serve(step, lambda row: "loading"))
             if (base == "StreamOperator") != step.is_stream:

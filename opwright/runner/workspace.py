@@ -87,6 +87,10 @@ class Workspace:
         except BaseException:
             self._lock.close()
             raise
+        # on the output's disk, where a killed run's spilled files are found and removed
+        self.scratch = folder.absolute() / "scratch"
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        self.scratch.mkdir(exist_ok=True)
         # saved before the spools are cut back, so that it never promises bytes that are gone
         self.checkpoint.save(self._state_path)
         self.spools: dict[str, IO[bytes]] = {}

@@ -65,6 +65,8 @@ class Load(Message):
     """The body is the constructor's options, as one row."""
 
     source: str
+    # the descriptor of each side table's JSON Lines; None if the operator reads no tables
+    tables: dict[str, int] | None = None
 
 
 class Rows(Message):
@@ -75,6 +77,8 @@ class Rows(Message):
 
 class Stream(Message):
     """Build the operator anew and run `transform`, which pulls its rows with `Output`."""
+
+    tells_duplicates: bool = False
 
 
 class Answer(Message):
@@ -104,6 +108,8 @@ class Output(Message):
     """The body is a stream's output so far."""
 
     then: Literal["continue", "wants_rows", "done"]
+    # the position of a row that it left out, and of the row that it repeats
+    duplicates: list[tuple[Count, Count]] = []
 
 
 class Failed(Message):

@@ -46,13 +46,14 @@ class Process:
     On Linux the worker dies with the thread that made it, so that thread must outlive it.
     """
 
-    def __init__(self, hash_seed: int) -> None:
+    def __init__(self, hash_seed: int, tables: list[int], scratch_in: Path | None) -> None:
+        """`tables` are descriptors for it to read."""
         self.stdout, self.stderr = Printed(), Printed()
         self.hung_up = False
         self._frames = channel.FrameReader()
         self._incoming = memoryview(bytearray(_PIPE_BYTES))
         with ExitStack() as cleanup, ExitStack() as theirs:
-            self._scratch = tempfile.TemporaryDirectory(prefix="opwright-")
+            self._scratch = tempfile.TemporaryDirectory(prefix="opwright-", dir=scratch_in)
             cleanup.callback(self._remove_scratch)
             self._progress = cleanup.enter_context(tempfile.TemporaryFile())
             self._progress.truncate(channel.SLOTS.size)
@@ -81,7 +82,7 @@ class Process:
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,
-                pass_fds=passed,
+                pass_fds=(*passed, *tables),
                 cwd=self._scratch.name,
                 env=_start_up_environment(hash_seed),
                 start_new_session=True,

@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 
 import msgspec
 
+from opwright.code import syntax
 from opwright.errors import InputError
 from opwright.sandbox import channel
 from opwright.sandbox.calls import Calls, Server
@@ -21,6 +22,7 @@ from opwright.sandbox.isolation import isolation_for
 from opwright.sandbox.limits import Limits
 from opwright.sandbox.process import Process
 from opwright.sandbox.results import ChunkResult, fits, from_operator, without_declined
+from opwright.sandbox.side_tables import SideTable, side_tables
 from opwright.storage import home
 
 _START_SECONDS = 60.0
@@ -28,6 +30,10 @@ _TICK_SECONDS = 0.05
 _ANSWER_TICK_SECONDS, _MANY_CALLS = 0.01, 16
 # a stream that sorts or groups does its work after the last row, so it earns time for each row
 _STREAM_SECONDS_A_ROW = 0.0002
+# and it may spill to disk, so it earns scratch space for each byte
+_STREAM_SCRATCH_A_BYTE, _ANY_SIZE = 30, 1 << 50
+# for the machine's limits on memory and cores; it does not start without them
+_READ_BY_DUCKDB = ("/proc/self/cgroup", "/sys/fs/cgroup")
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,11 @@ class Program:
     options: dict[str, Any] = field(default_factory=dict)
     # constructor arguments that are paths which the worker may read
     files: dict[str, Path] = field(default_factory=dict)
+    # the operator's own source, where `source` only wraps it
+    wrapped: str = ""
+
+    def tables(self) -> dict[str, SideTable]:
+        return side_tables(self.wrapped or self.source, self.options, self.files)
 
 
 class FaultError(Exception):
@@ -56,13 +67,18 @@ class Worker:
         limits: Limits,
         hash_seed: int = 0,
         cancelled: Callable[[], bool] = lambda: False,
+        scratch_in: Path | None = None,
     ) -> None:
         self._program, self._limits = program, limits
         self._paths = {name: str(path.resolve()) for name, path in program.files.items()}
         # for one row; a caller may change it between runs
         self.timeout = limits.timeout
         self._cancelled = cancelled
-        self._process = Process(hash_seed)
+        self._tables = program.tables()
+        self._given_bytes = sum(table.size for table in self._tables.values())
+        self._process = Process(
+            hash_seed, [t.descriptor for t in self._tables.values()], scratch_in
+        )
         self._inbox: deque[tuple[channel.Message, bytes]] = deque()
         self._scratch_checked = time.monotonic()
         self.stdout, self.stderr = self._process.stdout, self._process.stderr
@@ -84,8 +100,11 @@ class Worker:
     def load(self, server: Server) -> channel.Base:
         self.isolation = isolation_for(self.problem) if self._limits.kernel else "process"
         options = json.dumps(self._program.options | self._paths).encode()
-        self._begin(server, channel.Load(self._program.source), options)
-        message, _ = self._receive(self.timeout)
+        load = channel.Load(self._program.source)
+        if syntax.reads_tables(self._program.wrapped or load.source):
+            load.tables = {name: table.descriptor for name, table in self._tables.items()}
+        self._begin(server, load, options)
+        message, _ = self._receive(self._time_for(0))
         if not isinstance(message, channel.Loaded):
             self._fail(message)
         self._require_answers()
@@ -131,20 +150,28 @@ class Worker:
         result = ChunkResult(b"".join(bodies), counts, faults)
         return without_declined(result, self._calls.declined) if self._calls.declined else result
 
-    def stream(self, chunks: Iterable[bytes], server: Server) -> Iterator[bytes]:
+    def stream(
+        self,
+        chunks: Iterable[bytes],
+        server: Server,
+        duplicates: Callable[[list[tuple[int, int]]], None] | None = None,
+    ) -> Iterator[bytes]:
         """Run a stream operator, yielding chunks of its output."""
-        self._begin(server, channel.Stream())
+        self._begin(server, channel.Stream(tells_duplicates=duplicates is not None))
         remaining = filter(None, chunks)
         while True:
-            message, body = self._receive(self.timeout + self._rows * _STREAM_SECONDS_A_ROW)
+            message, body = self._receive(self._time_for(self._rows))
             self._require_answers()
             if not isinstance(message, channel.Output):
                 self._fail(message)
             if body and not body.endswith(b"\n"):
                 self._stop(_protocol_error("half a row"))
+            if duplicates:
+                duplicates([pair for pair in message.duplicates if max(pair) < self._rows])
             if message.then == "wants_rows":
                 chunk = next(remaining, b"")
                 self._rows += channel.count_lines(chunk)
+                self._given_bytes += len(chunk)
                 self._process.send(channel.Rows(), chunk)
                 if chunk:
                     self._printed_before = self._printed()
@@ -156,11 +183,17 @@ class Worker:
     def flooded(self, limit: int) -> NoReturn:
         self._stop(f"It gave over {limit >> 20} MB of output rows. Look for an endless loop.")
 
+    def _time_for(self, rows: int) -> float:
+        rows += sum(table.count for table in self._tables.values())
+        return self.timeout + rows * _STREAM_SECONDS_A_ROW
+
     def _confine(self) -> str:
+        is_stream = syntax.base_of(self._program.source) == "StreamOperator"
+        is_table = syntax.is_table_operator(self._program.wrapped or self._program.source)
         settings = channel.Confine(
-            readable=list(self._paths.values()),
+            readable=[*self._paths.values(), *(_READ_BY_DUCKDB if is_table else ())],
             memory_bytes=self._limits.memory_bytes,
-            file_bytes=self._limits.scratch_bytes,
+            file_bytes=_ANY_SIZE if is_stream else self._limits.scratch_bytes,
             cpu_seconds=self._limits.cpu_seconds,
             kernel=self._limits.kernel,
             private=_private_folders(),
@@ -234,9 +267,9 @@ class Worker:
             megabytes = self._limits.printed_bytes >> 20
             self._stop(f"It printed over {megabytes} MB of output. Remove the prints.")
         if time.monotonic() - self._scratch_checked > 0.25:
-            if self._process.scratch_exceeds(self._limits.scratch_bytes):
-                megabytes = self._limits.scratch_bytes >> 20
-                self._stop(f"It wrote over {megabytes} MB of files. Return values instead.")
+            allowed = self._limits.scratch_bytes + _STREAM_SCRATCH_A_BYTE * self._given_bytes
+            if self._process.scratch_exceeds(allowed):
+                self._stop(f"It wrote over {allowed >> 20} MB of files. Return values instead.")
             self._scratch_checked = time.monotonic()
 
     def _printed(self) -> int:

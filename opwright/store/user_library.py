@@ -11,7 +11,7 @@ from opwright.code.copying import with_defaults
 from opwright.errors import InputError
 from opwright.library.builtin import CATEGORIES, Reference, built_in
 from opwright.models.activity import listener
-from opwright.operators.contract import METHODS
+from opwright.operators.contract import WRITTEN_METHODS
 from opwright.storage import require_writable
 from opwright.store.names import NAME_RULE, library_folder, library_path, suggest_names
 from opwright.store.notes import Notes, notes_of, save_operator
@@ -100,7 +100,11 @@ def _read(file: Path) -> Reference:
         raise InputError(f"{file} is not Python, or has no operator class. Mend it, or delete it.")
     # its base may be a class of its own, further up the file
     classes = [node for node in reversed(tree.body) if isinstance(node, ast.ClassDef)]
-    base = next(name for node in classes for name in syntax.base_names(node) if name in METHODS)
+    base = next(
+        name for node in classes for name in syntax.base_names(node) if name in WRITTEN_METHODS
+    )
+    if base == "TableOperator":
+        base = "StreamOperator"
     summary = (ast.get_docstring(cls) or notes.target).partition("\n\n")[0]
     description = cut(" ".join(summary.split()), 300)
     categories = [_CATEGORY_OF_BASE.get(base, "mapper"), notes.category]

@@ -10,18 +10,23 @@ from opwright.authoring.steps.demonstration import demonstrate
 from opwright.checking.evidence import Run
 from opwright.checking.matching import miss
 from opwright.code.arguments import argument_names
-from opwright.code.syntax import calls_model
+from opwright.code.syntax import calls_model, reads_tables
 from opwright.code.wrapping import complete
 from opwright.data.examples import Example
+from opwright.data.readers import json_line
 from opwright.library.builtin import CATEGORIES
 from opwright.library.ranking import Match
 from opwright.operators.contract import METHODS
 from opwright.operators.loading import build
+from opwright.operators.side_tables import SideTables
 from opwright.serving import Serving
 from opwright.store.catalog import references
 from opwright.text import show
 from tests.helpers import RIGHT, ROOT
 from tests.scripted import fenced
+
+# the model is not shown those that read tables
+SHOWN = {name: found for name, found in references().items() if not reads_tables(found.source)}
 
 
 class Answers(Serving):
@@ -37,7 +42,11 @@ def missed(source, given):
         Example(input=given["input"], output=given["output"]),
         Answers(given.get("answers", [])),
     )
-    operator = build(source, "op.py", given.get("options", {}), serving)
+    tables = {
+        name: lambda rows=rows: [json_line(row) for row in rows]
+        for name, rows in given.get("tables", {}).items()
+    }
+    operator = build(source, "op.py", given.get("options", {}), serving, SideTables(tables))
     return miss(example, Run("", example.rows, list(operator(example.rows)))) or serving.left
 
 
@@ -52,7 +61,7 @@ def test_it_passes_its_examples(reference):
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
-@pytest.mark.parametrize("reference", references().values(), ids=references())
+@pytest.mark.parametrize("reference", SHOWN.values(), ids=SHOWN)
 def test_what_the_model_is_shown_is_right(reference, language):
     shown = demonstrate(reference, language)
     source = complete(shown.code, shown.request, {})
@@ -79,7 +88,8 @@ def test_every_base_and_category_has_several_operators():
 def test_the_manual_lists_every_operator_as_it_is():
     manual = (ROOT / "docs" / "library.md").read_text(encoding="utf-8")
     expected = [
-        f"| `{r.name}` | {r.description} | {METHODS[r.base]} | {', '.join(r.categories)} | "
+        f"| `{r.name}` | {r.description} | {'query' if r.is_table else METHODS[r.base]} | "
+        f"{', '.join(r.categories)} | "
         + ", ".join(f"`{name}`" for name in argument_names(r.source))
         + " |"
         for r in references().values()
@@ -94,7 +104,7 @@ def test_the_two_longest_references_fit_the_prompt_together(model, monkeypatch):
         examples = "".join(show(e.input, 450) + show(e.output, 450) for e in shown.examples)
         return len(shown.request + examples + shown.code)
 
-    longest = sorted(references(), key=size)[-2:]
+    longest = sorted(SHOWN, key=size)[-2:]
     monkeypatch.setattr(
         "opwright.authoring.steps.match.rank", lambda *_, **__: [Match(n, 1) for n in longest]
     )

@@ -23,6 +23,8 @@ class WorkedAnswer:
     code: str
     # what the answer says before its code
     reasoning: str = ""
+    # what its task says of side tables
+    arguments: tuple[str, ...] = ()
 
 
 def demonstrate(reference: Reference, language: str) -> WorkedAnswer:

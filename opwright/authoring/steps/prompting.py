@@ -12,6 +12,7 @@ from opwright.authoring.request import Request
 from opwright.authoring.steps import reuse
 from opwright.authoring.steps.demonstration import WorkedAnswer
 from opwright.authoring.steps.rendering import render
+from opwright.authoring.steps.side_tables import describe_arguments, tables_of, wants_query
 from opwright.authoring.steps.worked_answers import Chosen, worked_repair
 from opwright.code.options import Inlined, inlined
 from opwright.code.wrapping import described_in, is_wrapped_method
@@ -19,7 +20,7 @@ from opwright.data.examples import Example
 from opwright.data.summary import describe_fields, describe_outputs, may_give_null
 from opwright.library.builtin import Reference
 from opwright.models.activity import Message
-from opwright.operators.contract import METHODS
+from opwright.operators.contract import METHODS, WRITTEN_METHODS
 from opwright.text import cut, first_line, show
 
 REFERENCES_SHOWN = 2
@@ -108,12 +109,13 @@ def _worked_answers(chosen: Chosen, values: dict[str, Any], room: int) -> list[M
 def _turn(shown: WorkedAnswer, values: dict[str, Any], template: str = "write") -> list[Message]:
     asked = values | {
         "target": shown.request,
-        "method": METHODS[shown.base],
+        "method": WRITTEN_METHODS[shown.base],
         "method_is_certain": True,
         "examples": _within(map(_example, shown.examples), _EXAMPLES_BUDGET),
         "returns": describe_outputs(shown.examples),
         "reasons": bool(shown.reasoning),
-        **dict.fromkeys(("fields", "rows", "arguments", "earlier_fault", "hint", "operators"), ""),
+        **dict.fromkeys(("fields", "rows", "earlier_fault", "hint", "operators"), ""),
+        "arguments": shown.arguments,
     }
     answer = f"{shown.reasoning}\n```python\n{shown.code}```".lstrip()
     return [_message("user", render("", template, asked)), _message("assistant", answer)]
@@ -126,25 +128,21 @@ async def _values(
     sample, check = await context.sample(request), draft.check if draft else None
     inputs = [row for example in request.examples for row in example.rows]
     rows = dict.fromkeys(show(row, _ROW_BYTES) for row in sample.telling if row not in inputs)
-    arguments = [f"self.{name} is {show(value, 200)}" for name, value in request.options.items()]
-    for name, path in request.files.items():
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            arguments.append(
-                f"self.{name} is the path of a file that starts {show(file.read(150))}"
-            )
+    as_sql = wants_query(request, matches, sample, draft.code if draft else "")
     nullable = may_give_null(request.target, request.examples, sample)
     written = _as_written(draft, request)
     return {
         "python": f"{sys.version_info.major}.{sys.version_info.minor}",
         "target": request.target or (described_in(draft.code) if draft else ""),
         "language": request.language,
-        "method": METHODS.get(request.base or matches.base, "map"),
+        "method": "query" if as_sql else METHODS.get(request.base or matches.base, "map"),
+        "has_tables": bool(tables_of(request)),
         "method_is_certain": bool(request.examples),
         "fields": describe_fields(sample, request.target),
         "rows": _within(list(rows)[:_ROWS_SHOWN], _ROWS_BUDGET),
         "examples": _within(map(_example, request.examples), _EXAMPLES_BUDGET),
         "returns": describe_outputs(request.examples, nullable),
-        "arguments": arguments,
+        "arguments": describe_arguments(request, as_sql),
         # also when starting afresh, since a custom prompt serves both
         "code": cut(written.code.strip(), 12_000),
         "verdict": draft.verdict if draft else "untested",

@@ -12,6 +12,7 @@ from opwright.authoring.steps.prompting import (
     revise_messages,
     write_messages,
 )
+from opwright.authoring.steps.side_tables import wants_query
 from opwright.authoring.steps.worked_answers import choose
 from opwright.authoring.steps.write import CAREFUL, VARIED, read_answer
 from opwright.code.injection import inject_serving
@@ -51,7 +52,8 @@ async def repair(
     no_better = latest.check.symptom == repairs.symptom or shown.number != latest.number
     if repairs.repeated or latest.incomplete or (repairs.symptom and no_better):
         # a model that has repeated itself is stuck, and an offer is one more way to stay so
-        answers = choose(request, matches, second_try=True)
+        as_sql = wants_query(request, matches, await context.sample(request), latest.code)
+        answers = choose(request, matches, second_try=True, as_sql=as_sql)
         messages = await write_messages(
             request, context, matches, answers, failed=latest, offer=not repairs.repeated
         )

@@ -12,6 +12,7 @@ from opwright.code.calls import CallError
 from opwright.code.copying import Parameter, literal, parameters, with_defaults, with_description
 from opwright.code.replies import ParsedReply
 from opwright.library.builtin import Reference
+from opwright.operators.side_tables import reading_options_of
 from opwright.store.catalog import references
 from opwright.text import cut, printable
 
@@ -66,9 +67,10 @@ def one_line(text: str, limit: int) -> str:
 def misfit(reference: Reference, request: Request) -> str:
     """Why a copy could not run with the user's --set and --file arguments, if it could not."""
     given = [*request.options, *request.files]
-    if unknown := [name for name in given if name not in parameters(reference.source)]:
+    known = {*parameters(reference.source), *reading_options_of(request.files)}
+    if unknown := [name for name in given if name not in known]:
         return f"{reference.name} does not take {unknown[0]}, which the task needs."
-    if missing := [name for name in reference.files if name not in given]:
+    if missing := [name for name in reference.needed_files if name not in given]:
         return f"{reference.name} needs a file as {missing[0]}, which this task does not have."
     return ""
 
@@ -105,7 +107,9 @@ def _copy(call: ast.Call, request: Request, matched: list[str]) -> str:
     changed = {
         name: value
         for name, value in (values | request.options).items()
-        if name not in request.files and literal(value) != literal(_default(known[name]))
+        if name in known
+        and name not in request.files
+        and literal(value) != literal(_default(known[name]))
     }
     source = with_defaults(reference.source, changed)
     return with_description(source, *_description(reference, changed, request))

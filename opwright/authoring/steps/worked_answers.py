@@ -11,6 +11,7 @@ from opwright.authoring.history import Matches
 from opwright.authoring.request import Request
 from opwright.authoring.steps.demonstration import WorkedAnswer, demonstrate
 from opwright.authoring.steps.reuse import one_line
+from opwright.code.syntax import reads_tables
 from opwright.data.examples import Example
 from opwright.library.builtin import Reference
 from opwright.library.ranking import close_matches, needs_a_model
@@ -39,16 +40,20 @@ class WorkedRepair:
     answer: WorkedAnswer
 
 
-def choose(request: Request, matches: Matches, second_try: bool) -> Chosen:
+def choose(request: Request, matches: Matches, second_try: bool, as_sql: bool = False) -> Chosen:
     library = references()
     matched = [library[name] for name in matches.names if name in library]
+    if as_sql:
+        return Chosen(fixed_answers("TableOperator"), [], matched)
+    # a query that is built from options, or a table that the task lacks, is nothing to imitate
+    plain = [found for found in matched if found.path or not reads_tables(found.source)]
     # the fixed answers are all plain code, and would talk a small model out of calling one
     if not request.examples or needs_a_model(request.target, library):
-        return Chosen([], [_answer_of(found, request.language) for found in matched], matched)
+        return Chosen([], [_answer_of(found, request.language) for found in plain], matched)
     # examples settle the base and the format, and then a loose match only misleads
     close_names = close_matches(request.target, library)
     close = [found for found in matched if found.name in close_names]
-    answers = [(_answer_of(found, request.language), found) for found in close]
+    answers = [(_answer_of(found, request.language), found) for found in close if found in plain]
     fixed = (reasoned_answers(request.base) if second_try else []) or fixed_answers(request.base)
     return Chosen(fixed, [answer for answer, found in answers if _is_useful(answer, found)], close)
 
@@ -84,7 +89,8 @@ def _answer_of(reference: Reference, language: str) -> WorkedAnswer:
 
 def _answer(entry: dict[str, Any], base: str) -> WorkedAnswer:
     examples = [Example(**example) for example in entry["examples"]]
-    return WorkedAnswer(entry["request"], base, examples, entry["code"], entry.get("reasoning", ""))
+    reasoning, arguments = entry.get("reasoning", ""), tuple(entry.get("arguments", ()))
+    return WorkedAnswer(entry["request"], base, examples, entry["code"], reasoning, arguments)
 
 
 @cache

@@ -9,6 +9,7 @@ from opwright.authoring.history import Matches
 from opwright.authoring.request import Request
 from opwright.authoring.steps.prompting import write_messages
 from opwright.authoring.steps.reuse import reused
+from opwright.authoring.steps.side_tables import wants_query
 from opwright.authoring.steps.worked_answers import choose
 from opwright.code.assumptions import assumptions_in, states_assumptions, with_assumptions
 from opwright.code.calls import CallError
@@ -32,7 +33,8 @@ class Answer(NamedTuple):
 
 
 async def write(request: Request, context: Context, matches: Matches, candidate: int) -> Draft:
-    shown = choose(request, matches, second_try=candidate > 1)
+    as_sql = wants_query(request, matches, await context.sample(request))
+    shown = choose(request, matches, second_try=candidate > 1, as_sql=as_sql)
     messages = await write_messages(request, context, matches, shown)
     await require_sandbox()
     # a candidate is left to chance only when there is no other prompt left to try

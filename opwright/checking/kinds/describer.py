@@ -22,6 +22,7 @@ from opwright.checking.kinds.traits import (
     label_of,
 )
 from opwright.checking.kinds.values import Values, column, remembered, union
+from opwright.checking.partners import Link, is_named, links_of
 from opwright.code import syntax
 from opwright.code.fields import fields_read
 from opwright.code.needs import reads_whole_row, texts_in
@@ -57,6 +58,9 @@ class Describer:
         # facets that have proved to be free text, and need not be worked out
         self.blurred = set() if blurred is None else blurred
         self._values = Values(self._keys, self.blurred)
+        self._sql = "\n".join(self.texts) if syntax.is_table_operator(source) else ""
+        # found in the first rows
+        self._links: list[Link] | None = None
 
     def describe(
         self, rows: list[Row], outcomes: list[Outcome], more: Iterable[list[Traits]] = ()
@@ -70,6 +74,10 @@ class Describer:
             columns.append(self._values.traits(("read", field), values))
             if self._numbers or self._dates:
                 columns.append(map(_sides, repeat(field), map(self._compared, values)))
+        if self._links is None:
+            self._links = links_of(self._runner.program, rows)
+        for link in self._links:
+            columns.append([_partner(link.field, link.words(link.fit(row))) for row in rows])
         for first, second in pairwise(self.fields[:3]):
             orders = map(_before, reads[first], reads[second])
             columns.append(map(_order, repeat(first), repeat(second), orders))
@@ -95,6 +103,7 @@ class Describer:
             present = set[str]().union(*rows)
             named = [text for text in self.texts if re.split(r"\.|\[\]", text)[0] in present]
             names = [*names, *sorted(named), *sorted(self.texts & present)]
+            names += [name for name in sorted(present) if self._sql and is_named(name, self._sql)]
             if self._reads_all or not (names or self.fields):
                 names += sorted(present)
         names = [name for name in names if name not in self._copied]
@@ -128,9 +137,9 @@ class Describer:
             if _are_same(old, new):
                 continue
             # a stream may hand on an earlier row, whose other fields are none of its work
-            is_named = field in self._keys or field in self.fields
+            is_known = field in self._keys or field in self.fields
             is_new = old.count(ABSENT) == len(old)
-            if self._runner.is_stream and not is_named and not is_new:
+            if self._runner.is_stream and not is_known and not is_new:
                 continue
             is_changed = list(map(is_not if is_new else _is_changed, old, new))
             if any(is_changed) and len(self.written) < _MOST_WRITTEN:
@@ -197,6 +206,11 @@ def _sides(field: str, compared: tuple[tuple[Any, int], ...]) -> Traits:
         name = str(constant).removesuffix(".0")
         traits.append(Trait("read", field, "side" if side else "tie", f"{words[side]} {name}"))
     return frozenset(traits)
+
+
+@remembered
+def _partner(field: str, words: str) -> Traits:
+    return frozenset([Trait("read", field, "partner", words)])
 
 
 def _are_same(old: list[Any], new: list[Any]) -> bool:

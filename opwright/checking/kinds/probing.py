@@ -18,7 +18,7 @@ from opwright.sandbox.child.tracing import traced
 
 class Traced({outer}):
     def __init__(self, **options):
-        self.{method} = traced({source!r}, {base!r}, options, self.llm_serving)
+        self.{method} = traced({source!r}, {base!r}, options, self)
 
     def {method}(self, rows):
         raise NotImplementedError
@@ -89,7 +89,7 @@ class Probed(ast.NodeTransformer):
         self.has_probes = source != program.source
         outer = "MapOperator" if base == "FilterOperator" else base
         wrapper = _WRAPPER.format(base=base, outer=outer, method=METHODS[outer], source=source)
-        self.program = Program(wrapper, program.options, program.files)
+        self.program = Program(wrapper, program.options, program.files, program.source)
 
     def step(self, mark: int) -> Step:
         number, outcome = divmod(mark, OUTCOMES)

@@ -2,7 +2,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
 
-from opwright import Row, StreamOperator
+from opwright import DiskDict, Row, StreamOperator, note_duplicate
 
 
 class DedupExact(StreamOperator):
@@ -13,13 +13,15 @@ class DedupExact(StreamOperator):
         self.other_keys = [other_keys] if isinstance(other_keys, str) else other_keys
 
     def transform(self, rows: Iterable[Row]) -> Iterator[Row]:
-        seen = set()
-        for row in rows:
+        seen = DiskDict()
+        for position, row in enumerate(rows):
             values = [row.get(key) for key in [self.input_key, *self.other_keys]]
             digest = hashlib.sha256(json.dumps(values, sort_keys=True).encode()).digest()
-            if digest not in seen:
-                seen.add(digest)
+            if (first := seen.get(digest)) is None:
+                seen[digest] = position
                 yield row
+            else:
+                note_duplicate(position, first)
 
 
 ABOUT = {

@@ -1,23 +1,18 @@
-import zlib
+import operator
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from opwright import Row, StreamOperator
+from rensa import RMinHash
 
-
-def sketch(text: str) -> Sequence[int]:
-    """MinHash: the least hash of the five-character runs, in each of 64 bins."""
-    text = " ".join(text.casefold().split())
-    runs = (text[i : i + 5].encode(errors="replace") for i in range(max(len(text) - 4, 1)))
-    bins = array("I", [0] * 64)
-    for value in sorted(set(map(zlib.crc32, runs)), reverse=True):
-        bins[value % 64] = value
-    return bins
+from opwright import DiskDict, Row, StreamOperator, note_duplicate
 
 
-def similarity(ours: Sequence[int], theirs: Sequence[int]) -> float:
-    agree = [a == b for a, b in zip(ours, theirs, strict=True) if a or b]
-    return sum(agree) / len(agree) if agree else 1
+def sketch(text: str) -> list[int]:
+    """A MinHash of the five-character runs."""
+    text = " ".join(text.casefold().split()).encode(errors="replace").decode()
+    minhash = RMinHash(num_perm=64, seed=0)
+    minhash.update([text[i : i + 5] for i in range(max(len(text) - 4, 1))])
+    return list(minhash.digest())
 
 
 class DedupSimilar(StreamOperator):
@@ -31,17 +26,24 @@ class DedupSimilar(StreamOperator):
 
     def transform(self, rows: Iterable[Row]) -> Iterator[Row]:
         # each band of a sketch remembers one text, so a row meets at most nine earlier ones
-        earlier: dict[int, Sequence[int]] = {}
-        for row in rows:
+        positions, sketches = DiskDict(), DiskDict()
+        for position, row in enumerate(rows):
             text = row.get(self.input_key)
-            if isinstance(text, str) and text.strip():
-                ours = sketch(text)
-                bands = [hash((i, *ours[i : i + 4])) for i in range(0, 32, 4)] + [hash(tuple(ours))]
-                candidates = (earlier[band] for band in bands if band in earlier)
-                if any(similarity(ours, theirs) >= self.threshold for theirs in candidates):
-                    continue
-                earlier.update(dict.fromkeys(bands, ours))
-            yield row
+            if not isinstance(text, str) or not text.strip():
+                yield row
+                continue
+            ours = sketch(text)
+            bands = [hash((i, *ours[i : i + 4])) for i in range(0, 32, 4)] + [hash(tuple(ours))]
+            for other in sorted(set(map(positions.get, bands)) - {None}):
+                agreeing = sum(map(operator.eq, ours, array("I", sketches.get(other))))
+                if agreeing >= 64 * self.threshold:
+                    note_duplicate(position, other)
+                    break
+            else:
+                sketches[position] = array("I", ours).tobytes()
+                for band in bands:
+                    positions[band] = position
+                yield row
 
 
 ABOUT = {

@@ -1,7 +1,7 @@
 from collections.abc import Iterable, Iterator
 from decimal import Decimal, InvalidOperation
 
-from opwright import Row, StreamOperator
+from opwright import Row, StreamOperator, sorted_on_disk
 
 
 def number(value: object) -> Decimal | None:
@@ -11,6 +11,15 @@ def number(value: object) -> Decimal | None:
     except InvalidOperation:
         return None
     return result if result.is_finite() else None
+
+
+def sort_key(value: object, descending: bool) -> tuple[int, object]:
+    later = -1 if descending else 1
+    if (found := number(value)) is not None:
+        return 0, found
+    if isinstance(value, str | bool) and str(value).strip():
+        return later, str(value).casefold()
+    return 2 * later, 0
 
 
 class SortRows(StreamOperator):
@@ -23,18 +32,9 @@ class SortRows(StreamOperator):
         self.descending = descending
 
     def transform(self, rows: Iterable[Row]) -> Iterator[Row]:
-        numbers, texts, missing = [], [], []
-        for row in rows:
-            value = row.get(self.input_key)
-            if (n := number(value)) is not None:
-                numbers.append((n, row))
-            elif isinstance(value, str | bool) and str(value).strip():
-                texts.append((str(value).casefold(), row))
-            else:
-                missing.append(row)
-        numbers.sort(key=lambda pair: pair[0], reverse=self.descending)
-        texts.sort(key=lambda pair: pair[0], reverse=self.descending)
-        yield from [row for _, row in numbers] + [row for _, row in texts] + missing
+        descending = self.descending
+        pairs = ((sort_key(row.get(self.input_key), descending), row) for row in rows)
+        yield from sorted_on_disk(pairs, reverse=descending)
 
 
 ABOUT = {

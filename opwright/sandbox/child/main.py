@@ -4,18 +4,21 @@ import mmap
 import os
 import sys
 import threading
-from collections.abc import Callable
+from functools import partial
 from io import BytesIO
 from typing import Any
 
-from opwright.operators.contract import bound_method
+from opwright.operators.contract import bound_method, input_path
 from opwright.operators.loading import base_of, build
+from opwright.operators.side_tables import SideTables, chunks_in
+from opwright.operators.sql.operator import TableOperator
 from opwright.sandbox import channel
 from opwright.sandbox.child.codec import decode
 from opwright.sandbox.child.confine import confine
 from opwright.sandbox.child.faults import FILENAME, fault_from
 from opwright.sandbox.child.link import Link, ParentServing
-from opwright.sandbox.child.rows import row_loop, run_ahead, run_rows, run_stream
+from opwright.sandbox.child.rows import row_loop, run_ahead, run_rows
+from opwright.sandbox.child.stream import OnChunks, run_stream
 
 
 def serve(parent: int, commands: int, answers: int, replies: int, progress: int) -> None:
@@ -33,8 +36,14 @@ def serve(parent: int, commands: int, answers: int, replies: int, progress: int)
     load, options = link.receive()
     assert isinstance(load, channel.Load)
 
-    def fresh_operator() -> tuple[Callable[[Any], Any], Any]:
-        operator = build(load.source, FILENAME, decode(options), serving)
+    tables = None
+    if load.tables is not None:
+        tables = SideTables({name: partial(chunks_in, file) for name, file in load.tables.items()})
+
+    def fresh_operator() -> tuple[Any, Any]:
+        operator = build(load.source, FILENAME, decode(options), serving, tables)
+        if isinstance(operator, TableOperator) and not input_path(operator):
+            return OnChunks(operator.transform_lines), base_of(operator)
         return bound_method(operator, base_of(operator)), base_of(operator)
 
     try:
@@ -54,9 +63,10 @@ def serve(parent: int, commands: int, answers: int, replies: int, progress: int)
             ready = run_ahead(loop, lines, threads, slots, serving.thread) if threads > 1 else loop
             run_rows(link, ready, body, slots)
             continue
+        assert isinstance(command, channel.Stream)
         try:
             # a stream may keep state anywhere, its module included, so each run gets a new one
-            run_stream(link, fresh_operator()[0] if used else method, slots)
+            run_stream(link, fresh_operator()[0] if used else method, slots, command)
         except BaseException as error:
             link.send(channel.Failed(fault_from(error, slots[0] - 1)))
         slots[0], used = 0, True

@@ -1,17 +1,17 @@
-"""Runs an operator over the rows that the parent sends."""
+"""Runs a map, a filter or an expand over the rows that the parent sends."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from io import BytesIO
 from typing import Any, NamedTuple
 
-from opwright.operators.contract import ContractError, Row, kept, mapped, whole_rows
+from opwright.operators.contract import ContractError, kept, mapped, whole_rows
 from opwright.sandbox import channel
 from opwright.sandbox.child.codec import Codec, decode
 from opwright.sandbox.child.faults import fault_from
 from opwright.sandbox.child.link import Link
 
-_SEND_AT_BYTES, _SEND_AT_FAULTS = 900 << 10, 1000
+SEND_AT_BYTES, _SEND_AT_FAULTS = 900 << 10, 1000
 _MAX_BYTES_FROM_A_ROW = 64 << 20
 
 # numbered lines, the slot that shows the number in hand, and the output and counts to add to
@@ -43,7 +43,7 @@ def row_loop(method: Callable[[Any], Any] | OnLines, base: str) -> Loop:
                 mapped(row, fields)
             body += codec.encode(row)
             counts.append(1)
-            if len(body) >= _SEND_AT_BYTES:
+            if len(body) >= SEND_AT_BYTES:
                 return
 
     def filter_rows(
@@ -54,7 +54,7 @@ def row_loop(method: Callable[[Any], Any] | OnLines, base: str) -> Loop:
             if answer is True or (answer is not False and kept(answer)):
                 body += line
                 counts.append(1)
-                if len(body) >= _SEND_AT_BYTES:
+                if len(body) >= SEND_AT_BYTES:
                     return
             else:
                 counts.append(0)
@@ -74,7 +74,7 @@ def row_loop(method: Callable[[Any], Any] | OnLines, base: str) -> Loop:
                     )
             body += output
             counts.append(count)
-            if len(body) >= _SEND_AT_BYTES:
+            if len(body) >= SEND_AT_BYTES:
                 return
 
     return {"MapOperator": map_rows, "FilterOperator": filter_rows}.get(base, expand_rows)
@@ -88,7 +88,7 @@ def _line_loop(convert: Callable[[bytes, Codec], bytes]) -> Loop:
         for slot[0], line in lines:
             body += convert(line, codec)
             counts.append(1)
-            if len(body) >= _SEND_AT_BYTES:
+            if len(body) >= SEND_AT_BYTES:
                 return
 
     return convert_lines
@@ -98,7 +98,7 @@ def run_rows(link: Link, loop: Loop, chunk: bytes, slots: memoryview) -> None:
     lines, sent = BytesIO(chunk), 0
     body, counts, faults = bytearray(), list[int](), list[channel.Fault]()
     while lines.tell() < len(chunk):
-        if len(body) >= _SEND_AT_BYTES or len(faults) >= _SEND_AT_FAULTS:
+        if len(body) >= SEND_AT_BYTES or len(faults) >= _SEND_AT_FAULTS:
             link.send(channel.Results(counts, faults), body)
             sent += len(counts)
             body, counts, faults = bytearray(), [], []
@@ -143,34 +143,7 @@ def run_ahead(
                 raise outcome
             body += outcome[0]
             counts += outcome[1]
-            if len(body) >= _SEND_AT_BYTES:
+            if len(body) >= SEND_AT_BYTES:
                 return
 
     return replay
-
-
-def run_stream(link: Link, method: Callable[[Any], Any], slots: memoryview) -> None:
-    pending, codec = bytearray(), Codec(is_stream=True)
-
-    def flush(message: channel.Output) -> None:
-        link.send(message, bytes(pending))
-        pending.clear()
-
-    def rows() -> Iterator[Row]:
-        read = 0
-        while True:
-            flush(channel.Output("wants_rows"))
-            chunk = link.receive()[1]
-            if not chunk:
-                return
-            codec.forget_unused()
-            for line in BytesIO(chunk):
-                read += 1
-                slots[0] = read
-                yield codec.decode(line)
-
-    for row in whole_rows(method(rows()), "transform"):
-        pending += codec.encode(row)
-        if len(pending) >= _SEND_AT_BYTES:
-            flush(channel.Output("continue"))
-    flush(channel.Output("done"))

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from opwright.operators.bases import Operator
 from opwright.operators.contract import (
     ContractError,
     RejectRow,
@@ -32,9 +33,9 @@ Method = Callable[[Any], Any]
 _decode = msgspec.json.Decoder(dict).decode
 
 
-def traced(source: str, base: str, options: Row, serving: Any) -> Method | OnLines:
+def traced(source: str, base: str, options: Row, wrapper: Operator) -> Method | OnLines:
     """Takes the place of the base's method. A filter runs as a map, so that each row has a line."""
-    operator = build(source, FILENAME, options, serving)
+    operator = build(source, FILENAME, options, wrapper.llm_serving, wrapper.tables)
     if base_of(operator) != base:
         raise ContractError(f"It is no {base}.")
     method = bound_method(operator, base)

@@ -164,3 +164,34 @@ StreamOperator:
           peaks = [{"sensor": sensor, "peak": max(values)} for sensor, values in groups.items()]
           yield from sorted(peaks, key=lambda peak: peak["peak"], reverse=True)
       # assumes: a sensor with no number is left out
+TableOperator:
+  - request: Give the litres used at each depot, most first.
+    arguments:
+      - 'The table vans has 1 row, such as {"plate": "AB1", "depot": "North"}'
+    examples:
+      - input: [{van: "AB1", litres: "2.5"}, {van: "ab1 ", litres: "4"}, {van: "ZZ9", litres: "1"}]
+        output: [{depot: "North", litres: 6.5}, {depot: null, litres: 1}]
+    code: |
+      # name: LitresByDepot
+      def query(self):
+          """Join each row to its van, and add up the litres of each depot."""
+          return """
+              select v.depot, sum(try_cast(r.litres as double)) as litres
+              from rows r left join vans v on lower(trim(r.van)) = lower(v.plate)
+              group by v.depot order by litres desc, v.depot
+          """
+      # assumes: a van that is not listed counts under a null depot
+  - request: Keep the latest reading of each sensor.
+    examples:
+      - input: [{sensor: "a", day: "2024-01-02"}, {sensor: "a", day: "2024-03-01"}]
+        output: [{sensor: "a", day: "2024-03-01"}]
+    code: |
+      # name: LatestReadings
+      def query(self):
+          """Keep each sensor's row with the greatest day, in the rows' own order."""
+          return """
+              select * from rows
+              qualify row_number() over (partition by sensor order by day desc, rowid) = 1
+              order by rowid
+          """
+      # assumes: of two readings on one day, the first is kept

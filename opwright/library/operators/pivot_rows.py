@@ -1,0 +1,53 @@
+import json
+from collections.abc import Iterable, Iterator
+
+from opwright import Row, StreamOperator
+
+
+class PivotRows(StreamOperator):
+    """Turn a long table into a wide one: a row for each key, and a field for each name."""
+
+    reads = {"by": "present", "name_key": "scalar", "value_key": "present"}
+
+    def __init__(
+        self, by: str | list[str] = "id", name_key: str = "name", value_key: str = "value"
+    ) -> None:
+        self.by = by
+        self.name_key = name_key
+        self.value_key = value_key
+
+    def transform(self, rows: Iterable[Row]) -> Iterator[Row]:
+        fields = [self.by] if isinstance(self.by, str) else self.by
+        wide, names = dict[str, Row](), dict[str, None]()
+        for row in rows:
+            key = {field: row.get(field) for field in fields}
+            target = wide.setdefault(json.dumps(key, sort_keys=True), dict(key))
+            name = row.get(self.name_key)
+            name = name if isinstance(name, str) else json.dumps(name)
+            if name in target:
+                raise ValueError(f"{key} has two values for {name}: aggregate the rows first")
+            target[name], names[name] = row.get(self.value_key), None
+        for target in wide.values():
+            yield {name: target.get(name) for name in (*fields, *names)}
+
+
+ABOUT = {
+    "description_zh": "把长表转为宽表：每个键一行，每个名称一个字段。",
+    "categories": ["aggregator"],
+    "requests": [
+        'Give one row for each "id", with each "name" as a field that holds its "value".',
+        "pivot, spread or crosstab from long to wide",
+    ],
+    "requests_zh": ["每个 id 一行，把 name 变成字段，值取 value。", "透视表、行转列"],
+    "examples": [
+        {
+            "input": [{"id": 1, "name": "a", "value": 5}, {"id": 2, "name": "b", "value": "x"}],
+            "output": [{"id": 1, "a": 5, "b": None}, {"id": 2, "a": None, "b": "x"}],
+        },
+        {
+            "options": {"by": ["id", "city"], "name_key": "year"},
+            "input": [{"id": 1, "city": "北京", "year": 2024, "value": 7}],
+            "output": [{"id": 1, "city": "北京", "2024": 7}],
+        },
+    ],
+}

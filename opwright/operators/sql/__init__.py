@@ -1,0 +1,1 @@
+"""Runs a table operator's query with DuckDB. Exports carry this code, so imports come late."""

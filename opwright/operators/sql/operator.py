@@ -1,0 +1,97 @@
+"""The base for what needs all the rows at once: joins, groups, pivots and windows."""
+
+import json
+import re
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing
+from itertools import islice
+from pathlib import Path
+
+from opwright.operators.bases import StreamOperator
+from opwright.operators.contract import ContractError, Row
+from opwright.operators.side_tables import SideTables
+from opwright.operators.sql.database import Database, sql_name
+from opwright.operators.sql.output import RESULT, result_lines
+from opwright.operators.sql.staging import StagedTable
+
+_ROWS_A_CHUNK = 1000
+
+
+class TableOperator(StreamOperator):
+    """Runs one DuckDB query over `rows` and its side tables, and spills to disk."""
+
+    tables = SideTables({})
+
+    def query(self) -> str:
+        """Return one SELECT. `$name` in it stands for the value of `self.name`."""
+        raise NotImplementedError
+
+    def fields_of(self, table: str = "rows") -> list[str]:
+        return list(self._database.table(table).fields)
+
+    def column(self, field: str, table: str = "rows") -> str:
+        """The field's name as SQL, whatever characters it has."""
+        return self._database.column(field, table)
+
+    def quoted(self, name: str) -> str:
+        """As SQL, for a column that the query makes."""
+        return sql_name(name)
+
+    def number(self, field: str, table: str = "rows") -> str:
+        """The field as a number in SQL, even if it is held as text. Decimals stay exact."""
+        return self._database.number(field, table)
+
+    def transform(self, rows: Iterable[Row]) -> Iterator[Row]:
+        lines = (json.dumps(row).encode() + b"\n" for row in rows)
+        chunks = iter(lambda: b"".join(islice(lines, _ROWS_A_CHUNK)), b"")
+        for chunk in self.transform_lines(chunks):
+            yield from map(json.loads, chunk.splitlines())
+
+    def transform_lines(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        """As `transform`, on chunks of JSON Lines."""
+        import duckdb
+
+        with ExitStack() as cleanup:
+            folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="opwright-")))
+            given = {"rows": chunks} | {name: lines() for name, lines in self.tables.lines.items()}
+            tables = [
+                cleanup.enter_context(closing(StagedTable(name, lines, folder / f"{at}.jsonl")))
+                for at, (name, lines) in enumerate(given.items())
+            ]
+            try:
+                self._database = cleanup.enter_context(closing(Database(tables, folder)))
+                try:
+                    self._run_query()
+                except (duckdb.BinderException, ContractError):
+                    # with no rows there are no columns either
+                    if not tables[0].count:
+                        return
+                    raise
+                yield from result_lines(self._database)
+            except duckdb.OutOfMemoryException:
+                raise ContractError(
+                    "The query needs more memory than it has, even with a disk to spill to. "
+                    "Raise --memory, or gather fewer values into one list or text."
+                ) from None
+            except duckdb.Error as error:
+                raise ContractError(_explained(str(error), tables)) from None
+
+    def _run_query(self) -> None:
+        sql = self.query()
+        if not isinstance(sql, str):
+            raise ContractError(f"query returned {sql!r:.60}. It must return one SELECT, as text.")
+        for name in set(re.findall(r"\$(\w+)", sql)):
+            if hasattr(self, name) and not callable(value := getattr(self, name)):
+                self._database.run(f"set variable {sql_name(name)} = ?", value)
+        self._database.run(f"create table {sql_name(RESULT)} as (\n{sql.strip().rstrip(';')}\n)")
+
+
+def _explained(message: str, tables: list[StagedTable]) -> str:
+    """DuckDB's own words, and the columns that there are."""
+    listed = []
+    for table in tables:
+        columns = (f"{table.columns[name]} {own.sql_type}" for name, own in table.fields.items())
+        listed.append(f"{table.name}({', '.join(columns)[:200]})")
+    cause = message.partition("Candidate functions")[0].strip()
+    return f"{cause[:350]}\nTables: {', '.join(listed)}"

@@ -1,0 +1,99 @@
+"""Streams and tables that spill to disk, and the rows that they leave out."""
+
+import json
+import random
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import opwright
+from opwright.operators import streams
+from tests.tables.making import CUSTOMERS, rows_in, save, table_operator
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_a_sort_on_disk_is_a_stable_sort(monkeypatch, reverse):
+    monkeypatch.setattr(streams, "_RUN_BYTES", 2000)
+    monkeypatch.setattr(streams, "_MOST_RUNS", 4)
+    chance = random.Random(0)
+    rows = [{"key": chance.randrange(20), "at": at} for at in range(300)]
+    found = opwright.sorted_on_disk(((row["key"], row) for row in rows), reverse)
+
+    assert list(found) == sorted(rows, key=lambda row: row["key"], reverse=reverse)
+
+
+def test_a_dict_on_disk_keeps_the_latest_value_in_the_sandbox():
+    source = (
+        "import opwright\nfrom opwright.operators import streams\nstreams._MOST_IN_MEMORY = 3\n"
+        "class Last(opwright.StreamOperator):\n    def transform(self, rows):\n"
+        "        seen = opwright.DiskDict()\n        for at, row in enumerate(rows):\n"
+        "            yield {'last': seen.get(row['k'])}\n            seen[row['k']] = at\n"
+    )
+    rows = opwright.apply(save("op.py", source), [{"k": k} for k in [*"abcdaebca", 1, "1", 1]])
+
+    assert [row["last"] for row in rows] == [*[None] * 4, 0, None, 1, 2, 4, None, None, 9]
+
+
+def test_rows_larger_than_memory_are_sorted_and_keep_their_spelling():
+    lines = [f'{{"value":{n * 37 % 3000}.10,"text":"{"x" * 50_000}"}}\n' for n in range(3000)]
+    opwright.apply("sort_rows", save("in.jsonl", "".join(lines)), "out.jsonl", memory="128MB")
+
+    with Path("out.jsonl").open() as out:
+        assert [line.partition(",")[0] for line in out] == [
+            f'{{"value":{n}.10' for n in range(3000)
+        ]
+
+
+@pytest.mark.parametrize("name", ["dedup_exact", "dedup_similar"])
+def test_a_dedup_says_which_row_each_dropped_one_repeats(name):
+    texts = ["the first of the texts", "quite another one", "the first of the texts"]
+    rows = [{"id": at, "text": text} for at, text in enumerate(texts)]
+    data = save("in.jsonl", "\n" + Path(save("rows.jsonl", rows)).read_text())
+    opwright.apply(name, data, "out.jsonl", dropped="dropped.jsonl")
+
+    (entry,) = rows_in("dropped.jsonl")
+    assert (entry["line"], entry["operator"], entry["row"]) == (4, name, rows[2])
+    assert entry["duplicate_of"] == {"file": "in.jsonl", "line": 2, "row": rows[0]}
+
+
+def test_dropped_holds_what_a_join_and_a_stream_left_out():
+    rows = [{"id": "c1", "n": 1}, {"id": "zz", "n": 9}, {"id": "c2", "n": 5}, {"id": "c1", "n": 1}]
+    options = {"keep_unmatched": False, "input_key": "n", "count": 2}
+    files = {"other": save("customers.csv", CUSTOMERS)}
+    steps, data = ["join_tables", "top_rows"], save("in.jsonl", rows)
+    opwright.apply(steps, data, "out.jsonl", options=options, files=files, dropped="dropped.jsonl")
+
+    assert [(e["operator"], e["file"], e["line"]) for e in rows_in("dropped.jsonl")] == [
+        ("join_tables", "in.jsonl", 2),
+        ("top_rows", "the output of join_tables", 3),
+    ]
+
+
+def test_rows_that_went_into_a_total_are_not_called_dropped(cli):
+    data = save("in.jsonl", [{"group": "a", "n": 1}, {"group": "a", "n": 2}])
+    done = cli("apply", "aggregate_rows", "--data", data, "--out", "o.csv", "--dropped", "d.jsonl")
+
+    assert done.status == 0 and rows_in("d.jsonl") == []
+    assert "makes new rows" in done.err
+
+
+def test_a_killed_table_step_leaves_no_output_and_its_files_go_with_the_next_run():
+    endless = "select count(*) as n from rows, range($size) where hash(range, a) = 0"
+    save("op.py", table_operator(endless, "size=1"))
+    command = ["apply", "op.py", "--data", save("in.jsonl", [{"a": 1}]), "--out", "out.jsonl"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "opwright", *command, "--set", f"size={10**15}"]
+    ) as run:
+        while not list(Path().glob(".out.jsonl.opwright/scratch/*/*/0.jsonl")):
+            assert run.poll() is None
+            time.sleep(0.02)
+        run.send_signal(signal.SIGKILL)
+    assert not Path("out.jsonl").exists()
+
+    opwright.apply("op.py", "in.jsonl", "out.jsonl")
+    assert json.loads(Path("out.jsonl").read_text()) == {"n": 0}
+    assert not list(Path().glob(".out*"))
