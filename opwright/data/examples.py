@@ -1,23 +1,21 @@
 """The user's examples: inputs with the outputs expected of them."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import BaseModel, ConfigDict, SerializerFunctionWrapHandler, model_serializer
 
 from opwright.data.files import parts_of
-from opwright.data.readers import Data, open_text, read_objects, read_rows
+from opwright.data.readers import Data, read_objects, read_rows
 from opwright.data.records import Record, strictly
+from opwright.data.yaml_text import read_yaml
 from opwright.errors import InputError
 from opwright.operators.contract import Row
-from opwright.text import printable, show
+from opwright.text import show
 
 MAX_EXAMPLES = 1000
-_MAX_YAML = 4 << 20
 
 
 class Example(BaseModel):
@@ -55,11 +53,16 @@ def choices(expected: Any) -> list[Any]:
 
 
 def read_examples(source: Data | None) -> list[Example]:
+    return [example for _, example in read_examples_by_step(source)]
+
+
+def read_examples_by_step(source: Data | None) -> list[tuple[Any, Example]]:
+    """Each with the step of a job that it names, or None."""
     if source is None:
         return []
     if not isinstance(source, str | os.PathLike):
         return _examples(read_rows(source), "", MAX_EXAMPLES)
-    examples: list[Example] = []
+    examples: list[tuple[Any, Example]] = []
     for file in parts_of(source):
         if file.path.suffix.lower() in (".yaml", ".yml"):
             records = strictly(read_objects(_read_yaml(file.path)), f"{file}, item")
@@ -75,12 +78,12 @@ def checked_example(given: Any, expected: Any) -> Example:
     return _example({"input": given, "output": expected}, "The example")
 
 
-def _examples(records: Iterator[Record], where: str, room: int) -> list[Example]:
+def _examples(records: Iterator[Record], where: str, room: int) -> list[tuple[Any, Example]]:
     examples = []
     for number, (_, item) in enumerate(records, 1):
         if number > room:
             raise InputError(f"There are over {MAX_EXAMPLES} examples. Keep the telling ones.")
-        examples.append(_example(item, f"Example {number}{where}"))
+        examples.append((item.get("step"), _example(item, f"Example {number}{where}")))
     return examples
 
 
@@ -108,59 +111,7 @@ def _example(item: Row, where: str) -> Example:
     raise InputError(f"{where} {problem}.")
 
 
-class _JsonLikeLoader(yaml.SafeLoader):
-    """YAML 1.1 would turn 00420, 12:30, no and 2024-01-02 into 272, 750, false and a date."""
-
-    yaml_implicit_resolvers: dict[Any, Any] = {}
-
-    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
-        # a forgotten dash would otherwise let one example replace the one before it
-        node = super().compose_mapping_node(anchor)
-        names = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in names:
-                    raise ValueError(
-                        f"line {key.start_mark.line + 1} repeats the key {show(key.value, 60)}. "
-                        "Start each example with a dash, and give each field once."
-                    )
-                names.add(key.value)
-        return node
-
-
-for _tag, _pattern in (
-    ("null", r"~|null|Null|NULL|"),
-    ("bool", r"true|True|TRUE|false|False|FALSE"),
-    ("int", r"-?(0|[1-9][0-9]*)"),
-    ("float", r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?"),
-    ("merge", r"<<"),
-):
-    _JsonLikeLoader.add_implicit_resolver(
-        f"tag:yaml.org,2002:{_tag}", re.compile(f"^(?:{_pattern})$"), None
-    )
-
-
 def _read_yaml(path: Path) -> Iterable[Row]:
-    with open_text(path) as file:
-        text = file.read(_MAX_YAML + 1)
-    try:
-        documents = list(yaml.load_all(text, _JsonLikeLoader)) if len(text) <= _MAX_YAML else None
-        if documents is None or _size(documents, {}) > _MAX_YAML:
-            raise InputError(f"{path} holds over 4 MB of examples. Use JSON Lines.")
-    except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
-        problem = " ".join(str(error).replace('in "<unicode string>",', "at").split())
-        if "\xa0" in text:
-            problem += " It has no-break spaces, which YAML does not take for spaces."
-        raise InputError(f"{path} is not valid YAML: {printable(problem)}") from None
+    documents, _ = read_yaml(path, "Give the examples as JSON Lines.")
     lists = (part if isinstance(part, list) else [part] for part in documents if part)
     return [item for items in lists for item in items]
-
-
-def _size(value: Any, known: dict[int, int]) -> int:
-    """About the length of its JSON: aliases can make a few lines stand for gigabytes."""
-    if not isinstance(value, dict | list | tuple):
-        return len(str(value)) + 1
-    if id(value) not in known:
-        parts = [*value, *value.values()] if isinstance(value, dict) else value
-        known[id(value)] = 2 + sum(_size(part, known) for part in parts)
-    return known[id(value)]

@@ -63,6 +63,8 @@ class Job:
     left_out: list[str] = field(default_factory=list)
     # where streams spill to; by default the system's temporary folder
     scratch: Path | None = None
+    # whether the output's chunks say which line each row came from
+    tracks_lines: bool = False
 
     def uses_model(self) -> bool:
         return any(step.uses_model for step in self.steps)
@@ -121,6 +123,15 @@ class Job:
 
 
 def prepare(operators: StrPath | Sequence[StrPath], data: Data, settings: Settings) -> Job:
+    def steps_within(limits: Limits) -> list[Step]:
+        chain = operators if isinstance(operators, list | tuple) else [operators]
+        options = next(read_rows([settings.options])).row
+        return plan_chain(chain, options, settings.files, limits)  # type: ignore[arg-type]
+
+    return job_for(steps_within, data, settings)
+
+
+def job_for(steps_within: Callable[[Limits], list[Step]], data: Data, settings: Settings) -> Job:
     for name, least, most in (
         ("workers", 1, 1024),
         ("concurrency", 1, MAX_THREADS),
@@ -136,9 +147,7 @@ def prepare(operators: StrPath | Sequence[StrPath], data: Data, settings: Settin
     if settings.address is not None and settings.engine != "ray":
         raise InputError("--address names a Ray cluster. Give --engine ray too, or leave it out.")
     limits = resolve_limits(settings.timeout, settings.memory)
-    chain = operators if isinstance(operators, list | tuple) else [operators]
-    options = next(read_rows([settings.options])).row
-    steps = plan_chain(chain, options, settings.files, limits)  # type: ignore[arg-type]
+    steps = steps_within(limits)
     tables = [table for step in steps for table in step.program.tables().values()]
     left_out = list(dict.fromkeys(notice for table in tables for notice in table.notices))
     files = list_files(data, left_out.append) if isinstance(data, str | os.PathLike) else []

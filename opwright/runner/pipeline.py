@@ -82,7 +82,8 @@ def run_chain(
                 for step in run:
                     chunks = flows.enter_context(closing(_stream(chunks, step, factory, record)))
             else:
-                flow = _in_parallel(chunks, run, factory, run[-1] is not steps[-1], record)
+                tracks = run[-1] is not steps[-1] or factory.job.tracks_lines
+                flow = _in_parallel(chunks, run, factory, tracks, record)
                 chunks = flows.enter_context(closing(flow))
         yield chunks
 

@@ -44,7 +44,7 @@ def plan_chain(
     paths = {key: require_readable(Path(path), key) for key, path in files.items()}
     steps = []
     for position, (own_options, own_files) in enumerate(
-        zip(_per_operator(options, saved, names), _per_operator(paths, saved, names), strict=True)
+        zip(per_operator(options, saved, names), per_operator(paths, saved, names), strict=True)
     ):
         operator, name = saved[position], names[position]
         program = Program(
@@ -83,7 +83,7 @@ def no_model(name: str) -> Server:
     return refuse
 
 
-def _per_operator(
+def per_operator(
     given: Mapping[str, Any], saved: list[SavedOperator], names: list[str]
 ) -> list[dict[str, Any]]:
     """NAME goes to every operator that takes it; OPERATOR.NAME or POSITION.NAME to that one."""

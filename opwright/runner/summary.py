@@ -26,6 +26,9 @@ class OperatorSummary:
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int = 0
+    # only in a job: its time, and whether an earlier run's result stood in for running it
+    seconds: float | None = None
+    kept: bool = False
 
 
 @dataclass
@@ -43,6 +46,9 @@ class Summary:
     usage: dict[str, int] = field(default_factory=dict)
     out: str | None = None
     rejects_file: str | None = None
+    # only for a job: the file of each named output, and the record of what made them
+    outputs: dict[str, str] = field(default_factory=dict)
+    record: str | None = None
     # rows that the model's service failed, which resuming tries again
     retryable: int = 0
     seconds: float = 0.0

@@ -34,11 +34,16 @@ def resolve_limits(
         raise InputError(f"The timeout must be a number of seconds above 0, not {seconds!r}.")
     if not calls.isdecimal():
         raise InputError(f"The limit on model calls must be a whole number, not {calls!r}.")
-    found = re.fullmatch(r"(\d{0,20}\.?\d{1,20})\s*([kmg]?)(?:i?b)?", size.lower())
-    memory_bytes = int(float(found[1]) * _UNITS[found[2]]) if found else 0
+    memory_bytes = bytes_in(size) or 0
     if not 128 << 20 <= memory_bytes <= 1 << 46:
         raise InputError(f"The memory limit must be a size from 128MB up, like 4GB, not {size!r}.")
     return Limits(float(seconds), memory_bytes, int(calls))
+
+
+def bytes_in(size: str) -> int | None:
+    """Of a text like 512MB; None if it is no size."""
+    found = re.fullmatch(r"(\d{0,20}\.?\d{1,20})\s*([kmg]?)(?:i?b)?", size.strip().lower())
+    return int(float(found[1]) * _UNITS[found[2]]) if found else None
 
 
 def _setting(given: object, variable: str, default: object) -> str:

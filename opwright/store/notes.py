@@ -62,10 +62,10 @@ def save_operator(path: Path, code: str, notes: Notes) -> None:
 
 
 def back_up(path: Path) -> Path | None:
-    """Copies an operator that is about to be replaced, and says where to."""
+    """Copies an operator or a job that is about to be replaced, and says where to."""
     if not path.exists():
         return None
     content = path.read_bytes()
-    backup = home() / "drafts" / f"{path.stem}-{digest(content)[:8]}.before.py"
+    backup = home() / "drafts" / f"{path.stem}-{digest(content)[:8]}.before{path.suffix}"
     write_atomically(backup, content)
     return backup

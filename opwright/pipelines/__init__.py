@@ -1,0 +1,1 @@
+"""Jobs: many steps in one file, which are planned, run, checked, traced and repaired."""

@@ -1,0 +1,232 @@
+"""`apply` on a job: its steps in turn, and then its outputs, rejects and record."""
+
+import json
+import re
+import shutil
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+from opwright.data.files import extension
+from opwright.data.readers import Data, DataFile
+from opwright.errors import InputError, ModelError
+from opwright.models.activity import listener
+from opwright.models.log import logging_to
+from opwright.pipelines.job import SavedJob
+from opwright.pipelines.kept import Kept
+from opwright.pipelines.origins import places_of
+from opwright.pipelines.record import write_record
+from opwright.pipelines.results import DROPPED, REJECTS, ROWS, StepInput, StepResult
+from opwright.pipelines.running import Results, StepRunner
+from opwright.runner.job import Job, Settings, job_for
+from opwright.runner.outputs import Outputs, make_output, record_path
+from opwright.runner.plan import Step, make_step
+from opwright.runner.rejects import is_rejects_file, read_entries
+from opwright.runner.summary import USAGE, ApplyError, OperatorSummary, Summary
+from opwright.runner.workspace import lock_output, workspace_folder
+from opwright.sandbox.limits import Limits
+from opwright.storage import require_unused
+
+_GO_ON = "The output is as it was. Run the same command again: finished steps are not repeated."
+_ENTRIES_AT_ONCE = 100_000
+
+
+def apply_job(
+    job: SavedJob,
+    data: Data,
+    settings: Settings,
+    outputs: Outputs,
+    stream: IO[bytes] | None = None,
+    *,
+    fresh: bool = False,
+    showing: Callable[[Job], AbstractContextManager[None]] = lambda job: nullcontext(),
+    cancel: threading.Event | None = None,
+) -> Summary:
+    """The rows go to `outputs.rows`, or else to `stream`. With `fresh`, nothing kept is used."""
+    started, paths = time.monotonic(), output_paths(job, outputs.rows)
+    summary = Summary(operators=[OperatorSummary(step.name) for step in job.steps])
+    summary.out = str(outputs.rows) if outputs.rows else None
+    with _workspace(outputs.rows) as folder, closing(Kept()) as kept, logging_to(outputs.log):
+        runner = StepRunner(settings, folder / "steps", kept, showing=showing, reuses=not fresh)
+        runner.cancel, runner.keep_dropped = cancel or runner.cancel, bool(outputs.dropped)
+        rows, results = runner.open(data), Results()
+        runner.keeps = bool(rows.files) and rows.can_be_reread
+        _require_own_rows(rows)
+        outputs = outputs.with_default_rejects([step.name for step in job.steps], rows.files)
+        inputs = [*_own_files(job), *map(Path, rows.files)]
+        outputs.require_usable(inputs)
+        require_unused([*paths.values(), outputs.rejects, outputs.dropped, outputs.log], inputs)
+        with summary.timed(started):
+            try:
+                for result in runner.each(job, rows):
+                    results[result.step.name] = result
+            except ApplyError as error:
+                if error.summary:
+                    summary.operators[len(results)] = error.summary.operators[0]
+                raise
+            finally:
+                _add_up(summary, results, runner.left_out)
+            _publish(job, results, folder, outputs, paths, stream, summary)
+        summary.finished, summary.success = True, not summary.rejected
+        if outputs.rows:
+            summary.record = str(record_path(outputs.rows))
+            write_record(Path(summary.record), job, results, rows, settings, summary)
+    return summary
+
+
+def as_chain(job: SavedJob, data: Data, settings: Settings, user: str) -> Job:
+    """For an engine that runs all the steps at once."""
+    job.require_chain(user, "Run it on this machine, or split it into several jobs.")
+
+    def steps_within(limits: Limits) -> list[Step]:
+        return [
+            make_step(position, step.name, step.program({}), limits, step.saved.path)
+            for position, step in enumerate(job.steps)
+        ]
+
+    return job_for(steps_within, data, settings)
+
+
+def output_paths(job: SavedJob, out: Path | None) -> dict[str, Path | None]:
+    """By the output's name, which is empty for the only one. sets.csv gives sets.train.csv."""
+    if not job.outputs:
+        return {"": out}
+    if not out:
+        names = ", ".join(job.outputs)
+        raise InputError(f"The job has named outputs ({names}). Give --out FILE, to name theirs.")
+    at = out.name.lower().rfind(extension(out))
+    return {name: out.with_name(f"{out.name[:at]}.{name}{out.name[at:]}") for name in job.outputs}
+
+
+def _own_files(job: SavedJob) -> list[Path]:
+    files = [job.path] if job.path else []
+    for step in job.steps:
+        own = (step.use, step.reads, *step.files.values(), *step.saved.file_paths.values())
+        files += [path for path in own if isinstance(path, Path)]
+    return files
+
+
+def _require_own_rows(rows: StepInput) -> None:
+    for file in filter(is_rejects_file, rows.files):
+        if any((getattr(item, "row", {}).get("step") or 1) > 1 for item in read_entries(file)):
+            raise InputError(
+                f"{file} holds rows that earlier steps have changed already. Apply the job to "
+                "its data again: steps that have not changed are not repeated."
+            )
+
+
+@contextmanager
+def _workspace(out: Path | None) -> Iterator[Path]:
+    """Beside the output. After a stop it holds the finished steps that were too large to keep."""
+    if not out:
+        with tempfile.TemporaryDirectory(prefix="opwright-") as temporary:
+            yield Path(temporary)
+        return
+    folder = workspace_folder(out).with_suffix(".opwright-job").absolute()
+    try:
+        with lock_output(folder):
+            try:
+                yield folder
+            except BaseException:
+                _tidy(folder)
+                raise
+            shutil.rmtree(folder, ignore_errors=True)
+    except OSError as error:
+        raise ApplyError(
+            f"Cannot write in {folder.parent}: {error.strerror}. Mend that.\n{_GO_ON}"
+        ) from None
+    except KeyboardInterrupt:
+        listener.get().notice(_GO_ON)
+        raise
+    except (ApplyError, ModelError) as error:
+        error.args = (f"{error}\n{_GO_ON}",)
+        raise
+
+
+def _tidy(folder: Path) -> None:
+    if not any((folder / "steps").glob("*")):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _add_up(summary: Summary, results: Results, left_out: list[str]) -> None:
+    for notice in left_out:
+        summary.leave_out(notice)
+    for position, result in enumerate(results.values()):
+        own = result.about.summary
+        if result.was_kept:
+            counts = replace(result.counts, kept=True, seconds=0.0, **dict.fromkeys(USAGE, 0))
+        else:
+            counts = replace(result.counts, seconds=own.seconds)
+        summary.operators[position] = counts
+        summary.unreadable += own.unreadable
+        summary.retryable += own.retryable
+        summary.isolation = max(filter(None, (summary.isolation, own.isolation)), default=None)
+        for notice in own.left_out:
+            summary.leave_out(notice)
+    summary.add_up()
+
+
+def _publish(
+    job: SavedJob,
+    results: Results,
+    folder: Path,
+    outputs: Outputs,
+    paths: dict[str, Path | None],
+    stream: IO[bytes] | None,
+    summary: Summary,
+) -> None:
+    """Every output is made before any gets its name."""
+    for name, spool in ((REJECTS, "rejects"), (DROPPED, "dropped")):
+        with (folder / spool).open("wb") as file:
+            for number, result in enumerate(results.values(), 1):
+                if name == REJECTS or outputs.dropped:
+                    file.writelines(placed_entries(result, name, number))
+    chosen = {name: results[job.outputs.get(name, job.steps[-1].name)] for name in paths}
+    made = {}
+    for name, path in paths.items():
+        result = chosen[name]
+        if path:
+            made[path] = folder / f"output-{name}"
+            make_output(result.folder / ROWS, made[path], path, _typed_by(result))
+        elif stream:
+            with (result.folder / ROWS).open("rb") as file:
+                shutil.copyfileobj(file, stream)
+            stream.flush()
+    rejects = outputs.publish_made(folder, made)
+    summary.rejects_file = str(rejects) if rejects else None
+    summary.rows_out = sum(result.counts.rows_out for result in chosen.values())
+    summary.outputs = {name: str(paths[name]) for name in job.outputs}
+
+
+def _typed_by(result: StepResult) -> list[DataFile]:
+    """The user's files that its rows come from."""
+    return _typed_by(result.input.result) if result.input.result else result.input.files
+
+
+def placed_entries(result: StepResult, name: str, number: int) -> Iterator[bytes]:
+    """Its REJECTS or DROPPED, with the step's number and the lines of the user's own file."""
+    source = json.dumps(result.input.names[0], ensure_ascii=False).encode()
+    place = re.compile(rb'"file": %b, "line": (\d+)' % re.escape(source))
+    with (result.folder / name).open("rb") as file:
+        while entries := list(islice(file, _ENTRIES_AT_ONCE)):
+            if result.input.result:
+                entries = _with_places(entries, place, result.input)
+            for entry in entries:
+                yield re.sub(rb'"step": 1\b', b'"step": %d' % number, entry, count=1)
+
+
+def _with_places(entries: list[bytes], place: re.Pattern[bytes], rows: StepInput) -> list[bytes]:
+    # the rows in them keep their own bytes
+    places = places_of(rows, {int(line) for entry in entries for line in place.findall(entry)})
+
+    def own(found: re.Match[bytes]) -> bytes:
+        fields = json.dumps(places[int(found[1])]._asdict(), ensure_ascii=False)
+        return fields[1:-1].encode(errors="backslashreplace")
+
+    return [place.sub(own, entry) for entry in entries]

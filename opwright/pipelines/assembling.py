@@ -1,0 +1,69 @@
+"""Makes one job of what a command was given: jobs, operators, `--set` and `--file`."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from opwright.data.readers import read_rows
+from opwright.errors import InputError
+from opwright.pipelines.job import JobStep, SavedJob, default_name, is_job
+from opwright.pipelines.job_file import read_job
+from opwright.runner.plan import per_operator
+from opwright.storage import StrPath, is_file, require_readable
+from opwright.store.saved import open_operator
+
+
+def job_of(
+    given: StrPath | Sequence[StrPath], options: Mapping[str, Any], files: Mapping[str, StrPath]
+) -> SavedJob:
+    names = list(given) if isinstance(given, list | tuple) else [given]
+    if not names or not all(isinstance(name, str | os.PathLike) for name in names):
+        raise InputError("Give a job, or operators as files or library names, and at least one.")
+    paths: list[StrPath] = names  # type: ignore[assignment]
+    job = read_job(paths[0]) if len(paths) == 1 and is_job(paths[0]) else _joined(paths)
+    return with_arguments(job, options, files)
+
+
+def with_arguments(
+    job: SavedJob, options: Mapping[str, Any], files: Mapping[str, StrPath]
+) -> SavedJob:
+    """NAME goes to every step that takes it; STEP.NAME or NUMBER.NAME to that one."""
+    saved, names = [step.saved for step in job.steps], [step.name for step in job.steps]
+    own_options = per_operator(next(read_rows([options])).row, saved, names)
+    paths = {key: require_readable(Path(path), key) for key, path in files.items()}
+    steps = []
+    for step, values, more in zip(
+        job.steps, own_options, per_operator(paths, saved, names), strict=True
+    ):
+        given = {*values, *more}
+        files_left = {key: path for key, path in step.files.items() if key not in given}
+        for key, path in files_left.items():
+            require_readable(path, f"{key} of the step {step.name}")
+        tables = {key: name for key, name in step.tables.items() if key not in given}
+        options = step.options | values
+        steps.append(replace(step, options=options, files=files_left | more, tables=tables))
+    return replace(job, steps=steps)
+
+
+def step_using(name: StrPath, job: SavedJob) -> JobStep:
+    """A step that could join `job`."""
+    operator = open_operator(name)
+    use = Path(name) if is_file(Path(name)) else os.fspath(name)
+    return JobStep(job.free_name(default_name(use)), use, operator)
+
+
+def _joined(names: list[StrPath]) -> SavedJob:
+    job = SavedJob([])
+    for name in names:
+        if is_job(name):
+            part = read_job(name)
+            part.require_chain("A chain", "Apply it by itself.")
+            steps = part.steps
+        else:
+            steps = [step_using(name, job)]
+        for step in steps:
+            step = replace(step, name=job.free_name(step.name), reads=None, entry=None)
+            job = replace(job, steps=[*job.steps, step])
+    return job

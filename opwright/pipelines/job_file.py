@@ -1,0 +1,202 @@
+"""Reads a job's file. A mistake is reported with its line and the nearest right name."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NoReturn
+
+import jsonschema
+import yaml
+
+from opwright.code.arguments import argument_names, takes_argument
+from opwright.data.files import extension
+from opwright.data.formats import BY_EXTENSION
+from opwright.data.yaml_text import JsonLikeLoader, read_yaml
+from opwright.errors import InputError
+from opwright.pipelines.job import DATA, JobStep, SavedJob, default_name, is_job, nearest
+from opwright.storage import StrPath, is_file
+from opwright.store.saved import open_operator
+from opwright.text import printable, show
+
+FORMAT_VERSION = 1
+SCHEMA = Path(__file__).with_name("job.schema.json")
+_TYPES = {
+    "object": "names with values, as in {name: value}",
+    "array": "a list, with a dash before each item",
+    "string": "text",
+    "boolean": "true or false",
+}
+
+# keys and indexes from the top of the file
+Place = Sequence[str | int]
+
+
+def read_job(path: StrPath) -> SavedJob:
+    return _Reader(Path(path)).job()
+
+
+def read_fields(path: Path) -> tuple[Any, str]:
+    """What the file holds, unchecked, and its text."""
+    documents, text = read_yaml(path, "Move large values to files.")
+    if len(documents) != 1:
+        raise InputError(f"{path} must hold one job, and has {len(documents)} YAML documents.")
+    return documents[0], text
+
+
+class _Reader:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._fields, self._text = read_fields(path)
+
+    def job(self) -> SavedJob:
+        self._require_schema()
+        fields = self._fields
+        job = SavedJob(
+            [],
+            self._path,
+            fields.get("target", ""),
+            data=self._file(["data"], fields.get("data")),
+            expect=self._file(["expect"], fields.get("expect")),
+            ordered=fields.get("ordered", False),
+            examples=fields.get("examples", []),
+        )
+        for entry, given in enumerate(fields["steps"]):
+            job = replace(job, steps=[*job.steps, self._step(job, entry, given)])
+        for name, step in fields.get("outputs", {}).items():
+            if not re.fullmatch(r"[\w-]{1,60}", str(name)):
+                self._fail(["outputs", name], "An output's name takes letters, digits, _ and -.")
+            self._require_step(["outputs", name], step, job)
+        return replace(job, outputs={str(k): v for k, v in fields.get("outputs", {}).items()})
+
+    def _step(self, earlier: SavedJob, entry: int, given: dict[str, Any]) -> JobStep:
+        at: list[str | int] = ["steps", entry]
+        if "use" not in given and "target" not in given:
+            self._fail(at, "A step needs `use`: a library name, or an operator's file.")
+        use = self._use([*at, "use"], given.get("use", ""))
+        with self._located([*at, "use"]):
+            operator = open_operator(use) if use else None
+        name = given.get("name") or earlier.free_name(default_name(use) or "step")
+        if name != earlier.free_name(name):
+            self._fail([*at, "name"], f"The name {name} is taken. Give each step its own.")
+        for part in ("set", "files", "tables"):
+            for key in given.get(part, {}):
+                if operator and not takes_argument(operator.source, key):
+                    hint = nearest(key, argument_names(operator.source) or [])
+                    self._fail([*at, part, key], f"{name} takes no {show(key, 80)}. {hint}")
+        for key, step in given.get("tables", {}).items():
+            self._require_step([*at, "tables", key], step, earlier)
+        if "from" in given and "data" in given:
+            self._fail([*at, "data"], "A step reads either `from` a step or `data`. Remove one.")
+        if given.get("from", DATA) != DATA:
+            self._require_step([*at, "from"], given["from"], earlier)
+        files = {k: self._file([*at, "files", k], v) for k, v in given.get("files", {}).items()}
+        return JobStep(
+            name,
+            use,
+            operator,
+            given.get("target", ""),
+            given.get("method", ""),
+            given.get("set", {}),
+            {key: file for key, file in files.items() if file},
+            given.get("tables", {}),
+            self._file([*at, "data"], given.get("data")) or given.get("from"),
+            entry,
+        )
+
+    def _use(self, at: Place, use: str) -> str | Path:
+        """A bare name is the library's, whatever files lie about."""
+        if is_job(use):
+            self._fail(at, "A step uses one operator, not a job. Copy that job's steps here.")
+        return self._beside(use) if "." in use or "/" in use else use
+
+    def _file(self, at: Place, name: str | None) -> Path | None:
+        """A job can come from someone else, and must not hand its operators just any file."""
+        if name is None:
+            return None
+        if "\0" in name:
+            self._fail(at, "That is not a path.")
+        file = self._beside(name)
+        real, folder = Path(os.path.realpath(file)), self._path.resolve().parent
+        below = real.relative_to(os.path.commonpath([real, folder]))
+        is_near = real.is_relative_to(folder) or real.is_relative_to(Path.cwd())
+        is_data = extension(real) in BY_EXTENSION or not is_file(real)
+        if any(part.startswith(".") for part in below.parts) or not (is_near or is_data):
+            self._fail(
+                at,
+                f"{name} is hidden, or outside this project and no data file. Move it beside the "
+                "job, or take it out of the job and give it yourself, with --file NAME=PATH.",
+            )
+        return file
+
+    def _beside(self, name: str) -> Path:
+        return self._path.parent / name
+
+    def _require_step(self, at: Place, name: str, earlier: SavedJob) -> None:
+        names = [step.name for step in earlier.steps]
+        if name not in names:
+            self._fail(at, f"No step before this is named {show(name, 80)}. {nearest(name, names)}")
+
+    def _require_schema(self) -> None:
+        version = self._fields.get("version") if isinstance(self._fields, dict) else None
+        if type(version) is int and version > FORMAT_VERSION:
+            raise InputError(f"{self._path} is from a newer Opwright. Upgrade to read it.")
+        try:
+            json.dumps(self._fields)
+        except TypeError as error:
+            self._fail([], f"A job holds only JSON's kinds of value: {error}.")
+        validator = jsonschema.Draft202012Validator(json.loads(SCHEMA.read_bytes()))
+        errors = list(validator.iter_errors(self._fields))
+        # a misspelt name also makes a needed one go missing
+        errors.sort(key=lambda error: error.validator != "additionalProperties")
+        if errors:
+            self._fail(*_explained(errors[0]))
+
+    @contextmanager
+    def _located(self, at: Place) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self._fail(at, str(error))
+
+    def _fail(self, at: Place, problem: str) -> NoReturn:
+        raise InputError(printable(f"{self._path}, line {self._line(at)}: {problem}")) from None
+
+    def _line(self, at: Place) -> int:
+        node, line = yaml.compose(self._text, JsonLikeLoader), 0
+        for part in at:
+            if isinstance(node, yaml.SequenceNode):
+                node = node.value[part]
+                line = node.start_mark.line
+            elif found := [pair for pair in node.value if pair[0].value == str(part)]:
+                key, node = found[0]
+                line = key.start_mark.line
+            else:
+                break
+        return line + 1
+
+
+def _explained(error: Any) -> tuple[Place, str]:
+    at, given, rule = list(error.absolute_path), error.instance, error.validator_value
+    subject = "The job" if not at else "This item" if type(at[-1]) is int else f"`{at[-1]}`"
+    match error.validator:
+        case "additionalProperties":
+            known = error.schema["properties"]
+            unknown = next(key for key in given if key not in known)
+            return [*at, unknown], f"{show(unknown, 80)} means nothing here. " + nearest(
+                unknown, known
+            )
+        case "required":
+            return at, f"{subject} needs `{next(key for key in rule if key not in given)}`."
+        case "type":
+            return at, f"{subject} must be {_TYPES[rule]}, not {show(given, 80)}."
+        case "enum":
+            return at, f"{subject} cannot be {show(given, 80)}. {nearest(given, rule)}"
+        case "const":
+            return at, f"{subject} must be {rule}."
+        case "maxItems":
+            return at, f"{subject} has over {rule} items. Split the job."
+    return at, f"{subject} is empty."

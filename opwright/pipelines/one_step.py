@@ -1,0 +1,66 @@
+"""Runs one step over its rows, into a folder."""
+
+import hashlib
+import os
+import time
+from array import array
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+from opwright.pipelines.results import A_FILE, DROPPED, ORIGINS, REJECTS, ROWS, About, StepInput
+from opwright.runner.chunks import Chunk
+from opwright.runner.input_checks import InputChecks
+from opwright.runner.job import Job
+from opwright.runner.pipeline import running
+from opwright.runner.recorder import RowRecorder
+from opwright.runner.summary import ApplyError
+
+
+def run_step(job: Job, rows: StepInput, folder: Path, journal: Path, keep_dropped: bool) -> About:
+    """`job` has the one step. An ApplyError carries the counts so far."""
+    summary, checks, checksum = job.new_summary(), InputChecks(job), hashlib.sha256()
+    with summary.timed(time.monotonic()), ExitStack() as stack:
+        names = (ROWS, ORIGINS, REJECTS, DROPPED)
+        files = {name: stack.enter_context((folder / name).open("wb")) for name in names}
+        spools = {"rejects": files[REJECTS], "dropped": files[DROPPED]}
+        recorder = RowRecorder(job.steps, summary, dict(spools), job.settings.keep_going)
+        chunks = _named(checks.read(notice=summary.leave_out), rows)
+        try:
+            with running(job, chunks, recorder, journal, checks.see, keep_dropped) as output:
+                for chunk in output:
+                    files[ROWS].write(chunk.body)
+                    checksum.update(chunk.body)
+                    if not job.steps[0].is_stream:
+                        files[ORIGINS].write(_positions(chunk))
+            checks.require_met()
+            recorder.judge_early_rows()
+        except ApplyError:
+            # a missing field may be why the rows failed, and is then the better thing to report
+            if checks.problem():
+                checks.look_ahead()
+            raise
+        sizes = {name: file.tell() for name, file in files.items()}
+        for file in files.values():
+            if file.tell():
+                file.flush()
+                os.fsync(file.fileno())
+    summary.finished = True
+    about = About(summary, checksum.hexdigest(), sizes, keep_dropped)
+    # rows that the model's service failed are to be tried again
+    if not summary.retryable:
+        about.save(folder)
+    return about
+
+
+def _named(chunks: Iterable[Chunk], rows: StepInput) -> Iterator[Chunk]:
+    """The path of a result would mean nothing to a person."""
+    for chunk in chunks:
+        if rows.result:
+            chunk.source = rows.names[0]
+        yield chunk
+
+
+def _positions(chunk: Chunk) -> bytes:
+    start = chunk.reaches[0] * A_FILE
+    return array("q", [start + line for line in chunk.lines] if start else chunk.lines).tobytes()

@@ -1,0 +1,156 @@
+"""Runs a job a step at a time, and runs no step whose result is at hand."""
+
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from opwright.data.readers import Data, DataFile
+from opwright.errors import InputError
+from opwright.models.usage import Usage
+from opwright.pipelines.job import DATA, JobStep, SavedJob
+from opwright.pipelines.kept import Kept
+from opwright.pipelines.keys import data_key, step_key
+from opwright.pipelines.one_step import run_step
+from opwright.pipelines.results import ROWS, About, StepInput, StepResult, about_of, files_of
+from opwright.runner.job import Job, Settings, job_for
+from opwright.runner.plan import make_step
+from opwright.runner.summary import ApplyError, Summary
+from opwright.text import digest
+
+# by step, in the job's order
+Results = dict[str, StepResult]
+
+
+@dataclass
+class StepRunner:
+    settings: Settings
+    # where results are made, and stay unless they are kept
+    folder: Path
+    kept: Kept
+    # whether new results are kept for later runs, and whether earlier ones are used
+    keeps: bool = False
+    reuses: bool = True
+    keep_dropped: bool = False
+    # a step that calls a model gets only so many rows, unless its whole result is at hand
+    model_rows: int | None = None
+    # around each step that really runs
+    showing: Callable[[Job], AbstractContextManager[None]] = lambda job: nullcontext()
+    cancel: threading.Event = field(default_factory=threading.Event)
+    # of every step that it has run, stopped ones too
+    summaries: list[Summary] = field(default_factory=list)
+    _found: dict[str, tuple[Path, About]] = field(default_factory=dict)
+    left_out: list[str] = field(default_factory=list)
+
+    @property
+    def usage(self) -> Usage:
+        return sum((Usage(**summary.usage) for summary in self.summaries), Usage())
+
+    def open(self, data: Data) -> StepInput:
+        files = files_of(data, self.left_out)
+        return StepInput(data, files, data_key(files))
+
+    def run(self, job: SavedJob, data: StepInput) -> Results:
+        return {result.step.name: result for result in self.each(job, data)}
+
+    def each(self, job: SavedJob, data: StepInput) -> Iterator[StepResult]:
+        if not data.can_be_reread and [job.input_of(step) for step in job.steps].count(DATA) > 1:
+            raise InputError(
+                "Several steps read the job's data, and a pipe or a generator can be read only "
+                "once. Give a file or a list."
+            )
+        results: Results = {}
+        for step in job.steps:
+            rows = self.input_of(job, step, data, results)
+            results[step.name] = self.step(step, rows, results)
+            yield results[step.name]
+
+    def input_of(
+        self, job: SavedJob, step: JobStep, data: StepInput, results: Results
+    ) -> StepInput:
+        source = job.input_of(step)
+        if isinstance(source, Path):
+            return self.open(DataFile(source))
+        return data if source == DATA else results[source].output
+
+    def step(self, step: JobStep, rows: StepInput, earlier: Mapping[str, StepResult]) -> StepResult:
+        tables = {name: earlier[source] for name, source in step.tables.items()}
+        program = step.program(table_files(step, earlier))
+        # --limit is about the job's own data
+        limit = None if rows.result or isinstance(step.reads, Path) else self.settings.limit
+        job = job_for(
+            lambda limits: [make_step(0, step.name, program, limits, step.saved.path)],
+            rows.data,
+            replace(self.settings, limit=limit, max_calls=self._calls_left()),
+        )
+        checksums = {name: table.about.checksum for name, table in tables.items()}
+        key, is_cut = step_key(job, rows.key, rows.names, checksums), False
+        if self.model_rows and job.uses_model() and not self._at_hand(key):
+            job.settings = replace(job.settings, limit=min(limit or self.model_rows, self.model_rows))
+            key, is_cut = step_key(job, rows.key, rows.names, checksums), True
+        was_kept = self._at_hand(key)
+        if not was_kept:
+            self._found[key] = self._make(key, job, rows)
+        folder, about = self._found[key]
+        is_partial = any(r and r.is_partial for r in (rows.result, *tables.values()))
+        if is_cut and about.summary.rows_in == job.settings.limit:
+            is_partial = True
+        is_stream = job.steps[0].is_stream
+        return StepResult(step, program, rows, folder, about, is_stream, was_kept, is_partial)
+
+    def _calls_left(self) -> int | None:
+        most = self.settings.max_calls
+        return None if most is None else max(most - self.usage.calls, 0)
+
+    def _at_hand(self, key: str) -> bool:
+        if key not in self._found and self.reuses:
+            for folder in filter(None, [self.folder / key, self.kept.find(key)]):
+                if about := about_of(folder):
+                    self._found[key] = folder, about
+        return key in self._found and self._found[key][1].has_dropped >= self.keep_dropped
+
+    def _make(self, key: str, job: Job, rows: StepInput) -> tuple[Path, About]:
+        folder, scratch = self.folder / key, self.folder / "scratch"
+        for made in (folder, scratch):
+            shutil.rmtree(made, ignore_errors=True)
+            made.mkdir(parents=True)
+        job.cancel, job.scratch, job.tracks_lines = self.cancel, scratch, True
+        try:
+            with self.showing(job):
+                about = run_step(job, rows, folder, self._journal(job), self.keep_dropped)
+        except BaseException as error:
+            shutil.rmtree(folder, ignore_errors=True)
+            if isinstance(error, ApplyError) and error.summary:
+                self.summaries.append(error.summary)
+            raise
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+        self.summaries.append(about.summary)
+        if self.keeps and not about.summary.retryable:
+            folder = self.kept.add(key, folder)
+        return folder, about
+
+    def _journal(self, job: Job) -> Path:
+        """Answers outlast options and rows: a prompt that comes again is not paid for again."""
+        key = "answers-" + digest(job.model_digest(), job.steps[0].name)
+        if not job.uses_model():
+            return self.folder / key
+        if not self.reuses:
+            self.kept.discard(key)
+        folder = self.kept.claim(key) or self.folder / key
+        folder.mkdir(exist_ok=True)
+        return folder / "answers.sqlite"
+
+
+def table_files(step: JobStep, earlier: Mapping[str, StepResult]) -> dict[str, Path]:
+    return {name: earlier[source].folder / ROWS for name, source in step.tables.items()}
+
+
+@contextmanager
+def passing_runner(settings: Settings, model_rows: int | None = None) -> Iterator[StepRunner]:
+    """For looking at a job: it uses kept results, and its own are gone at the end."""
+    with tempfile.TemporaryDirectory(prefix="opwright-") as folder, closing(Kept()) as kept:
+        yield StepRunner(settings, Path(folder), kept, model_rows=model_rows)
