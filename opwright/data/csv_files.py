@@ -4,14 +4,14 @@ import csv
 import io
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
 from opwright.data.cells import Cells
 from opwright.data.files import DataFile
-from opwright.data.formulas import formula_guard
+from opwright.data.formulas import guarded
 from opwright.data.json_files import spooled_rows
 from opwright.data.json_text import json_text
 from opwright.data.records import MAX_ROW_CHARACTERS, TOO_LONG, Record, Unreadable
@@ -136,25 +136,24 @@ def _grid(source: Source, dialect: dict[str, Any], has_sep_line: bool) -> Grid:
         held.clear()
 
 
-def write_csv(spool: Path, target: IO[bytes], input_rows: Iterator[Record], delimiter: str) -> None:
+def write_csv(spool: Path, target: IO[bytes], inputs: list[DataFile], delimiter: str) -> None:
     columns = list({name: None for row in spooled_rows(spool) for name in row})
     if not columns:
         return
     text = io.TextIOWrapper(target, "utf-8", "backslashreplace", newline="")
     try:
-        with formula_guard(input_rows) as guard:
-            writer = csv.writer(text, delimiter=delimiter)
-            writer.writerow([_writable(guard(None, name)) for name in columns])
-            for row in spooled_rows(spool, exact=True):
-                writer.writerow([_cell(name, row.get(name), guard) for name in columns])
+        writer = csv.writer(text, delimiter=delimiter)
+        writer.writerow(map(_cell, columns))
+        for row in spooled_rows(spool, exact=True):
+            writer.writerow([_cell(row.get(name)) for name in columns])
     finally:
         # the target is the caller's to close
         text.detach()
 
 
-def _cell(name: str, value: Any, guard: Callable[[str | None, str], str]) -> str:
+def _cell(value: Any) -> str:
     if isinstance(value, str):
-        return _writable(guard(name, value))
+        return _writable(guarded(value))
     return "" if value is None else json_text(value)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from opwright.data import csv_files, json_files, parquet_files, xlsx_files
-from opwright.data.files import extension
+from opwright.data.files import DataFile, extension
 from opwright.data.records import Record, Unreadable
 from opwright.data.streams import Source
 from opwright.errors import InputError
@@ -16,9 +16,8 @@ from opwright.errors import InputError
 class Format(NamedTuple):
     extensions: tuple[str, ...]
     read: Callable[[Source], Iterator[Record | Unreadable]]
-    # takes the JSON Lines spool, the target, and the rows of the inputs that are `delimited`
-    write: Callable[[Path, IO[bytes], Iterator[Record]], None] | None = None
-    delimited: bool = False
+    # takes the JSON Lines spool, the target, and the inputs, whose column types it may keep
+    write: Callable[[Path, IO[bytes], list[DataFile]], None] | None = None
     binary: bool = False
     # the extra that installs it, and the module that shows it is there
     extra: tuple[str, str] | None = None
@@ -32,7 +31,7 @@ class Format(NamedTuple):
 
 def _delimited(extensions: tuple[str, ...], delimiter: str) -> Format:
     read = partial(csv_files.read_csv, usual=delimiter)
-    return Format(extensions, read, partial(csv_files.write_csv, delimiter=delimiter), True)
+    return Format(extensions, read, partial(csv_files.write_csv, delimiter=delimiter))
 
 
 LINES = Format((".jsonl", ".ndjson"), json_files.read_json, json_files.write_lines)

@@ -1,58 +1,44 @@
-"""Keeping text from opening as a formula in a spreadsheet."""
+"""Keeping text in a CSV file from opening as a formula in a spreadsheet."""
 
-import hashlib
-import json
 import re
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-
-from opwright.data.records import Record
+import unicodedata
 
 # spreadsheets skip leading white space, and some take the full-width signs too
-_FORMULA = re.compile(r"[\t\r]|\s*[-=+@－＝＋＠]")
-_NUMBER = re.compile(r"[-+](\d[\d.,]*|\.\d+)([eE][-+]?\d+)?%?")
+_SIGN = re.compile(r"[\s\0]*[-=+@－＝＋＠]")
+_CELL = r"\$?[A-Za-z]{1,3}\$?\d+"
+# the names of functions are translated, but only into Latin, Greek and Cyrillic letters
+_LETTER = r"[A-Za-z\u00c0-\u04ff]"
+# anywhere in the text, since a space between words is an operator too
+_REACHES_OUT = re.compile(
+    rf"""
+    {_LETTER}\d*\(                                  # SUM(
+    | {_LETTER}\d*\s+\((\s*{_CELL}|[^()"]*["(])     # SUM (A1), but not Milk (2 litres)
+    | \|[^|!]*!\s*[$'\w]                            # cmd|' /C calc'!A0
+    | !{_CELL} | '[!\#][$'\w]                       # another sheet or file
+    """,
+    re.VERBOSE,
+)
+_OPERAND = re.compile(rf'"[^"]*"|{_CELL}|\d[\d.,]*([eE][-+]?\d+)?')
+# these two are for text in which each operand has become 0
+_ONLY_OPERATORS = re.compile(r"[-+*/^&<>=%():.\s0]*")
+_OPERATION = re.compile(r"0[\s)%]*[-+*/^&<>=][-+<>=(.\s]*0")
+# in capitals, unlike a flag such as -x86
+_ONE_CELL = re.compile(r"[-+]\$?[A-Z]{1,3}\$?\d+(:\$?[A-Z]{1,3}\$?\d+)?")
+_PHONE = re.compile(r"\+([-\s()./]*\d){7,20}( ?x\d+)?")
 
 
-def _is_risky(text: str) -> bool:
-    return bool(_FORMULA.match(text)) and not _NUMBER.fullmatch(text)
+def guarded(text: str) -> str:
+    """With a leading apostrophe if a spreadsheet would call or compute something in it."""
+    if _SIGN.match(text) and _would_run(unicodedata.normalize("NFKC", text).replace("\0", "")):
+        return "'" + text
+    return text
 
 
-@contextmanager
-def formula_guard(input_rows: Iterator[Record]) -> Iterator[Callable[[str | None, str], str]]:
-    """Gives a function from a column (None for the header) and a text to the cell to write.
-
-    A cell that stood in the same column of `input_rows` is the user's own, and stays as it is.
-    """
-    import sqlite3
-
-    loaded = False
-
-    def guard(column: str | None, text: str) -> str:
-        nonlocal loaded
-        if not _is_risky(text):
-            return text
-        if not loaded:
-            loaded = True
-            own.execute("CREATE TABLE cells (key BLOB PRIMARY KEY) WITHOUT ROWID")
-            own.executemany("INSERT OR IGNORE INTO cells VALUES (?)", _risky_cells(input_rows))
-        found = own.execute("SELECT 1 FROM cells WHERE key = ?", _key(column, text)).fetchone()
-        return text if found else "'" + text
-
-    # a database without a name spills to a temporary file, which bounds the memory
-    with closing(sqlite3.connect("")) as own:
-        try:
-            yield guard
-        except sqlite3.OperationalError as error:
-            raise OSError(None, f"{error} in the temporary folder") from None
-
-
-def _risky_cells(records: Iterator[Record]) -> Iterator[tuple[bytes]]:
-    names: set[str] = set()
-    for _, row in records:
-        names.update(row)
-        yield from (_key(name, text) for name, text in row.items() if _is_risky(text))
-    yield from (_key(None, name) for name in names)
-
-
-def _key(column: str | None, text: str) -> tuple[bytes]:
-    return (hashlib.blake2b(json.dumps([column, text]).encode(), digest_size=16).digest(),)
+def _would_run(text: str) -> bool:
+    text = text.strip()
+    if text.startswith("=") or _REACHES_OUT.search(text) or _ONE_CELL.fullmatch(text):
+        return True
+    if _PHONE.fullmatch(text):
+        return False
+    outline = _OPERAND.sub("0", text[1:])
+    return bool(_ONLY_OPERATORS.fullmatch(outline) and _OPERATION.search(outline))

@@ -9,6 +9,7 @@ from itertools import count, repeat
 from pathlib import Path
 from typing import IO, Any
 
+from opwright.data.files import DataFile
 from opwright.data.json_text import LONG_NUMBER, decode_exactly, not_json, parse_line, plain_rows
 from opwright.data.records import MAX_ROW_CHARACTERS, TOO_DEEP, TOO_LONG, Record, Unreadable
 from opwright.data.streams import HEAD_BYTES, Source
@@ -146,12 +147,12 @@ def spooled_rows(spool: Path, exact: bool = False) -> Iterator[Row]:
         yield from (decode(line.decode()) for line in lines if not line.isspace())
 
 
-def write_lines(spool: Path, target: IO[bytes], input_rows: Iterator[Record]) -> None:
+def write_lines(spool: Path, target: IO[bytes], inputs: list[DataFile]) -> None:
     with spool.open("rb") as lines:
         shutil.copyfileobj(lines, target)
 
 
-def write_array(spool: Path, target: IO[bytes], input_rows: Iterator[Record]) -> None:
+def write_array(spool: Path, target: IO[bytes], inputs: list[DataFile]) -> None:
     target.write(b"[")
     with spool.open("rb") as lines:
         for index, line in enumerate(filter(None, map(bytes.strip, lines))):

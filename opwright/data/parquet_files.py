@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
+from opwright.data.files import DataFile
 from opwright.data.json_files import spooled_rows
 from opwright.data.objects import from_object
 from opwright.data.records import MAX_ROW_CHARACTERS, TOO_LONG, Record, Unreadable, first_repeated
@@ -69,7 +70,7 @@ def _read_batch(batch: Any, first: int, as_json: list[str]) -> Iterator[Record |
     yield from (from_object(number, row) for number, row in enumerate(rows, first))
 
 
-def write_parquet(spool: Path, target: IO[bytes], input_rows: Iterator[Record]) -> None:
+def write_parquet(spool: Path, target: IO[bytes], inputs: list[DataFile]) -> None:
     """A column that no Parquet type holds as it is gets the type JSON, which holds anything."""
     import pyarrow
     import pyarrow.parquet

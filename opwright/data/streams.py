@@ -136,7 +136,7 @@ def cannot_read(name: object, error: OSError) -> InputError:
     return InputError(f"Cannot read {name}: {error.strerror or error}. Check the path.")
 
 
-def is_spent(file: DataFile) -> bool:
+def _is_spent(file: DataFile) -> bool:
     """Whether this is a pipe whose bytes are gone."""
     pipe = _pipes.get(sys.stdin if file.is_stdin and sys.stdin else file)
     return bool(pipe and not pipe.copying)
@@ -144,7 +144,7 @@ def is_spent(file: DataFile) -> bool:
 
 @contextmanager
 def open_source(file: DataFile, notice: Notice = ignore, exact: bool = False) -> Iterator[Source]:
-    if is_spent(file):
+    if _is_spent(file):
         raise InputError(f"{file} can be read only once. Save it to a file, and give that.")
     with ExitStack() as stack:
         try:

@@ -1,14 +1,11 @@
 """From a finished JSON Lines spool to the format that the output's name asks for."""
 
 import gzip
-from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, cast
 
 from opwright.data.files import DataFile, extension
-from opwright.data.formats import BY_EXTENSION, LINES, Format, format_of
-from opwright.data.records import Record
-from opwright.data.streams import is_spent, open_source
+from opwright.data.formats import BY_EXTENSION, LINES, Format
 from opwright.errors import InputError
 
 
@@ -26,10 +23,10 @@ def convert(spool: Path, target: IO[bytes], name: Path, inputs: list[DataFile]) 
     write = _format(name).write
     assert write
     if not _is_gzip(name):
-        write(spool, target, _delimited_rows(inputs))
+        write(spool, target, inputs)
         return
     with gzip.GzipFile("", "wb", 6, target, mtime=0) as zipped:
-        write(spool, cast(IO[bytes], zipped), _delimited_rows(inputs))
+        write(spool, cast(IO[bytes], zipped), inputs)
 
 
 def _is_gzip(name: Path) -> bool:
@@ -45,12 +42,3 @@ def _format(name: Path) -> Format:
         f"Cannot write {name}: its name must end in one of {', '.join(known)}. "
         "Add .gz to compress a text format."
     )
-
-
-def _delimited_rows(inputs: list[DataFile]) -> Iterator[Record]:
-    for file in inputs:
-        if is_spent(file):
-            continue
-        with open_source(file) as source:
-            if (format := format_of(source)).delimited:
-                yield from (item for item in format.read(source) if isinstance(item, Record))

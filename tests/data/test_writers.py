@@ -1,4 +1,3 @@
-import io
 import json
 import sys
 import time
@@ -9,8 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import opwright
 from opwright import InputError
-from opwright.data.readers import DataFile, read_rows
+from opwright.data.readers import read_rows
 from opwright.data.writers import convert, is_plain_lines, require_writer
 
 
@@ -54,24 +54,45 @@ def test_awkward_characters_do_not_fail_a_csv():
     assert written([{"a": "x\0\ud800"}], "o.csv") == b"a\r\nx" + nul + b"\\ud800\r\n"
 
 
-def test_text_does_not_open_as_a_formula():
-    risky, safe = ["=1+1", "+a", "-2+3", "@a", " =a", "\tx"], ["-5", "+1.5e3", "a=b", "'=a"]
-    rows = read_back([{"=h": text, "n": -5} for text in risky + safe], "o.csv")
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("=1+1", " =a", "\t=a", "\r\n=a", "＝1＋1", "@SUM(A1)", "＠SUM（A1）", "+СУММ(A1)"),
+        *("-2+3", "+1+1", "-(1+2)*3", "-A1", "+a1*2", '+"a"&B2', "-LOG10(5)", "-Sheet2!A1"),
+        *("-2+3+cmd|' /C calc'!A0", "@cmd|x!y", "+'file:///x'#$a.A1", "-'[b.xlsx]a'!total"),
+        *('+hyperlink ("http://a.example")', "- see WEBSERVICE(B2)", "+SUM (A1:A9)"),
+    ],
+)
+def test_what_a_spreadsheet_would_run_stays_text(text):
+    assert read_back([{"=h": text, "n": -5}], "o.csv") == [{"'=h": "'" + text, "n": "-5"}]
 
-    assert rows == [{"'=h": text, "n": "-5"} for text in ["'" + t for t in risky] + safe]
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("-5", "+1.5e-3", "-1 234,50", "-$5.00", "-12%", "+05:30", "-122.4,37.7", "+/-5"),
+        *("+44 20 7946 0958", "+1-555-123-4567", "+1 (555) 123-4567 x89", "+49(0)30/123456"),
+        *("- first point", "- Milk (2 litres)", "- 2-3 eggs", "- 苹果(红色)", "- B12", "-x86"),
+        *("@sam thanks!", "@sam1", "+1 agreed", "-", "---", "-->", "\tx", "a=b", "'=a"),
+    ],
+)
+def test_ordinary_text_leaves_unchanged(text):
+    assert read_back([{"@id": text, "n": -5}], "o.csv") == [{"@id": text, "n": "-5"}]
 
 
-@pytest.mark.parametrize("name", ["in.csv", "-"])
-def test_a_cell_from_the_same_column_of_a_csv_input_is_kept(monkeypatch, name):
-    Path("in.csv").write_text("@id;phone\n=A1;+44 20\n")
-    Path("in.jsonl").write_text('{"phone": "=B1"}\n')
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("in.csv").read_bytes())))
-    inputs = [DataFile(name), DataFile("in.jsonl")]
-    rows = [row | {"copy": row["phone"]} for file in inputs for _, row in read_rows(file)]
+@pytest.mark.parametrize("piece", ["a", "1", " ", "a (", "|", '"', "(", "1)", "-", "a1", "1 -"])
+def test_long_text_is_judged_quickly(piece):
+    started = time.process_time()
+    written([{"a": "+1" + piece * 100_000 + "?"}, {"a": "+1" + piece * 100_000}], "o.csv")
 
-    assert written(rows, "o.csv", inputs) == (
-        b"@id,phone,copy\r\n=A1,+44 20,'+44 20\r\n,'=B1,'=B1\r\n"
-    )
+    assert time.process_time() - started < 5
+
+
+def test_a_formula_from_a_csv_input_is_guarded_too():
+    Path("in.csv").write_text("text,phone\n=1+1,+44 20 7946 0958\n")
+    opwright.apply("lower_text", "in.csv", "o.csv")
+
+    assert Path("o.csv").read_text() == "text,phone\n'=1+1,+44 20 7946 0958\n"
 
 
 def test_parquet_uses_its_own_types_where_they_change_nothing():
