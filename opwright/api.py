@@ -25,7 +25,7 @@ from opwright.workflows.hooks import BaseHook
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_READING = ("encoding", "delimiter", "sheet", "all_rows")
+_READING = ("encoding", "delimiter", "sheet", "all_rows", "types", "backslashes")
 
 
 class Shared(TypedDict, total=False):
@@ -35,6 +35,8 @@ class Shared(TypedDict, total=False):
     delimiter: str | None
     sheet: str | None
     all_rows: bool
+    types: dict[str, str | type] | None
+    backslashes: bool
     options: dict[str, Any] | None
     files: dict[str, StrPath] | None
     model: str | None

@@ -9,7 +9,7 @@ from opwright.cli.parser import AppendPair
 from opwright.data.files import DataFile, DataFiles, one_or_several
 from opwright.errors import InputError
 
-_READING = ("encoding", "delimiter", "sheet", "all_rows")
+_READING = ("encoding", "delimiter", "sheet", "all_rows", "type", "backslashes")
 
 
 def pair(text: str) -> tuple[str, str]:
@@ -67,6 +67,11 @@ def add_rows(parser: argparse.ArgumentParser, required: bool = False, piped: boo
     parser.add_argument(
         "--all-rows", action="store_true", help="read a table's totals, notes and units as data"
     )
+    summary = "read a table's column as int, float, bool or text; repeatable"
+    add_pairs(parser, "--type", "COLUMN=TYPE", summary, typed=False)
+    parser.add_argument(
+        "--backslashes", action="store_true", help='a quote in a CSV cell is written as \\"'
+    )
 
 
 def add_data(parser: argparse.ArgumentParser, piped: bool = True) -> None:
@@ -82,9 +87,10 @@ def add_data(parser: argparse.ArgumentParser, piped: bool = True) -> None:
 def data_from(arguments: argparse.Namespace) -> DataFile | DataFiles | None:
     options = {name: getattr(arguments, name) for name in _READING}
     if arguments.data:
+        options["types"] = options.pop("type")
         return one_or_several([DataFile(path, **options) for path in arguments.data])
     for name, value in options.items():
-        if value not in (None, False):
+        if value not in (None, False, []):
             flag = "--" + name.replace("_", "-")
             raise InputError(f"{flag} says how to read --data. Give --data too.")
     return None
@@ -105,7 +111,8 @@ def review_command(
             if value is True:
                 words.append(flag)
             elif isinstance(value, tuple):
-                text = value[1] if name == "file" else json.dumps(value[1], ensure_ascii=False)
+                is_text = name in ("file", "type")
+                text = value[1] if is_text else json.dumps(value[1], ensure_ascii=False)
                 words += [flag, f"{value[0]}={text}"]
             elif value:
                 words += [flag, value]

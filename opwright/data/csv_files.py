@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
+from opwright.data.backslashes import backslash_advice, needs_backslashes, standard_quoting
 from opwright.data.cells import Cells
 from opwright.data.files import DataFile
 from opwright.data.formulas import guarded
@@ -30,17 +31,20 @@ def read_csv(source: Source, usual: str) -> Iterator[Record | Unreadable]:
     # the limit is the whole process's, so it is only ever raised
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
     sample, delimiter = source.start, source.file.delimiter
-    if len(source.head) > HEAD_BYTES - 4:
+    if is_cut := len(source.head) > HEAD_BYTES - 4:
         sample = sample[: sample.rfind("\n") + 1] or sample
     if declared := _SEP_LINE.match(sample):
         sample, delimiter = sample[declared.end() :], delimiter or declared[1]
+    escaped = source.file.backslashes or needs_backslashes(sample, delimiter or _DELIMITERS, is_cut)
+    if escaped:
+        sample = standard_quoting(sample)
     dialect = _dialect(sample, delimiter or _delimiter(sample, usual, source.file))
 
     def again() -> Grid:
         with open_source(source.file) as reopened:
-            yield from _grid(reopened, dialect, bool(declared))
+            yield from _grid(reopened, dialect, bool(declared), escaped)
 
-    grid = _grid(source, dialect, bool(declared))
+    grid = _grid(source, dialect, bool(declared), escaped)
     return read_table(source, grid, again(), sheet=None, sure=bool(delimiter))
 
 
@@ -91,7 +95,7 @@ def _dialect(sample: str, delimiter: str) -> dict[str, Any]:
     return dialect
 
 
-def _grid(source: Source, dialect: dict[str, Any], has_sep_line: bool) -> Grid:
+def _grid(source: Source, dialect: dict[str, Any], has_sep_line: bool, escaped: bool) -> Grid:
     text, padding = source.text(""), " \t\r\n" + dialect["delimiter"]
     # the lines of the row in hand, their size, and the number of the first
     held: list[str] = []
@@ -110,7 +114,8 @@ def _grid(source: Source, dialect: dict[str, Any], has_sep_line: bool) -> Grid:
                 reason = f"has a quote that is never closed, or {TOO_LONG}" if held else TOO_LONG
                 raise InputError(f"{source.file}, line {number}, {reason}")
             held.append(line)
-            yield line
+            # only inside quotes does a row go on to another line
+            yield standard_quoting(line, quoted=len(held) > 1) if escaped else line
         ended = True
 
     reader = csv.reader(lines(), strict=True, **dialect)
@@ -123,14 +128,15 @@ def _grid(source: Source, dialect: dict[str, Any], has_sep_line: bool) -> Grid:
         except StopIteration:
             return
         except csv.Error as error:
+            advice = _QUOTING if escaped else _QUOTING + backslash_advice("".join(held))
             if len(held) > 1:
                 # where the next row starts is no longer known
                 raise InputError(
                     f"{source.file}, line {number}, has a quote that is not properly closed by "
-                    f"line {number + len(held) - 1}. {_QUOTING}"
+                    f"line {number + len(held) - 1}. {advice}"
                 ) from None
             problem = "a quote that is never closed" if ended else error
-            reason = f"is not valid CSV: {problem}. {_QUOTING}"
+            reason = f"is not valid CSV: {problem}. {advice}"
             yield Unreadable(number, held[0].rstrip("\r\n"), reason)
         number, size = number + len(held), 0
         held.clear()

@@ -3,10 +3,12 @@
 import glob
 import io
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from opwright.data.dataset_folders import is_bookkeeping, require_no_table_log
+from opwright.data.declared import Declared, declared
 from opwright.data.records import Notice
 from opwright.errors import InputError
 from opwright.text import count, show
@@ -26,6 +28,9 @@ class DataFile(os.PathLike[str]):
     sheet: str | None
     # take nothing below a table's header for a total, a footnote or a row of units
     all_rows: bool
+    types: Declared
+    # in a quoted CSV cell, a backslash escapes a quote
+    backslashes: bool
 
     def __init__(
         self,
@@ -34,6 +39,8 @@ class DataFile(os.PathLike[str]):
         delimiter: str | None = None,
         sheet: str | None = None,
         all_rows: bool = False,
+        types: Mapping[str, str | type] | Iterable[tuple[str, str]] | None = None,
+        backslashes: bool = False,
     ) -> None:
         if not os.fspath(path) or "\0" in os.fspath(path):
             raise InputError(f"{os.fspath(path)!r} is not a path. Give the name of a file.")
@@ -49,7 +56,7 @@ class DataFile(os.PathLike[str]):
                 f"--encoding {encoding!r} is not a text encoding. Give one like cp1252 or gb18030."
             ) from None
         vars(self).update(path=Path(path), encoding=encoding, delimiter=delimiter, sheet=sheet)
-        vars(self).update(all_rows=all_rows)
+        vars(self).update(all_rows=all_rows, types=declared(types), backslashes=backslashes)
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -103,13 +110,16 @@ def expand(given: DataFile, extensions: Collection[str], notice: Notice) -> list
     spelled = path.suffix and glob.escape(path.suffix) == path.suffix and path.suffix != ".gz"
     found: set[Path] = set()
     others: set[Path] = set()
+    bookkeeping: set[Path] = set()
     for match in matches:
         for file in _walk(match) if match.is_dir() else [match]:
             if _is_hidden(file.name) or file.name.endswith(_OWN_FILES):
                 continue
             named = extension(file) in extensions or (spelled and file == match)
+            if is_bookkeeping(file, path):
+                bookkeeping.add(file)
             # a broken link stays, so that reading it says what is missing
-            if named and (file.is_file() or not file.exists()):
+            elif named and (file.is_file() or not file.exists()):
                 found.add(file)
             else:
                 others.add(file)
@@ -118,6 +128,7 @@ def expand(given: DataFile, extensions: Collection[str], notice: Notice) -> list
             f"There is no data file at {path}. Check the path: data files end in "
             f"{', '.join(extensions)}, or one of these and .gz."
         )
+    require_no_table_log(found)
     for folder in {file.parent for file in found}:
         if (folder / PARTS_PLAN).exists() and not (folder / PARTS_SUMMARY).exists():
             raise InputError(
@@ -127,6 +138,9 @@ def expand(given: DataFile, extensions: Collection[str], notice: Notice) -> list
     if others:
         names = show([str(file) for file in sorted(others)], 200)
         notice(f"Left out {count(len(others), 'name')} of no known data format: {names}.")
+    if bookkeeping:
+        names = show([str(file) for file in sorted(bookkeeping)], 200)
+        notice(f"Left out what describes the dataset or is unfinished: {names}.")
     return [replace(given, path=file) for file in sorted(found)]
 
 

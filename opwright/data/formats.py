@@ -19,6 +19,8 @@ class Format(NamedTuple):
     # takes the JSON Lines spool, the target, and the inputs, whose column types it may keep
     write: Callable[[Path, IO[bytes], list[DataFile]], None] | None = None
     binary: bool = False
+    # whether it is a grid of cells, whose columns can be given types
+    has_cells: bool = False
     # the extra that installs it, and the module that shows it is there
     extra: tuple[str, str] | None = None
 
@@ -31,7 +33,9 @@ class Format(NamedTuple):
 
 def _delimited(extensions: tuple[str, ...], delimiter: str) -> Format:
     read = partial(csv_files.read_csv, usual=delimiter)
-    return Format(extensions, read, partial(csv_files.write_csv, delimiter=delimiter))
+    return Format(
+        extensions, read, partial(csv_files.write_csv, delimiter=delimiter), has_cells=True
+    )
 
 
 LINES = Format((".jsonl", ".ndjson"), json_files.read_json, json_files.write_lines)
@@ -48,12 +52,28 @@ FORMATS = (
         binary=True,
         extra=("parquet", "pyarrow"),
     ),
-    Format((".xlsx", ".xlsm"), xlsx_files.read_xlsx, binary=True, extra=("xlsx", "openpyxl")),
+    Format(
+        (".xlsx", ".xlsm"),
+        xlsx_files.read_xlsx,
+        binary=True,
+        has_cells=True,
+        extra=("xlsx", "openpyxl"),
+    ),
 )
 BY_EXTENSION = {name: format for format in FORMATS for name in format.extensions}
 
 
 def format_of(source: Source) -> Format:
+    format = _recognize(source)
+    if source.file.types and not format.has_cells:
+        raise InputError(
+            f"--type is for CSV, TSV and xlsx, and {source.file} has types of its own. Leave it "
+            "out, and have an operator convert the field."
+        )
+    return format
+
+
+def _recognize(source: Source) -> Format:
     file = source.file
     format = BY_EXTENSION.get(extension(file.path))
     if format and format.binary:

@@ -48,10 +48,12 @@ def with_reading(
     delimiter: str | None = None,
     sheet: str | None = None,
     all_rows: bool = False,
+    types: Mapping[str, str | type] | None = None,
+    backslashes: bool = False,
 ) -> Any:
     """The user's data, bound to the options for reading it. Several paths become one value."""
     options = (encoding, delimiter, sheet)
-    has_options = all_rows or any(option is not None for option in options)
+    has_options = all_rows or types or backslashes or any(option is not None for option in options)
     if _is_paths(data):
         paths = data
     elif not has_options:
@@ -60,12 +62,14 @@ def with_reading(
         paths = [data]
     else:
         raise InputError(
-            "encoding, delimiter, sheet and all_rows say how to read a file. Give its path "
-            "as data, or leave them out."
+            "encoding, delimiter, sheet, all_rows, types and backslashes say how to read a file. "
+            "Give its path as data, or leave them out."
         )
     if not all(isinstance(option, str | None) for option in options):
         raise InputError("encoding, delimiter and sheet must be text. Give a sheet by its name.")
-    return one_or_several([DataFile(path, *options, all_rows) for path in paths])
+    return one_or_several(
+        [DataFile(path, *options, all_rows, types, backslashes) for path in paths]
+    )
 
 
 def _is_paths(data: object) -> TypeGuard[Sequence[str | os.PathLike[str]]]:

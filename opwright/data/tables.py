@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 
+from opwright.data.backslashes import backslash_advice
 from opwright.data.cells import Cells, is_empty
+from opwright.data.declared import TYPES, Declared, as_declared
 from opwright.data.headers import columns_of, count_titles, require_names, require_plain_start
 from opwright.data.records import MAX_ROW_CHARACTERS, Record, Unreadable
 from opwright.data.remarks import with_remarks
@@ -39,7 +41,7 @@ def read_table(
     header, *first_rows = rows[titles:]
     if not sure:
         require_names(header, first_rows, where)
-    table = _Table(header, first_rows, where)
+    table = _Table(header, first_rows, where, source.file.types)
     body = table.body(chain(start, grid))
     if source.file.all_rows:
         yield from map(table.record, body)
@@ -72,9 +74,15 @@ def _left_out(row: Cells, what: str, where: str) -> str:
 
 
 class _Table:
-    def __init__(self, header: Cells, first_rows: list[Cells], where: str) -> None:
-        self._header = header
+    def __init__(self, header: Cells, first_rows: list[Cells], where: str, types: Declared) -> None:
+        self._header, self._types = header, types
         self._columns = columns_of(header, first_rows, where)
+        for name, _ in types:
+            if name not in self._columns:
+                raise InputError(
+                    f"{where} {header.number}, the header, has no column {show(name, 60)}. "
+                    f"Give --type one of {show([*self._columns])}."
+                )
         self._needed = max(self._columns.values()) + 1
         # a delimiter at the end of every row is a habit; at the end of one, cells may have shifted
         usual = Counter(len(row.values) for row in first_rows or [header]).most_common(1)[0][0]
@@ -97,6 +105,7 @@ class _Table:
                 "row, and quote cells that hold the delimiter; or, if the delimiter is wrong, "
                 "give --delimiter."
             )
+            reason += backslash_advice(content)
             return Unreadable(number, content, reason)
         for index in self._unnamed:
             if index < len(values) and not is_empty(values[index]):
@@ -109,4 +118,14 @@ class _Table:
             return Unreadable(number, content, "repeats the header. Remove it.")
         if covered:
             values = [covered.get(index, value) for index, value in enumerate(values)]
-        return Record(number, {name: values[index] for name, index in self._columns.items()})
+        fields = {name: values[index] for name, index in self._columns.items()}
+        for name, kind in self._types:
+            try:
+                fields[name] = as_declared(fields[name], kind)
+            except ValueError:
+                reason = (
+                    f"has {show(str(fields[name]), 60)} in {show(name, 60)}, which is not "
+                    f"{TYPES[kind].wanted}. Mend the cell, or leave out that column's --type."
+                )
+                return Unreadable(number, content, reason)
+        return Record(number, fields)

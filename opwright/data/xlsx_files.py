@@ -22,6 +22,9 @@ from opwright.text import show
 _MAX_RATIO = 100
 # every part but the sheets is held in memory
 _MAX_PART_BYTES = 512 << 20
+# Chinese, Japanese and Korean Excel have these built in, so the workbook does not spell them out.
+# Some are a date in one language and a time in another, which the value then shows
+_ASIAN_DATE_FORMATS, _SHORT_DATE_FORMAT = (*range(27, 37), *range(50, 59)), 14
 
 
 def read_xlsx(source: Source) -> Iterator[Record | Unreadable]:
@@ -49,7 +52,13 @@ def _open(raw: IO[bytes], file: DataFile) -> Any:
     with warnings.catch_warnings():
         # they are about styles and extensions, which play no part in the values
         warnings.simplefilter("ignore")
-        return openpyxl.load_workbook(raw, read_only=True, data_only=True, keep_links=False)
+        book: Any = openpyxl.load_workbook(raw, read_only=True, data_only=True, keep_links=False)
+    # openpyxl does not know them, and has no public way to be told
+    for index, style in enumerate(book._cell_styles):
+        if style.numFmtId in _ASIAN_DATE_FORMATS:
+            style.numFmtId = _SHORT_DATE_FORMAT
+            book._date_formats.add(index)
+    return book
 
 
 def _require_modest(raw: IO[bytes], file: DataFile) -> None:

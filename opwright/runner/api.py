@@ -40,6 +40,8 @@ def apply(
     delimiter: str | None = None,
     sheet: str | None = None,
     all_rows: bool = False,
+    types: Mapping[str, str | type] | None = None,
+    backslashes: bool = False,
     options: Mapping[str, Any] | None = None,
     files: Mapping[str, StrPath] | None = None,
     workers: int | None = None,
@@ -72,7 +74,8 @@ def apply(
         timeout, memory, model, api_base, model_options or {}, engine, address,
         require_fields=not allow_missing_fields,
     )  # fmt: skip
-    job = prepare(operators, with_reading(data, encoding, delimiter, sheet, all_rows), settings)
+    bound = with_reading(data, encoding, delimiter, sheet, all_rows, types, backslashes)
+    job = prepare(operators, bound, settings)
     job.cancel = _cancel.get() or job.cancel
     outputs = Outputs(_path(out), _path(rejects), _path(dropped), _path(log))
     if engine == "ray":

@@ -90,16 +90,20 @@ def identify(
         )
         for step in steps
     ]
-    # the last counts only where set, so that checkpoints from before it still fit
-    dialects = [(f.encoding, f.delimiter, f.sheet, *filter(None, [f.all_rows])) for f in files]
     paths = [Path(file) for file in files if is_rereadable(file)]
     asking = max((step.position + 1 for step in steps if step.uses_model), default=len(steps))
     return Identity(
         digest(operators),
-        digest(dialects, _contents(paths)),
+        digest([*map(_reading, files)], _contents(paths)),
         digest(limit, dropped),
         digest(operators[:asking]),
     )
+
+
+def _reading(file: DataFile) -> tuple[object, ...]:
+    # these count only where set, so that checkpoints from before them still fit
+    later = (file.all_rows, file.types, file.backslashes and "backslashes")
+    return file.encoding, file.delimiter, file.sheet, *filter(None, later)
 
 
 def large_inputs(steps: list[Step], files: list[DataFile]) -> LargeInputs:

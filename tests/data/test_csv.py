@@ -144,3 +144,31 @@ def test_the_flags_reach_the_reader(tmp_path, cli):
     assert "not a text encoding" in cli(*command, "--encoding", "zip").err
     assert "one character" in cli(*command, "--delimiter", ";;").err
     assert "Give --data too" in cli("check", "lower_text", "--delimiter", ";").err
+
+
+@pytest.mark.parametrize(
+    "cell, text",
+    [
+        (r'"say \"hi\", Jo"', 'say "hi", Jo'),
+        (r'"5\""', '5"'),
+        (r'"a\",b"', 'a",b'),
+        (r'"\"C:\\dir\\\" \n"', r'"C:\dir\" \n'),
+        ('"one\\\n\\"two\\"\nthree"', 'one\n"two"\nthree'),
+        # and these are ordinary CSV
+        (r'"C:\dir\"', "C:\\dir\\"),
+        (r'"{""a"": ""x\""y\\""}"', r'{"a": "x\"y\\"}'),
+    ],
+)
+def test_a_backslash_escapes_a_quote_where_nothing_else_fits(tmp_path, cell, text):
+    file = saved(tmp_path, f'a,b\n{cell},\\\\host\n"z",\\N\n')
+
+    assert rows_of(file) == [{"a": text, "b": r"\\host"}, {"a": "z", "b": r"\N"}]
+
+
+@pytest.mark.parametrize("cell, text", [(r'"\"hi\""', '"hi"'), (r'"a\",b"', 'a",b')])
+def test_a_late_backslash_is_named_with_its_flag(tmp_path, cell, text):
+    content = "a,b\n" + f"x,{'y' * 1000}\n" * 70 + f'x,{cell}\nx,"z"\n'
+
+    with pytest.raises(InputError, match="line 72, .*MySQL and Spark.*--backslashes"):
+        rows_of(saved(tmp_path, content))
+    assert rows_of(saved(tmp_path, content, backslashes=True))[70]["b"] == text

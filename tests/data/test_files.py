@@ -94,3 +94,25 @@ def test_several_paths_are_read_in_the_order_given(cli):
     ]
     with pytest.raises(InputError, match="Each row must be an object"):
         opwright.apply("lower_text", ["a sentence"])
+
+
+def test_what_describes_a_dataset_is_not_read_as_rows():
+    wanted = ["d/other/state.json", "d/train.jsonl"]
+    create(*wanted, "d/dataset_info.json", "d/state.json", "d/_temporary/0/part-0.json")
+    notices = []
+    list_files("d", notices.append)
+
+    assert listed("d") == listed("d/**/*.json*") == wanted
+    assert "dataset_info.json" in notices[0]
+    assert listed("d/_temporary") == ["d/_temporary/0/part-0.json"]
+    assert listed("d/dataset_info.json") == ["d/dataset_info.json"]
+
+
+@pytest.mark.parametrize("log", ["_delta_log/0.json", ".hoodie/a", "metadata/v1.metadata.json"])
+@pytest.mark.parametrize("data", ["d", "d/t", "d/t/year=1", "d/t/*/*.parquet"])
+def test_a_table_with_stale_files_is_refused(log, data):
+    create(f"d/t/{log}", "d/t/year=1/a.parquet")
+
+    with pytest.raises(InputError, match="deleted or replaced. Export the table"):
+        list_files(data)
+    assert listed("d/t/year=1/a.parquet") == ["d/t/year=1/a.parquet"]

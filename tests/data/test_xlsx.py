@@ -150,3 +150,16 @@ def test_formatted_empty_cells_are_passed_over_and_endless_rows_refused():
     edit_sheet(b"</sheetData>", b'<row r="1000000000"/></sheetData>')
     with pytest.raises(InputError, match="over 1,048,576 rows"):
         list(read_rows("rows.xlsx"))
+
+
+@pytest.mark.parametrize(
+    "format, stored, value",
+    [(27, 45293, "2024-01-02"), (58, 45293.5, "2024-01-02T12:00:00"), (32, 0.5, "12:00:00")],
+)
+def test_the_built_in_dates_of_east_asian_excel(format, stored, value):
+    book = workbook(data=[["at", "n"], [stored, stored]])
+    book["data"]["A2"].number_format = "0.00"
+    book["data"]["A2"]._style.numFmtId = format
+    book.save("rows.xlsx")
+
+    assert list(read_rows("rows.xlsx")) == [(2, {"at": value, "n": stored})]
