@@ -76,7 +76,7 @@ def declared(types: Mapping[str, str | type] | Iterable[tuple[str, str]] | None)
 def as_declared(value: Any, kind: str) -> Any:
     """Raises ValueError if it does not fit. A sheet's value may have a type already."""
     if kind == "text" and isinstance(value, str):
-        return value
+        return str(value)
     if is_empty(value):
         return None
     text = json.dumps(value) if isinstance(value, bool) else str(value)

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from opwright.data import csv_files, json_files, parquet_files, xlsx_files
+from opwright.data import csv_files, json_files, parquet_files, xlsx_files, xlsx_writer
 from opwright.data.files import DataFile, extension
 from opwright.data.records import Record, Unreadable
 from opwright.data.streams import Source
@@ -40,6 +40,14 @@ def _delimited(extensions: tuple[str, ...], delimiter: str) -> Format:
 
 LINES = Format((".jsonl", ".ndjson"), json_files.read_json, json_files.write_lines)
 CSV = _delimited((".csv",), ",")
+_XLSX = Format(
+    (".xlsx",),
+    xlsx_files.read_xlsx,
+    xlsx_writer.write_xlsx,
+    binary=True,
+    has_cells=True,
+    extra=("xlsx", "openpyxl"),
+)
 FORMATS = (
     LINES,
     Format((".json",), json_files.read_json, json_files.write_array),
@@ -52,13 +60,9 @@ FORMATS = (
         binary=True,
         extra=("parquet", "pyarrow"),
     ),
-    Format(
-        (".xlsx", ".xlsm"),
-        xlsx_files.read_xlsx,
-        binary=True,
-        has_cells=True,
-        extra=("xlsx", "openpyxl"),
-    ),
+    _XLSX,
+    # a workbook that is named so must have macros
+    _XLSX._replace(extensions=(".xlsm",), write=None),
 )
 BY_EXTENSION = {name: format for format in FORMATS for name in format.extensions}
 

@@ -1,19 +1,20 @@
-"""Excel workbooks, through openpyxl."""
+"""Reading Excel workbooks, through openpyxl."""
 
 import json
 import re
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
-from datetime import datetime, time
+from datetime import date, datetime, time
+from itertools import islice
 from typing import IO, Any
 
 from opwright.data.cells import Cells, is_empty
-from opwright.data.files import DataFile
+from opwright.data.files import DataFile, extension
 from opwright.data.objects import from_object
 from opwright.data.records import MAX_ROW_CHARACTERS, Record, Unreadable
 from opwright.data.sheet_layout import Layout, read_layout
-from opwright.data.streams import Source
+from opwright.data.streams import Source, open_source
 from opwright.data.tables import Grid, read_table
 from opwright.errors import InputError
 from opwright.text import show
@@ -25,16 +26,40 @@ _MAX_PART_BYTES = 512 << 20
 # Chinese, Japanese and Korean Excel have these built in, so the workbook does not spell them out.
 # Some are a date in one language and a time in another, which the value then shows
 _ASIAN_DATE_FORMATS, _SHORT_DATE_FORMAT = (*range(27, 37), *range(50, 59)), 14
+# how Excel stores what XML cannot hold, such as a carriage return; openpyxl leaves it so
+_ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F|D[89A-F][0-9A-F]{2}|FFF[EF])_")
+_ROWS_FOR_TYPES = 1000
+_EXTENSIONS = (".xlsx", ".xlsm")
+
+
+class _Date(str):
+    """A date or a time as text, which knows pyarrow's name for the type that it had."""
+
+    arrow: str
 
 
 def read_xlsx(source: Source) -> Iterator[Record | Unreadable]:
+    return (from_object(*item) if isinstance(item, Record) else item for item in _read(source))
+
+
+def date_columns(file: DataFile) -> dict[str, str]:
+    """Those in which a workbook's first rows have dates or times, with pyarrow's name for them."""
+    if extension(file.path) not in _EXTENSIONS:
+        return {}
+    with open_source(file) as source:
+        first = (
+            item for item in islice(_read(source), _ROWS_FOR_TYPES) if isinstance(item, Record)
+        )
+        return {n: v.arrow for _, row in first for n, v in row.items() if isinstance(v, _Date)}
+
+
+def _read(source: Source) -> Iterator[Record | Unreadable]:
     file = source.file
     try:
         with file.path.open("rb") as raw, closing(_open(raw, file)) as book:
             sheet, layout = _choose_sheet(book, file)
             grids = _grid(sheet, layout), _grid(sheet, layout)
-            for item in read_table(source, *grids, sheet.title, sure=file.sheet is not None):
-                yield from_object(*item) if isinstance(item, Record) else item
+            yield from read_table(source, *grids, sheet.title, sure=file.sheet is not None)
     except (InputError, MemoryError):
         raise
     # openpyxl lets through whatever its zip and XML parsers raise
@@ -120,14 +145,21 @@ def _grid(sheet: Any, layout: Layout) -> Grid:
 def _value(cell: Any) -> Any:
     value = cell.value
     if isinstance(value, str):
-        # how Excel stores a carriage return; openpyxl leaves it so
-        return value.replace("_x000D_", "\r")
+        return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), value)
     if isinstance(value, datetime):
         from openpyxl.styles.numbers import is_datetime
 
         is_day = value.time() == time() and is_datetime(cell.number_format.lower()) == "date"
-        return (value.date() if is_day else value).isoformat()
+        return _date(value.date(), "date32") if is_day else _date(value, "timestamp[us]")
+    if isinstance(value, time):
+        return _date(value, "time64[us]")
     # a postcode is stored as 420 and shown as 00420
     if type(value) is int and value >= 0 and re.fullmatch("00+", cell.number_format):
         return str(value).zfill(len(cell.number_format))
     return value
+
+
+def _date(value: date | time, arrow: str) -> _Date:
+    text = _Date(value.isoformat())
+    text.arrow = arrow
+    return text

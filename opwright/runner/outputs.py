@@ -4,6 +4,7 @@ import os
 import uuid
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import IO
 
 from opwright.data.readers import DataFile
 from opwright.data.writers import convert, is_plain_lines, require_writer
@@ -70,7 +71,7 @@ class Outputs:
         rows = folder / "rows"
         if self.rows and not is_plain_lines(self.rows):
             with (folder / "converted").open("wb") as target:
-                convert(rows, target, self.rows, inputs)
+                _convert(rows, target, self.rows, inputs)
                 target.flush()
                 os.fsync(target.fileno())
             rows = folder / "converted"
@@ -91,3 +92,15 @@ class Outputs:
         if rejects:
             rejects.clear()
         return None
+
+
+def _convert(rows: Path, target: IO[bytes], name: Path, inputs: list[DataFile]) -> None:
+    try:
+        convert(rows, target, name, inputs)
+    except InputError as error:
+        # a folder that has a model's answers is kept, but they serve only an output of this name
+        if not any(rows.parent.glob("*.sqlite")):
+            raise
+        raise InputError(
+            f"{error} So as not to pay again, take the finished rows from {rows}, as JSON Lines."
+        ) from None

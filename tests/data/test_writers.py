@@ -100,19 +100,21 @@ def test_parquet_uses_its_own_types_where_they_change_nothing():
         "int64": [None, 2**60],
         "double": [1, 1.5],
         "list<element: struct<a: string>>": [[], [{"a": "x"}]],
+        "struct<a: int64, b: int64>": [{"a": 1}, {"b": 2}],
         "mixed": [1, "1"],
         "flags": [True, 1],
         "inexact": [2**60 + 1, 0.5],
         "huge": [2**70, 1],
-        "ragged": [{"a": 1}, {"b": 2}],
+        "empty": [{}, {}],
+        "counts": [{f"a{n}": n for n in range(99)}, {f"b{n}": n for n in range(99)}],
         "surrogate": ["\ud800", "a"],
     }
     rows = [{name: values[index] for name, values in columns.items()} for index in (0, 1)]
 
-    assert read_back(rows, "o.parquet") == rows
+    assert json.dumps(read_back(rows, "o.parquet")) == json.dumps(rows)
     assert [str(kind) for kind in pq.read_schema("o.parquet").types] == [
-        *list(columns)[:3],
-        *["extension<arrow.json>"] * 6,
+        *list(columns)[:4],
+        *["extension<arrow.json>"] * 7,
     ]
 
 
@@ -123,11 +125,20 @@ VALUES = st.recursive(
 )
 
 
+def without_null_keys(value):
+    if isinstance(value, dict):
+        return {key: without_null_keys(inner) for key, inner in value.items() if inner is not None}
+    return list(map(without_null_keys, value)) if isinstance(value, list) else value
+
+
 @given(st.lists(st.dictionaries(st.sampled_from("xy"), VALUES, min_size=1), max_size=4))
 def test_parquet_keeps_any_values(rows):
-    absent = {name: None for row in rows for name in row}
+    sparse = without_null_keys(rows)
 
-    assert read_back(rows, "o.parquet") == [absent | row for row in rows]
+    assert without_null_keys(read_back(rows, "o.parquet")) == sparse
+    if any(sparse):
+        absent = {name: None for row in sparse for name in row}
+        assert read_back(sparse, "o.parquet") == [absent | row for row in sparse]
 
 
 def test_only_plain_json_lines_skips_conversion():
@@ -136,7 +147,7 @@ def test_only_plain_json_lines_skips_conversion():
     assert [name for name in names if is_plain_lines(Path(name))] == names[:3]
 
 
-@pytest.mark.parametrize("name", ["o.xlsx", "o", "o.gz", "o.parquet.gz"])
+@pytest.mark.parametrize("name", ["o.xlsm", "o.xlsx.gz", "o", "o.gz", "o.parquet.gz"])
 def test_an_unknown_output_is_refused(name):
     with pytest.raises(InputError, match="must end in one of .jsonl"):
         require_writer(Path(name))
