@@ -20,9 +20,10 @@ __version__ = "0.2.0"
 # every worker imports this package, so the other names are loaded when first used
 _PUBLIC = {
     "api": (
-        *("acheck", "adiff", "afix", "areview", "awrite"),
-        *("check", "diff", "fix", "review", "write"),
+        *("acheck", "adiff", "afix", "aplan", "areview", "atrace", "awrite"),
+        *("check", "diff", "fix", "plan", "review", "trace", "write"),
     ),
+    "applying": ("aapply", "apply"),
     "authoring.events": ("Step",),
     "authoring.result": ("Result",),
     "authoring.steps.compare": ("Disagreement",),
@@ -34,7 +35,7 @@ _PUBLIC = {
     "operators.contract": ("RejectRow", "Row"),
     "operators.sql.operator": ("TableOperator",),
     "operators.streams": ("DiskDict", "note_duplicate", "sorted_on_disk"),
-    "runner.api": ("aapply", "apply"),
+    "pipelines.tracing": ("Trace",),
     "runner.summary": ("ApplyError", "Summary"),
     "unconfined": ("ModelServing", "load"),
     "workflows.built_in": ("AutoWorkflow", "EditorWorkflow", "OracleWorkflow"),
@@ -49,13 +50,19 @@ if TYPE_CHECKING:
     from opwright.api import acheck as acheck
     from opwright.api import adiff as adiff
     from opwright.api import afix as afix
+    from opwright.api import aplan as aplan
     from opwright.api import areview as areview
+    from opwright.api import atrace as atrace
     from opwright.api import awrite as awrite
     from opwright.api import check as check
     from opwright.api import diff as diff
     from opwright.api import fix as fix
+    from opwright.api import plan as plan
     from opwright.api import review as review
+    from opwright.api import trace as trace
     from opwright.api import write as write
+    from opwright.applying import aapply as aapply
+    from opwright.applying import apply as apply
     from opwright.authoring.events import Step as Step
     from opwright.authoring.result import Result as Result
     from opwright.authoring.steps.compare import Disagreement as Disagreement
@@ -66,8 +73,7 @@ if TYPE_CHECKING:
     from opwright.errors import ModelError as ModelError
     from opwright.errors import OpwrightError as OpwrightError
     from opwright.interactive.workflow import InteractiveWorkflow as InteractiveWorkflow
-    from opwright.runner.api import aapply as aapply
-    from opwright.runner.api import apply as apply
+    from opwright.pipelines.tracing import Trace as Trace
     from opwright.runner.summary import ApplyError as ApplyError
     from opwright.runner.summary import Summary as Summary
     from opwright.unconfined import ModelServing as ModelServing

@@ -4,6 +4,7 @@ import functools
 import os
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, ParamSpec, TypedDict, TypeVar
 
 from typing_extensions import Unpack
@@ -13,13 +14,12 @@ from opwright.authoring.steps.questions import QUESTIONS
 from opwright.blocking import wait_for
 from opwright.checking.kinds.diff import Diff
 from opwright.checking.kinds.review import Review
-from opwright.commands import check as checking
-from opwright.commands import review as reviewing
-from opwright.commands import write as writing
 from opwright.commands.setup import Setup
 from opwright.commands.workflow_names import Workflow, choose_workflow
 from opwright.data.readers import Data, GivenData, read_rows, with_reading
 from opwright.operators.contract import Row
+from opwright.pipelines import commands, planning, writing
+from opwright.pipelines.tracing import Trace
 from opwright.storage import StrPath
 from opwright.workflows.hooks import BaseHook
 
@@ -52,7 +52,11 @@ async def awrite(
     data: GivenData | None = None,
     *,
     examples: Data | None = None,
+    expect: Data | None = None,
+    ordered: bool = False,
     out: StrPath | None = None,
+    job: StrPath | None = None,
+    after: str | None = None,
     category: str = "Default",
     language: str = "en",
     need_debug: bool = True,
@@ -70,6 +74,7 @@ async def awrite(
 ) -> Result:
     """Have a model write an operator for `target`, and repair it until it passes on `data`.
 
+    `expect` is the result wanted of all the data. With `job`, it becomes a step of that job.
     `save` adds one that passes to your library: True, or the name to give it.
     `workflow` is a name, or a BaseWorkflow of your own.
     An operator that fails is a result, not an exception. Raises InputError for what cannot be
@@ -91,6 +96,7 @@ async def awrite(
         request,
         setup,
         chosen,
+        writing.Where(expect, ordered, job, after),
         cache=cache,
         keep_failed=False,
         save=save,
@@ -103,17 +109,19 @@ async def acheck(
     data: GivenData | None = None,
     *,
     examples: Data | None = None,
+    expect: Data | None = None,
+    ordered: bool = False,
     strict: bool = False,
     hooks: Sequence[BaseHook] = (),
     report: StrPath | None = None,
     **shared: Unpack[Shared],
 ) -> Result:
-    """Run an operator file, or a library operator, in the sandbox and give its verdict.
+    """Run a job, an operator file or a library operator in the sandbox and give its verdict.
 
     With `strict`, it is no success while the data has a kind of row that no example speaks for.
     """
     setup = replace(_setup(data, examples, **shared), hooks=hooks, report=report)
-    return await checking.check(operator, setup, strict)
+    return await commands.check(operator, setup, strict, expect, ordered)
 
 
 async def areview(
@@ -122,18 +130,19 @@ async def areview(
     *,
     examples: Data | None = None,
     questions: int = QUESTIONS,
+    step: str | None = None,
     **shared: Unpack[Shared],
 ) -> Review:
     """Group the rows into kinds, and list one of each kind that no example speaks for.
 
     It changes nothing. A question with the right `output` is an example, which `fix` takes.
     """
-    return await reviewing.review(operator, _setup(data, examples, **shared), questions)
+    return await commands.review(operator, _setup(data, examples, **shared), questions, step)
 
 
 async def adiff(old: StrPath, new: StrPath, data: GivenData, **shared: Unpack[Shared]) -> Diff:
-    """Count the rows on which two operators differ, and show one of each kind."""
-    return await reviewing.compare(old, new, _setup(data, None, **shared))
+    """Count the rows on which two operators or jobs differ, and show one of each kind."""
+    return await commands.compare(old, new, _setup(data, None, **shared))
 
 
 async def afix(
@@ -143,6 +152,9 @@ async def afix(
     examples: Data | None = None,
     set_aside: Iterable[Row] = (),
     feedback: str = "",
+    step: str | None = None,
+    expect: Data | None = None,
+    ordered: bool = False,
     out: StrPath | None = None,
     max_debug_rounds: int = 3,
     **shared: Unpack[Shared],
@@ -152,11 +164,41 @@ async def afix(
     It is to get through `data`, meet `examples` beside its own, set aside rows like those in
     `set_aside`, and make the change that `feedback` describes.
     """
-    # the runner is loaded only for this
-    from opwright.commands import fix as fixing
-
     setup, rows = _setup(data, examples, **shared), [row for _, row in read_rows(set_aside)]
-    return (await fixing.fix(operator, setup, feedback, out, max_debug_rounds, rows)).result
+    wishes = commands.Fix(feedback, out, max_debug_rounds, step, expect, ordered, rows)
+    return (await commands.fix(operator, setup, wishes)).result
+
+
+async def aplan(
+    target: str,
+    data: GivenData,
+    *,
+    out: StrPath,
+    examples: Data | None = None,
+    expect: Data | None = None,
+    ordered: bool = False,
+    language: str = "en",
+    max_debug_rounds: int = 3,
+    **shared: Unpack[Shared],
+) -> Result:
+    """Have a model turn `target` into a job, saved as `out`, with its steps in a folder beside it.
+
+    `files` are its side tables. `examples` and `expect` are about the whole job.
+    """
+    wishes = planning.Wishes(target, Path(out), expect, ordered, language, max_debug_rounds)
+    return await planning.plan(wishes, _setup(data, examples, **shared))
+
+
+async def atrace(
+    job: StrPath,
+    data: GivenData | None = None,
+    *,
+    line: int,
+    max_calls: int = commands.TRACE_CALLS,
+    **shared: Unpack[Shared],
+) -> Trace:
+    """Follow the row on one line of the data through a job's steps."""
+    return await commands.trace(job, _setup(data, None, **shared), line, max_calls)
 
 
 def _setup(data: GivenData | None, examples: Data | None, **shared: Unpack[Shared]) -> Setup:
@@ -181,3 +223,5 @@ check = _blocking(acheck)
 review = _blocking(areview)
 diff = _blocking(adiff)
 fix = _blocking(afix)
+plan = _blocking(aplan)
+trace = _blocking(atrace)

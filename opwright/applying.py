@@ -4,17 +4,19 @@ import io
 import json
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from opwright.blocking import in_stoppable_thread
-from opwright.data.readers import GivenData, with_reading
+from opwright.data.readers import Data, GivenData, with_reading
 from opwright.operators.bases import warn_every_time
 from opwright.operators.contract import Row
-from opwright.runner.job import Job, Settings, prepare
+from opwright.pipelines.job import is_job
+from opwright.runner.job import Settings, prepare
 from opwright.runner.local import run_job
 from opwright.runner.outputs import Outputs
 from opwright.runner.summary import Summary
@@ -22,6 +24,9 @@ from opwright.storage import StrPath
 
 # lets the async twin stop the thread that it runs `apply` in
 _cancel: ContextVar[threading.Event | None] = ContextVar("cancel", default=None)
+
+# takes where the rows go: to files, or else to the stream
+Run = Callable[[Outputs, IO[bytes] | None], Summary]
 
 
 class Rows(list[Row]):
@@ -51,6 +56,7 @@ def apply(
     dropped: StrPath | None = None,
     rejects: StrPath | None = None,
     resume: bool = False,
+    fresh: bool = False,
     keep_going: bool = False,
     allow_missing_fields: bool = False,
     timeout: float | None = None,
@@ -62,7 +68,7 @@ def apply(
     engine: str = "local",
     address: str | None = None,
 ) -> Any:
-    """Run one operator, or a list of them as a chain, over all of `data`, in the sandbox.
+    """Run a job, an operator or a list of them as a chain, over all of `data`, in the sandbox.
 
     Returns a Summary when `out` is given, and otherwise the rows, as a list that also has
     `.summary` and `.rejects`. Raises ApplyError when the run stops before its end.
@@ -75,21 +81,15 @@ def apply(
         require_fields=not allow_missing_fields,
     )  # fmt: skip
     bound = with_reading(data, encoding, delimiter, sheet, all_rows, types, backslashes)
-    job = prepare(operators, bound, settings)
-    job.cancel = _cancel.get() or job.cancel
     outputs = Outputs(_path(out), _path(rejects), _path(dropped), _path(log))
-    if engine == "ray":
-        from opwright.runner.cluster.engine import run_on_ray
-
-        summary = run_on_ray(job, outputs, resume)
-    elif outputs.rows:
-        summary = run_job(job, outputs.with_default_rejects(job), resume).summary
-    else:
-        rows = _in_memory(job, outputs, resume)
-        _warn_of_rejects(rows.summary, rows.summary.rejects_file or "the result's .rejects")
-        return rows
-    _warn_of_rejects(summary, summary.rejects_file)
-    return summary
+    run = _runner(operators, bound, settings, resume, fresh)
+    if engine == "ray" or outputs.rows:
+        summary = run(outputs, None)
+        _warn_of_rejects(summary, summary.rejects_file)
+        return summary
+    rows = _in_memory(run, outputs)
+    _warn_of_rejects(rows.summary, rows.summary.rejects_file or "the result's .rejects")
+    return rows
 
 
 async def aapply(
@@ -108,10 +108,41 @@ async def aapply(
     return await in_stoppable_thread(cancel, run)
 
 
-def _in_memory(job: Job, outputs: Outputs, resume: bool) -> Rows:
+def _runner(
+    operators: StrPath | Sequence[StrPath],
+    data: Data,
+    settings: Settings,
+    resume: bool,
+    fresh: bool,
+) -> Run:
+    cancel = _cancel.get() or threading.Event()
+    if any(map(is_job, operators if isinstance(operators, list | tuple) else [operators])):
+        from opwright.pipelines.applying import apply_job, as_chain
+        from opwright.pipelines.assembling import job_of
+
+        saved = job_of(operators, settings.options, settings.files)
+        if settings.engine != "ray":
+            return partial(apply_job, saved, data, settings, fresh=fresh, cancel=cancel)
+        job = as_chain(saved, data, settings, "Ray")
+    else:
+        job = prepare(operators, data, settings)
+    job.cancel = cancel
+
+    def run(outputs: Outputs, stream: IO[bytes] | None) -> Summary:
+        if settings.engine == "ray":
+            from opwright.runner.cluster.engine import run_on_ray
+
+            return run_on_ray(job, outputs, resume)
+        outputs = outputs.with_default_rejects(job.names, job.files)
+        return run_job(job, outputs, resume, stream).summary
+
+    return run
+
+
+def _in_memory(run: Run, outputs: Outputs) -> Rows:
     with tempfile.TemporaryDirectory() as folder:
         lines, rejects = io.BytesIO(), outputs.rejects or Path(folder, "rejects.jsonl")
-        summary = run_job(job, replace(outputs, rejects=rejects), resume, lines).summary
+        summary = run(replace(outputs, rejects=rejects), lines)
         rows = Rows(_parsed(lines.getvalue()))
         rows.summary = summary
         rows.rejects = _parsed(rejects.read_bytes()) if summary.rejected else []

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from copy import deepcopy
-from functools import partial, wraps
+from functools import partial, reduce, wraps
 from pathlib import Path
 from types import MethodType
 from typing import Any
@@ -16,16 +16,18 @@ from opwright.code import syntax
 from opwright.code.inputs import inputs_of
 from opwright.errors import InputError, ModelError, UnusableReplyError
 from opwright.models.chat import configured_chat
-from opwright.operators.bases import Operator, Row, StreamOperator
+from opwright.operators.bases import Chain, Operator, Row, StreamOperator
 from opwright.operators.contract import METHODS, ContractError, RejectRow, input_path, mapped
 from opwright.operators.inputs import InputWatch, Need, watched
 from opwright.operators.loading import base_of, build
 from opwright.operators.paths import through_path
 from opwright.operators.side_tables import SideTables
+from opwright.pipelines.assembling import job_of
+from opwright.pipelines.job import is_job
 from opwright.sandbox.side_tables import side_tables
 from opwright.serving import Serving
-from opwright.storage import is_file
-from opwright.store.saved import open_operator
+from opwright.storage import StrPath, is_file
+from opwright.store.saved import SavedOperator, open_operator
 
 _CALLS_AT_ONCE = 4
 # the calls that have failed while an operator works on its present row
@@ -67,12 +69,30 @@ class ModelServing(Serving):
 def load(
     name_or_file: str | os.PathLike[str], *, allow_missing_fields: bool = False, **options: Any
 ) -> Operator:
-    """Build an operator file or a library operator. Its code runs unconfined, with your rights.
+    """Build an operator file, a library operator or a job. It runs unconfined, with your rights.
 
     `options` go to its constructor. `llm_serving` defaults to the configured model.
     """
-    saved = open_operator(name_or_file)
     serving = options.pop("llm_serving", None) or ModelServing()
+    if not is_job(name_or_file):
+        saved = open_operator(name_or_file)
+        return _loaded(saved, name_or_file, options, serving, allow_missing_fields)
+    job = job_of(name_or_file, options, {})
+    job.require_chain("`load`", "Run it with `opwright.apply`.")
+    operators = []
+    for step in job.steps:
+        own = step.options | {name: str(path) for name, path in step.files.items()}
+        operators.append(_loaded(step.saved, step.use, own, serving, allow_missing_fields))
+    return reduce(Chain, operators)
+
+
+def _loaded(
+    saved: SavedOperator,
+    name_or_file: StrPath,
+    options: dict[str, Any],
+    serving: Serving,
+    allow_missing_fields: bool,
+) -> Operator:
     files = {name: str(path) for name, path in saved.files(options).items()}
     filename = str(saved.path or f"<{name_or_file}>")
     arguments = saved.options | files | options

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, TypeVar
 
+from opwright.authoring.goal import Goal
 from opwright.authoring.request import Request
 from opwright.data.records import Record
 from opwright.data.sampling import Sample, with_regressions
@@ -43,6 +44,8 @@ class Context:
     # the model that reviews, where it is another than the one that writes
     editor: Chat | None = None
     cache: WriteCache | None = None
+    # every check ends with it; `data_key` must then stand for it too
+    goal: Goal | None = None
     memo: Memo = _compute
     # templates in place of the built-in ones
     system_prompt: str = ""

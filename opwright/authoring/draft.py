@@ -43,6 +43,8 @@ class Check(BaseModel):
     error: str | None = None
     warnings: list[str] = []
     examples_met: int = 0
+    # how near it came to a goal that it missed
+    nearness: int = 0
     # equal for two checks that went wrong first in the same way
     symptom: str = ""
     # for the repair prompt: a guess at what would meet the examples
@@ -115,6 +117,7 @@ class Draft(BaseModel):
             not self.incomplete,
             _RANKS[verdict],
             check.examples_met,
+            check.nearness,
             check.agreement,
             -self.candidate,
             self.number,

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from opwright.data.examples import Example
 from opwright.errors import InputError
 from opwright.library.builtin import category_named
-from opwright.operators.contract import Row
+from opwright.operators.contract import METHODS, Row
 from opwright.sandbox.limits import Limits
 from opwright.sandbox.worker import Program
 from opwright.target import bounded_target
@@ -28,6 +28,10 @@ class Request(BaseModel):
     regressions: list[Row] = []
     # rows that the user has said it must set aside
     set_aside: list[Row] = []
+    # a few rows of the result that is wanted of all the data
+    wanted: list[Row] = []
+    # the method to ask for, where a plan has chosen one
+    method: str = ""
     # constructor arguments: plain values, and paths that the sandbox may read
     options: dict[str, Any] = {}
     files: dict[str, Path] = {}
@@ -64,13 +68,14 @@ class Request(BaseModel):
 
     @property
     def base(self) -> str:
-        """The base that the examples call for; empty without any."""
+        """The base that the examples call for, or else the method; empty without either."""
         bases = [example.base for example in self.examples]
         # a list among the outputs means an expand, even if most rows give one
         for decisive in ("StreamOperator", "ExpandOperator"):
             if decisive in bases:
                 return decisive
-        return max(dict.fromkeys(bases), key=bases.count, default="")
+        planned = {name: base for base, name in METHODS.items()} | {"query": "StreamOperator"}
+        return max(dict.fromkeys(bases), key=bases.count, default=planned.get(self.method, ""))
 
 
 def make_request(**fields: Any) -> Request:

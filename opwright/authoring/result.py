@@ -9,6 +9,7 @@ from opwright.authoring.events import Step
 from opwright.authoring.session import Session
 from opwright.authoring.steps.compare import Disagreement, disagreement
 from opwright.checking.changes import Changes, changes_of
+from opwright.checking.comparison import Comparison
 from opwright.checking.judge import Verdict
 from opwright.checking.kinds.diff import Diff
 from opwright.checking.kinds.review import Coverage, Question
@@ -48,7 +49,7 @@ class Outcome(BaseModel):
     coverage: Coverage | None = None
     questions: list[Question] = []
 
-    @field_serializer("questions", "diff", mode="wrap", check_fields=False)
+    @field_serializer("questions", "diff", "comparison", mode="wrap", check_fields=False)
     def _as_strict_json(self, value: Any, dump: SerializerFunctionWrapHandler) -> Any:
         """These hold whole rows, as they were read."""
         return strict_json(dump(value))
@@ -56,6 +57,24 @@ class Outcome(BaseModel):
     def cautions(self) -> list[str]:
         """All that a display must warn of."""
         return [*self.warnings, UNCONFINED] if self.isolation == "process" else list(self.warnings)
+
+
+class StepOutcome(BaseModel):
+    """One step of a job. The counts are null for a step that has not run over its rows."""
+
+    name: str
+    use: str
+    target: str = ""
+    verdict: Verdict = "untested"
+    proof: str = "It has not been run, so nothing is proved."
+    error: str | None = None
+    warnings: list[str] = []
+    assumptions: list[str] = []
+    coverage: Coverage | None = None
+    rows_in: int | None = None
+    rows_out: int | None = None
+    dropped: int | None = None
+    rejected: int | None = None
 
 
 class Result(Outcome):
@@ -69,6 +88,10 @@ class Result(Outcome):
     disagreement: Disagreement | None = None
     # only after `fix`: the rows that the repair has changed
     diff: Diff | None = None
+    # only for a job
+    job_steps: list[StepOutcome] = []
+    # only with `expect`: how the result compares with it
+    comparison: Comparison | None = None
     # what to do about an operator that failed
     next_step: str = ""
     # only for an operator from the cache that needed repairs: the drafts of the run that wrote it
@@ -83,7 +106,8 @@ class Result(Outcome):
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         """What a notebook shows. It is plain text, so that rows and code cannot become markup."""
         code = f"{self.operator_code.rstrip()}\n" if self.operator_code else ""
-        lines = [code, f"Verdict: {self.verdict}. {self.proof}", self.error]
+        steps = [f"{step.name}: {step.verdict}. {step.target}" for step in self.job_steps]
+        lines = [code, *steps, f"Verdict: {self.verdict}. {self.proof}", self.error]
         if self.coverage:
             lines.append(f"Reach: {describe_reach(self.coverage)}")
         lines += [f"Assumed: {assumption}" for assumption in self.assumptions]

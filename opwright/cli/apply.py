@@ -5,28 +5,39 @@ import sys
 from contextlib import redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
+from typing import IO
 
 from opwright.cli import arguments as shared
 from opwright.cli.apply_display import print_estimate, print_summary, showing_rows
 from opwright.cli.isolation import confirm_isolation
 from opwright.cli.output import print_json
+from opwright.data.readers import Data
 from opwright.errors import InputError
+from opwright.pipelines.job import SavedJob, is_job
 from opwright.runner.job import DEFAULT_CONCURRENCY, ENGINES, Job, Settings, prepare
 from opwright.runner.local import run_job
 from opwright.runner.outputs import Outputs
 from opwright.runner.summary import ApplyError, Summary
+from opwright.text import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("operators", nargs="+", metavar="OPERATOR", help="files or library names, run as a chain")
-    shared.add_rows(parser, required=True)
+    add(
+        "operators",
+        nargs="+",
+        metavar="OPERATOR",
+        help="a job, or files and library names as a chain",
+    )
+    shared.add_rows(parser)
     add("--out", metavar="FILE", help="the output, in the format of its extension; - is stdout")
+    add("--save-job", type=Path, metavar="JOB.yaml", help="save these steps and options as a job")
     add("--rejects", type=Path, metavar="FILE", help="failed rows (default: OUT.rejects.jsonl)")
     add("--dropped", type=Path, metavar="FILE", help="keep what filters, not streams, removed")
     add("--limit", type=int, metavar="N", help="try only the first N rows")
     add("--estimate", action="store_true", help="run a sample, and project calls, time and cost")
     add("--resume", action="store_true", help="go on with a run that was stopped")
+    add("--fresh", action="store_true", help="for a job: use no kept results or answers")
     add("--keep-going", action="store_true", help="even when nearly every early row fails")
     add(
         "--allow-missing-fields",
@@ -53,7 +64,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    on_ray = arguments.engine == "ray"
+    saved = _saved_job(arguments)
+    if arguments.save_job and not arguments.out and not arguments.estimate:
+        return 0
+    on_ray, data = arguments.engine == "ray", shared.data_from(arguments)
+    if data is None:
+        raise InputError("Say which rows to run on, with --data.")
     if on_ray and arguments.estimate:
         raise InputError("--estimate projects a run on this machine. Leave out --engine ray.")
     if not on_ray and not arguments.out and not arguments.estimate:
@@ -63,13 +79,12 @@ def run(arguments: argparse.Namespace) -> int:
     # a cluster's nodes each answer for their own sandbox
     if not arguments.address:
         confirm_isolation()
-    job = _job(arguments)
     log = arguments.log and Path(arguments.log)
     if arguments.estimate:
         from opwright.runner.estimate import estimate
 
         with redirect_stdout(sys.stderr):
-            projection = estimate(job, log)
+            projection = estimate(_chain(arguments, saved, data, "--estimate"), log)
         print_json(asdict(projection)) if arguments.json else print_estimate(projection)
         return 0
     out = None if arguments.out in ("-", "", None) else Path(arguments.out)
@@ -85,15 +100,8 @@ def run(arguments: argparse.Namespace) -> int:
             print_summary(summary, stdout if out else sys.stderr)
 
     try:
-        with showing_rows(job), redirect_stdout(sys.stderr):
-            if on_ray:
-                from opwright.runner.cluster.engine import run_on_ray
-
-                summary = run_on_ray(job, outputs, arguments.resume)
-            else:
-                stream = None if out else stdout.buffer
-                outputs = outputs.with_default_rejects(job)
-                summary = run_job(job, outputs, arguments.resume, stream).summary
+        with redirect_stdout(sys.stderr):
+            summary = _applied(arguments, saved, data, outputs, None if out else stdout.buffer)
     except ApplyError as error:
         if error.summary:
             report(error.summary)
@@ -102,9 +110,57 @@ def run(arguments: argparse.Namespace) -> int:
     return 0 if summary.success else 1
 
 
-def _job(arguments: argparse.Namespace) -> Job:
+def _applied(
+    arguments: argparse.Namespace,
+    saved: SavedJob | None,
+    data: Data,
+    outputs: Outputs,
+    stream: IO[bytes] | None,
+) -> Summary:
+    if saved and arguments.engine != "ray":
+        from opwright.pipelines.applying import apply_job
+
+        settings, fresh = _settings(arguments), arguments.fresh
+        return apply_job(saved, data, settings, outputs, stream, fresh=fresh, showing=showing_rows)
+    job = _chain(arguments, saved, data, "Ray")
+    with showing_rows(job):
+        if arguments.engine == "ray":
+            from opwright.runner.cluster.engine import run_on_ray
+
+            return run_on_ray(job, outputs, arguments.resume)
+        outputs = outputs.with_default_rejects(job.names, job.files)
+        return run_job(job, outputs, arguments.resume, stream).summary
+
+
+def _saved_job(arguments: argparse.Namespace) -> SavedJob | None:
+    """None for a plain chain, which needs none of what reads and writes jobs."""
+    if not arguments.save_job and not any(map(is_job, arguments.operators)):
+        return None
+    from opwright.pipelines.assembling import job_of, on_data
+    from opwright.pipelines.saving import save_job
+
+    job = job_of(arguments.operators, dict(arguments.set), dict(arguments.file))
+    if not arguments.save_job:
+        return job
+    data = shared.data_from(arguments)
+    job = job if data is None else on_data(job, data)
+    is_own_file = job.path and job.path.resolve() == arguments.save_job.resolve()
+    job = save_job(job, None if is_own_file else arguments.save_job)
+    print(printable(f"Saved the job in {arguments.save_job}."), file=sys.stderr)
+    return job
+
+
+def _chain(arguments: argparse.Namespace, saved: SavedJob | None, data: Data, user: str) -> Job:
+    if not saved:
+        return prepare(arguments.operators, data, _settings(arguments))
+    from opwright.pipelines.applying import as_chain
+
+    return as_chain(saved, data, _settings(arguments), user)
+
+
+def _settings(arguments: argparse.Namespace) -> Settings:
     same = ("workers", "concurrency", "limit", "max_calls", "keep_going", "timeout", "memory")
-    settings = Settings(
+    return Settings(
         options=dict(arguments.set),
         files=dict(arguments.file),
         model_options=dict(arguments.model_option),
@@ -113,6 +169,3 @@ def _job(arguments: argparse.Namespace) -> Job:
         address=arguments.address,
         require_fields=not arguments.allow_missing_fields,
     )
-    data = shared.data_from(arguments)
-    assert data is not None
-    return prepare(arguments.operators, data, settings)

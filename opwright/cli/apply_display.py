@@ -11,7 +11,7 @@ from opwright.cli.output import describe_usage
 from opwright.models.activity import Exchange, Listener, listening
 from opwright.runner.job import Job
 from opwright.runner.size import rough_rows
-from opwright.runner.summary import Summary
+from opwright.runner.summary import OperatorSummary, Summary
 from opwright.text import count, printable
 
 if TYPE_CHECKING:
@@ -89,6 +89,10 @@ def print_summary(summary: Summary, file: TextIO) -> None:
         [printable(tally.name), *(f"{getattr(tally, name):,}" for name in names[:shown])]
         for tally in summary.operators
     ]
+    if any(tally.seconds is not None for tally in summary.operators):
+        table[0][0] = "step"
+        for row, cell in zip(table, ["time", *map(_time, summary.operators)], strict=True):
+            row.append(cell)
     first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
     lines = ["  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in table]
     lines += summary.left_out[:_MAX_NOTICES]
@@ -101,7 +105,7 @@ def print_summary(summary: Summary, file: TextIO) -> None:
     if summary.isolation == "process":
         lines.append("Warning: it ran in processes of its own, but unconfined.")
     if summary.finished:
-        where = summary.out or "standard output"
+        where = ", ".join(summary.outputs.values()) or summary.out or "standard output"
         lines.append(
             f"Wrote {count(summary.rows_out, 'row')} to {where} in {summary.seconds:.1f} s."
         )
@@ -110,6 +114,12 @@ def print_summary(summary: Summary, file: TextIO) -> None:
     if summary.finished and summary.retryable and summary.out:
         lines.append(f"The model failed {summary.retryable:,} of them: --resume tries those again.")
     print(printable("\n".join(lines)), file=file)
+
+
+def _time(tally: OperatorSummary) -> str:
+    if tally.seconds is None:
+        return ""
+    return "kept" if tally.kept else f"{tally.seconds:.1f} s"
 
 
 def print_estimate(estimate: "Estimate") -> None:

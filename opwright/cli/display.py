@@ -6,12 +6,12 @@ from rich.console import Console
 from rich.syntax import Syntax
 from rich.text import Text
 
-from opwright.authoring.result import Result
+from opwright.authoring.result import Result, StepOutcome
 from opwright.authoring.steps.compare import Disagreement
 from opwright.checking.kinds.wording import describe_diff, describe_question, describe_reach
 from opwright.cli.output import describe_usage
 from opwright.code.fields import fields_read
-from opwright.text import count, printable, show
+from opwright.text import count, cut, printable, show
 from opwright.views.terminal import changed_rows
 
 _STYLES = {"verified": "bold green", "ran": "bold cyan", "inconclusive": "bold yellow"}
@@ -33,6 +33,9 @@ def print_result(
         _line("Matched: ", ", ".join(result.matched_operators))
     if with_code and result.operator_code:
         print_code(result.operator_code)
+    if not result.operator_code:
+        for number, step in enumerate(result.job_steps, 1):
+            _print_step(number, step)
     _line(f"Verdict: {result.verdict}. ", result.proof, _STYLES.get(result.verdict, "bold red"))
     if result.error:
         _line("", result.error)
@@ -80,6 +83,17 @@ def print_ending(result: Result, saved_as: str | None) -> None:
         _line("Draft kept: ", result.draft_path)
     if result.next_step:
         _line("Next: ", result.next_step)
+
+
+def _print_step(number: int, step: StepOutcome) -> None:
+    facts: list[str] = [step.verdict]
+    if step.rows_in is not None:
+        facts.append(f"{count(step.rows_in, 'row')} in, {step.rows_out:,} out")
+    if step.rejected:
+        facts.append(f"{step.rejected:,} set aside")
+    _line(f"{number}. {step.name}: ", ", ".join(facts), _STYLES.get(step.verdict, "bold red"))
+    if step.target:
+        _line("   ", cut(" ".join(step.target.split()), 400))
 
 
 def _line(label: str, text: str, style: str = "bold") -> None:

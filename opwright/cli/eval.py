@@ -65,7 +65,7 @@ def _table(results: list[TaskResult]) -> list[str]:
         first = "passed" if result.first_try else "no"
         figures = (first, right, usage.calls, f"{tokens:,}", f"{result.seconds:.1f}")
         lines.append(layout.format(name, result.outcome, result.verdict, *figures))
-        if not result.success and result.error:
+        if result.error and not (result.success and result.first_wrong):
             lines.append("    " + cut(first_line(result.error), 240))
         elif wrong := result.first_wrong:
             problem = cut(first_line(wrong.problem), 240)

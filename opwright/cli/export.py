@@ -11,7 +11,7 @@ from opwright.text import printable
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = UNCONFINED
-    parser.add_argument("operator", metavar="OPERATOR", help="a file, or a library name")
+    parser.add_argument("operator", metavar="OPERATOR", help="a file, a library name or a job")
     parser.add_argument("--to", required=True, choices=TARGETS, help="the framework")
     parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="a .py to write")
     parser.add_argument("--name", help="the class to define (default: Exported + the operator's)")

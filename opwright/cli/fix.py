@@ -7,17 +7,20 @@ import shlex
 from opwright.blocking import wait_for
 from opwright.cli import arguments as shared
 from opwright.cli.display import print_code, print_result
+from opwright.cli.job_arguments import add_expect, add_step
 from opwright.cli.output import print_json
 from opwright.cli.setup import set_up
-from opwright.commands.fix import fix
+from opwright.pipelines.commands import Fix, fix
 from opwright.text import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("operator", metavar="OPERATOR", help="a saved one; it is replaced if the new one passes")
+    add("operator", metavar="OPERATOR", help="a saved one, or a job; replaced only by what passes")
     shared.add_data(parser, piped=False)
     add("--feedback", default="", metavar="TEXT", help="a change to make, in words")
+    add_step(parser, "the one that --feedback is about")
+    add_expect(parser)
     add("--out", metavar="FILE.py", help="save the result here instead")
     add("--max-debug-rounds", type=int, default=3, metavar="N", help="model calls (default: 3)")
     shared.add_json(parser)
@@ -27,8 +30,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     with set_up(arguments) as setup:
-        wishes = (arguments.feedback, arguments.out, arguments.max_debug_rounds)
-        fixed = wait_for(fix(arguments.operator, setup, *wishes))
+        names = ("feedback", "out", "max_debug_rounds", "step", "expect", "ordered")
+        wishes = Fix(*(getattr(arguments, name) for name in names))
+        fixed = wait_for(fix(arguments.operator, setup, wishes))
     result = fixed.result
     if arguments.json:
         print_json(result.model_dump(mode="json"))
@@ -41,6 +45,6 @@ def run(arguments: argparse.Namespace) -> int:
     print_result(result, str(fixed.saved_as or ""), with_code=False, go_on=go_on)
     if fixed.backup and changes:
         print(printable(f"The earlier version is in {fixed.backup}."))
-    elif result.success and not changes:
+    elif result.success and not changes and not result.job_steps:
         print("Nothing to fix: it fails none of these rows.")
     return 0 if result.success else 1

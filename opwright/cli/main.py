@@ -16,12 +16,15 @@ from opwright.text import printable
 # a command's module is imported only when it is the one that runs
 COMMANDS = {
     "write": "have a model write an operator, and repair it until it passes",
+    "plan": "have a model turn a longer request into a job of several steps",
     "ui": "do the whole job on a page in your browser",
-    "check": "run an operator in the sandbox and give its verdict",
+    "check": "run an operator or a job in the sandbox and give its verdict",
     "review": "ask about the kinds of row that no example speaks for",
-    "diff": "show the rows on which two operators differ",
-    "apply": "run operators over a whole dataset, in the sandbox",
+    "diff": "show the rows on which two operators or jobs differ",
+    "apply": "run operators or a job over a whole dataset, in the sandbox",
+    "trace": "follow one row through a job's steps",
     "fix": "repair a saved operator on the rows that it fails, or change it",
+    "clear": "delete the results and answers that jobs have kept",
     "eval": "measure how often operators are right on hidden rows",
     "match": "find the library operators closest to a request",
     "library": "list, show or remove library operators",

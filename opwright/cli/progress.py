@@ -14,6 +14,7 @@ from opwright.text import count, cut, printable
 
 # any other step gets no spinner, and so has the terminal to itself
 _DOING = {
+    "plan": "the model is planning",
     "match": "reading the data and matching references",
     "write": "the model is writing",
     "execute": "running in the sandbox",

@@ -7,14 +7,16 @@ from opwright.authoring.steps.questions import QUESTIONS
 from opwright.blocking import wait_for
 from opwright.cli import arguments as shared
 from opwright.cli.display import print_ending, print_result, print_warnings
+from opwright.cli.job_arguments import add_expect
 from opwright.cli.output import print_json
 from opwright.cli.setup import add_workflow, has_a_person, set_up, workflow_config
 from opwright.commands.review import Keeper, ask_a_person
 from opwright.commands.setup import can_be_reread
 from opwright.commands.workflow_names import WORKFLOWS, choose_workflow
-from opwright.commands.write import Sequel, write
+from opwright.commands.write import Sequel
 from opwright.errors import InputError
 from opwright.library.builtin import CATEGORIES
+from opwright.pipelines.writing import Where, write
 from opwright.store.saved import open_operator
 
 
@@ -23,6 +25,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("target", metavar="TARGET", help="what the operator should do")
     shared.add_data(parser)
     add("--out", metavar="FILE.py", help="where to save an operator that passes")
+    add_expect(parser)
+    add("--job", metavar="JOB.yaml", help="add it to this job, written on the rows at that point")
+    add("--after", metavar="STEP", help="the step that it follows, or data (default: the last)")
     add("--save", nargs="?", const=True, default=False, metavar="NAME", help="add to your library")
     add("--ask", action="store_true", help="then ask about the rows that no example speaks for")
     add("--category", help=f"match only within: {', '.join(CATEGORIES)}")
@@ -48,7 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
     }
     solution = arguments.solution and open_operator(arguments.solution).source
     workflow = choose_workflow(arguments.workflow, **workflow_config(arguments), solution=solution)
-    if arguments.ask and not arguments.data:
+    if arguments.ask and not (arguments.data or arguments.job):
         raise InputError("--ask asks about your rows. Give them with --data.")
     then: Sequel | None = None
     if arguments.ask:
@@ -60,6 +65,7 @@ def run(arguments: argparse.Namespace) -> int:
             request,
             setup,
             workflow,
+            Where(arguments.expect, arguments.ordered, arguments.job, arguments.after),
             cache=not arguments.no_cache,
             keep_failed=True,
             save=arguments.save,
@@ -75,10 +81,13 @@ def run(arguments: argparse.Namespace) -> int:
         print_warnings(result.warnings)
         print_ending(result, in_library)
     else:
-        places = ", and ".join(filter(None, [arguments.out, in_library]))
+        in_job = [f"{step.use}, a step of {arguments.job}" for step in result.job_steps]
+        places = ", and ".join(filter(None, [*(in_job or [arguments.out]), in_library]))
         go_on = "the same command, with --out FILE.py and --ask"
         if saved := (result.success and arguments.out) or result.library_name or result.draft_path:
             go_on = shared.review_command(arguments, saved)
+        if in_job:
+            go_on = shared.review_command(arguments, arguments.job)
         print_result(result, places or "nowhere; add --out FILE.py to keep it", go_on=go_on)
     return 0 if result.success else 1
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from opwright.authoring.context import Context
 from opwright.authoring.events import Listener
+from opwright.authoring.goal import Goal
 from opwright.authoring.request import make_request
 from opwright.authoring.session import Session
 from opwright.blocking import in_daemon_thread
@@ -53,6 +54,7 @@ class Setup:
     hooks: Sequence[BaseHook] = ()
     report: StrPath | None = None
     listeners: Sequence[Listener] = ()
+    goal: Goal | None = None
 
     def with_arguments_of(self, saved: SavedOperator) -> "Setup":
         """Adds the options and files that an operator was saved with."""
@@ -85,6 +87,8 @@ def new_session(setup: Setup, may_download: bool, **asked: Any) -> Session:
     )
     if setup.data is not None and can_be_reread(setup.data):
         context = replace(context, records=partial(read_rows, setup.data))
+    if setup.goal:
+        context = replace(context, goal=setup.goal, data_key=uuid.uuid4().hex)
     session = Session(request, context)
     session.timeline.listeners.extend(setup.listeners)
     return session

@@ -10,6 +10,7 @@ from opwright.commands.setup import path_of
 from opwright.commands.write import add_models, run_workflow
 from opwright.errors import ModelError, UnusableReplyError
 from opwright.evaluation.answering import Standing, User
+from opwright.evaluation.one_job import run_job_task
 from opwright.evaluation.results import TaskResult
 from opwright.evaluation.scoring import score
 from opwright.evaluation.settings import Settings
@@ -25,6 +26,8 @@ async def run_task(task: Task, settings: Settings, hooks: Sequence[BaseHook] = (
 
     Raises ModelError when the model is unreachable or refuses; the task then has no result.
     """
+    if task.job:
+        return await run_job_task(task, task.job, settings)
     setup = replace(settings.setup, hooks=[*settings.setup.hooks, *hooks])
     session, workflow = settings.session_for(task), settings.workflow_for(task)
     if not settings.is_oracle:

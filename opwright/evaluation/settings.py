@@ -17,6 +17,7 @@ from opwright.errors import InputError
 from opwright.evaluation.tasks import Task
 from opwright.models.config import describe_model, resolve_model
 from opwright.models.embedding import resolve_embedding_model
+from opwright.target import MAX_TARGET_CHARACTERS
 from opwright.text import digest, show
 from opwright.workflows.graph import BaseWorkflow
 
@@ -59,7 +60,7 @@ class Settings:
         return new_session(
             replace(self.setup, data=task.samples or None),
             may_download=not self.is_oracle,
-            target=task.target,
+            target=task.target[:MAX_TARGET_CHARACTERS],
             examples=task.examples,
             need_debug=self.need_debug,
             max_debug_rounds=self.max_debug_rounds,

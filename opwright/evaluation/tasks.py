@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from opwright.data.examples import Example, read_examples
 from opwright.data.files import DataFile
@@ -11,12 +12,24 @@ from opwright.data.readers import list_files, read_rows
 from opwright.data.streams import open_source
 from opwright.errors import InputError
 from opwright.operators.contract import Row
-from opwright.storage import StrPath
+from opwright.pipelines.keys import checksum
+from opwright.storage import StrPath, require_readable
 from opwright.target import bounded_target
 from opwright.text import digest, encodable, show
 
 _REQUIRED = ("id", "task", "examples", "hidden")
+_REQUIRED_OF_A_JOB = ("id", "task", "data", "expect")
 _OPTIONAL = ("samples", "solution")
+
+
+@dataclass(frozen=True)
+class JobFiles:
+    """For a task that is a whole job. The planner never sees `expect`."""
+
+    data: Path
+    expect: Path
+    files: dict[str, Path]
+    ordered: bool
 
 
 @dataclass(frozen=True)
@@ -29,9 +42,13 @@ class Task:
     solution: str
     # the file and line, for messages
     place: str
+    job: JobFiles | None = None
 
     @property
     def digest(self) -> str:
+        if job := self.job:
+            paths = (job.data, job.expect, *job.files.values())
+            return digest(self.target, list(job.files), job.ordered, list(map(checksum, paths)))
         cases = [[case.model_dump() for case in part] for part in (self.examples, self.hidden)]
         return digest(self.target, cases, self.samples, self.solution)
 
@@ -44,7 +61,10 @@ def read_tasks(path: StrPath) -> list[Task]:
         for number, fields in records:
             place = f"{file}, {unit} {number}"
             try:
-                task = _task(fields, place)
+                is_job = "expect" in fields and "hidden" not in fields
+                task = (
+                    _job_task(fields, place, file.path.parent) if is_job else _task(fields, place)
+                )
             except InputError as error:
                 raise InputError(f"{place}: {error}") from None
             if first := tasks.get(task.id):
@@ -98,6 +118,22 @@ def _task(fields: Row, place: str) -> Task:
         solution="" if fields.get("solution") in (None, "") else _text(fields, "solution"),
         place=place,
     )
+
+
+def _job_task(fields: Row, place: str, folder: Path) -> Task:
+    if missing := [name for name in _REQUIRED_OF_A_JOB if name not in fields]:
+        raise InputError(f"it lacks {show(missing)}. A job needs {show(list(_REQUIRED_OF_A_JOB))}.")
+    tables = fields.get("files") or {}
+    if not isinstance(tables, dict):
+        raise InputError(f'"files" is {show(tables, 60)}. Give an object of names and paths.')
+
+    def file(holder: Row, name: str) -> Path:
+        return require_readable(folder / _text(holder, name), name)
+
+    files = {name: file(tables, name) for name in tables}
+    job = JobFiles(file(fields, "data"), file(fields, "expect"), files, bool(fields.get("ordered")))
+    name = _text({"id": str(fields["id"])}, "id").strip()
+    return Task(name, _text(fields, "task"), [], [], [], "", place, job)
 
 
 def _text(fields: Row, name: str) -> str:

@@ -21,9 +21,12 @@ from opwright.errors import InputError
 from opwright.export import literals
 from opwright.export.bundling import OPERATOR_CLASS, bundle
 from opwright.export.columns import columns_of
+from opwright.export.joining import joined
 from opwright.export.reading import shape_of
 from opwright.library import builtin
 from opwright.operators.side_tables import reading_options_of
+from opwright.pipelines.assembling import job_of
+from opwright.pipelines.job import is_job
 from opwright.sandbox.side_tables import side_tables
 from opwright.storage import is_file, require_operator_path, require_unused, write_atomically
 from opwright.store.notes import notes_of
@@ -54,7 +57,13 @@ def export(
     files: dict[str, str],
     name: str | None = None,
 ) -> Exported:
-    saved = open_operator(operator)
+    if is_job(operator):
+        job = joined(job_of(operator, options, files))
+        saved, inputs, options = job.operator, job.inputs, job.options
+        files = {name: str(path) for name, path in job.files.items()}
+    else:
+        saved = open_operator(operator)
+        inputs = inputs_of(saved.source)
     paths = saved.files([*options, *files]) | {k: Path(v).resolve() for k, v in files.items()}
     for key, path in paths.items():
         if not is_file(path):
@@ -77,7 +86,7 @@ def export(
         "shape": shape,
         "source": saved.source,
         "columns": columns_of(saved.source, shape),
-        "inputs": inputs_of(saved.source),
+        "inputs": inputs,
         "model": syntax.calls_model(saved.source),
         "files": paths,
         "reads_tables": syntax.reads_tables(saved.source),

@@ -28,7 +28,7 @@ from opwright.runner.job import Job, Settings, job_for
 from opwright.runner.outputs import Outputs, make_output, record_path
 from opwright.runner.plan import Step, make_step
 from opwright.runner.rejects import is_rejects_file, read_entries
-from opwright.runner.summary import USAGE, ApplyError, OperatorSummary, Summary
+from opwright.runner.summary import ROW_COUNTS, ApplyError, OperatorSummary, Summary
 from opwright.runner.workspace import lock_output, workspace_folder
 from opwright.sandbox.limits import Limits
 from opwright.storage import require_unused
@@ -55,7 +55,7 @@ def apply_job(
     with _workspace(outputs.rows) as folder, closing(Kept()) as kept, logging_to(outputs.log):
         runner = StepRunner(settings, folder / "steps", kept, showing=showing, reuses=not fresh)
         runner.cancel, runner.keep_dropped = cancel or runner.cancel, bool(outputs.dropped)
-        rows, results = runner.open(data), Results()
+        rows, results = runner.open(job.to_read(data)), Results()
         runner.keeps = bool(rows.files) and rows.can_be_reread
         _require_own_rows(rows)
         outputs = outputs.with_default_rejects([step.name for step in job.steps], rows.files)
@@ -90,7 +90,7 @@ def as_chain(job: SavedJob, data: Data, settings: Settings, user: str) -> Job:
             for position, step in enumerate(job.steps)
         ]
 
-    return job_for(steps_within, data, settings)
+    return job_for(steps_within, job.to_read(data), settings)
 
 
 def output_paths(job: SavedJob, out: Path | None) -> dict[str, Path | None]:
@@ -160,7 +160,8 @@ def _add_up(summary: Summary, results: Results, left_out: list[str]) -> None:
     for position, result in enumerate(results.values()):
         own = result.about.summary
         if result.was_kept:
-            counts = replace(result.counts, kept=True, seconds=0.0, **dict.fromkeys(USAGE, 0))
+            rows = {name: getattr(result.counts, name) for name in ROW_COUNTS}
+            counts = OperatorSummary(result.step.name, **rows, seconds=0.0, kept=True)
         else:
             counts = replace(result.counts, seconds=own.seconds)
         summary.operators[position] = counts

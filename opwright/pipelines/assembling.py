@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from opwright.data.readers import read_rows
+from opwright.data.readers import Data, read_rows
 from opwright.errors import InputError
-from opwright.pipelines.job import JobStep, SavedJob, default_name, is_job
-from opwright.pipelines.job_file import read_job
+from opwright.pipelines.job import JobStep, SavedJob, default_name, is_job, reading_of
+from opwright.pipelines.job_file import job_in_file, read_job
 from opwright.runner.plan import per_operator
 from opwright.storage import StrPath, is_file, require_readable
 from opwright.store.saved import open_operator
@@ -22,7 +22,8 @@ def job_of(
     if not names or not all(isinstance(name, str | os.PathLike) for name in names):
         raise InputError("Give a job, or operators as files or library names, and at least one.")
     paths: list[StrPath] = names  # type: ignore[assignment]
-    job = read_job(paths[0]) if len(paths) == 1 and is_job(paths[0]) else _joined(paths)
+    is_alone = len(paths) == 1 and is_job(paths[0])
+    job = read_job(paths[0], files) if is_alone else _joined(paths)
     return with_arguments(job, options, files)
 
 
@@ -45,6 +46,25 @@ def with_arguments(
         options = step.options | values
         steps.append(replace(step, options=options, files=files_left | more, tables=tables))
     return replace(job, steps=steps)
+
+
+def on_data(job: SavedJob, data: Data | None) -> SavedJob:
+    """Notes the data that a job is to be checked on, if that is one file or folder."""
+    path = Path(data) if isinstance(data, str | os.PathLike) else None
+    if not path or not (is_file(path) or path.is_dir()):
+        path = None
+    expect = job.expect if path and job.data and path.resolve() == job.data.resolve() else None
+    return replace(job, data=path, expect=expect, reading=job.reading | reading_of(data))
+
+
+def reread(job: SavedJob) -> SavedJob:
+    """With its steps' code as it is on disk now, and the arguments that it has been given."""
+    now = job_in_file(job)
+    steps = [
+        replace(new, options=old.options, files=new.files | old.files, tables=old.tables)
+        for old, new in zip(job.steps, now.steps, strict=True)
+    ]
+    return replace(now, steps=steps)
 
 
 def step_using(name: StrPath, job: SavedJob) -> JobStep:

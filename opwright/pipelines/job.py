@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from opwright.code import syntax
+from opwright.data.files import DataFile, one_or_several, parts_of
+from opwright.data.readers import Data
 from opwright.errors import InputError
 from opwright.sandbox.worker import Program
 from opwright.store.saved import SavedOperator
@@ -86,6 +88,8 @@ class SavedJob:
     expect: Path | None = None
     ordered: bool = False
     examples: list[dict[str, Any]] = field(default_factory=list)
+    # how its data is read, where a command does not say: the fields of a DataFile
+    reading: dict[str, Any] = field(default_factory=dict)
 
     @property
     def is_chain(self) -> bool:
@@ -93,6 +97,12 @@ class SavedJob:
         before = [DATA, *(step.name for step in self.steps)]
         in_turn = all(self.input_of(s) == name for s, name in zip(self.steps, before, strict=False))
         return in_turn and not self.outputs and not any(step.tables for step in self.steps)
+
+    def to_read(self, data: Data) -> Data:
+        if not self.reading or not isinstance(data, str | os.PathLike):
+            return data
+        files = [DataFile(file, **self.reading | reading_of(file)) for file in parts_of(data)]
+        return one_or_several(files)
 
     def input_of(self, step: JobStep) -> str | Path:
         position = self.position_of(step.name)
@@ -130,6 +140,15 @@ class SavedJob:
                 f"{user} takes a job whose rows go through every step in turn, and this one has "
                 f"`from`, `data`, `tables` or `outputs`. {remedy}"
             )
+
+
+def reading_of(data: Data | None) -> dict[str, Any]:
+    """The options for reading it that have been given."""
+    if not isinstance(data, str | os.PathLike):
+        return {}
+    file = parts_of(data)[0]
+    given = vars(file) | {"path": None, "types": dict(file.types)}
+    return {name: value for name, value in given.items() if value}
 
 
 def is_job(name: object) -> bool:

@@ -1,9 +1,10 @@
 """Reads a job's file. A mistake is reported with its line and the nearest right name."""
 
+import difflib
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,7 @@ import jsonschema
 import yaml
 
 from opwright.code.arguments import argument_names, takes_argument
+from opwright.data.examples import read_examples
 from opwright.data.files import extension
 from opwright.data.formats import BY_EXTENSION
 from opwright.data.yaml_text import JsonLikeLoader, read_yaml
@@ -35,8 +37,15 @@ _TYPES = {
 Place = Sequence[str | int]
 
 
-def read_job(path: StrPath) -> SavedJob:
-    return _Reader(Path(path)).job()
+def read_job(path: StrPath, overridden: Iterable[str] = ()) -> SavedJob:
+    """`overridden` are the arguments that a command gives, whose files need not be there."""
+    return _Reader(Path(path), overridden).job()
+
+
+def job_in_file(job: SavedJob) -> SavedJob:
+    """As its file has it now, without what a command has given it."""
+    assert job.path
+    return read_job(job.path, [name for step in job.steps for name in step.files])
 
 
 def read_fields(path: Path) -> tuple[Any, str]:
@@ -48,8 +57,8 @@ def read_fields(path: Path) -> tuple[Any, str]:
 
 
 class _Reader:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, overridden: Iterable[str]) -> None:
+        self._path, self._overridden = path, {name.rpartition(".")[2] for name in overridden}
         self._fields, self._text = read_fields(path)
 
     def job(self) -> SavedJob:
@@ -63,7 +72,12 @@ class _Reader:
             expect=self._file(["expect"], fields.get("expect")),
             ordered=fields.get("ordered", False),
             examples=fields.get("examples", []),
+            reading=fields.get("read", {}),
         )
+        with self._located(["read"]):
+            job.to_read(self._path)
+        with self._located(["examples"]):
+            read_examples(job.examples)
         for entry, given in enumerate(fields["steps"]):
             job = replace(job, steps=[*job.steps, self._step(job, entry, given)])
         for name, step in fields.get("outputs", {}).items():
@@ -77,6 +91,8 @@ class _Reader:
         if "use" not in given and "target" not in given:
             self._fail(at, "A step needs `use`: a library name, or an operator's file.")
         use = self._use([*at, "use"], given.get("use", ""))
+        if isinstance(use, Path):
+            self._require_file([*at, "use"], use, given["use"])
         with self._located([*at, "use"]):
             operator = open_operator(use) if use else None
         name = given.get("name") or earlier.free_name(default_name(use) or "step")
@@ -94,6 +110,9 @@ class _Reader:
         if given.get("from", DATA) != DATA:
             self._require_step([*at, "from"], given["from"], earlier)
         files = {k: self._file([*at, "files", k], v) for k, v in given.get("files", {}).items()}
+        for key, file in files.items():
+            if file and key not in self._overridden:
+                self._require_file([*at, "files", key], file, given["files"][key])
         return JobStep(
             name,
             use,
@@ -132,6 +151,13 @@ class _Reader:
             )
         return file
 
+    def _require_file(self, at: Place, file: Path, name: str) -> None:
+        if not is_file(file):
+            others = (str(Path(name).with_name(other.name)) for other in file.parent.glob("[!.]*"))
+            near = difflib.get_close_matches(name, others, 1)
+            hint = f"Did you mean {near[0]}?" if near else "Paths are relative to the job."
+            self._fail(at, f"There is no file {name}. {hint}")
+
     def _beside(self, name: str) -> Path:
         return self._path.parent / name
 
@@ -166,7 +192,8 @@ class _Reader:
         raise InputError(printable(f"{self._path}, line {self._line(at)}: {problem}")) from None
 
     def _line(self, at: Place) -> int:
-        node, line = yaml.compose(self._text, JsonLikeLoader), 0
+        node: Any = yaml.compose(self._text, JsonLikeLoader)
+        line = 0
         for part in at:
             if isinstance(node, yaml.SequenceNode):
                 node = node.value[part]

@@ -40,7 +40,7 @@ def step_key(job: Job, input_key: str, input_names: list[str], tables: dict[str,
         [opwright.__version__, sys.version, _packages(source)],
         [step.name, source, step.program.options, files, job.model_digest()],
         [input_key, input_names],
-        [job.limits, settings.limit, settings.keep_going, settings.require_fields],
+        [job.limits, settings.limit, settings.require_fields],
         # an age or a deadline that was worked out yesterday is wrong today
         date.today() if _READS_THE_CLOCK.search(source) else None,
     )
@@ -56,7 +56,7 @@ def checksum(path: Path) -> str:
 
 def _packages(source: str) -> list[object]:
     """Differs once a package that the code imports is installed anew. None is imported here."""
-    names = set()
+    names = set[str]()
     for node in ast.walk(syntax.parse(source) or ast.Module([], [])):
         if isinstance(node, ast.Import):
             names.update(alias.name.partition(".")[0] for alias in node.names)

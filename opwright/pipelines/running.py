@@ -89,7 +89,9 @@ class StepRunner:
         checksums = {name: table.about.checksum for name, table in tables.items()}
         key, is_cut = step_key(job, rows.key, rows.names, checksums), False
         if self.model_rows and job.uses_model() and not self._at_hand(key):
-            job.settings = replace(job.settings, limit=min(limit or self.model_rows, self.model_rows))
+            job.settings = replace(
+                job.settings, limit=min(limit or self.model_rows, self.model_rows)
+            )
             key, is_cut = step_key(job, rows.key, rows.names, checksums), True
         was_kept = self._at_hand(key)
         if not was_kept:

@@ -15,8 +15,9 @@ from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.scalarstring import LiteralScalarString
 
 from opwright.errors import InputError
+from opwright.models.activity import listener
 from opwright.pipelines.job import JobStep, SavedJob, default_name, is_job
-from opwright.pipelines.job_file import FORMAT_VERSION, read_fields, read_job
+from opwright.pipelines.job_file import FORMAT_VERSION, job_in_file, read_fields
 from opwright.storage import require_writable, write_atomically
 from opwright.store.notes import Notes, back_up, notes_of, save_operator
 from opwright.store.saved import notes_path, open_operator
@@ -41,15 +42,15 @@ def save_job(job: SavedJob, path: Path | None = None) -> SavedJob:
     writer.width, writer.preserve_quotes = 100, True
     document: Any = CommentedMap()
     before: dict[str, Any] = {}
-    if path:
-        back_up(path)
-    else:
+    if not path:
         before, text = read_fields(destination)
         document = writer.load(text)
     entries = []
     for step, new in zip(job.steps, fields["steps"], strict=True):
         if before and step.entry is not None:
-            entries.append(_updated(document["steps"][step.entry], before["steps"][step.entry], new))
+            entries.append(
+                _updated(document["steps"][step.entry], before["steps"][step.entry], new)
+            )
         else:
             entries.append(_updated(CommentedMap(), {}, new))
     if [step.entry for step in job.steps] == list(range(len(before.get("steps", ())))):
@@ -59,8 +60,10 @@ def save_job(job: SavedJob, path: Path | None = None) -> SavedJob:
         fields["steps"] = entries
     written = io.StringIO()
     writer.dump(_updated(document, before, fields), written)
+    if path and path.exists() and path.read_bytes() != written.getvalue().encode():
+        listener.get().notice(f"The earlier {path} is in {back_up(path)}.")
     write_atomically(destination, written.getvalue())
-    return read_job(destination)
+    return job_in_file(replace(job, path=destination))
 
 
 def save_step(job_path: Path, step: JobStep, notes: Notes) -> JobStep:
@@ -92,7 +95,7 @@ def editable(job: SavedJob, step: JobStep) -> Iterator[Path]:
         if now.stored != own.saved.stored:
             save_operator(path, now.source, kept)
         if step.is_library and (now.source, kept) != (own.saved.source, notes):
-            save_job(read_job(_file_of(job)).with_step(replace(own, target="", **_saved(job, step))))
+            save_job(job_in_file(job).with_step(replace(own, target="", **_saved(job, step))))
         elif step.is_library and not _is_used(path, job):
             path.unlink()
             notes_path(path).unlink()
@@ -100,7 +103,7 @@ def editable(job: SavedJob, step: JobStep) -> Iterator[Path]:
 
 def _saved(job: SavedJob, step: JobStep) -> dict[str, Any]:
     """Its arguments as the file has them, without those of --set and --file."""
-    in_file = read_job(_file_of(job)).step(step.name)
+    in_file = job_in_file(job).step(step.name)
     return {"options": in_file.options, "files": step.saved.file_paths | in_file.files}
 
 
@@ -157,6 +160,7 @@ def _job_fields(job: SavedJob, folder: Path) -> dict[str, Any]:
         "version": FORMAT_VERSION,
         "target": job.target,
         "data": relative(job.data),
+        "read": job.reading,
         "expect": relative(job.expect),
         "ordered": job.ordered,
         "steps": steps,

@@ -66,6 +66,10 @@ class Job:
     # whether the output's chunks say which line each row came from
     tracks_lines: bool = False
 
+    @property
+    def names(self) -> list[str]:
+        return [step.name for step in self.steps]
+
     def uses_model(self) -> bool:
         return any(step.uses_model for step in self.steps)
 

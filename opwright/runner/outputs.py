@@ -9,7 +9,7 @@ from typing import IO
 from opwright.data.readers import DataFile
 from opwright.data.writers import convert, is_plain_lines, require_writer
 from opwright.errors import InputError
-from opwright.runner.job import Job
+from opwright.runner.checkpoint import is_rereadable
 from opwright.runner.rejects import rejects_path
 from opwright.runner.side_files import SideFile, move
 from opwright.storage import require_unused, require_writable
@@ -28,14 +28,13 @@ class Outputs:
     # set when the user did not name the rejects file: whose it then is
     default_rejects_of: Path | str | None = None
 
-    def with_default_rejects(self, job: Job) -> "Outputs":
+    def with_default_rejects(self, steps: list[str], files: list[DataFile]) -> "Outputs":
         if self.rejects:
             return self
-        owner: Path | str = self.rows or digest(
-            [step.name for step in job.steps],
-            # rows that came down a pipe are never those of an earlier run
-            [Path(file).resolve() for file in job.files] if job.rereadable() else uuid.uuid4(),
-        )
+        # rows that came down a pipe are never those of an earlier run
+        is_repeatable = files and all(map(is_rereadable, files))
+        inputs = [Path(file).resolve() for file in files] if is_repeatable else uuid.uuid4()
+        owner: Path | str = self.rows or digest(steps, inputs)
         path = rejects_path(self.rows or Path("stdout"))
         return replace(self, rejects=path, default_rejects_of=owner)
 
@@ -67,17 +66,21 @@ class Outputs:
             dropped.require_free()
 
     def publish(self, folder: Path, inputs: list[DataFile]) -> Path | None:
-        """Returns the rejects file. The rows go last, so that they never appear without it."""
+        """Returns the rejects file."""
         rows = folder / "rows"
         if self.rows and not is_plain_lines(self.rows):
-            with (folder / "converted").open("wb") as target:
-                _convert(rows, target, self.rows, inputs)
-                target.flush()
-                os.fsync(target.fileno())
+            make_output(rows, folder / "converted", self.rows, inputs)
             rows = folder / "converted"
+        return self.publish_made(folder, {self.rows: rows} if self.rows else {})
+
+    def publish_made(self, folder: Path, made: dict[Path, Path]) -> Path | None:
+        """`made` has each output's file. They go last, so as never to be without their rejects."""
         rejects = self.publish_side_files(folder)
         if self.rows:
-            move(rows, self.rows)
+            # it would pass for this run's
+            record_path(self.rows).unlink(missing_ok=True)
+        for path, file in made.items():
+            move(file, path)
         return rejects
 
     def publish_side_files(self, folder: Path) -> Path | None:
@@ -92,6 +95,19 @@ class Outputs:
         if rejects:
             rejects.clear()
         return None
+
+
+def record_path(out: Path) -> Path:
+    """Where a job says what made its output."""
+    return out.with_name(f"{out.name}.run.opwright.json")
+
+
+def make_output(rows: Path, file: Path, name: Path, inputs: list[DataFile]) -> None:
+    """Writes JSON Lines to `file`, in the format that `name` asks for."""
+    with file.open("wb") as target:
+        _convert(rows, target, name, inputs)
+        target.flush()
+        os.fsync(target.fileno())
 
 
 def _convert(rows: Path, target: IO[bytes], name: Path, inputs: list[DataFile]) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from opwright.errors import OpwrightError
 
+ROW_COUNTS = ("rows_in", "rows_out", "dropped", "rejected")
 USAGE = ("calls", "input_tokens", "output_tokens", "cached_tokens")
 _MAX_NOTICES = 1000
 

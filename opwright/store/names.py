@@ -18,6 +18,11 @@ def library_path(name: str) -> Path | None:
     return library_folder() / f"{name}.py" if re.fullmatch(r"[a-z][a-z0-9_]{0,59}", name) else None
 
 
+def is_library_name(name: str) -> bool:
+    own = library_path(name)
+    return name in built_in() or bool(own and own.is_file())
+
+
 def suggest_names(name: str, otherwise: str = "Check the path.") -> str:
     import difflib
 

@@ -58,7 +58,7 @@ class Application:
         def work() -> None:
             job = prepare(operator, dataset.file, Settings(require_fields=True))
             job.progress, job.cancel, job.chosen_model = advance, cancel, model
-            outputs = Outputs(self.out, None, None).with_default_rejects(job)
+            outputs = Outputs(self.out, None, None).with_default_rejects(job.names, job.files)
             summary = run_job(job, outputs, resume).summary
             if summary.rejects_file:
                 self.rejects = _some_rejects(Path(summary.rejects_file))

@@ -1,5 +1,6 @@
 """Operators as models and people write them, each with the rows that it must give."""
 
+import json
 from dataclasses import dataclass, field
 
 from opwright.export.rendering import export
@@ -21,12 +22,27 @@ class Case:
     options: dict = field(default_factory=dict)
     answers: list = field(default_factory=list)
 
+    # in place of `operator`, the steps of a job: each a library name or source, and its options
+    steps: list = field(default_factory=list)
+
     def source_in(self, folder):
+        if self.steps:
+            return self._job_in(folder)
         if self.operator in built_in():
             return self.operator
         path = folder / "original.py"
         path.write_text(self.operator, encoding="utf-8")
         return path
+
+    def _job_in(self, folder):
+        entries = []
+        for number, (use, options) in enumerate(self.steps):
+            if use not in built_in():
+                (folder / f"step{number}.py").write_text(use, encoding="utf-8")
+                use = f"step{number}.py"
+            entries.append({"use": use, "set": options})
+        (folder / "job.yaml").write_text(json.dumps({"version": 1, "steps": entries}))
+        return folder / "job.yaml"
 
     def export(self, target, folder, name=None):
         out = folder / f"to_{target}.py"
@@ -169,6 +185,37 @@ WRITTEN = {
         ROWS,
         [{"all": "ok+ok"}],
         answers=["ok", "ok"],
+    ),
+}
+
+# both have a class and a constant of the same name
+FIRST = operator("map", 'return {"a": X, "gone": row.pop("id")}', 'X = """one\ntwo"""')
+SECOND = operator("map", 'return {"b": X + len(row["a"])}', "X = 2")
+LONG = operator("keep", 'return " " in row["text"]')
+ASKS = operator("map", 'return {"mood": self.llm_serving.generate(row["text"])}')
+WRITTEN |= {
+    "a job of maps": Case(
+        "",
+        ROWS[:1],
+        [{"text": "One two", "a": "one\ntwo", "gone": 1, "b": 9}],
+        steps=[(FIRST, {}), (SECOND, {})],
+    ),
+    "a job with a filter and a model": Case(
+        "",
+        ROWS,
+        [{"id": 1, "text": "one two", "mood": "calm"}],
+        answers=["calm"],
+        steps=[(LONG, {}), ("lower_text", {}), (ASKS, {})],
+    ),
+    "a job with streams": Case(
+        "",
+        [*ROWS, {"id": 3, "text": "THREE"}],
+        [{"id": 2, "text": "three"}, {"id": 1, "text": "one two"}],
+        steps=[
+            ("lower_text", {}),
+            ("dedup_exact", {}),
+            ("sort_rows", {"input_key": "id", "descending": True}),
+        ],
     ),
 }
 

@@ -9,9 +9,8 @@ from pathlib import Path
 import pytest
 
 import opwright
-from opwright.code.syntax import calls_model
 from opwright.library.builtin import built_in
-from opwright.store.saved import open_operator
+from opwright.pipelines.assembling import job_of
 from opwright.text import canonical
 from tests.export.cases import COUNT, ROWS, SWALLOWS, WRITTEN, Case, library_cases
 from tests.helpers import operator
@@ -55,7 +54,7 @@ def run(frameworks, tmp_path):
         for case, call in itertools.zip_longest(cases, calls, fillvalue={}):
             folder = tmp_path / (name := f"Step{next(numbers)}")
             folder.mkdir()
-            model = calls_model(open_operator(case.source_in(folder)).source)
+            model = any(step.uses_model for step in job_of(case.source_in(folder), {}, {}).steps)
             file = str(case.export(target, folder, name)[0])
             steps.append({"file": file, "name": name, "model": model, **call})
         job = {"target": target, "steps": steps, "rows": rows, "answers": answers or {}, **how}

@@ -33,6 +33,15 @@ async def check(
     request: Request, context: Context, draft: Draft, key_of: Callable[[Draft], str]
 ) -> tuple[Draft, Draft | None]:
     """The draft with its check, and a new one if a cast makes it pass."""
+    checked, fixed = await _on_the_sample(request, context, draft, key_of)
+    if fixed:
+        return checked, await _held_to_goal(fixed, request, context)
+    return await _held_to_goal(checked, request, context), None
+
+
+async def _on_the_sample(
+    request: Request, context: Context, draft: Draft, key_of: Callable[[Draft], str]
+) -> tuple[Draft, Draft | None]:
     key = key_of(draft)
     if draft.incomplete:
         # half an operator may well run, and must never pass
@@ -105,6 +114,19 @@ def concluded(draft: Draft) -> Draft:
         "it is wrong. Read the reason and the rows."
     )
     return draft.with_check(verdict="inconclusive", proof=proof)
+
+
+async def _held_to_goal(draft: Draft, request: Request, context: Context) -> Draft:
+    if not context.goal or not draft.check or draft.verdict == "failed":
+        return draft
+    reached = await context.goal(request.program(draft.code))
+    if reached.fault:
+        # a doubt about the sample would only distract from what is proved
+        draft = draft.with_check(error=None, symptom="", nearness=reached.score)
+        return rejected(draft, encodable(reached.fault), proved=True)
+    if reached.proof:
+        return draft.with_check(verdict="verified", proof=reached.proof, error=None, symptom="")
+    return draft
 
 
 def _held_to_setting_aside(draft: Draft, request: Request) -> Draft:

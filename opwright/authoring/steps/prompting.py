@@ -114,7 +114,7 @@ def _turn(shown: WorkedAnswer, values: dict[str, Any], template: str = "write") 
         "examples": _within(map(_example, shown.examples), _EXAMPLES_BUDGET),
         "returns": describe_outputs(shown.examples),
         "reasons": bool(shown.reasoning),
-        **dict.fromkeys(("fields", "rows", "earlier_fault", "hint", "operators"), ""),
+        **dict.fromkeys(("fields", "rows", "wanted", "earlier_fault", "hint", "operators"), ""),
         "arguments": shown.arguments,
     }
     answer = f"{shown.reasoning}\n```python\n{shown.code}```".lstrip()
@@ -141,6 +141,7 @@ async def _values(
         "fields": describe_fields(sample, request.target),
         "rows": _within(list(rows)[:_ROWS_SHOWN], _ROWS_BUDGET),
         "examples": _within(map(_example, request.examples), _EXAMPLES_BUDGET),
+        "wanted": _within((show(row, _ROW_BYTES) for row in request.wanted), _ROWS_BUDGET),
         "returns": describe_outputs(request.examples, nullable),
         "arguments": describe_arguments(request, as_sql),
         # also when starting afresh, since a custom prompt serves both

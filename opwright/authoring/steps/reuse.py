@@ -75,6 +75,17 @@ def misfit(reference: Reference, request: Request) -> str:
     return ""
 
 
+def suit(reference: Reference, options: dict[str, Any]) -> bool:
+    """Whether each value is of the kind that its option takes."""
+    known = parameters(reference.source)
+    try:
+        for name in options.keys() & known.keys():
+            _require_kind(name, options[name], known[name])
+    except CallError:
+        return False
+    return True
+
+
 def reused(
     reply: str, parsed: ParsedReply, request: Request, matched: list[str]
 ) -> ParsedReply | None:

@@ -26,6 +26,8 @@ def wants_query(request: Request, matches: Matches, sample: Sample, code: str = 
     """`code` is the draft under repair, if there is one."""
     if syntax.base_of(code):
         return syntax.is_table_operator(code)
+    if request.method:
+        return request.method == "query"
     library = references()
     if matches.base != "StreamOperator" or needs_a_model(request.target, library):
         return False

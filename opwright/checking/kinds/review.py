@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
+from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, SerializerFunctionWrapHandler, model_serializer
 
 from opwright.checking.evidence import Run
 from opwright.checking.harness import Harness
@@ -49,6 +50,12 @@ class Question(BaseModel):
     why: str
     # the same for the same code, so that a kind that was skipped need not be asked again
     kind: str = Field(default="", exclude=True)
+    # in a job, the step that it is about
+    step: str | None = None
+
+    @model_serializer(mode="wrap")
+    def _without_no_step(self, dump: SerializerFunctionWrapHandler) -> Any:
+        return {name: value for name, value in dump(self).items() if name != "step" or value}
 
 
 class Coverage(BaseModel):

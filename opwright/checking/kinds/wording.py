@@ -18,8 +18,9 @@ def describe_reach(coverage: Coverage) -> str:
 
 
 def describe_question(question: Question, reads: Collection[str]) -> list[str]:
+    line = f"Step {question.step}, line" if question.step else "Line"
     return [
-        f"Line {question.line:,}, which stands for {count(question.rows, 'row')}: {question.why}",
+        f"{line} {question.line:,}, which stands for {count(question.rows, 'row')}: {question.why}",
         f"  in   {_input(question.input, reads)}",
         f"  out  {_output(question.output)}",
     ]

@@ -1,0 +1,45 @@
+"""The jobs and operators in a folder."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from opwright.data.readers import open_text
+from opwright.errors import InputError
+from opwright.pipelines.job import is_job
+from opwright.pipelines.job_file import read_job
+from opwright.storage import is_file
+from opwright.store.saved import notes_path
+
+# other programs keep YAML files too. A job with a mistake in it must still be found
+_MARKS = (r"""^\{?\s*["']?(version|steps)["']?\s*:""", r"""[-{,\s]\s*["']?use["']?\s*:""")
+
+
+def jobs_in(folder: Path) -> list[Path]:
+    return [file for file in _files(folder) if is_job(file) and _looks_like_a_job(file)]
+
+
+def checkable_in(folder: Path) -> list[Path]:
+    """Its jobs, and then the operators with notes that none of those uses."""
+    jobs, used = jobs_in(folder), set()
+    for file in jobs:
+        with suppress(InputError):
+            used |= {Path(step.use).resolve() for step in read_job(file).steps}
+    operators = (f for f in _files(folder) if f.suffix == ".py" and is_file(notes_path(f)))
+    return jobs + [file for file in operators if file.resolve() not in used]
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    """Without drafts and hidden folders."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from (Path(parent, name) for name in sorted(names) if ".draft." not in name)
+
+
+def _looks_like_a_job(file: Path) -> bool:
+    with suppress(InputError), open_text(file) as stream:
+        text = stream.read(1 << 20)
+        return all(re.search(mark, text, re.M) for mark in _MARKS)
+    return False

@@ -1,0 +1,227 @@
+"""`plan`: a request becomes a job. Each step is saved as soon as it works."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from opwright.authoring.keeping import keep_draft
+from opwright.authoring.result import Result, result_of
+from opwright.blocking import in_daemon_thread
+from opwright.commands.setup import Setup, new_session, path_of, require_distinct
+from opwright.data.readers import Data
+from opwright.data.sampling import choose_sample
+from opwright.data.sources import load_sample
+from opwright.errors import InputError, OpwrightError
+from opwright.models.activity import listener
+from opwright.operators.side_tables import reading_options_of
+from opwright.pipelines.assembling import on_data
+from opwright.pipelines.checking import Given, check_job, check_step, given_for
+from opwright.pipelines.inspection import Inspection, inspecting
+from opwright.pipelines.job import DATA, JobStep, SavedJob
+from opwright.pipelines.job_file import read_job
+from opwright.pipelines.outlining import Table, outline
+from opwright.pipelines.repairing import repair_whole
+from opwright.pipelines.running import Results
+from opwright.pipelines.saving import require_job_path, save_job, save_step
+from opwright.pipelines.step_writing import write_step
+from opwright.sandbox.preflight import require_sandbox
+from opwright.sandbox.side_tables import is_table, side_table
+from opwright.storage import is_file
+from opwright.store.notes import notes_of, save_operator
+from opwright.target import require_target
+from opwright.text import count, cut, encodable, first_line
+
+MAX_REQUEST_CHARACTERS = 20_000
+
+
+@dataclass(frozen=True)
+class Wishes:
+    target: str
+    out: Path
+    expect: Data | None = None
+    ordered: bool = False
+    language: str = "en"
+    max_debug_rounds: int = 3
+
+
+def draft_of(out: Path) -> Path:
+    """Where a job is until all of it works. `plan` goes on from there."""
+    return out.with_name(f"{out.stem}.draft{out.suffix}")
+
+
+async def plan(wishes: Wishes, setup: Setup) -> Result:
+    job = _new_job(wishes, setup)
+    draft = draft_of(require_job_path(wishes.out))
+    given = given_for(job, setup, wishes.expect, wishes.ordered)
+    await require_sandbox()
+    with inspecting(job, setup) as inspection:
+        planner = _Planner(wishes, setup, inspection, given)
+        try:
+            job, known = await planner.finish(await planner.begin(job, draft))
+            result = await check_job(job, inspection, given, known=known)
+        except BaseException as error:
+            if is_file(draft):
+                _tell_of(
+                    error, f"The finished steps are in {draft}. Run the same command to go on."
+                )
+            raise
+    if result.verdict in ("failed", "untested"):
+        result.draft_path = str(draft)
+        result.next_step += f" Edit {draft} or its steps, and run the same command to go on."
+        result.next_step = result.next_step.strip()
+    else:
+        save_job(job, wishes.out)
+        draft.unlink()
+    return result
+
+
+class _Planner:
+    def __init__(self, wishes: Wishes, setup: Setup, inspection: Inspection, given: Given) -> None:
+        self._wishes, self._setup, self._inspection, self._given = wishes, setup, inspection, given
+        expected = given.wanted.expected
+        self._wanted_rows = expected.first_rows if expected else []
+
+    async def begin(self, job: SavedJob, draft: Path) -> SavedJob:
+        """The draft of this very request if there is one, and else a new outline."""
+        if is_file(draft) and (earlier := read_job(draft)).target == job.target:
+            listener.get().notice(f"Going on from {draft}. Delete it to plan afresh.")
+            return save_job(replace(job, steps=earlier.steps, outputs=earlier.outputs, path=draft))
+        setup = self._inspection.setup
+        session = new_session(setup, True, language=self._wishes.language)
+        self._inspection.sessions.append(session)
+        tables = await in_daemon_thread(self._tables)
+
+        async def ask() -> str:
+            nonlocal job
+            language, chat = session.request.language, session.context.chat
+            job = await outline(job, tables, self._wanted_rows, language, chat)
+            return ", ".join(step.name for step in job.steps)
+
+        await session.timeline.step("plan", ask)
+        steps = [self._with_arguments(step) for step in job.steps]
+        return save_job(replace(job, steps=steps), draft)
+
+    async def finish(self, job: SavedJob) -> tuple[SavedJob, dict[str, Result]]:
+        """The job as far as it works, and the result of each step that has not changed since."""
+        earlier, known = Results(), dict[str, Result]()
+        for number, name in enumerate([step.name for step in job.steps], 1):
+            does = cut(first_line(job.step(name).description), 200)
+            listener.get().notice(f"\nStep {number} of {len(job.steps)}, {name}: {does}")
+            job, known[name] = await self._settled(job, job.step(name), earlier)
+            if known[name].verdict in ("failed", "untested"):
+                return job, known
+            earlier[name] = await self._inspection.result(job, job.step(name), earlier)
+            counts = earlier[name].counts
+            listener.get().notice(
+                f"{name}: {count(counts.rows_in, 'row')} in, {counts.rows_out:,} out"
+            )
+        rounds = self._wishes.max_debug_rounds
+        repaired, _ = await repair_whole(job, self._inspection, self._given.wanted, rounds)
+        for old, new in zip(job.steps, repaired.steps, strict=True):
+            if new.saved.source != old.saved.source:
+                job, known = self._with_repaired(job, new), {}
+        return job, known
+
+    async def _settled(
+        self, job: SavedJob, step: JobStep, earlier: Results
+    ) -> tuple[SavedJob, Result]:
+        inspection = self._inspection
+        if step.operator:
+            result = await check_step(job, step, inspection, earlier)
+            if result.verdict != "failed" or not step.target:
+                return job, result
+            listener.get().notice(f"{step.use} does not do it, so the step is written.")
+            step = self._with_arguments(replace(step, use="", operator=None, options={}))
+        rows = inspection.input_of(job, step, earlier)
+        if rows.result and not rows.result.counts.rows_out:
+            error = f"No row reaches it: {rows.result.step.name} gives none."
+            return job, Result(verdict="failed", proof="It cannot be written.", error=error)
+        session = await write_step(
+            job,
+            step,
+            inspection,
+            earlier,
+            language=self._wishes.language,
+            max_debug_rounds=self._wishes.max_debug_rounds,
+            wanted=self._wanted_rows if step.name == job.steps[-1].name else [],
+        )
+        result = result_of(session)
+        if result.verdict == "failed":
+            if kept := keep_draft(session):
+                result.warnings.append(f"Its best draft is in {kept}.")
+            return save_job(job.with_step(step)), result
+        assert job.path
+        notes = session.notes().model_copy(update={"options": {}})
+        written = save_step(job.path, step.with_code(session.draft.code), notes)
+        # its notes hold the request from now on
+        return save_job(job.with_step(replace(written, target=""))), result
+
+    def _with_repaired(self, job: SavedJob, step: JobStep) -> SavedJob:
+        assert job.path
+        notes = notes_of(step.saved).model_copy(update={"target": step.description})
+        if not step.is_library and not _is_in_use(Path(step.use), self._wishes.out):
+            save_operator(Path(step.use), step.saved.source, notes)
+            return read_job(job.path)
+        return save_job(job.with_step(replace(save_step(job.path, step, notes), target="")))
+
+    def _tables(self) -> list[Table]:
+        setup, data = self._setup, self._inspection.required_data().data
+        tables = [Table(DATA, path_of(data), load_sample(data, []))]
+        for name, path in setup.files.items():
+            table = side_table(name, Path(path), setup.options)
+            tables.append(Table(name, Path(path), choose_sample(table.records())))
+        return tables
+
+    def _with_arguments(self, step: JobStep) -> JobStep:
+        """Options that say how a side table is read go to each step that has the table."""
+        options = dict(step.options)
+        for name, path in self._setup.files.items():
+            for option in reading_options_of([name]) & self._setup.options.keys():
+                for own in (key for key, file in step.files.items() if file.samefile(path)):
+                    options[own + option.removeprefix(name)] = self._setup.options[option]
+                if isinstance(step.reads, Path) and step.reads.samefile(path):
+                    raise InputError(
+                        f"The plan starts a step from {path}, which cannot take --set {option}. "
+                        "Save that table as a plain CSV file, and give that."
+                    )
+        return replace(step, options=options)
+
+
+def _new_job(wishes: Wishes, setup: Setup) -> SavedJob:
+    target = encodable(wishes.target).strip()
+    if len(target) > MAX_REQUEST_CHARACTERS:
+        raise InputError(
+            f"The request is over {MAX_REQUEST_CHARACTERS:,} characters. Shorten it, or make "
+            "several jobs of it."
+        )
+    require_target(target)
+    if setup.data is None:
+        raise InputError("A job is planned on real rows. Give them with --data.")
+    for name, path in setup.files.items():
+        if name == DATA or not is_table(Path(path)):
+            raise InputError(f"--file {name} must be a data file, under a name other than {DATA}.")
+    if unknown := sorted(setup.options.keys() - reading_options_of(setup.files)):
+        raise InputError(
+            f"A plan has no options yet, so --set {unknown[0]} means nothing. Put the value in "
+            "the request. --set only says how a side table is read, as in --set NAME_sheet=Q1."
+        )
+    require_distinct(replace(setup, examples=wishes.expect), [wishes.out, draft_of(wishes.out)])
+    job = on_data(SavedJob([], target=target), setup.data)
+    expect = path_of(wishes.expect) if job.data else None
+    given = given_for(job, setup, None, False).wanted.examples
+    examples = [example.model_dump() for example in given]
+    return replace(job, expect=expect, ordered=bool(expect) and wishes.ordered, examples=examples)
+
+
+def _is_in_use(step_file: Path, out: Path) -> bool:
+    """By the job that this one is to replace, which must stay as it is until then."""
+    try:
+        return any(step.use == step_file for step in read_job(out).steps)
+    except InputError:
+        return False
+
+
+def _tell_of(error: BaseException, advice: str) -> None:
+    if isinstance(error, OpwrightError):
+        error.args = (f"{error}\n{advice}",)
+    else:
+        listener.get().notice(advice)

@@ -1,0 +1,215 @@
+"""`trace`: one row's way through a job's steps."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from opwright.code import syntax
+from opwright.code.fields import fields_read
+from opwright.data.records import Record
+from opwright.errors import InputError
+from opwright.operators.contract import Row
+from opwright.operators.paths import value_at
+from opwright.pipelines.job import DATA, JobStep, SavedJob
+from opwright.pipelines.origins import holds, origins_of, places_of
+from opwright.pipelines.results import A_FILE, DROPPED, REJECTS, StepInput, StepResult
+from opwright.pipelines.running import Results, StepRunner
+from opwright.text import canonical, count, show
+
+MOST_ROWS = 20
+_MOST_ALIKE = 1000
+Outcome = Literal["changed", "unchanged", "dropped", "set aside", "merged", "not reached"]
+
+
+class Duplicate(BaseModel):
+    file: str
+    line: int
+    row: Row
+
+
+class FieldChange(BaseModel):
+    field: str
+    change: Literal["added", "changed", "removed"]
+    before: Any = None
+    after: Any = None
+
+
+class TracedStep(BaseModel):
+    step: str
+    outcome: Outcome
+    # what the row has become: how many rows, and the first of them
+    rows_out: int = 0
+    rows: list[Row] = []
+    # where it is still one row
+    changes: list[FieldChange] = []
+    # why it, or a part of it, went no further; with the values that the step read, and its options
+    reason: str = ""
+    decided_by: Row = {}
+    options: Row = {}
+    duplicate_of: Duplicate | None = None
+
+
+class Trace(BaseModel):
+    file: str
+    line: int
+    row: Row
+    steps: list[TracedStep]
+    # the job's outputs that it is in; the only one is called `output`
+    reaches: list[str]
+
+
+def trace_row(job: SavedJob, runner: StepRunner, data: StepInput, line: int) -> Trace:
+    """Only a stream, and the steps that feed one, are run on all the rows."""
+    start = _row_at(data, line)
+    on_all, results = _needing_all_rows(job), Results()
+    followed, traced = {DATA: [start]}, []
+    for step in job.steps:
+        source = job.input_of(step)
+        rows = followed.get(source, []) if isinstance(source, str) else []
+        if step.name in on_all and _is_still_followed(job, step, followed):
+            whole = runner.input_of(job, step, data, results)
+            result = results[step.name] = replace(runner, keep_dropped=step.is_stream).step(
+                step, whole, results
+            )
+        elif rows:
+            alone = runner.open([row for _, row in rows])
+            rows = [Record(number, row) for number, (_, row) in enumerate(rows, 1)]
+            # a field that only this row lacks is no reason to refuse
+            lenient = replace(runner.settings, require_fields=False)
+            result = replace(runner, settings=lenient).step(step, alone, results)
+        if not rows:
+            followed[step.name] = []
+            traced.append(TracedStep(step=step.name, outcome="not reached"))
+            continue
+        followed[step.name], told = _follow(result, rows, runner, results)
+        traced.append(told)
+    outputs = job.outputs or {"output": job.steps[-1].name}
+    reaches = [name for name, step in outputs.items() if followed[step]]
+    return Trace(file=data.names[0], line=line, row=start.row, steps=traced, reaches=reaches)
+
+
+def _row_at(data: StepInput, line: int) -> Record:
+    """Of several files, in the first."""
+    before = None
+    for record in data.rows():
+        if record.number == line:
+            return record
+        if record.number > line or record.number > A_FILE:
+            break
+        before = record.number
+    hint = (
+        f"The nearest row before it starts on line {before:,}." if before else "Give a later one."
+    )
+    raise InputError(f"No readable row of {data.names[0]} starts on line {line:,}. {hint}")
+
+
+def _needing_all_rows(job: SavedJob) -> set[str]:
+    needing = set[str]()
+    for step in reversed(job.steps):
+        needing.update(step.tables.values())
+        if step.is_stream or step.name in needing:
+            needing.update([step.name, str(job.input_of(step))])
+    return needing
+
+
+def _is_still_followed(job: SavedJob, step: JobStep, followed: dict[str, list[Record]]) -> bool:
+    """Whether the row may yet reach this step or a later one."""
+    sources = (job.input_of(later) for later in job.steps[job.position_of(step.name) :])
+    return any(followed.get(source) for source in sources if isinstance(source, str))
+
+
+def _follow(
+    result: StepResult, rows: list[Record], runner: StepRunner, earlier: Results
+) -> tuple[list[Record], TracedStep]:
+    positions = {record.number for record in rows}
+    told = TracedStep(step=result.step.name, outcome="changed")
+    if result.is_stream:
+        after = _through_stream(result, rows, runner, earlier, told)
+    else:
+        origins = {n: at for n, at in enumerate(result.origins(), 1) if at in positions}
+        after = [Record(*pair) for pair in result.rows_at(origins).items()]
+        if lost := [record for record in rows if record.number not in origins.values()]:
+            _explain(result, lost[0], told)
+    told.rows_out, told.rows = len(after), [row for _, row in after[:MOST_ROWS]]
+    if len(rows) == len(after) == 1 and told.outcome != "merged":
+        told.changes = _changes(rows[0].row, after[0].row)
+    if after and told.outcome != "merged":
+        same = [canonical(row) for _, row in rows] == [canonical(row) for _, row in after]
+        told.outcome = "unchanged" if same else "changed"
+    return after, told
+
+
+def _through_stream(
+    result: StepResult, rows: list[Record], runner: StepRunner, earlier: Results, told: TracedStep
+) -> list[Record]:
+    name = result.input.names[0]
+    dropped = {
+        e["line"]: e for e in result.entries(DROPPED) if e["file"] == name and _is_in(e, rows)
+    }
+    for entry in list(dropped.values())[:1]:
+        _explain(result, Record(entry["line"], entry["row"]), told)
+        if original := entry.get("duplicate_of"):
+            at = result.input.names.index(original["file"]) * A_FILE + original["line"]
+            place = places_of(result.input, {at})[at]
+            told.duplicate_of = Duplicate(**place._asdict(), row=original["row"])
+            told.reason = f"It duplicates line {place.line:,} of {place.file}."
+    if not (rows := [record for record in rows if record.number not in dropped]):
+        return []
+    holding = [r for r in result.rows() if any(holds(r.row, row) for _, row in rows)][:_MOST_ALIKE]
+    origins = origins_of(result, {record.number for record in holding})
+    positions = {record.number for record in rows}
+    if passed_on := [record for record in holding if origins.get(record.number) in positions]:
+        return passed_on
+    # the step makes new rows: this one is in those that would differ without it
+    others = (row for number, row in result.input.rows() if number not in positions)
+    without = runner.step(result.step, runner.open(others), earlier)
+    anyway = Counter(hash(canonical(row)) for _, row in without.rows())
+    after: list[Record] = []
+    for record in result.rows():
+        anyway[key := hash(canonical(record.row))] -= 1
+        if anyway[key] < 0 and len(after) < _MOST_ALIKE:
+            after.append(record)
+    if not after:
+        _explain(result, rows[0], told)
+        told.reason = "The step gives the same rows without it."
+    elif result.counts.rows_out < result.counts.rows_in and anyway.total() > -len(after):
+        told.outcome = "merged"
+        told.reason = f"Without it, {count(len(after), 'row')} of the step's would differ."
+    return after
+
+
+def _is_in(entry: Row, rows: list[Record]) -> bool:
+    return any(entry["line"] == record.number for record in rows)
+
+
+def _explain(result: StepResult, record: Record, told: TracedStep) -> None:
+    program, name = result.program, result.input.names[0]
+    reads = fields_read(program.source, program.options).names
+    told.decided_by = {
+        f: record.row[f] if f in record.row else value_at(record.row, f) for f in reads
+    }
+    operator = syntax.operator_in(program.source)
+    told.options = (syntax.defaults(operator) if operator else {}) | program.options
+    told.options = {k: v for k, v in told.options.items() if v is not None and k != "reads"}
+    told.outcome, told.reason = "dropped", "The step does not keep it."
+    if told.decided_by:
+        values = (f"{field} is {show(value, 200)}" for field, value in told.decided_by.items())
+        told.reason = f"It is not kept: {', '.join(values)}."
+    for entry in result.entries(REJECTS):
+        if (entry["file"], entry["line"]) == (name, record.number):
+            told.outcome, told.reason = "set aside", entry["reason"]
+
+
+def _changes(before: Row, after: Row) -> list[FieldChange]:
+    changes = []
+    for name in before | after:
+        old, new = before.get(name), after.get(name)
+        if name not in before:
+            changes.append(FieldChange(field=name, change="added", after=new))
+        elif name not in after:
+            changes.append(FieldChange(field=name, change="removed", before=old))
+        elif canonical(old) != canonical(new):
+            changes.append(FieldChange(field=name, change="changed", before=old, after=new))
+    return changes

@@ -1,0 +1,179 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import opwright
+from opwright.pipelines.kept import kept_folder, size_of
+from tests.helpers import ROWS, edit_unseen, jsonl, read_jsonl
+from tests.jobs.shop import PAID, TOTALS, edit, job_file, step_file
+
+APPLY = ("apply", "job.yaml", "--data", "orders.csv", "--out", "out.jsonl")
+
+
+def kept(summary):
+    return [step["kept"] for step in summary["operators"]]
+
+
+def test_it_counts_each_step_and_says_what_made_the_output(cli, shop):
+    summary = cli(*APPLY, "--dropped", "dropped.jsonl", "--json").json
+    assert read_jsonl("out.jsonl") == TOTALS
+    names = ("name", "rows_in", "rows_out", "dropped", "rejected")
+    assert [tuple(step[name] for name in names) for step in summary["operators"]] == [
+        ("amount", 6, 5, 0, 1),
+        ("paid", 5, 4, 1, 0),
+        ("dedup_exact", 4, 3, 1, 0),
+        ("total", 3, 2, 1, 0),
+    ]
+    assert all(step["seconds"] > 0 for step in summary["operators"])
+    (reject,) = read_jsonl("out.rejects.jsonl")
+    assert (reject["file"], reject["line"], reject["step"]) == ("orders.csv", 6, 1)
+    unpaid, repeat = read_jsonl("dropped.jsonl")
+    assert (unpaid["file"], unpaid["line"], unpaid["step"]) == ("orders.csv", 3, 2)
+    assert (repeat["line"], repeat["duplicate_of"]["line"], repeat["step"]) == (5, 2, 3)
+
+    record = json.loads(Path(summary["record"]).read_text())
+    assert record["opwright"] == opwright.__version__ and record["summary"]["rows_out"] == 2
+    assert record["inputs"][0]["path"] == "orders.csv" and len(record["inputs"][0]["sha256"]) == 64
+    assert record["steps"][2]["set"] == {"input_key": "order"}
+    cli("apply", "steps/paid.py", *APPLY[2:])
+    assert not Path(summary["record"]).exists()
+
+
+def test_only_a_changed_step_and_those_after_it_run_again(cli, shop):
+    assert kept(cli(*APPLY, "--json").json) == [False] * 4
+    assert kept(cli(*APPLY, "--json").json) == [True] * 4
+    assert read_jsonl("out.jsonl") == TOTALS and len(read_jsonl("out.rejects.jsonl")) == 1
+    assert kept(cli(*APPLY, "--set", "wanted=open", "--json").json) == [True, False, False, False]
+    assert read_jsonl("out.jsonl") == [{"name": "Bo", "total": 5}]
+    edit_unseen("customers.csv", b"Ada", b"Eve")
+    assert kept(cli(*APPLY, "--json").json) == [True, True, True, False]
+    edit_unseen("orders.csv", b"$7", b"$8")
+    cli(*APPLY)
+    assert read_jsonl("out.jsonl")[1] == {"name": "Eve", "total": 18}
+    assert kept(cli(*APPLY, "--fresh", "--json").json) == [False] * 4
+
+
+def test_editing_the_output_does_not_change_what_is_kept(cli, shop):
+    cli(*APPLY)
+    with Path("out.jsonl").open("r+") as file:
+        file.write('{"name":"XXX"')
+    cli(*APPLY)
+    assert read_jsonl("out.jsonl") == TOTALS
+
+
+def test_no_model_call_is_paid_twice(cli, model):
+    model.fallback = lambda prompt: str(len(prompt))
+    Path("paid.py").write_text(PAID)
+    rows = [{"text": "x" * n, "status": "paid" if n % 2 else "open"} for n in range(1, 7)]
+    jsonl(Path("rows.jsonl"), rows)
+    asks = step_file("asks.py", "map", 'return {"n": int(self.llm_serving.generate(row["text"]))}')
+    job = job_file("paid.py", asks, {"use": "keep_in_range", "set": {"input_key": "n"}})
+
+    def numbers(*flags):
+        assert cli("apply", job, "--data", "rows.jsonl", "--out", "o.jsonl", *flags).status == 0
+        return [row["n"] for row in read_jsonl("o.jsonl")]
+
+    assert numbers("--set", "maximum=9") == [1, 3, 5] and len(model.requests) == 3
+    assert numbers("--set", "maximum=3") == [1, 3] and len(model.requests) == 3
+    # an earlier step lets more rows through, and only those are new to the model
+    edit("paid.py", 'row.get("status") == self.wanted', 'len(row["text"]) != 2')
+    assert numbers("--set", "maximum=9") == [1, 3, 4, 5, 6] and len(model.requests) == 5
+
+
+def test_a_step_reads_an_earlier_result_and_there_are_named_outputs(cli, shop):
+    count = step_file("count.py", "transform", 'yield {"n": sum(1 for _ in rows)}')
+    Path("share.py").write_text(
+        "from opwright import MapOperator\n"
+        "class Share(MapOperator):\n"
+        "    def __init__(self, counted=''):\n        pass\n"
+        "    def map(self, row):\n        return {'of': self.tables['counted'][0]['n']}\n"
+    )
+    job = job_file(
+        count,
+        {"use": "share.py", "from": "data", "tables": {"counted": "count"}},
+        {"use": "steps/paid.py"},
+        {"use": "steps/paid.py", "name": "unpaid", "from": "share", "set": {"wanted": "open"}},
+        outputs={"paid": "paid", "open": "unpaid"},
+    )
+    summary = cli("apply", job, "--data", "orders.csv", "--out", "o.csv.gz", "--json").json
+    assert summary["outputs"] == {"paid": "o.paid.csv.gz", "open": "o.open.csv.gz"}
+    (row,) = opwright.apply("pick_fields", "o.open.csv.gz", options={"keys": ["order", "of"]})
+    assert row == {"order": "a2", "of": "6"} and summary["rows_out"] == 6
+    assert "named outputs" in cli("apply", job, "--data", "orders.csv", "--out", "-").err
+    on_ray = cli("apply", job, "--data", "orders.csv", "--out", "o", "--engine", "ray")
+    assert on_ray.status == 2 and "every step in turn" in on_ray.err
+
+
+def test_a_reject_after_a_stream_and_an_expand_has_the_line_of_its_own_file():
+    jsonl(Path("a.jsonl"), ROWS[:2])
+    jsonl(Path("b.jsonl"), ROWS[2:])
+    turn = step_file("turn.py", "transform", 'return [r | {"x": 1} for r in rows][::-1]')
+    split = step_file("split.py", "expand", 'return [{"w": w} for w in row["text"].split()]')
+    picky = step_file(
+        "picky.py", "map", 'if row["w"] in "c two":\n    raise RejectRow("no")\nreturn {}'
+    )
+    with pytest.warns(UserWarning):
+        rows = opwright.apply(job_file(turn, split, picky), ["a.jsonl", "b.jsonl"])
+    assert [(r["file"], r["line"]) for r in rows.rejects] == [("b.jsonl", 1), ("a.jsonl", 1)]
+
+
+def test_a_misspelt_field_in_a_later_step_writes_nothing(cli, shop):
+    done = cli(*APPLY, "--set", "input_key=ordr")
+    assert done.status == 2 and "order" in done.err
+    assert not list(Path().glob("*out*"))
+
+
+def test_kept_results_stay_within_their_limit_and_can_be_cleared(cli, shop, monkeypatch):
+    def size():
+        return sum(map(size_of, kept_folder().iterdir()))
+
+    monkeypatch.setenv("OPWRIGHT_KEPT_SIZE", "2KB")
+    cli(*APPLY)
+    cli(*APPLY, "--set", "wanted=open")
+    assert 0 < size() <= 2048 and kept_folder().stat().st_mode & 0o077 == 0
+    assert "Deleted" in cli("clear").out and size() == 0
+
+
+def test_a_killed_run_goes_on_from_its_last_finished_step(cli, shop, monkeypatch):
+    monkeypatch.setenv("OPWRIGHT_KEPT_SIZE", "0")
+    slow = step_file("slow.py", "transform", "time.sleep(9)\nreturn rows", "import time")
+    job_file("steps/paid.py", slow)
+    running = subprocess.Popen([sys.executable, "-m", "opwright", *APPLY], start_new_session=True)
+    while len(list(Path().glob(".out*/steps/*/rows.jsonl"))) < 2:
+        assert running.poll() is None
+        time.sleep(0.02)
+    os.killpg(running.pid, signal.SIGKILL)
+    running.wait()
+    assert not Path("out.jsonl").exists()
+    edit(slow, "sleep(9)", "sleep(0)")
+    assert kept(cli(*APPLY, "--json").json) == [True, False]
+    assert len(read_jsonl("out.jsonl")) == 5 and not list(Path().glob(".out*"))
+
+
+def test_parquet_types_survive_a_job():
+    import datetime
+
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    days = [datetime.date(2024, 1, 2), datetime.date(2024, 1, 1)]
+    table = pa.table({"day": days, "x": pa.array([1.5, 2], pa.float32()), "text": ["B", "A"]})
+    pq.write_table(table, "in.parquet")
+    job = job_file("lower_text", {"use": "sort_rows", "set": {"input_key": "text"}})
+    opwright.apply(job, "in.parquet", "out.parquet")
+    out = pq.read_table("out.parquet")
+    assert out.schema == table.schema and out["day"].to_pylist() == days[::-1]
+
+
+def test_load_gives_the_same_rows(shop):
+    rows = opwright.apply(
+        "pick_fields", "orders.csv", options={"keys": ["order", "customer", "price", "status"]}
+    )
+    with pytest.warns(UserWarning, match="no price"):
+        assert list(opwright.load("job.yaml")(rows)) == TOTALS

@@ -1,0 +1,61 @@
+from pathlib import Path
+
+import pytest
+
+import opwright
+from tests.helpers import ROWS, jsonl
+from tests.jobs.shop import job_file, step_file
+
+
+def outcomes(found):
+    return [step.outcome for step in found.steps]
+
+
+def test_a_row_is_followed_into_its_total(cli, shop):
+    found = opwright.trace("job.yaml", line=4)
+    assert outcomes(found) == ["changed", "unchanged", "unchanged", "merged"]
+    assert [(c.field, c.change, c.after) for c in found.steps[0].changes] == [
+        ("amount", "added", 7)
+    ]
+    assert found.steps[3].rows == [{"name": "Ada", "total": 17}] and found.reaches == ["output"]
+    assert "amount added: 7" in cli("trace", "job.yaml", "--line", 4).out
+
+
+def test_it_says_what_dropped_a_row_and_why(shop):
+    unpaid = opwright.trace("job.yaml", line=3)
+    assert outcomes(unpaid) == ["changed", "dropped", "not reached", "not reached"]
+    assert unpaid.steps[1].decided_by == {"status": "open"} and not unpaid.reaches
+    assert unpaid.steps[1].options == {"wanted": "paid"}
+    repeat = opwright.trace("job.yaml", line=5).steps[2]
+    assert (repeat.outcome, repeat.duplicate_of.file, repeat.duplicate_of.line) == (
+        "dropped",
+        "orders.csv",
+        2,
+    )
+    free = opwright.trace("job.yaml", line=6).steps[0]
+    assert free.outcome == "set aside" and "no price" in free.reason
+
+
+def test_a_row_is_followed_through_a_sort_and_a_split():
+    turn = step_file("turn.py", "transform", "return list(rows)[::-1]")
+    split = step_file("split.py", "expand", 'return [{"w": w} for w in row["text"].split()]')
+    short = step_file("short.py", "keep", 'return row["w"] != "two"')
+    found = opwright.trace(job_file(turn, split, short), ROWS, line=1)
+    assert [step.rows_out for step in found.steps] == [1, 2, 1]
+    assert found.steps[2].rows == [{"w": "One"}] and found.steps[2].decided_by == {"w": "two"}
+
+
+def test_one_row_costs_one_call(model):
+    model.fallback = lambda prompt: "fine"
+    asks = step_file("asks.py", "map", 'return {"m": self.llm_serving.generate(row["text"])}')
+    jsonl(Path("rows.jsonl"), [{"text": str(n)} for n in range(50)])
+    assert opwright.trace(job_file(asks), "rows.jsonl", line=7).steps[0].rows[0]["m"] == "fine"
+    assert len(model.requests) == 1
+    with pytest.raises(opwright.ApplyError, match="Apply the job first"):
+        opwright.trace(job_file(asks, "dedup_exact"), "rows.jsonl", line=7, max_calls=3)
+
+
+@pytest.mark.parametrize("line", [1, 99])
+def test_a_line_with_no_row_is_refused(cli, shop, line):
+    done = cli("trace", "job.yaml", "--line", line)
+    assert done.status == 2 and f"starts on line {line}" in done.err
