@@ -30,6 +30,7 @@ class ExampleView:
     number: int
     input: RowsView
     expected: RowsView
+    absent: list[str]
     # where it was missed: how, and the rows that came out if they are not told by that
     difference: str
     got: RowsView | None
@@ -47,7 +48,7 @@ def of_examples(
         if difference and isinstance(example.output, list) and not run.fault:
             got = rows_view((run.as_text or run).after, reads)
         given, expected = rows_view(example.input, reads), rows_view(example.output, reads)
-        views.append(ExampleView(number, given, expected, difference, got))
+        views.append(ExampleView(number, given, expected, example.absent, difference, got))
     return views
 
 

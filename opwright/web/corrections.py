@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from opwright.authoring.answers import Answer, SetAside
+from opwright.authoring.narrowing import STAND_IN
 from opwright.checking.evidence import Run, produced
 from opwright.data.examples import checked_example
 from opwright.data.records import Record
@@ -11,6 +12,7 @@ from opwright.data.typed import as_typed, typed_value
 from opwright.errors import InputError
 from opwright.operators.contract import Row
 from opwright.text import canonical
+from opwright.views.values import MISSING
 from opwright.web.desk import Desk
 from opwright.web.findings import Findings
 from opwright.web.forms import Form
@@ -25,13 +27,14 @@ class Entry:
     # of its input in the form
     key: str
     field: str
+    # MISSING for a field that the operator removed from this row, or writes only in others
     value: Any
     # the operator writes this field; the others are folded away
     is_written: bool
 
     @property
     def text(self) -> str:
-        return as_typed(self.value)
+        return "" if self.value is MISSING else as_typed(self.value)
 
     def typed_in(self, form: Form) -> Any:
         text = form.get(self.key, self.text)
@@ -74,7 +77,10 @@ class Correction:
         fields = {}
         for entry in self.rows[0]:
             value = entry.typed_in(form)
-            if entry.is_written or canonical(value) != canonical(entry.value):
+            if value is MISSING:
+                continue
+            is_changed = entry.value is MISSING or canonical(value) != canonical(entry.value)
+            if entry.is_written or is_changed:
                 fields[entry.field] = value
         if name := form["new-field"].strip():
             fields[name] = typed_value(form["new-value"]) if form["new-value"] else None
@@ -90,7 +96,7 @@ async def correction_at(desk: Desk, findings: Findings, line: int) -> Correction
     examples = [e.output for e in desk.session.request.examples if isinstance(e.output, dict)]
     written = [
         *produced([*findings.checked_runs[:200], run]),
-        *(key for e in examples for key in e),
+        *(key for e in examples for key in e if key != STAND_IN),
     ]
     like = next((other.after[0] for other in [run, *findings.checked_runs] if other.after), {})
     if findings.base in ("StreamOperator", "ExpandOperator"):
@@ -98,7 +104,8 @@ async def correction_at(desk: Desk, findings: Findings, line: int) -> Correction
         spare = {name: run.before[0].get(name) for name in like or run.before[0]}
     else:
         made = run.after[0] if run.after else run.before[0]
-        rows, spare = [made | {name: None for name in written if name not in made}], {}
+        lacking = [name for name in (*written, *run.before[0]) if name not in made]
+        rows, spare = [made | dict.fromkeys(lacking, MISSING if run.after else None)], {}
 
     def entries(place: object, row: Row) -> list[Entry]:
         return [

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from opwright.authoring import loop
-from opwright.authoring.answers import Answer, without_answer
+from opwright.authoring.answers import Answer, answers_in, as_fields, key_of
 from opwright.authoring.draft import Draft
 from opwright.authoring.events import Event, StepStarted
 from opwright.authoring.session import Session
@@ -20,6 +20,7 @@ from opwright.models.log import logging_to
 from opwright.operators.contract import Row
 from opwright.store.saved import open_operator
 from opwright.web.activity import Activity, Work
+from opwright.web.answer_study import note_line, study_new_answers
 from opwright.web.applying import Application
 from opwright.web.dataset import Dataset
 from opwright.web.findings import Findings
@@ -71,13 +72,15 @@ class Desk:
 
         await self._start(work)
 
-    async def answer(self, answer: Answer, withdrawn: list[Answer], is_right: bool) -> None:
+    async def answer(
+        self, answer: Answer, line: int, withdrawn: list[Answer], is_right: bool
+    ) -> None:
         """An answer that confirms a row needs no repair, so the next question comes at once."""
 
         def record() -> None:
-            for old in withdrawn:
-                self.session.change(**without_answer(self.session.request, old))
+            self._withdraw(withdrawn)
             self.session.answer(answer)
+            note_line(self.session, self.dataset, answer, line)
             self.files.keep_answers()
             if self.findings:
                 self.findings.drop_question(answer.input)
@@ -86,7 +89,7 @@ class Desk:
 
     async def forget(self, answer: Answer) -> None:
         def record() -> None:
-            self.session.change(**without_answer(self.session.request, answer))
+            self._withdraw([answer])
             self.files.keep_answers()
             if self.findings:
                 self.findings.reviewed = ""
@@ -172,6 +175,9 @@ class Desk:
         """`first` is done before this returns. The user may interrupt only what follows `work`."""
 
         async def whole() -> None:
+            if not work:
+                self.activity.give_way()
+            await self._complete_answers()
             if work:
                 await self._alone(work)
             self._latest_work = None
@@ -191,6 +197,21 @@ class Desk:
             return whole
 
         await self.activity.start(begin)
+
+    def _withdraw(self, answers: list[Answer]) -> None:
+        """By their keys, since one may have been completed after the user chose it."""
+        keys, given = set(map(key_of, answers)), answers_in(self.session.request)
+        self.session.change(**as_fields([each for each in given if key_of(each) not in keys]))
+
+    async def _complete_answers(self) -> None:
+        """They were saved at once, but only a run tells all that has to be saved with them."""
+        if not self.session.history.answers.new:
+            return
+        try:
+            await study_new_answers(self.session, self.dataset)
+        finally:
+            if not self.files.changed_by_others:
+                self.files.keep_answers()
 
     async def _alone(self, work: Work) -> None:
         try:

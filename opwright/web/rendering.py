@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 from starlette.responses import HTMLResponse
 
+from opwright.authoring.narrowing import STAND_IN
 from opwright.checking.changes import is_read
 from opwright.data.records import Record
 from opwright.operators.contract import Row
@@ -36,8 +37,15 @@ def _numbered(rows: list[Row], reads: list[str]) -> RowTable:
     return row_table([Record(place, row) for place, row in enumerate(rows, 1)], reads)
 
 
+def _without_stand_in(side: object) -> object:
+    """Of an answer's input or output. In a stream's rows it stays, to tell which is which."""
+    if isinstance(side, dict) and side.get(STAND_IN) == 1:
+        return {name: value for name, value in side.items() if name != STAND_IN}
+    return side
+
+
 _jinja = html.environment(Path(__file__).parent / "templates")
-_jinja.filters["size"] = _size
+_jinja.filters |= {"size": _size, "without_stand_in": _without_stand_in}
 _jinja.globals |= {"url": url, "leading_fields": _leading_fields, "numbered": _numbered}
 _jinja.globals["compared"] = compared
 

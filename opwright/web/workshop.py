@@ -16,6 +16,7 @@ from opwright.models.embedding import configured_embedder
 from opwright.storage import stamp
 from opwright.target import require_target
 from opwright.web import folder, operator_files
+from opwright.web.answer_study import note_line
 from opwright.web.dataset import READING_OPTIONS, Dataset
 from opwright.web.desk import Desk
 from opwright.web.forms import Form
@@ -63,14 +64,16 @@ class Workshop:
         return {path for path, desk in self.desks.items() if desk.activity.is_busy}
 
     async def write(
-        self, path: Path, dataset: Dataset, examples: list[Example], **asked: Any
+        self, path: Path, dataset: Dataset, examples: dict[int, Example], **asked: Any
     ) -> None:
-        """`asked` are the request's other fields."""
+        """`examples` go by their lines, and `asked` are the request's other fields."""
         await dataset.require_readable()
         setup = replace(self._setup, data=dataset.file)
         session = new_session(setup, may_download=True, output_path=str(path), **asked)
         require_target(session.request.target)
-        session.take_answers(examples)
+        session.take_answers(list(examples.values()))
+        for line, example in examples.items():
+            note_line(session, dataset, example, line)
         await self._new_desk(path, session, setup, dataset).write()
 
     async def open(self, path: Path, dataset: Dataset) -> None:
@@ -86,7 +89,7 @@ class Workshop:
         session = saved_session(saved, setup, may_download=True, output_path=str(path))
         await restore_answers(session, saved)
         # next month's file does not replace the one that it was written on
-        session.context = replace(session.context, data_path=saved.data() or dataset.path)
+        session.context = replace(session.context, data_path=saved.data_path or dataset.path)
         await self._new_desk(path, session, setup, dataset).check()
 
     async def close(self) -> None:

@@ -1,5 +1,7 @@
 """`opwright ui` in a process of its own, as a user starts it."""
 
+import html
+import json
 import os
 import re
 import signal
@@ -57,3 +59,19 @@ class Server:
             self._process.send_signal(signal.SIGINT)
             self.printed = "".join(self._process.communicate(timeout=30))
         return self.printed
+
+
+def text_of(page):
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", page)).split())
+
+
+def notes_of(path):
+    return json.loads(path.with_suffix(".opwright.json").read_text())
+
+
+def saved(server, path, code, data, /, **notes):
+    """Opens this operator, and gives the fields that each of its forms has."""
+    path.write_text(code)
+    path.with_suffix(".opwright.json").write_text(json.dumps(notes))
+    server.post("/open", file=path.name, data=data).raise_for_status()
+    return {"file": path.name, "draft": server.draft_of(path.name)}

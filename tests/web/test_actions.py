@@ -1,29 +1,12 @@
 """The page's less usual paths, over plain HTTP."""
 
-import html
-import json
 import re
 import threading
 import time
 
 from tests.helpers import ASKS, CRASHES, RIGHT, ROWS, jsonl, operator, read_jsonl
 from tests.scripted import failure, fenced
-
-
-def text_of(page):
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", page)).split())
-
-
-def notes_of(path):
-    return json.loads(path.with_suffix(".opwright.json").read_text())
-
-
-def saved(server, path, code, data, **notes):
-    """Opens this operator, and gives the fields that each of its forms has."""
-    path.write_text(code)
-    path.with_suffix(".opwright.json").write_text(json.dumps(notes))
-    server.post("/open", file=path.name, data=data).raise_for_status()
-    return {"file": path.name, "draft": server.draft_of(path.name)}
+from tests.web.serving import notes_of, saved, text_of
 
 
 def test_a_file_is_paged_profiled_and_read_in_the_way_that_is_chosen(serve, folder):

@@ -9,11 +9,11 @@ from opwright.authoring.answers import (
     answers_in,
     contradiction,
     describe,
+    key_of,
     without_answer,
 )
 from opwright.checking.kinds.review import Question
 from opwright.errors import InputError
-from opwright.text import digest
 from opwright.web.corrections import correction_at
 from opwright.web.desk import Desk
 from opwright.web.findings import Findings
@@ -25,7 +25,7 @@ from opwright.web.workshop import Workshop
 
 def listed(desk: Desk) -> dict[str, Answer]:
     """By a name that stays the same when another is forgotten."""
-    return {digest(repr(answer)): answer for answer in answers_in(desk.session.request)}
+    return {key_of(answer): answer for answer in answers_in(desk.session.request)}
 
 
 async def answer(workshop: Workshop, form: Form) -> None:
@@ -108,4 +108,4 @@ async def _give(desk: Desk, answer: Answer, form: Form, is_right: bool = False) 
     if withdrawn:
         earlier = "\n".join(map(describe, withdrawn))
         form.confirm(f"This contradicts an earlier answer:\n{earlier}\n\nWithdraw that one?")
-    await desk.answer(answer, withdrawn, is_right)
+    await desk.answer(answer, form.number("line"), withdrawn, is_right)

@@ -95,7 +95,7 @@ def _wanted_columns(form: Form) -> list[str]:
     return list(map(str, range(min(form.number("wanted", 1), MAX_WANTED_FIELDS))))
 
 
-async def _examples_in(form: Form, dataset: Dataset) -> list[Example]:
+async def _examples_in(form: Form, dataset: Dataset) -> dict[int, Example]:
     columns = _wanted_columns(form)
     typed: dict[int, dict[str, str]] = defaultdict(dict)
     for key, text in form.items():
@@ -104,7 +104,7 @@ async def _examples_in(form: Form, dataset: Dataset) -> list[Example]:
     if len(typed) > MAX_EXAMPLES:
         raise InputError(f"There are over {MAX_EXAMPLES} examples. Keep the telling ones.")
     records = await dataset.records_at(typed) if typed else []
-    return [checked_example(row, _output_in(form, typed[line])) for line, row in records]
+    return {line: checked_example(row, _output_in(form, typed[line])) for line, row in records}
 
 
 def _output_in(form: Form, typed: dict[str, str]) -> bool | dict[str, Any]:
