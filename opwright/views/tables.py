@@ -12,6 +12,8 @@ from opwright.text import count, cut
 from opwright.views.values import MISSING, MOST_CHARACTERS, Value, compared, view_of
 
 _MOST_FIELDS, _MOST_OUTPUTS, _MOST_REMOVED, _ROW_CHARACTERS = 500, 20, 2, 60_000
+# in characters: about what a window shows of a table, and where a cell wraps
+_TABLE_WIDTH, _CELL_WIDTH = 100, 40
 
 CellKind = Literal["same", "changed", "added", "removed"]
 
@@ -84,7 +86,11 @@ def row_table(
 
 
 def change_table(
-    runs: Sequence[Run], reads: Collection[str] = (), columns: int = 6, limit: int = MOST_CHARACTERS
+    runs: Sequence[Run],
+    reads: Collection[str] = (),
+    columns: int = 6,
+    limit: int = MOST_CHARACTERS,
+    side_by_side: bool = True,
 ) -> ChangeTable:
     """What the operator `reads` or writes is shown; other fields fill what is left of `columns`."""
     given = _names(row for run in runs for row in run.before)
@@ -101,11 +107,29 @@ def change_table(
     # one at least, which is often the row's name
     room = max(columns - len(read) - len(changed) - len(after), 1)
     others = [name for name in given if name not in read and name not in written][:room]
+    if after and side_by_side:
+        others = _fitting(others, read + changed + after, runs)
     before = read + changed + others
     if len(before) == len(given):
         # where nothing is folded, the file's own order is the easiest to read
         before = given
     return ChangeTable(before, after, [_row_change(run, before + after, limit) for run in runs])
+
+
+def _fitting(others: list[str], needed: list[str], runs: Sequence[Run]) -> list[str]:
+    """Those that do not push the output out of sight. A short one that leads stays, as a name."""
+    rows = [row for run in runs for row in (*run.before[:1], *run.after[:1])]
+
+    def width(name: str) -> int:
+        texts = [name, *(str(row[name]) for row in rows if name in row)]
+        return min(max(map(len, texts)), _CELL_WIDTH)
+
+    room, fitting = _TABLE_WIDTH - sum(map(width, needed)), list[str]()
+    for name in others:
+        if width(name) <= (room if fitting else max(room, _CELL_WIDTH // 3)):
+            fitting.append(name)
+            room -= width(name)
+    return fitting
 
 
 def _names(rows: Iterable[Iterable[str]]) -> list[str]:

@@ -24,7 +24,7 @@ _FIELDS, _MOST_OUTPUTS = 6, 3
 def changed_rows(changes: Changes) -> RenderableType:
     """One value to a line, since a terminal would reorder right-to-left text across columns."""
     parts: list[RenderableType] = [Text(changes.scope, "dim")] if changes.scope else []
-    table = change_table(changes.runs, changes.reads, _FIELDS)
+    table = change_table(changes.runs, changes.reads, _FIELDS, side_by_side=False)
     for row in table.rows:
         parts += [_heading(row), Padding(_fields(row), (0, 0, 0, 1), expand=False)]
     if changes.rows_left_out:

@@ -128,6 +128,13 @@ def test_a_wide_row_leads_with_what_was_read_and_made():
     assert {"f150 150", "+ sum 7", "… 196 more fields"} <= set(printed([run], ["f150"]))
 
 
+def test_long_fields_that_it_does_not_touch_leave_room_for_the_output():
+    row = {"id": 7, "title": "t" * 60, "body": "b" * 900, "url": "u" * 50, "text": "a b " * 20}
+    table = change_table([Run("", [row], [row | {"words": 40}])], ["text"])
+    assert (table.before, table.after) == (["text", "id", "title"], ["words"])
+    assert [cell.field for cell in table.rows[0].outputs[0].folded] == ["body", "url"]
+
+
 def test_changes_that_do_not_fit_are_counted_on_their_fold():
     table = change_table([Run("", [WIDE], [dict.fromkeys(WIDE)])])
     assert Rendered("changes", table).texts(tag="summary") == ["188 more, 188 changed"]
