@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from tests.helpers import jsonl, operator
 from tests.scripted import fenced
 from tests.web.serving import notes_of, saved, text_of
@@ -42,6 +44,18 @@ def test_answers_in_quick_succession_are_whole_when_the_server_stops(serve, fold
     done = cli("check", path, "--report", "run.html")
     assert done.status == 1 and 'must not have the field "ssn"' in done.out
     assert "Without minor , ssn" in text_of((folder.parent / "run.html").read_text())
+
+
+@pytest.mark.parametrize("name", ['row["name"].title()', 'self.llm_serving.generate(row["name"])'])
+def test_a_question_shows_the_fields_whose_removal_it_would_confirm(serve, folder, model, name):
+    jsonl(folder / "people.jsonl", PEOPLE)
+    model.fallback, server = lambda prompt: f"Dear {prompt}", serve()
+    code = operator("map", f'del row["ssn"]\nreturn {{"name": {name}}}')
+    saved(server, folder / "tidy.py", code, "people.jsonl")
+    calls = len(model.requests)
+
+    assert "It removes ssn Asked because" in text_of(server.at_rest("tidy.py"))
+    assert len(model.requests) == calls
 
 
 def test_a_correction_whose_repair_fails_is_repaired_the_next_day_on_its_whole_row(
