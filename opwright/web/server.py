@@ -27,6 +27,8 @@ def serve(folder: Path, setup: Setup, port: int | None, opens_browser: bool) -> 
     _enter(folder)
     workshop = Workshop(setup)
     with _listening(port) as listener:
+        # connections inherit it. Without it, each reply on one that is reused waits 40 ms
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         port = listener.getsockname()[1]
         token = secrets.token_urlsafe(32)
         guard = Guard(make_app(workshop), port, token)

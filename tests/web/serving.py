@@ -45,7 +45,11 @@ class Server:
         deadline, query = time.monotonic() + 120, {"file": file, **query}
         while "spinner" in (page := self.http.get("/operator", params=query).text):
             assert time.monotonic() < deadline, page
-            time.sleep(0.1)
+            # as the page does, since making it takes time from the work
+            version = re.search(r'data-version="([^"]+)"', page)[1]
+            while self.http.get("/operator/version", params=query).text == version:
+                assert time.monotonic() < deadline, page
+                time.sleep(0.05)
         return page
 
     def draft_of(self, file):
