@@ -83,6 +83,12 @@ def test_a_joiner_shows_once_it_is_the_change():
     assert "U+200C" in marks(old)
 
 
+@pytest.mark.parametrize("words", [6, 2000])
+def test_a_change_in_spaces_alone_marks_no_word(words):
+    old, new = compared("so  it is. " * (words // 4), " ".join(["so it is."] * (words // 4)))
+    assert set(marks(old)) == {" "} and marks(new) == []
+
+
 def test_values_that_look_alike_are_told_apart():
     values = [None, MISSING, "", "null", "missing", 7, "7", True, "true", [], "[]", {}]
     texts = [Rendered("value", view_of(value)).elements[0]["text"].strip() for value in values]
