@@ -1,5 +1,6 @@
 """The form in which a user says what a row should have become, and the answer that it gives."""
 
+import heapq
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,7 +35,13 @@ class Entry:
 
     @property
     def text(self) -> str:
-        return "" if self.value is MISSING else as_typed(self.value)
+        if self.value is MISSING:
+            return ""
+        items = self.value if isinstance(self.value, list) else []
+        if items and all(isinstance(item, dict) for item in items):
+            # a line for each, as for the turns of a chat
+            return "[" + ",\n ".join(map(as_typed, items)) + "]"
+        return as_typed(self.value)
 
     def typed_in(self, form: Form) -> Any:
         text = form.get(self.key, self.text)
@@ -89,8 +96,12 @@ class Correction:
         return fields
 
 
-async def correction_at(desk: Desk, findings: Findings, line: int) -> Correction:
-    run = await _run_at(desk, findings, line)
+async def correction_at(desk: Desk, findings: Findings, form: Form) -> Correction:
+    """The form gives a line, or the label of a row that a stream made."""
+    if form["made"]:
+        run = await _as_stream(desk, findings, _rows_behind(findings, form["made"]))
+    else:
+        run = await _run_at(desk, findings, form.number("line"))
     if len(run.after) > MAX_OUTPUT_ROWS:
         raise InputError(f"It gives over {MAX_OUTPUT_ROWS} rows. Ask for the change in words.")
     examples = [e.output for e in desk.session.request.examples if isinstance(e.output, dict)]
@@ -117,6 +128,26 @@ async def correction_at(desk: Desk, findings: Findings, line: int) -> Correction
     return Correction(run, findings.base, edited, entries("spare", spare))
 
 
+def _rows_behind(findings: Findings, label: str) -> list[Row]:
+    """The few inputs that share the most values with a row that was made, in the file's order."""
+    made = next((run for run in findings.checked_runs if run.label == label and run.after), None)
+    if not made or not (evidence := findings.evidence):
+        raise InputError("There is no such row. Reload the page.")
+    rows, values = (evidence.whole or evidence.finished[0]).before, made.after[0].items()
+
+    def shared(at: int) -> int:
+        return sum(rows[at].get(name, MISSING) == value for name, value in values)
+
+    return [rows[at] for at in sorted(heapq.nlargest(_STREAM_ROWS, range(len(rows)), shared))]
+
+
+async def _as_stream(desk: Desk, findings: Findings, rows: list[Row]) -> Run:
+    """A stream's example is a few rows, since what it makes of one may depend on the others."""
+    if not findings.runs_freely:
+        return Run("", rows)
+    return await run_together(desk.session, findings.draft.code, rows)
+
+
 async def _run_at(desk: Desk, findings: Findings, line: int) -> Run:
     """What the operator makes of the row. No model is called for it."""
     session, code = desk.session, findings.draft.code
@@ -125,9 +156,8 @@ async def _run_at(desk: Desk, findings: Findings, line: int) -> Run:
         output = question.output if isinstance(question.output, list) else []
         return Run("", question.input, output)
     if findings.is_stream:
-        # a stream's example is a few rows, since what it makes of one may depend on the others
         rows = [row for _, row in await desk.dataset.records_up_to(line, _STREAM_ROWS)]
-        return await run_together(session, code, rows) if findings.runs_freely else Run("", rows)
+        return await _as_stream(desk, findings, rows)
     if known := findings.known_run(line):
         return known
     if question and isinstance(question.input, dict):

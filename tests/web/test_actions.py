@@ -1,5 +1,6 @@
 """The page's less usual paths, over plain HTTP."""
 
+import html
 import re
 import threading
 import time
@@ -165,3 +166,31 @@ def test_a_repair_on_rejects_gets_through_all_the_data(serve, folder, model):
 
     assert "1 of 3,000 rows changed since draft 1" in text_of(server.at_rest("share.py"))
     assert cures[1] in path.read_text() and notes_of(path)["regressions"]
+
+
+def test_a_total_is_corrected_on_a_few_of_the_rows_behind_it(serve, folder, model):
+    jsonl(folder / "rows.jsonl", [{"city": "Rome" if n > 30 else "Oslo"} for n in range(40)])
+    body = 'return [{"city": c, "n": n} for c, n in Counter(row["city"] for row in rows).items()]'
+    code, server = operator("transform", body, "from collections import Counter"), serve()
+    about = saved(server, folder / "totals.py", code, "rows.jsonl")
+
+    link = re.search(r'href="([^"]+)"[^>]+"Correct output 2"', server.at_rest("totals.py"))[1]
+    assert 'name="made" value="output 2"' in server.http.get(html.unescape(link)).text
+    assert "no such row" in server.post("/correction", made="output 3", **about).text
+    server.post("/correction", made="output 2", **{"value.0.1": "1"}, **about)
+
+    [example] = notes_of(folder / "totals.py")["examples"]
+    assert example == {"input": [{"city": "Rome"}] * 5, "output": [{"city": "Rome", "n": 1}]}
+
+
+def test_an_inconclusive_draft_says_why_and_can_be_repaired(serve, folder, model):
+    chat = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Yes?"}]
+    jsonl(folder / "rows.jsonl", [row | {"chat": chat} for row in ROWS])
+    model.replies, server = [fenced(RIGHT)], serve()
+    about = saved(server, folder / "n.py", operator("map", "return {}"), "rows.jsonl", target="n")
+
+    assert re.search("It had no effect.*Repair it", text_of(server.at_rest("n.py")))
+    form = html.unescape(server.http.get("/correction", params={"line": 1, **about}).text)
+    assert '"Hi"},\n {"role": "assistant"' in form
+    server.post("/repair", **about)
+    assert "ran Draft 2" in text_of(server.at_rest("n.py"))

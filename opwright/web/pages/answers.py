@@ -59,21 +59,21 @@ async def show_why(workshop: Workshop, query: Form) -> Response:
 
 async def show_correction(workshop: Workshop, query: Form) -> Response:
     desk, findings = on_show(workshop, query)
-    line = query.number("line")
     return render(
         "correction.html",
         workshop,
         file=desk.files.path,
         findings=findings,
-        line=line,
-        correction=await correction_at(desk, findings, line),
+        line=query.number("line"),
+        made=query["made"],
+        correction=await correction_at(desk, findings, query),
         reads=findings.reads,
     )
 
 
 async def correct(workshop: Workshop, form: Form) -> None:
     desk, findings = on_show(workshop, form)
-    correction = await correction_at(desk, findings, form.number("line"))
+    correction = await correction_at(desk, findings, form)
     await _give(desk, correction.answer_in(form), form)
 
 
