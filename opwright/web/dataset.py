@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from opwright.blocking import in_daemon_thread
-from opwright.data.readers import DataFile, Record, Unreadable, read_file
+from opwright.data.readers import DataFile, Notice, Record, Unreadable, ignore, read_file
 from opwright.errors import InputError
 from opwright.storage import stamp
 
@@ -69,10 +69,10 @@ class Dataset:
         for name in READING_OPTIONS:
             if value := getattr(self.file, name):
                 flags += [f"--{name}", value]
-        return flags
+        return flags + ["--all-rows"] * self.file.all_rows
 
-    def items(self) -> Iterator[Record | Unreadable]:
-        return read_file(self.file)
+    def items(self, notice: Notice = ignore) -> Iterator[Record | Unreadable]:
+        return read_file(self.file, notice)
 
 
 def as_argument(path: Path) -> str:

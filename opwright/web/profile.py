@@ -46,25 +46,33 @@ class Profile:
     is_whole: bool = False
     # why the rest of the file could not be read
     problem: str = ""
+    # a sentence on each title, total or footnote that is not read as a row
+    left_out: list[str] = field(default_factory=list)
 
 
 class Profiler:
-    """Profiles the first rows at once, and the others in a thread."""
+    """Profiles the first rows at once, and the others in a thread once it is told to go on."""
 
     def __init__(self, dataset: Dataset) -> None:
         self.profile = Profile()
         self._fields: dict[str, _Field] = defaultdict(_Field)
         self._rows = self._unreadable = 0
         self._stopped = False
+        self._left_out: list[str] = []
         steps = self._steps(dataset)
         next(steps, None)
-        threading.Thread(target=list, args=[steps], daemon=True).start()
+        self._rest = threading.Thread(target=list, args=[steps], daemon=True)
+
+    def go_on(self) -> None:
+        """Not before the first rows are on show, since the thread slows every request."""
+        if self._rest.ident is None:
+            self._rest.start()
 
     def stop(self) -> None:
         self._stopped = True
 
     def _steps(self, dataset: Dataset) -> Iterator[None]:
-        items, size, shown_at = dataset.items(), 200, 0.0
+        items, size, shown_at = dataset.items(self._left_out.append), 200, 0.0
         try:
             while not self._stopped and (batch := list(islice(items, size))):
                 self._add(batch)
@@ -94,7 +102,8 @@ class Profiler:
 
     def _publish(self, is_whole: bool = False, problem: str = "") -> None:
         fields = {name: known.summary(self._rows) for name, known in self._fields.items()}
-        self.profile = Profile(self._rows, self._unreadable, fields, is_whole, problem)
+        left_out = list(self._left_out)
+        self.profile = Profile(self._rows, self._unreadable, fields, is_whole, problem, left_out)
 
 
 class _Field:

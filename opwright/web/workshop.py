@@ -44,7 +44,7 @@ class Workshop:
     def choose_reading(self, name: str, form: Form) -> None:
         path = folder.data_file(name)
         options: dict[str, Any] = {option: form[option] or None for option in READING_OPTIONS}
-        self.readings[path] = DataFile(path, **options)
+        self.readings[path] = DataFile(path, **options, all_rows=bool(form["all-rows"]))
 
     def profiler(self, dataset: Dataset) -> Profiler:
         with self._profiling:

@@ -20,7 +20,9 @@ def test_a_file_is_paged_profiled_and_read_in_the_way_that_is_chosen(serve, fold
     def shown(file, **query):
         return server.http.get("/data", params={"file": file, **query}).text
 
+    assert "200 rows so far" in shown("many.jsonl")
     while "so far" in (page := shown("many.jsonl", row=4976)):
+        server.http.get("/data/version", params={"file": "many.jsonl"})
         assert time.monotonic() < deadline
     assert re.findall(r'<tr id="line-(\d+)"', page) == [str(n) for n in range(4976, 5001)]
     assert "text 4,999 null or missing 1 Commonest S 1,667 M 1,666 L 1,666" in text_of(page)
@@ -34,6 +36,12 @@ def test_a_file_is_paged_profiled_and_read_in_the_way_that_is_chosen(serve, fold
     assert "ЖАННА" in server.at_rest("upper.py")
     assert "--encoding cp1251" in server.at_rest("upper.py", tab="apply")
     assert "Line 2 is not valid JSON" in text_of(shown("broken.jsonl"))
+
+    (folder / "sums.csv").write_text("name,sold\nAda,1\nBo,2\nCy,4\nDi,8\nTotal,15\n")
+    assert re.search("line 6.*left out.*4 rows, 2 fields", text_of(shown("sums.csv")))
+    server.post("/open", file="upper.py", data="sums.csv", encoding="", **{"all-rows": "on"})
+    assert "5 rows, 2 fields" in shown("sums.csv")
+    assert "--data sums.csv --all-rows" in server.at_rest("upper.py", tab="apply")
 
 
 def test_bad_requests_are_refused_before_a_model_is_called(serve, folder, model):

@@ -62,6 +62,7 @@ async def show(workshop: Workshop, query: Form) -> Response:
 
 async def version(workshop: Workshop, query: Form) -> Response:
     profiler = await in_daemon_thread(workshop.profiler, workshop.dataset(query["file"]))
+    profiler.go_on()
     return PlainTextResponse(_version(profiler.profile))
 
 
