@@ -4,7 +4,6 @@ import threading
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 
 from opwright.blocking import in_stoppable_thread
@@ -20,10 +19,11 @@ from opwright.runner.rejects import read_entries, rejects_path
 from opwright.runner.summary import Summary
 from opwright.runner.workspace import workspace_folder
 from opwright.sandbox.channel import Fault
+from opwright.storage import stamp
 from opwright.web import folder
 from opwright.web.dataset import Dataset
 
-_REJECTS_READ, _SHOWN_OF_A_KIND = 5000, 25
+_SHOWN_OF_A_KIND = 25
 
 
 @dataclass
@@ -36,6 +36,11 @@ class Application:
     # once it has finished
     summary: Summary | None = None
     rejects: list[Run] = field(default_factory=list)
+    _stamp: object = None
+
+    def has_written(self, out: Path) -> bool:
+        """Whether that file is this run's output, and nothing has changed it since."""
+        return out == self.out and stamp(out) == self._stamp
 
     @property
     def has_crashes(self) -> bool:
@@ -62,7 +67,7 @@ class Application:
             summary = run_job(job, outputs, resume).summary
             if summary.rejects_file:
                 self.rejects = _some_rejects(Path(summary.rejects_file))
-            self.summary = summary
+            self.summary, self._stamp = summary, stamp(self.out)
 
         try:
             await in_stoppable_thread(cancel, work)
@@ -91,9 +96,7 @@ def can_resume(out: Path) -> bool:
 def _some_rejects(path: Path) -> list[Run]:
     """A few of each kind, so that many rows set aside on purpose cannot hide one crash."""
     runs, seen = [], Counter[str]()
-    items = islice(read_entries(DataFile(path)), _REJECTS_READ)
-    entries = [item.row for item in items if isinstance(item, Record)]
-    for entry in entries:
+    for entry in (item.row for item in read_entries(DataFile(path)) if isinstance(item, Record)):
         seen[entry["kind"]] += 1
         if "row" in entry and seen[entry["kind"]] <= _SHOWN_OF_A_KIND:
             fault = Fault("raised" if entry["kind"] == "error" else entry["kind"], entry["reason"])

@@ -202,3 +202,17 @@ def test_an_inconclusive_draft_says_why_and_can_be_repaired(serve, folder, model
     assert '"Hi"},\n {"role": "assistant"' in form
     server.post("/repair", **about)
     assert "ran Draft 2" in text_of(server.at_rest("n.py"))
+
+
+def test_a_late_crash_is_listed_and_an_edited_output_is_not_replaced_unasked(serve, folder):
+    jsonl(folder / "numbers.jsonl", [{"n": n} for n in range(6000)])
+    body = 'if 10 < row["n"] < 5500:\n    raise RejectRow("no")\nreturn {"m": 1 / (row["n"] - 5717)}'
+    server = serve()
+    about = saved(server, folder / "share.py", operator("map", body), "numbers.jsonl")
+
+    for _ in range(2):
+        assert server.post("/apply", out="out.jsonl", **about).is_success
+        page = server.at_rest("share.py", tab="apply")
+    assert "ZeroDivisionError" in page and "Repair it on the rows that failed" in page
+    jsonl(folder / "out.jsonl", [{"edited": True}])
+    assert "will be replaced" in server.post("/apply", out="out.jsonl", **about).json()["confirm"]

@@ -263,14 +263,23 @@ def test_apply_is_cancelled_resumed_and_repaired_on_its_rejects(
     page.on("dialog", lambda question: question.accept())
     press(page, "Open and check")
     tab(page, "Apply")
+    page.get_by_label("Write to").fill("shares.jsonl")
     press(page, "Apply")
     expect(page.locator("#applying")).to_contain_text(re.compile(r"[1-9]\d* of 120 rows"))
     shot(page, "applying")
     press(page, "Cancel")
     expect(page.get_by_role("button", name="Resume")).to_be_visible()
-    assert not (folder / "numbers.share.jsonl").exists()
+    assert not (folder / "shares.jsonl").exists()
     may_go_on.set()
+    # once it is opened again, the page no longer knows the output's name
+    follow(page, "Use another file")
+    press(page, "Open and check")
+    tab(page, "Apply")
+    settled(page)
     calls = len(model.requests)
+    page.get_by_label("Write to").fill("shares.jsonl")
+    press(page, "Apply")
+    expect(page.locator("#stopped")).to_contain_text("shares.jsonl stopped before its end")
     press(page, "Resume")
     expect(page.locator("#summary")).to_contain_text("119 rows out")
     assert len(model.requests) - calls < 120
@@ -283,7 +292,7 @@ def test_apply_is_cancelled_resumed_and_repaired_on_its_rejects(
     expect(page.locator("#summary")).to_contain_text("from an earlier draft")
     press(page, "Apply")
     expect(page.locator("#summary")).to_contain_text("120 rows out")
-    assert [row["n"] for row in read_jsonl(folder / "numbers.share.jsonl")] == [*range(1, 121)]
+    assert [row["n"] for row in read_jsonl(folder / "shares.jsonl")] == [*range(1, 121)]
 
 
 def test_wide_hostile_rows_stay_text_in_a_dark_narrow_window(browser, serve, folder, model, shot):

@@ -16,16 +16,19 @@ from opwright.web.desk import Desk
 from opwright.web.findings import Findings
 from opwright.web.forms import Form
 from opwright.web.pages.drafts import on_show
+from opwright.web.rendering import url
 from opwright.web.workshop import Workshop
 
 
-def values_for(workshop: Workshop, desk: Desk, findings: Findings) -> dict[str, Any]:
+def values_for(workshop: Workshop, desk: Desk, findings: Findings, query: Form) -> dict[str, Any]:
     path, application = desk.files.path, desk.application
     out = application.out if application else usual_output(path, desk.dataset.path)
+    if query["out"]:
+        out = output_path(query["out"])
     command = ["opwright", "apply", as_argument(path), *desk.dataset.flags()]
     command += ["--out", as_argument(out), *(workshop.model.flags() * findings.calls_model)]
     rejects = application.rejects if application else []
-    is_current = not application or application.code == findings.draft.code
+    is_current = not application or application.out != out or application.code == findings.draft.code
     return {
         "application": application,
         "out": out,
@@ -40,7 +43,7 @@ def values_for(workshop: Workshop, desk: Desk, findings: Findings) -> dict[str, 
     }
 
 
-async def apply(workshop: Workshop, form: Form) -> None:
+async def apply(workshop: Workshop, form: Form) -> str:
     desk, findings = on_show(workshop, form)
     if not desk.is_saved:
         raise InputError("Only a draft that has passed is saved, and can be applied.")
@@ -50,8 +53,11 @@ async def apply(workshop: Workshop, form: Form) -> None:
     require_unused([out], [desk.dataset.path])
     if out.name.endswith(".opwright.json"):
         raise InputError(f"{out} is the name of an operator's notes. Choose another.")
+    # a run that stopped under a name which the page did not know is offered, and not begun again
+    if can_resume(out) and form["out-on-show"] != str(out):
+        return url("/operator", file=desk.files.path, tab="apply", out=out)
     questions = []
-    is_our_own = desk.application and desk.application.summary and desk.application.out == out
+    is_our_own = desk.application and desk.application.has_written(out)
     if out.exists() and not is_our_own:
         questions.append(f"{out} exists, and will be replaced.")
     if findings.calls_model and not form["resume"]:
@@ -60,6 +66,7 @@ async def apply(workshop: Workshop, form: Form) -> None:
         form.confirm(" ".join([*questions, "Go on?"]))
     model = workshop.model.config() if findings.calls_model else None
     await desk.apply(out, model, resume=bool(form["resume"]))
+    return url("/operator", file=desk.files.path, tab="apply")
 
 
 async def repair_on_rejects(workshop: Workshop, form: Form) -> None:

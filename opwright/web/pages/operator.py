@@ -44,7 +44,7 @@ async def show(workshop: Workshop, query: Form) -> Response:
     elif findings and tab == "rows":
         values = {"view": await rows.view_of(desk, findings, query)}
     elif findings and tab == "apply":
-        values = apply.values_for(workshop, desk, findings)
+        values = apply.values_for(workshop, desk, findings, query)
     elif findings and tab in ("code", "drafts", "run"):
         values = drafts.values_for(desk, findings, query)
     if findings:

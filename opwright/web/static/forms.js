@@ -36,7 +36,7 @@ async function send(form, action, fields) {
   }
   sessionStorage.removeItem(form.dataset.remember);
   if (reply.location && !reply.location.startsWith(`${location.pathname}?`)) return location.assign(reply.location);
-  if (reply.location) history.pushState(null, "", reply.location);
+  if (reply.location && reply.location !== location.pathname + location.search) history.pushState(null, "", reply.location);
   dialog.close();
   await refresh();
   document.getElementById("activity")?.scrollIntoView({ block: "center" });
