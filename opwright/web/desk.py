@@ -40,6 +40,8 @@ class Desk:
         self.application: Application | None = None
         # how many of the session's steps came before the latest work
         self.earlier_steps = 0
+        # what was typed to ask for it, if it was written on the page
+        self.asked_with: dict[str, str] = {}
         self._setup = setup
         self._latest_work: Work | None = None
         session.timeline.listeners.append(self._hear)

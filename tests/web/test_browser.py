@@ -187,6 +187,12 @@ def test_a_run_outlives_its_tab_and_its_model(browser, serve, folder, model, sho
     page.keyboard.press("Enter")
     expect(page.locator("#ending")).to_contain_text("refused the key")
     shot(page, "refused")
+    follow(page, "Change the request")
+    expect(page.get_by_label("Keep or drop line 2")).to_have_value("drop")
+    expect(page.get_by_label("What should happen")).to_have_value(re.compile("several words"))
+    model.replies = [failure(401, "no such key")]
+    press(page, "Write it")
+    expect(page.locator("#ending")).to_contain_text("refused the key")
 
     may_answer = threading.Event()
     code = 'def keep(self, row):\n    return len(row["text"].split()) > 1'

@@ -1,7 +1,9 @@
 """A data file's rows and fields, and the request for an operator on it."""
 
+import json
 import re
 from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
 from starlette.responses import PlainTextResponse, Response
@@ -48,6 +50,7 @@ async def show(workshop: Workshop, query: Form) -> Response:
         "wanted": _wanted_columns(query),
         "most_wanted": MAX_WANTED_FIELDS,
         "memory": digest(dataset.file, dataset.stamp),
+        "typed": _typed_for(workshop, query["again"], dataset),
         "request": EXAMPLE_REQUEST if dataset.path.name == EXAMPLE.name else "",
         "defaults": Request(),
         "categories": CATEGORIES,
@@ -83,7 +86,17 @@ async def write(workshop: Workshop, form: Form) -> str:
         need_debug=bool(form["debug"]),
         max_debug_rounds=form["rounds"],
     )
+    workshop.desks[path].asked_with = {"debug": ""} | form
     return url("/operator", file=path)
+
+
+def _typed_for(workshop: Workshop, operator: str, dataset: Dataset) -> str:
+    """The form that asked for it, as JSON. Its examples go by line, so the file must be as it was."""
+    desk = workshop.desks.get(Path(operator))
+    if not desk or desk.dataset != dataset:
+        return ""
+    typed = {name: text for name, text in desk.asked_with.items() if name not in ("file", "wanted")}
+    return json.dumps(typed)
 
 
 def _version(profile: Profile) -> str:

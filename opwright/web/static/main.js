@@ -140,6 +140,10 @@ if (document.querySelector("[data-upload]")) {
 // the server has turned it into a cookie, and it must not be bookmarked or shared
 const address = new URL(location);
 address.searchParams.delete("token");
+// a request that is taken up again fills the form once, so that a reload keeps what is typed next
+const again = document.querySelector("[data-typed]");
+if (again) sessionStorage.setItem(again.dataset.remember, again.dataset.typed);
+address.searchParams.delete("again");
 history.replaceState(null, "", address);
 
 addEventListener("popstate", () => whileWaiting(refresh));
