@@ -43,14 +43,16 @@ class Server:
     def at_rest(self, file, **query):
         """An operator's page, once nothing runs."""
         deadline, query = time.monotonic() + 120, {"file": file, **query}
-        while "spinner" in (page := self.http.get("/operator", params=query).text):
-            assert time.monotonic() < deadline, page
+        while True:
+            page = self.http.get("/operator", params=query).text
+            shown = re.search(r'data-version="([^"]+)"', page)
             # as the page does, since making it takes time from the work
-            version = re.search(r'data-version="([^"]+)"', page)[1]
-            while self.http.get("/operator/version", params=query).text == version:
+            while not shown or self.http.get("/operator/version", params=query).text == shown[1]:
+                if "spinner" not in page:
+                    return page
                 assert time.monotonic() < deadline, page
                 time.sleep(0.05)
-        return page
+            assert time.monotonic() < deadline, page
 
     def draft_of(self, file):
         """What the page's forms call the draft on show."""

@@ -38,7 +38,7 @@ def test_a_file_is_paged_profiled_and_read_in_the_way_that_is_chosen(serve, fold
     assert "Line 2 is not valid JSON" in text_of(shown("broken.jsonl"))
 
     (folder / "sums.csv").write_text("name,sold\nAda,1\nBo,2\nCy,4\nDi,8\nTotal,15\n")
-    assert re.search("line 6.*left out.*4 rows, 2 fields", text_of(shown("sums.csv")))
+    assert re.search("Left out.*line 6.*4 rows, 2 fields", text_of(shown("sums.csv")))
     server.post("/open", file="upper.py", data="sums.csv", encoding="", **{"all-rows": "on"})
     assert "5 rows, 2 fields" in shown("sums.csv")
     assert "--data sums.csv --all-rows" in server.at_rest("upper.py", tab="apply")
@@ -177,7 +177,8 @@ def test_a_repair_on_rejects_gets_through_all_the_data(serve, folder, model):
 
 
 def test_a_total_is_corrected_on_a_few_of_the_rows_behind_it(serve, folder, model):
-    jsonl(folder / "rows.jsonl", [{"city": "Rome" if n > 30 else "Oslo"} for n in range(40)])
+    rows = [{"id": n, "city": "Rome" if n > 30 else "Oslo"} for n in range(40)]
+    jsonl(folder / "rows.jsonl", rows)
     body = 'return [{"city": c, "n": n} for c, n in Counter(row["city"] for row in rows).items()]'
     code, server = operator("transform", body, "from collections import Counter"), serve()
     about = saved(server, folder / "totals.py", code, "rows.jsonl")
@@ -188,7 +189,8 @@ def test_a_total_is_corrected_on_a_few_of_the_rows_behind_it(serve, folder, mode
     server.post("/correction", made="output 2", **{"value.0.1": "1"}, **about)
 
     [example] = notes_of(folder / "totals.py")["examples"]
-    assert example == {"input": [{"city": "Rome"}] * 5, "output": [{"city": "Rome", "n": 1}]}
+    assert [row["city"] for row in example["input"]] == ["Rome"] * 5
+    assert example["output"] == [{"city": "Rome", "n": 1}]
 
 
 def test_an_inconclusive_draft_says_why_and_can_be_repaired(serve, folder, model):
@@ -206,7 +208,9 @@ def test_an_inconclusive_draft_says_why_and_can_be_repaired(serve, folder, model
 
 def test_a_late_crash_is_listed_and_an_edited_output_is_not_replaced_unasked(serve, folder):
     jsonl(folder / "numbers.jsonl", [{"n": n} for n in range(6000)])
-    body = 'if 10 < row["n"] < 5500:\n    raise RejectRow("no")\nreturn {"m": 1 / (row["n"] - 5717)}'
+    body = (
+        'if 10 < row["n"] < 5500:\n    raise RejectRow("no")\nreturn {"m": 1 / (row["n"] - 5717)}'
+    )
     server = serve()
     about = saved(server, folder / "share.py", operator("map", body), "numbers.jsonl")
 

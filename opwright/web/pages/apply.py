@@ -28,7 +28,9 @@ def values_for(workshop: Workshop, desk: Desk, findings: Findings, query: Form) 
     command = ["opwright", "apply", as_argument(path), *desk.dataset.flags()]
     command += ["--out", as_argument(out), *(workshop.model.flags() * findings.calls_model)]
     rejects = application.rejects if application else []
-    is_current = not application or application.out != out or application.code == findings.draft.code
+    is_current = (
+        not application or application.out != out or application.code == findings.draft.code
+    )
     return {
         "application": application,
         "out": out,

@@ -91,7 +91,7 @@ async def write(workshop: Workshop, form: Form) -> str:
 
 
 def _typed_for(workshop: Workshop, operator: str, dataset: Dataset) -> str:
-    """The form that asked for it, as JSON. Its examples go by line, so the file must be as it was."""
+    """The form that asked for it, as JSON. Examples go by line, so the file must be unchanged."""
     desk = workshop.desks.get(Path(operator))
     if not desk or desk.dataset != dataset:
         return ""
