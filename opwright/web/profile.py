@@ -48,6 +48,7 @@ class Profile:
     problem: str = ""
     # a sentence on each title, total or footnote that is not read as a row
     left_out: list[str] = field(default_factory=list)
+    first_unreadable: Unreadable | None = None
 
 
 class Profiler:
@@ -59,6 +60,7 @@ class Profiler:
         self._rows = self._unreadable = 0
         self._stopped = False
         self._left_out: list[str] = []
+        self._first_unreadable: Unreadable | None = None
         steps = self._steps(dataset)
         next(steps, None)
         self._rest = threading.Thread(target=list, args=[steps], daemon=True)
@@ -92,6 +94,8 @@ class Profiler:
         rows = [item.row for item in batch if isinstance(item, Record)]
         self._rows += len(rows)
         self._unreadable += len(batch) - len(rows)
+        if self._unreadable and not self._first_unreadable:
+            self._first_unreadable = next(item for item in batch if isinstance(item, Unreadable))
         columns: dict[tuple[str, type], list[Any]] = defaultdict(list)
         for row in rows:
             for name, value in row.items():
@@ -103,7 +107,15 @@ class Profiler:
     def _publish(self, is_whole: bool = False, problem: str = "") -> None:
         fields = {name: known.summary(self._rows) for name, known in self._fields.items()}
         left_out = list(self._left_out)
-        self.profile = Profile(self._rows, self._unreadable, fields, is_whole, problem, left_out)
+        self.profile = Profile(
+            self._rows,
+            self._unreadable,
+            fields,
+            is_whole,
+            problem,
+            left_out,
+            self._first_unreadable,
+        )
 
 
 class _Field:

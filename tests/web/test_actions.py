@@ -14,7 +14,7 @@ def test_a_file_is_paged_profiled_and_read_in_the_way_that_is_chosen(serve, fold
     rows = [{"id": n, "size": None if n == 4999 else "SML"[n % 3]} for n in range(5000)]
     jsonl(folder / "many.jsonl", rows)
     (folder / "old.csv").write_bytes("name\nЖанна\n".encode("cp1251"))
-    (folder / "broken.jsonl").write_text('{"a": 1}\n{"a": \n')
+    (folder / "broken.jsonl").write_text('{"a": 1}\n' * 99 + '{"a": \n')
     server, deadline = serve(), time.monotonic() + 30
 
     def shown(file, **query):
@@ -35,7 +35,7 @@ def test_a_file_is_paged_profiled_and_read_in_the_way_that_is_chosen(serve, fold
     server.post("/open", file="upper.py", data="old.csv", encoding="cp1251")
     assert "ЖАННА" in server.at_rest("upper.py")
     assert "--encoding cp1251" in server.at_rest("upper.py", tab="apply")
-    assert "Line 2 is not valid JSON" in text_of(shown("broken.jsonl"))
+    assert "Line 100 is not valid JSON" in text_of(shown("broken.jsonl"))
 
     (folder / "sums.csv").write_text("name,sold\nAda,1\nBo,2\nCy,4\nDi,8\nTotal,15\n")
     assert re.search("Left out.*line 6.*4 rows, 2 fields", text_of(shown("sums.csv")))
