@@ -1,7 +1,9 @@
 """A data file's rows and fields, and the request for an operator on it."""
 
+import json
 import re
 from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
 from starlette.responses import PlainTextResponse, Response
@@ -48,6 +50,7 @@ async def show(workshop: Workshop, query: Form) -> Response:
         "wanted": _wanted_columns(query),
         "most_wanted": MAX_WANTED_FIELDS,
         "memory": digest(dataset.file, dataset.stamp),
+        "typed": _typed_for(workshop, query["again"], dataset),
         "request": EXAMPLE_REQUEST if dataset.path.name == EXAMPLE.name else "",
         "defaults": Request(),
         "categories": CATEGORIES,
@@ -62,6 +65,7 @@ async def show(workshop: Workshop, query: Form) -> Response:
 
 async def version(workshop: Workshop, query: Form) -> Response:
     profiler = await in_daemon_thread(workshop.profiler, workshop.dataset(query["file"]))
+    profiler.go_on()
     return PlainTextResponse(_version(profiler.profile))
 
 
@@ -82,7 +86,17 @@ async def write(workshop: Workshop, form: Form) -> str:
         need_debug=bool(form["debug"]),
         max_debug_rounds=form["rounds"],
     )
+    workshop.desks[path].asked_with = {"debug": ""} | form
     return url("/operator", file=path)
+
+
+def _typed_for(workshop: Workshop, operator: str, dataset: Dataset) -> str:
+    """The form that asked for it, as JSON. Examples go by line, so the file must be unchanged."""
+    desk = workshop.desks.get(Path(operator))
+    if not desk or desk.dataset != dataset:
+        return ""
+    typed = {name: text for name, text in desk.asked_with.items() if name not in ("file", "wanted")}
+    return json.dumps(typed)
 
 
 def _version(profile: Profile) -> str:
@@ -95,7 +109,7 @@ def _wanted_columns(form: Form) -> list[str]:
     return list(map(str, range(min(form.number("wanted", 1), MAX_WANTED_FIELDS))))
 
 
-async def _examples_in(form: Form, dataset: Dataset) -> list[Example]:
+async def _examples_in(form: Form, dataset: Dataset) -> dict[int, Example]:
     columns = _wanted_columns(form)
     typed: dict[int, dict[str, str]] = defaultdict(dict)
     for key, text in form.items():
@@ -104,7 +118,7 @@ async def _examples_in(form: Form, dataset: Dataset) -> list[Example]:
     if len(typed) > MAX_EXAMPLES:
         raise InputError(f"There are over {MAX_EXAMPLES} examples. Keep the telling ones.")
     records = await dataset.records_at(typed) if typed else []
-    return [checked_example(row, _output_in(form, typed[line])) for line, row in records]
+    return {line: checked_example(row, _output_in(form, typed[line])) for line, row in records}
 
 
 def _output_in(form: Form, typed: dict[str, str]) -> bool | dict[str, Any]:
