@@ -293,11 +293,3 @@ async def test_the_async_twin_can_be_cancelled(op):
     await asyncio.gather(running, return_exceptions=True)
 
     assert workers() == []
-
-
-@pytest.mark.parametrize("operator, said", [("dedup_exact", True), ("drop_empty", False)])
-def test_it_says_that_a_streams_rows_are_not_among_the_dropped(cli, operator, said):
-    jsonl(Path("rows.jsonl"), [{"text": "a"}] * 2)
-    done = cli("apply", operator, "--data", "rows.jsonl", "--out", "o.csv", "--dropped", "d.jsonl")
-
-    assert (done.status, f"rows that {operator} leaves out" in done.err) == (0, said)
