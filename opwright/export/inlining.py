@@ -109,6 +109,12 @@ def scope_of(text: str, module: str = "") -> Scope:
                 raise name_in_use(name)
             uses = frozenset(use.id for use in global_names(node))
             scope[name] = Statement(name, "\n".join(lines[start:end]).strip(), uses, module, start)
+        match node:
+            case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):
+                for name, value in zip(map(ast.unparse, targets), values, strict=True):
+                    uses = frozenset(use.id for use in global_names(value))
+                    text = f"{name} = {ast.unparse(value)}"
+                    scope[name] = Statement(name, text, uses, module, start)
     return scope
 
 

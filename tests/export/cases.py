@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from opwright.export.rendering import export
 from opwright.library.builtin import built_in
-from tests.helpers import operator
+from tests.helpers import jsonl, operator
 
 ROWS = [{"id": 1, "text": "One two"}, {"id": 2, "text": "Three"}]
 COUNTED = [{**ROWS[0], "n": 2}, {**ROWS[1], "n": 1}]
@@ -20,6 +20,10 @@ class Case:
     expected: list | None = None
     options: dict = field(default_factory=dict)
     answers: list = field(default_factory=list)
+    tables: dict = field(default_factory=dict)
+
+    def files_in(self, folder):
+        return {name: jsonl(folder / f"{name}.jsonl", rows) for name, rows in self.tables.items()}
 
     def source_in(self, folder):
         if self.operator in built_in():
@@ -30,7 +34,8 @@ class Case:
 
     def export(self, target, folder, name=None):
         out = folder / f"to_{target}.py"
-        return out, export(self.source_in(folder), target, out, self.options, {}, name).name
+        files = self.files_in(folder)
+        return out, export(self.source_in(folder), target, out, self.options, files, name).name
 
 
 def library_cases():
@@ -40,10 +45,11 @@ def library_cases():
         for number, example in enumerate(reference.examples):
             rows = example["input"] if isinstance(example["input"], list) else [example["input"]]
             options, answers = example.get("options", {}), example.get("answers", [])
-            cases[f"{name}-{number}"] = Case(name, rows, None, options, answers)
+            tables = example.get("tables", {})
+            cases[f"{name}-{number}"] = Case(name, rows, None, options, answers, tables)
             together += rows * (not options)
         if together and not any("answers" in example for example in reference.examples):
-            cases[f"{name}-together"] = Case(name, [*together, {"unrelated": "x"}])
+            cases[f"{name}-together"] = Case(name, [*together, {"unrelated": "x"}], tables=tables)
     return cases
 
 

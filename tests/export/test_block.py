@@ -57,10 +57,11 @@ class Answers(Serving):
 
 
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
-async def test_it_gives_opwrights_rows(case, block, model):
+async def test_it_gives_opwrights_rows(case, block, model, tmp_path):
     expected = case.expected
     if expected is None:
-        loaded = opwright.load(case.operator, llm_serving=Answers(case.answers), **case.options)
+        options = case.options | case.files_in(tmp_path)
+        loaded = opwright.load(case.operator, llm_serving=Answers(case.answers), **options)
         expected = list(loaded(case.rows))
     model.replies, before, cls = list(case.answers), json.dumps(case.rows), block(case)
 

@@ -71,7 +71,12 @@ def applied(case, rows, folder, model):
     model.replies, model.requests = list(case.answers), []
     # one at a time, so that the answers meet their prompts in order
     rows = opwright.apply(
-        case.source_in(folder), rows, options=case.options, concurrency=1, allow_missing_fields=True
+        case.source_in(folder),
+        rows,
+        options=case.options,
+        files=case.files_in(folder),
+        concurrency=1,
+        allow_missing_fields=True,
     )
     prompts = [model.prompt(index).strip() for index in range(len(model.requests))]
     return rows, dict(zip(prompts, case.answers, strict=False))
