@@ -6,8 +6,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from opwright.data import csv_files, json_files, parquet_files, xlsx_files
-from opwright.data.files import extension
+from opwright.data import csv_files, json_files, parquet_files, xlsx_files, xlsx_writer
+from opwright.data.files import DataFile, extension
 from opwright.data.records import Record, Unreadable
 from opwright.data.streams import Source
 from opwright.errors import InputError
@@ -16,10 +16,11 @@ from opwright.errors import InputError
 class Format(NamedTuple):
     extensions: tuple[str, ...]
     read: Callable[[Source], Iterator[Record | Unreadable]]
-    # takes the JSON Lines spool, the target, and the rows of the inputs that are `delimited`
-    write: Callable[[Path, IO[bytes], Iterator[Record]], None] | None = None
-    delimited: bool = False
+    # takes the JSON Lines spool, the target, and the inputs, whose column types it may keep
+    write: Callable[[Path, IO[bytes], list[DataFile]], None] | None = None
     binary: bool = False
+    # whether it is a grid of cells, whose columns can be given types
+    has_cells: bool = False
     # the extra that installs it, and the module that shows it is there
     extra: tuple[str, str] | None = None
 
@@ -32,11 +33,21 @@ class Format(NamedTuple):
 
 def _delimited(extensions: tuple[str, ...], delimiter: str) -> Format:
     read = partial(csv_files.read_csv, usual=delimiter)
-    return Format(extensions, read, partial(csv_files.write_csv, delimiter=delimiter), True)
+    return Format(
+        extensions, read, partial(csv_files.write_csv, delimiter=delimiter), has_cells=True
+    )
 
 
 LINES = Format((".jsonl", ".ndjson"), json_files.read_json, json_files.write_lines)
 CSV = _delimited((".csv",), ",")
+_XLSX = Format(
+    (".xlsx",),
+    xlsx_files.read_xlsx,
+    xlsx_writer.write_xlsx,
+    binary=True,
+    has_cells=True,
+    extra=("xlsx", "openpyxl"),
+)
 FORMATS = (
     LINES,
     Format((".json",), json_files.read_json, json_files.write_array),
@@ -49,12 +60,24 @@ FORMATS = (
         binary=True,
         extra=("parquet", "pyarrow"),
     ),
-    Format((".xlsx", ".xlsm"), xlsx_files.read_xlsx, binary=True, extra=("xlsx", "openpyxl")),
+    _XLSX,
+    # a workbook that is named so must have macros
+    _XLSX._replace(extensions=(".xlsm",), write=None),
 )
 BY_EXTENSION = {name: format for format in FORMATS for name in format.extensions}
 
 
 def format_of(source: Source) -> Format:
+    format = _recognize(source)
+    if source.file.types and not format.has_cells:
+        raise InputError(
+            f"--type is for CSV, TSV and xlsx, and {source.file} has types of its own. Leave it "
+            "out, and have an operator convert the field."
+        )
+    return format
+
+
+def _recognize(source: Source) -> Format:
     file = source.file
     format = BY_EXTENSION.get(extension(file.path))
     if format and format.binary:
