@@ -90,7 +90,10 @@ class ExpandOperator(Operator):
 
 
 class StreamOperator(Operator):
-    """Sees all rows in order, so it may keep state: dedup, group, sort."""
+    """Sees all rows in order, so it may keep state: dedup, group, sort.
+
+    It may let its rows be split up, with `partition_by` or `linked_by`.
+    """
 
     def transform(self, rows: Iterable[Row]) -> Iterable[Row]:
         """Yield whole rows. `rows` can be read only once."""

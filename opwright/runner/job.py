@@ -63,6 +63,8 @@ class Job:
     left_out: list[str] = field(default_factory=list)
     # where streams spill to; by default the system's temporary folder
     scratch: Path | None = None
+    # whether the output's chunks say which line each row came from
+    tracks_lines: bool = False
 
     def uses_model(self) -> bool:
         return any(step.uses_model for step in self.steps)

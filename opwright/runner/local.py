@@ -14,12 +14,14 @@ from opwright.models.activity import listener
 from opwright.models.log import logging_to
 from opwright.runner.checkpoint import Checkpoint, identify, large_inputs
 from opwright.runner.chunks import Chunk, RemovedRow
+from opwright.runner.handover import Handover, handover_for
 from opwright.runner.input_checks import InputChecks, MissingFieldError, held_back
 from opwright.runner.job import Job
 from opwright.runner.large_inputs import LargeInputs
 from opwright.runner.outputs import Outputs
 from opwright.runner.pipeline import running
 from opwright.runner.recorder import RowRecorder
+from opwright.runner.side_files import move
 from opwright.runner.summary import ApplyError
 from opwright.runner.workspace import Workspace, finished_run, workspace_folder
 
@@ -51,6 +53,10 @@ def run_job(
     # before a model is paid, and before a workspace drops the answers of a run with other options
     if job.uses_model():
         checks.look_ahead()
+    handover = handover_for(job, out, bool(outputs.dropped))
+    # its rows will not go by to be looked at
+    if handover.files:
+        checks.look_ahead(1)
     with logging_to(outputs.log), _workspace(out, fresh, large, resume) as workspace:
         if out and not job.settings.limit:
             large.start()
@@ -58,14 +64,18 @@ def run_job(
         recorder = RowRecorder(job.steps, summary, workspace.spools, job.settings.keep_going)
         with summary.timed(started):
             try:
-                _put_through(job, checks, outputs, workspace, recorder, stream)
+                _put_through(job, checks, outputs, workspace, recorder, stream, handover)
             except ApplyError:
                 # a missing field may be why the rows failed, and is then the better thing to report
                 if checks.problem():
                     checks.look_ahead()
                 raise
             workspace.seal()
-            rejects = outputs.publish(workspace.folder, job.files)
+            if out and handover.gave_parquet:
+                rejects = outputs.publish_side_files(workspace.folder)
+                move(workspace.folder / "rows", out)
+            else:
+                rejects = outputs.publish(workspace.folder, job.files)
         summary.finished, summary.success = True, not summary.rejected
         summary.rejects_file = str(rejects) if rejects else None
         if out and not summary.retryable:
@@ -83,6 +93,7 @@ def _put_through(
     workspace: Workspace,
     recorder: RowRecorder,
     stream: IO[bytes] | None,
+    handover: Handover,
 ) -> None:
     summary, rejects_file, tell = recorder.summary, outputs.rejects_file(), job.rejected
     # a stream's state cannot be saved, so such a run is replayed from its answers instead
@@ -108,7 +119,7 @@ def _put_through(
     journal, keep_dropped = workspace.journal_path, bool(outputs.dropped)
     has_written = False
     try:
-        with running(job, rows, recorder, journal, checks.see, keep_dropped) as output:
+        with running(job, rows, recorder, journal, checks.see, keep_dropped, handover) as output:
             if stream:
                 for chunk in held_back(output, is_sound, checks.require_met):
                     stream.write(chunk.body)

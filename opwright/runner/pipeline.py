@@ -4,29 +4,24 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
-from opwright.code import syntax
-from opwright.errors import ModelError, OpwrightError
-from opwright.models.activity import listener
-from opwright.runner.chunks import Chunk, RowCounts
+from opwright.runner.chunks import Chunk
+from opwright.runner.handover import Handover
 from opwright.runner.job import Job
-from opwright.runner.left_out import LeftOut
 from opwright.runner.plan import Step
 from opwright.runner.recorder import RowRecorder
 from opwright.runner.serving import serving_calls
 from opwright.runner.sources import in_pieces
-from opwright.runner.summary import ApplyError
+from opwright.runner.streams import run_stream
 from opwright.runner.supervisor import WorkerFactory, WorkerSupervisor
-from opwright.sandbox.channel import Fault, count_lines
-from opwright.sandbox.worker import FaultError, Program
-from opwright.text import count, cut
+from opwright.sandbox.worker import Program
 
 # a stream cannot set a broken line aside, so raw lines pass through this first
-_READER = Step(
+READER = Step(
     -1,
     "reading",
     Program(
@@ -48,11 +43,29 @@ def running(
     journal: Path,
     see: Callable[[Step, Chunk], None],
     keep_dropped: bool,
+    handover: Handover | None = None,
 ) -> Iterator[Iterable[Chunk]]:
     """Gives the output's chunks, with the model's calls served and every row recorded."""
+    with (
+        serving(job, recorder, journal, see, keep_dropped, handover) as (factory, record),
+        run_chain(chunks, job.steps, factory, record) as output,
+    ):
+        yield output
+
+
+@contextmanager
+def serving(
+    job: Job,
+    recorder: RowRecorder,
+    journal: Path,
+    see: Callable[[Step, Chunk], None],
+    keep_dropped: bool,
+    handover: Handover | None = None,
+) -> Iterator[tuple[WorkerFactory, Callable[[Chunk], None]]]:
+    """Gives what it takes to run any of the job's steps: the workers, and what records a chunk."""
     summary = recorder.summary
     with serving_calls(job, journal, summary) as serve:
-        factory = WorkerFactory(job, serve, see, keep_dropped)
+        factory = WorkerFactory(job, serve, see, keep_dropped, handover or Handover())
 
         def record(chunk: Chunk) -> None:
             summary.isolation = max(factory.isolations, default=summary.isolation)
@@ -61,8 +74,7 @@ def running(
             recorder.record(chunk)
             job.progress(summary)
 
-        with run_chain(chunks, job.steps, factory, record) as output:
-            yield output
+        yield factory, record
 
 
 @contextmanager
@@ -74,15 +86,16 @@ def run_chain(
 ) -> Iterator[Iterable[Chunk]]:
     """`record` sees each chunk once, in order, when its counts, rejects and drops are final."""
     if steps and steps[0].is_stream:
-        steps = [_READER, *steps]
+        steps = [READER, *steps]
     with ExitStack() as flows:
         for is_stream, group in groupby(steps, lambda step: step.is_stream):
             run = list(group)
             if is_stream:
                 for step in run:
-                    chunks = flows.enter_context(closing(_stream(chunks, step, factory, record)))
+                    chunks = flows.enter_context(closing(run_stream(chunks, step, factory, record)))
             else:
-                flow = _in_parallel(chunks, run, factory, run[-1] is not steps[-1], record)
+                tracks = run[-1] is not steps[-1] or factory.job.tracks_lines
+                flow = _in_parallel(chunks, run, factory, tracks, record)
                 chunks = flows.enter_context(closing(flow))
         yield chunks
 
@@ -129,69 +142,3 @@ def _in_parallel(
         pool.shutdown(cancel_futures=True)
         for supervisor in everyone:
             supervisor.close()
-
-
-def _stream(
-    chunks: Iterable[Chunk], step: Step, factory: WorkerFactory, record: Callable[[Chunk], None]
-) -> Flow:
-    last: Chunk | None = None
-    read = written = 0
-    left_out = LeftOut(factory.job.scratch) if factory.keep_dropped else None
-
-    def add_up(rows_in: int = 0, rows_out: int = 0, dropped: int = 0) -> None:
-        record(Chunk("", b"", (), counts=[RowCounts(step.position, rows_in, rows_out, dropped, 0)]))
-
-    def bodies() -> Iterator[bytes]:
-        nonlocal last, read
-        for chunk in chunks:
-            if chunk.body:
-                factory.see(step, chunk)
-                last, read = chunk, read + len(chunk.lines)
-                add_up(rows_in=len(chunk.lines))
-                if left_out:
-                    left_out.see_input(chunk)
-                yield chunk.body
-
-    with closing(left_out) if left_out else nullcontext(), factory.start(step) as worker:
-        server = factory.serve(step, lambda row: "stream")
-        duplicates = left_out.see_duplicates if left_out else None
-        try:
-            for body in worker.stream(bodies(), server, duplicates):
-                if left_out:
-                    left_out.see_output(body)
-                rows = count_lines(body)
-                add_up(rows_out=rows)
-                yield Chunk(
-                    f"the output of {step.name}", body, range(written + 1, written + rows + 1)
-                )
-                written += rows
-        except FaultError as error:
-            if factory.cancelled():
-                raise
-            raise _stream_failure(step, error.fault, last, read) from None
-        for chunk in left_out.chunks(step.position) if left_out else ():
-            record(chunk)
-        if left_out and left_out.changes_rows():
-            listener.get().notice(
-                f"{step.name} makes new rows, so --dropped cannot list those that it left out."
-            )
-    add_up(dropped=max(read - written, 0))
-
-
-def _stream_failure(step: Step, fault: Fault, last: Chunk | None, read: int) -> OpwrightError:
-    where, row = "before its first row", b""
-    if syntax.is_table_operator(step.program.source):
-        # a query runs on all the rows at once
-        where = f"on its {count(read, 'row')}"
-    elif last:
-        index = fault.row - (read - len(last.lines))
-        index = index if 0 <= index < len(last.lines) else len(last.lines) - 1
-        row = last.body.split(b"\n")[index]
-        shown = cut(row.decode(errors="replace"), 300)
-        where = f"after reading line {last.lines[index]} of {last.source}, {shown}"
-    message = f"{step.name} failed {where}:\n{fault.traceback or fault.message}".strip()
-    if fault.kind == "model":
-        return ModelError(message)
-    error = ApplyError(message)
-    error.last_row = row
-    return error

@@ -9,6 +9,7 @@ from itertools import chain, pairwise, repeat
 
 from opwright.data.readers import Unreadable, parse_line
 from opwright.runner.chunks import Chunk, Kind, RemovedRow, RowCounts
+from opwright.runner.handover import Handover
 from opwright.runner.job import Job
 from opwright.runner.plan import Step, load_failure
 from opwright.runner.summary import ApplyError
@@ -34,6 +35,7 @@ class WorkerFactory:
     # shown each chunk that is about to go through a step
     see: Callable[[Step, Chunk], None]
     keep_dropped: bool = False
+    handover: Handover = field(default_factory=Handover)
     # set when the workers of this one copy are no longer wanted
     ended: threading.Event = field(default_factory=threading.Event)
     # how its workers were isolated, and the operators that have had any result
@@ -45,7 +47,9 @@ class WorkerFactory:
 
     def start(self, step: Step) -> Worker:
         scratch = self.job.scratch if step.is_stream else None
-        worker = Worker(step.program, self.job.limits, cancelled=self.cancelled, scratch_in=scratch)
+        files = self.handover.files_for(step)
+        readable = files.paths if files else ()
+        worker = Worker(step.program, self.job.limits, 0, self.cancelled, scratch, readable)
         try:
             base = worker.load(self.serve(step, lambda row: "loading"))
             if (base == "StreamOperator") != step.is_stream:
@@ -72,7 +76,8 @@ class WorkerSupervisor:
             self._worker = None
 
     def process(self, chunk: Chunk, track_lines: bool) -> Chunk:
-        if not chunk.lines:
+        # the step that only reads has nothing to find in rows that have been parsed
+        if not chunk.lines or (self._step.position < 0 and not chunk.raw):
             return chunk
         self._factory.see(self._step, chunk)
         self._worker = self._worker or self._factory.start(self._step)

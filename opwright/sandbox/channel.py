@@ -9,6 +9,8 @@ from typing import IO, Annotated, Literal
 
 import msgspec
 
+from opwright.operators.sql.tables import ParquetFiles
+
 MAX_MESSAGE_BYTES = 32 << 20
 MAX_BODY_BYTES = 96 << 20
 # the worker keeps one 8-byte slot per thread in shared memory: the row it is on, plus one
@@ -79,6 +81,22 @@ class Stream(Message):
     """Build the operator anew and run `transform`, which pulls its rows with `Output`."""
 
     tells_duplicates: bool = False
+    tells_turns: bool = False
+    # run `linked_by` instead, and give {"links": [...]} for each row
+    links_only: bool = False
+    # the rest is for a table operator. The SQL types of all the rows, where these are only some
+    types: dict[str, str] | None = None
+    # the same rows, which it may read itself instead of asking for them
+    files: ParquetFiles | None = None
+    # it may ask for a `Layout`, and give a Parquet file instead of lines
+    takes_parquet: bool = False
+
+
+class Layout(Message):
+    """SQL for each column of a Parquet file, and the options of COPY; or none, to ask for lines."""
+
+    values: list[str] = []
+    options: str = ""
 
 
 class Answer(Message):
@@ -95,6 +113,8 @@ class Confined(Message):
 
 class Loaded(Message):
     base: Base
+    partition_by: list[str] = []
+    has_links: bool = False
 
 
 class Results(Message):
@@ -107,9 +127,15 @@ class Results(Message):
 class Output(Message):
     """The body is a stream's output so far."""
 
-    then: Literal["continue", "wants_rows", "done"]
+    then: Literal["continue", "wants_rows", "wants_layout", "done"]
     # the position of a row that it left out, and of the row that it repeats
     duplicates: list[tuple[Count, Count]] = []
+    # for each line, how many rows had been read when it was made; one more, after their end
+    turns: list[Count] = []
+    # the SQL type of each field that wants a layout
+    types: dict[str, str] = {}
+    # if set, the body is the next piece of a Parquet file that has this many rows
+    parquet_rows: Count | None = None
 
 
 class Failed(Message):
@@ -124,7 +150,7 @@ class Ask(Message):
 
 
 TO_WORKER: msgspec.json.Decoder[Message] = msgspec.json.Decoder(
-    Confine | Load | Rows | Stream | Answer
+    Confine | Load | Rows | Stream | Layout | Answer
 )
 TO_PARENT: msgspec.json.Decoder[Message] = msgspec.json.Decoder(
     Confined | Loaded | Results | Output | Failed | Ask

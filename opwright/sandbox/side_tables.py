@@ -71,6 +71,11 @@ def side_table(name: str, path: Path, options: Mapping[str, Any]) -> SideTable:
             f"The side table {name} cannot be read. {error}\nA side table's --encoding, "
             f"--delimiter and --sheet are given as in --set {name}_sheet=NAME."
         ) from None
+    except OSError as error:
+        raise InputError(
+            f"Cannot hold the side table {name} in {tempfile.gettempdir()}: {error.strerror}. "
+            "Make room there, or set TMPDIR to another folder."
+        ) from None
 
 
 @lru_cache(maxsize=16)

@@ -68,9 +68,11 @@ class Worker:
         hash_seed: int = 0,
         cancelled: Callable[[], bool] = lambda: False,
         scratch_in: Path | None = None,
+        readable: Iterable[str] = (),
     ) -> None:
         self._program, self._limits = program, limits
         self._paths = {name: str(path.resolve()) for name, path in program.files.items()}
+        self._readable = [*self._paths.values(), *readable]
         # for one row; a caller may change it between runs
         self.timeout = limits.timeout
         self._cancelled = cancelled
@@ -109,6 +111,7 @@ class Worker:
             self._fail(message)
         self._require_answers()
         self.base = message.base
+        self.partition_by, self.has_links = message.partition_by, message.has_links
         return message.base
 
     def run(
@@ -151,23 +154,42 @@ class Worker:
         return without_declined(result, self._calls.declined) if self._calls.declined else result
 
     def stream(
-        self,
-        chunks: Iterable[bytes],
-        server: Server,
-        duplicates: Callable[[list[tuple[int, int]]], None] | None = None,
+        self, chunks: Iterable[bytes], server: Server, command: channel.Stream | None = None
     ) -> Iterator[bytes]:
         """Run a stream operator, yielding chunks of its output."""
-        self._begin(server, channel.Stream(tells_duplicates=duplicates is not None))
-        remaining = filter(None, chunks)
+        replies = self.exchange(command or channel.Stream(), chunks, server)
+        return (body for _, body in replies if body)
+
+    def exchange(
+        self,
+        command: channel.Stream,
+        chunks: Iterable[bytes],
+        server: Server,
+        layout_for: Callable[[dict[str, str]], channel.Layout] | None = None,
+    ) -> Iterator[tuple[channel.Output, bytes]]:
+        """As `stream`, with all that the command asks to be told."""
+        self._begin(server, command)
+        remaining, has_layout, kinds = filter(None, chunks), False, set[bool]()
+        in_files = command.files.count if command.files else 0
+        self._given_bytes += command.files.size if command.files else 0
         while True:
-            message, body = self._receive(self._time_for(self._rows))
+            message, body = self._receive(self._time_for(self._rows + in_files))
             self._require_answers()
             if not isinstance(message, channel.Output):
                 self._fail(message)
-            if body and not body.endswith(b"\n"):
+            is_parquet = message.parquet_rows is not None
+            kinds.update([is_parquet] if body or is_parquet else [])
+            if len(kinds) > 1 or (is_parquet and not has_layout):
+                self._stop(_protocol_error("a file in the place of rows"))
+            if body and not is_parquet and not body.endswith(b"\n"):
                 self._stop(_protocol_error("half a row"))
-            if duplicates:
-                duplicates([pair for pair in message.duplicates if max(pair) < self._rows])
+            if command.tells_turns and len(message.turns) != channel.count_lines(body):
+                self._stop(_protocol_error("rows that it did not count"))
+            message.duplicates = [pair for pair in message.duplicates if max(pair) < self._rows]
+            if message.then == "wants_layout":
+                layout = layout_for(message.types) if layout_for else channel.Layout()
+                has_layout = bool(layout.values)
+                self._process.send(layout)
             if message.then == "wants_rows":
                 chunk = next(remaining, b"")
                 self._rows += channel.count_lines(chunk)
@@ -175,8 +197,7 @@ class Worker:
                 self._process.send(channel.Rows(), chunk)
                 if chunk:
                     self._printed_before = self._printed()
-            if body:
-                yield body
+            yield message, body
             if message.then == "done":
                 return
 
@@ -191,7 +212,7 @@ class Worker:
         is_stream = syntax.base_of(self._program.source) == "StreamOperator"
         is_table = syntax.is_table_operator(self._program.wrapped or self._program.source)
         settings = channel.Confine(
-            readable=[*self._paths.values(), *(_READ_BY_DUCKDB if is_table else ())],
+            readable=[*self._readable, *(_READ_BY_DUCKDB if is_table else ())],
             memory_bytes=self._limits.memory_bytes,
             file_bytes=_ANY_SIZE if is_stream else self._limits.scratch_bytes,
             cpu_seconds=self._limits.cpu_seconds,

@@ -31,8 +31,9 @@ class AggregateRows(TableOperator):
             for field in listed(fields)
         ]
         return f"""
-            select {", ".join([*keys, "count(*) as count", *measures])} from rows
-            group by {", ".join(keys) or "()"} order by min(rowid)
+            select {", ".join([*keys, "count(*) as count", *measures])}
+            from (select *, row_number() over () as "place in rows" from rows)
+            group by {", ".join(keys) or "()"} order by min("place in rows")
         """
 
 

@@ -12,6 +12,10 @@ class DedupExact(StreamOperator):
         self.input_key = input_key
         self.other_keys = [other_keys] if isinstance(other_keys, str) else other_keys
 
+    @property
+    def partition_by(self) -> list[str]:
+        return [self.input_key, *self.other_keys]
+
     def transform(self, rows: Iterable[Row]) -> Iterator[Row]:
         seen = DiskDict()
         for position, row in enumerate(rows):

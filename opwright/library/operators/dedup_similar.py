@@ -15,6 +15,10 @@ def sketch(text: str) -> list[int]:
     return list(minhash.digest())
 
 
+def bands_of(sketch: list[int]) -> list[int]:
+    return [hash((i, *sketch[i : i + 4])) for i in range(0, 32, 4)] + [hash(tuple(sketch))]
+
+
 class DedupSimilar(StreamOperator):
     """Drop near-duplicate rows, keeping the first of each set of similar texts."""
 
@@ -23,6 +27,10 @@ class DedupSimilar(StreamOperator):
             raise ValueError("threshold must be above 0, and at most 1")
         self.input_key = input_key
         self.threshold = threshold
+
+    def linked_by(self, row: Row) -> list[int]:
+        text = row.get(self.input_key)
+        return bands_of(sketch(text)) if isinstance(text, str) and text.strip() else []
 
     def transform(self, rows: Iterable[Row]) -> Iterator[Row]:
         # each band of a sketch remembers one text, so a row meets at most nine earlier ones
@@ -33,7 +41,7 @@ class DedupSimilar(StreamOperator):
                 yield row
                 continue
             ours = sketch(text)
-            bands = [hash((i, *ours[i : i + 4])) for i in range(0, 32, 4)] + [hash(tuple(ours))]
+            bands = bands_of(ours)
             for other in sorted(set(map(positions.get, bands)) - {None}):
                 agreeing = sum(map(operator.eq, ours, array("I", sketches.get(other))))
                 if agreeing >= 64 * self.threshold:

@@ -1,4 +1,4 @@
-"""A DuckDB database that holds the staged tables, and can reach nothing else."""
+"""A DuckDB database that holds the tables of one query, and can reach nothing else."""
 
 import difflib
 from pathlib import Path
@@ -7,22 +7,15 @@ from typing import Any
 from opwright.operators.contract import ContractError
 from opwright.operators.side_tables import no_table
 from opwright.operators.sql.staging import StagedTable
+from opwright.operators.sql.tables import ParquetTable, Table, sql_name, sql_text
 
 # of the address space: what Python and DuckDB's own code take, and DuckDB's share of the rest
 _OVERHEAD_BYTES, _SHARE, _LEAST_BYTES = 200 << 20, 0.6, 48 << 20
 _MOST_DECIMALS = 9
 
 
-def sql_name(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def sql_text(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
-
-
 class Database:
-    def __init__(self, tables: list[StagedTable], folder: Path) -> None:
+    def __init__(self, tables: list[Table], folder: Path) -> None:
         import resource
 
         import duckdb
@@ -35,18 +28,24 @@ class Database:
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
         }
+        if not duckdb.__version__.startswith("1."):
+            # by default four for each core, whose stacks would use up the address space
+            settings["async_threads"] = 0
         address_space = resource.getrlimit(resource.RLIMIT_AS)[0]
         if address_space != resource.RLIM_INFINITY:
             share = int((address_space - _OVERHEAD_BYTES) * _SHARE)
             settings["memory_limit"] = f"{max(share, _LEAST_BYTES)}B"
         self._connection = duckdb.connect(config=settings)
+        paths = [path for t in tables if isinstance(t, ParquetTable) for path in t.files.paths]
         self.run(
             "set enable_progress_bar = false; set python_enable_replacements = false;"
             f"set TimeZone = 'UTC'; set allowed_directories = [{sql_text(str(folder))}];"
+            f"set allowed_paths = [{', '.join(map(sql_text, paths))}];"
             "set enable_external_access = false; set lock_configuration = true"
         )
         for table in tables:
-            self._load(table)
+            kind = "view" if isinstance(table, ParquetTable) else "table"
+            self.run(f"create {kind} {sql_name(table.name)} as {table.select()}")
 
     def close(self) -> None:
         self._connection.close()
@@ -54,10 +53,11 @@ class Database:
     def run(self, sql: str, *values: Any) -> list[Any]:
         return self._connection.execute(sql, values or None).fetchall()
 
-    def types_of(self, table: str) -> dict[str, str]:
-        return {row[0]: row[1] for row in self.run(f"describe {sql_name(table)}")}
+    def types_of(self, source: str) -> dict[str, str]:
+        """By column, of a table or a query in brackets, given as SQL."""
+        return {row[0]: row[1] for row in self.run(f"describe select * from {source}")}
 
-    def table(self, name: str) -> StagedTable:
+    def table(self, name: str) -> Table:
         if name not in self.tables:
             raise ContractError(no_table(name, list(self.tables)[1:]))
         return self.tables[name]
@@ -72,7 +72,7 @@ class Database:
 
     def number(self, field: str, table: str) -> str:
         column = self.column(field, table)
-        if self.table(table).fields[field].sql_type != "VARCHAR":
+        if self.table(table).types[field] != "VARCHAR":
             return column
         text = f"nullif(trim({column}), '')"
         ((is_plain, decimals),) = self.run(
@@ -83,29 +83,22 @@ class Database:
             return f"cast({text} as {f'decimal(38, {decimals})' if decimals else 'hugeint'})"
         return f"cast({text} as double)"
 
-    def _load(self, table: StagedTable) -> None:
-        """DuckDB's own reader would guess at dates, and make floats of large integers."""
-        if not table.fields:
-            rows = f"select null as _1 from range({table.count})"
-            self.run(f"create table {sql_name(table.name)} as {rows}")
-            return
-        paths: dict[str, list[str]] = {"texts": [], "nested": []}
-        columns = []
-        for field, values in table.fields.items():
-            kind = "nested" if values.types & {list, dict} else "texts"
-            paths[kind].append(sql_text("/" + field.replace("~", "~0").replace("/", "~1")))
-            value = f"{kind}[{len(paths[kind])}]"
-            if kind == "nested":
-                value = f"nullif({value}, 'null')"
-            columns.append(f"cast({value} as {values.sql_type}) {sql_name(table.columns[field])}")
-        extracted = [
-            f"{function}(json, [{', '.join(paths[kind])}]) as {kind}"
-            for kind, function in (("texts", "json_extract_string"), ("nested", "json_extract"))
-            if paths[kind]
-        ]
-        longest = max(table.longest_line + 1024, 1 << 20)
-        file = f"read_ndjson_objects({sql_text(str(table.path))}, maximum_object_size={longest})"
-        self.run(
-            f"create table {sql_name(table.name)} as select {', '.join(columns)}"
-            f" from (select {', '.join(extracted)} from {file})"
-        )
+    def has_non_finite(self) -> bool:
+        """Whether any table holds NaN or an infinity."""
+        for table in self.tables.values():
+            if isinstance(table, StagedTable):
+                found = table.has_non_finite
+            else:
+                floats = [table.columns[f] for f, kind in table.types.items() if kind == "DOUBLE"]
+                odd = " or ".join(f"not isfinite({sql_name(column)})" for column in floats)
+                found = bool(odd and self.run(f"from {sql_name(table.name)} where {odd} limit 1"))
+            if found:
+                return True
+        return False
+
+    def number_rows(self) -> None:
+        """Only a stored table has a rowid, so files that were read in place are loaded."""
+        for table in self.tables.values():
+            if isinstance(table, ParquetTable):
+                name = sql_name(table.name)
+                self.run(f"drop view {name}; create table {name} as {table.select()}")

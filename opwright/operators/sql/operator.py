@@ -1,6 +1,8 @@
 """The base for what needs all the rows at once: joins, groups, pivots and windows."""
 
+import errno
 import json
+import os
 import re
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -11,9 +13,10 @@ from pathlib import Path
 from opwright.operators.bases import StreamOperator
 from opwright.operators.contract import ContractError, Row
 from opwright.operators.side_tables import SideTables
-from opwright.operators.sql.database import Database, sql_name
-from opwright.operators.sql.output import RESULT, result_lines
+from opwright.operators.sql.database import Database
+from opwright.operators.sql.output import ParquetTaker, result_lines
 from opwright.operators.sql.staging import StagedTable
+from opwright.operators.sql.tables import ParquetFiles, ParquetTable, Table, sql_name
 
 _ROWS_A_CHUNK = 1000
 
@@ -28,7 +31,7 @@ class TableOperator(StreamOperator):
         raise NotImplementedError
 
     def fields_of(self, table: str = "rows") -> list[str]:
-        return list(self._database.table(table).fields)
+        return list(self._database.table(table).types)
 
     def column(self, field: str, table: str = "rows") -> str:
         """The field's name as SQL, whatever characters it has."""
@@ -48,50 +51,68 @@ class TableOperator(StreamOperator):
         for chunk in self.transform_lines(chunks):
             yield from map(json.loads, chunk.splitlines())
 
-    def transform_lines(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
-        """As `transform`, on chunks of JSON Lines."""
+    def transform_lines(
+        self,
+        rows: Iterable[bytes] | ParquetFiles,
+        types: dict[str, str] | None = None,
+        taker: ParquetTaker | None = None,
+    ) -> Iterator[bytes]:
+        """As `transform`, on chunks of JSON Lines. `types` are for rows that are a partition."""
         import duckdb
 
         with ExitStack() as cleanup:
             folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="opwright-")))
-            given = {"rows": chunks} | {name: lines() for name, lines in self.tables.lines.items()}
-            tables = [
-                cleanup.enter_context(closing(StagedTable(name, lines, folder / f"{at}.jsonl")))
-                for at, (name, lines) in enumerate(given.items())
-            ]
+            tables: list[Table] = []
+
+            def stage(name: str, lines: Iterable[bytes], types: dict[str, str] | None) -> None:
+                table = StagedTable(name, lines, folder / f"{len(tables)}.jsonl", types)
+                tables.append(cleanup.enter_context(closing(table)))
+
+            if isinstance(rows, ParquetFiles):
+                tables.append(ParquetTable("rows", rows))
+            else:
+                stage("rows", rows, types)
+            for name, lines in self.tables.lines.items():
+                stage(name, lines(), None)
             try:
                 self._database = cleanup.enter_context(closing(Database(tables, folder)))
                 try:
-                    self._run_query()
+                    yield from result_lines(self._database, self._bound_query(), taker)
                 except (duckdb.BinderException, ContractError):
                     # with no rows there are no columns either
-                    if not tables[0].count:
-                        return
-                    raise
-                yield from result_lines(self._database)
-            except duckdb.OutOfMemoryException:
+                    if tables[0].count:
+                        raise
+            except duckdb.OutOfMemoryException as error:
+                # DuckDB leaves a tenth of the disk free
+                if "max_temp_directory_size" in str(error):
+                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from None
                 raise ContractError(
                     "The query needs more memory than it has, even with a disk to spill to. "
                     "Raise --memory, or gather fewer values into one list or text."
                 ) from None
             except duckdb.Error as error:
+                if isinstance(error, duckdb.IOException) and "No space left" in str(error):
+                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from None
                 raise ContractError(_explained(str(error), tables)) from None
 
-    def _run_query(self) -> None:
+    def _bound_query(self) -> str:
+        """In brackets, with the database made ready for it."""
         sql = self.query()
         if not isinstance(sql, str):
             raise ContractError(f"query returned {sql!r:.60}. It must return one SELECT, as text.")
         for name in set(re.findall(r"\$(\w+)", sql)):
             if hasattr(self, name) and not callable(value := getattr(self, name)):
                 self._database.run(f"set variable {sql_name(name)} = ?", value)
-        self._database.run(f"create table {sql_name(RESULT)} as (\n{sql.strip().rstrip(';')}\n)")
+        if "rowid" in sql.lower():
+            self._database.number_rows()
+        return f"(\n{sql.strip().rstrip(';')}\n)"
 
 
-def _explained(message: str, tables: list[StagedTable]) -> str:
+def _explained(message: str, tables: list[Table]) -> str:
     """DuckDB's own words, and the columns that there are."""
     listed = []
     for table in tables:
-        columns = (f"{table.columns[name]} {own.sql_type}" for name, own in table.fields.items())
+        columns = (f"{table.columns[name]} {kind}" for name, kind in table.types.items())
         listed.append(f"{table.name}({', '.join(columns)[:200]})")
     cause = message.partition("Candidate functions")[0].strip()
     return f"{cause[:350]}\nTables: {', '.join(listed)}"

@@ -6,11 +6,13 @@ lost any of those, each row of the result is traced to a row of the table, whose
 
 import json
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
 
 from opwright.operators.contract import ContractError
-from opwright.operators.sql.database import Database, sql_name, sql_text
+from opwright.operators.sql.database import Database
 from opwright.operators.sql.staging import StagedTable
+from opwright.operators.sql.tables import Table, sql_name, sql_text
 
 RESULT = "opwright result"
 _ORDER = "opwright order"
@@ -30,38 +32,52 @@ class Origin(NamedTuple):
     is_whole: bool = False
 
 
-def result_lines(database: Database) -> Iterator[bytes]:
-    types = database.types_of(RESULT)
-    origins = []
-    if any(column.lower() == "rowid" for column in types):
-        # the name must be free for the result's own order
-        database.run(f"alter table {sql_name(RESULT)} rename rowid to {sql_name(_ORDER)}")
-        origins.append(Origin(database.table("rows"), f"r.{sql_name(_ORDER)}", "", None))
-        types = {column: kind for column, kind in types.items() if column.lower() != "rowid"}
-    _require_finite(database, types)
-    tables = list(database.tables.values())
-    unclaimed = dict(types)
-    for table in tables[len(origins) :]:
-        if not table.is_exact and (fields := _carried(database, table, unclaimed)):
-            is_whole = table.name == "rows" and set(table.columns.values()) <= set(types)
-            origins.append(_traced(database, table, fields, len(origins), is_whole))
-            for field in fields:
-                del unclaimed[table.columns[field]]
+class Layout(NamedTuple):
+    """How DuckDB is to write a Parquet file: SQL for each column, and the options of COPY."""
 
+    values: list[str]
+    options: str
+
+
+class ParquetTaker(Protocol):
+    """Would rather have the result as Parquet than as lines."""
+
+    def layout(self, types: dict[str, str]) -> Layout | None:
+        """For these fields, which its SQL names c0, c1 and so on. None if they will not do."""
+
+    def take(self, path: Path, rows: int) -> None: ...
+
+
+def result_lines(database: Database, query: str, taker: ParquetTaker | None) -> Iterator[bytes]:
+    """`query` is in brackets. There are no lines if the taker gets the result."""
+    source, origins = _with_origins(database, query)
+    tables = list(database.tables.values())
     names = {column: field for table in tables[::-1] for field, column in table.columns.items()}
-    pairs = [f"{sql_text(names.get(c, c))}, {_value(c, kind)}" for c, kind in types.items()]
+    types = {c: kind for c, kind in database.types_of(source).items() if c != _ORDER}
+    is_strict = {"DOUBLE", "FLOAT"} & set(types.values()) and not database.has_non_finite()
+    fields, values = {}, []
+    for column, kind in types.items():
+        value = f"r.{sql_name(column)}"
+        if is_strict and kind in ("DOUBLE", "FLOAT"):
+            value = _finite(value, column)
+        value, fields[names.get(column, column)] = _as_in_json(value, kind)
+        values.append(value)
+    if taker and not origins and _wrote_parquet(database, source, fields, values, taker):
+        return
+
+    pairs = [f"{sql_text(field)}, {value}" for field, value in zip(fields, values, strict=True)]
     parts = [*(origin.rowid for origin in origins), f"json_object({', '.join(pairs)})::varchar"]
     joins = " ".join(origin.joins for origin in origins).strip()
     path = database.folder / "result.tsv"
     database.run(
-        f"copy (select {', '.join(parts)} from {sql_name(RESULT)} r {joins}"
+        f"copy (select {', '.join(parts)} from {source} r {joins}"
         f" {'order by r.rowid' if joins else ''}) to {sql_text(str(path))}"
         " (format csv, delimiter '\t', quote '', escape '', header false)"
     )
     with path.open("rb") as file:
         if not origins:
-            while lines := file.readlines(_CHUNK_BYTES):
-                yield b"".join(lines)
+            while block := file.read(_CHUNK_BYTES):
+                yield block + file.readline()
             return
         chunk = bytearray()
         for line in file:
@@ -72,32 +88,93 @@ def result_lines(database: Database) -> Iterator[bytes]:
         yield bytes(chunk)
 
 
-def _value(column: str, kind: str) -> str:
-    value = f"r.{sql_name(column)}"
+def _with_origins(database: Database, query: str) -> tuple[str, list[Origin]]:
+    """SQL for the result, which is stored only where its rows must be traced."""
+    tables, result = list(database.tables.values()), sql_name(RESULT)
+    has_rowid = any(column.lower() == "rowid" for column in database.types_of(query))
+    if not has_rowid and all(table.is_exact for table in tables):
+        return query, []
+    database.run(f"create table {result} as select * from {query}")
+    origins = []
+    if has_rowid:
+        # the name must be free for the result's own order
+        database.run(f"alter table {result} rename rowid to {sql_name(_ORDER)}")
+        if isinstance(rows := tables.pop(0), StagedTable):
+            origins.append(Origin(rows, f"r.{sql_name(_ORDER)}", "", None))
+        elif all(table.is_exact for table in tables):
+            return _whole_rows(database, rows), []
+        else:
+            database.run(f"create or replace table {result} as {_whole_rows(database, rows)}")
+    types = database.types_of(result)
+    unclaimed = dict(types)
+    for table in tables:
+        if not isinstance(table, StagedTable) or table.is_exact:
+            continue
+        if fields := _carried(database, table, unclaimed):
+            is_whole = table.name == "rows" and set(table.columns.values()) <= set(types)
+            origins.append(_traced(database, table, fields, len(origins), is_whole))
+            for field in fields:
+                del unclaimed[table.columns[field]]
+    return result, origins
+
+
+def _whole_rows(database: Database, rows: Table) -> str:
+    """A query that puts each row in the place of its rowid."""
+    result, given = sql_name(RESULT), sql_name(_ORDER)
+    if odd := database.run(
+        f"select {given} from {result} where {given} not between 0 and {rows.count - 1} limit 1"
+    ):
+        raise ContractError(f"The query gave the rowid {odd[0][0]}, which no row has.")
+    sides = dict.fromkeys(rows.columns.values(), "t") | dict.fromkeys(
+        database.types_of(result), "r"
+    )
+    columns = ", ".join(f"{side}.{sql_name(c)}" for c, side in sides.items() if c != _ORDER)
+    return (
+        f"(select {columns} from {result} r left join {sql_name(rows.name)} t"
+        f" on t.rowid = r.{given} order by r.rowid)"
+    )
+
+
+def _as_in_json(value: str, kind: str) -> tuple[str, str]:
+    """SQL for the value, and its type."""
     if kind.startswith("TIMESTAMP") and not kind.endswith("]"):
-        return rf"regexp_replace(replace({value}::varchar, ' ', 'T'), '\+00$', '+00:00')"
+        text = rf"regexp_replace(replace({value}::varchar, ' ', 'T'), '\+00$', '+00:00')"
+        return text, "VARCHAR"
     if kind == "FLOAT":
-        return f"{value}::varchar::double"
-    return value
+        return f"{value}::varchar::double", "DOUBLE"
+    return value, kind
 
 
-def _require_finite(database: Database, types: dict[str, str]) -> None:
-    if any(table.has_non_finite for table in database.tables.values()):
-        return
-    for column in (column for column, kind in types.items() if kind in ("DOUBLE", "FLOAT")):
-        name = sql_name(column)
-        if odd := database.run(
-            f"select {name} from {sql_name(RESULT)} where not isfinite({name}) limit 1"
-        ):
-            raise ContractError(
-                f"The field {column!r} holds {odd[0][0]}, which is not JSON. Where a divisor may "
-                "be 0, divide by nullif(divisor, 0)."
-            )
+def _finite(value: str, column: str) -> str:
+    before = sql_text(f"The field {column!r} holds ")
+    after = "', which is not JSON. Where a divisor may be 0, divide by nullif(divisor, 0).'"
+    return f"if(not isfinite({value}), error({before} || {value} || {after}), {value})"
+
+
+def _wrote_parquet(
+    database: Database, source: str, fields: dict[str, str], values: list[str], taker: ParquetTaker
+) -> bool:
+    import duckdb
+
+    if not (layout := taker.layout(fields)):
+        return False
+    path = database.folder / "result.parquet"
+    numbered = ", ".join(f"{value} as c{at}" for at, value in enumerate(values))
+    try:
+        ((rows,),) = database.run(
+            f"copy (select {', '.join(layout.values)} from (select {numbered} from {source} r))"
+            f" to {sql_text(str(path))} (format parquet, {layout.options})"
+        )
+    except (duckdb.ConversionException, duckdb.InvalidInputException, duckdb.OutOfMemoryException):
+        # a value does not fit its column, or rows are too large; a fault of the query comes again
+        return False
+    taker.take(path, rows)
+    return True
 
 
 def _carried(database: Database, table: StagedTable, types: dict[str, str]) -> list[str]:
     """The table's fields that the result has too, and with no value of its own."""
-    own, fields = database.types_of(table.name), []
+    own, fields = database.types_of(sql_name(table.name)), []
     for field, column in table.columns.items():
         if types.get(column) != own[column]:
             continue

@@ -48,6 +48,8 @@ def confine(settings: Confine, parent: int) -> str:
     # unseen by `os.environ`. without them numpy starts a thread per core and runs out of memory
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
         os.putenv(name, "1")
+    # or DuckDB keeps the addresses that it has freed, and reaches the limit at half its memory
+    os.putenv("DUCKDB_JE_MALLOC_CONF", "retain:false")
     tempfile.tempdir = str(Path.cwd())
     problem = f"{sys.platform} has no Landlock or seccomp"
     if sys.platform == "linux":

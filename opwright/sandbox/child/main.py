@@ -6,19 +6,20 @@ import sys
 import threading
 from functools import partial
 from io import BytesIO
-from typing import Any
+from typing import cast
 
-from opwright.operators.contract import bound_method, input_path
+from opwright.operators.bases import Operator
+from opwright.operators.contract import bound_method
 from opwright.operators.loading import base_of, build
+from opwright.operators.partitions import has_links, partition_fields
 from opwright.operators.side_tables import SideTables, chunks_in
-from opwright.operators.sql.operator import TableOperator
 from opwright.sandbox import channel
 from opwright.sandbox.child.codec import decode
 from opwright.sandbox.child.confine import confine
 from opwright.sandbox.child.faults import FILENAME, fault_from
 from opwright.sandbox.child.link import Link, ParentServing
 from opwright.sandbox.child.rows import row_loop, run_ahead, run_rows
-from opwright.sandbox.child.stream import OnChunks, run_stream
+from opwright.sandbox.child.stream import StreamRun
 
 
 def serve(parent: int, commands: int, answers: int, replies: int, progress: int) -> None:
@@ -40,18 +41,18 @@ def serve(parent: int, commands: int, answers: int, replies: int, progress: int)
     if load.tables is not None:
         tables = SideTables({name: partial(chunks_in, file) for name, file in load.tables.items()})
 
-    def fresh_operator() -> tuple[Any, Any]:
-        operator = build(load.source, FILENAME, decode(options), serving, tables)
-        if isinstance(operator, TableOperator) and not input_path(operator):
-            return OnChunks(operator.transform_lines), base_of(operator)
-        return bound_method(operator, base_of(operator)), base_of(operator)
+    def fresh_operator() -> Operator:
+        return build(load.source, FILENAME, decode(options), serving, tables)
 
     try:
-        method, base = fresh_operator()
+        operator = fresh_operator()
+        base = cast(channel.Base, base_of(operator))
+        method = bound_method(operator, base)
+        loaded = channel.Loaded(base, partition_fields(operator), has_links(operator))
     except BaseException as error:
         link.send(channel.Failed(fault_from(error)))
         sys.exit(1)
-    link.send(channel.Loaded(base))
+    link.send(loaded)
 
     loop, used = row_loop(method, base), False
     while True:
@@ -66,7 +67,7 @@ def serve(parent: int, commands: int, answers: int, replies: int, progress: int)
         assert isinstance(command, channel.Stream)
         try:
             # a stream may keep state anywhere, its module included, so each run gets a new one
-            run_stream(link, fresh_operator()[0] if used else method, slots, command)
+            StreamRun(link, slots, command).run(fresh_operator() if used else operator)
         except BaseException as error:
             link.send(channel.Failed(fault_from(error, slots[0] - 1)))
         slots[0], used = 0, True

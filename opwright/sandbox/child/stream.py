@@ -1,10 +1,14 @@
 """Runs a stream operator, which pulls its rows from the parent."""
 
-from collections.abc import Callable, Iterable, Iterator
+import hashlib
+from collections.abc import Iterable, Iterator
 from io import BytesIO
-from typing import Any, Literal, NamedTuple
+from pathlib import Path
+from typing import Any, Literal
 
-from opwright.operators.contract import Row, whole_rows
+from opwright.operators.contract import Row, bound_method, input_path, whole_rows
+from opwright.operators.sql.operator import TableOperator
+from opwright.operators.sql.output import Layout
 from opwright.operators.streams import Engine
 from opwright.sandbox import channel
 from opwright.sandbox.child.codec import Codec
@@ -12,55 +16,85 @@ from opwright.sandbox.child.link import Link
 from opwright.sandbox.child.rows import SEND_AT_BYTES
 
 
-class OnChunks(NamedTuple):
-    """Takes the place of `transform`, and works on JSON Lines itself."""
+class StreamRun:
+    def __init__(self, link: Link, slots: memoryview, command: channel.Stream) -> None:
+        self._link, self._slots, self._command = link, slots, command
+        self._pending, self._codec = bytearray(), Codec(is_stream=True)
+        self._duplicates: list[tuple[int, int]] = []
+        self._turns: list[int] = []
+        self._has_ended = False
 
-    convert: Callable[[Iterable[bytes]], Iterable[bytes]]
+    def run(self, operator: Any) -> None:
+        command, codec, pending = self._command, self._codec, self._pending
+        # so that a row that has been on disk keeps the spelling of its numbers
+        Engine.pack, Engine.unpack, Engine.parse = self._pack, codec.decode, codec.decode
+        Engine.duplicate = self._note_duplicate if command.tells_duplicates else None
+        for lines in self._output(operator):
+            pending += lines
+            if command.tells_turns:
+                self._turns += [self._slots[0] + self._has_ended] * lines.count(b"\n")
+            if len(pending) >= SEND_AT_BYTES:
+                self._flush("continue")
+        self._flush("done")
 
+    def layout(self, types: dict[str, str]) -> Layout | None:
+        self._link.send(channel.Output("wants_layout", types=types))
+        answer, _ = self._link.receive()
+        assert isinstance(answer, channel.Layout)
+        return Layout(answer.values, answer.options) if answer.values else None
 
-def run_stream(
-    link: Link, method: Callable[[Any], Any] | OnChunks, slots: memoryview, command: channel.Stream
-) -> None:
-    pending, codec = bytearray(), Codec(is_stream=True)
-    duplicates: list[tuple[int, int]] = []
+    def take(self, path: Path, rows: int) -> None:
+        with path.open("rb") as file:
+            while piece := file.read(SEND_AT_BYTES):
+                self._link.send(channel.Output("continue", parquet_rows=rows), piece)
 
-    def flush(then: Literal["continue", "wants_rows", "done"]) -> None:
-        link.send(channel.Output(then, duplicates), bytes(pending))
-        pending.clear()
-        duplicates.clear()
-        codec.forget_unused()
+    def _output(self, operator: Any) -> Iterable[bytes]:
+        command = self._command
+        if command.links_only:
+            links = (list(map(_link_hash, operator.linked_by(row))) for row in self._rows())
+            return (self._codec.encode({"links": own}) for own in links)
+        if isinstance(operator, TableOperator) and not input_path(operator):
+            rows, taker = command.files or self._counted_chunks(), command.takes_parquet
+            return operator.transform_lines(rows, command.types, self if taker else None)
+        transform = bound_method(operator, "StreamOperator")
+        return map(self._codec.encode, whole_rows(transform(self._rows()), "transform"))
 
-    def chunks() -> Iterator[bytes]:
+    def _flush(self, then: Literal["continue", "wants_rows", "done"]) -> None:
+        self._link.send(channel.Output(then, self._duplicates, self._turns), bytes(self._pending))
+        self._pending.clear()
+        self._duplicates, self._turns = [], []
+        self._codec.forget_unused()
+
+    def _chunks(self) -> Iterator[bytes]:
         while True:
-            flush("wants_rows")
-            if not (chunk := link.receive()[1]):
+            self._flush("wants_rows")
+            if not (chunk := self._link.receive()[1]):
+                self._has_ended = True
                 return
             yield chunk
 
-    def rows() -> Iterator[Row]:
-        lines = (line for chunk in chunks() for line in BytesIO(chunk))
+    def _rows(self) -> Iterator[Row]:
+        slots, decode = self._slots, self._codec.decode
+        lines = (line for chunk in self._chunks() for line in BytesIO(chunk))
         for slots[0], line in enumerate(lines, 1):
-            yield codec.decode(line)
+            yield decode(line)
 
-    def counted_chunks() -> Iterator[bytes]:
+    def _counted_chunks(self) -> Iterator[bytes]:
         # going forward is what keeps the parent's clock from running out
-        for chunk in chunks():
-            slots[0] += channel.count_lines(chunk)
+        for chunk in self._chunks():
+            self._slots[0] += channel.count_lines(chunk)
             yield chunk
 
-    def pack(row: Row) -> bytes:
+    def _pack(self, row: Row) -> bytes:
         # copied, since orjson leaves its result in a buffer that is many times as large
-        return bytes(memoryview(codec.encode(row)))
+        return bytes(memoryview(self._codec.encode(row)))
 
-    # so that a row that has been on disk keeps the spelling of its numbers
-    Engine.pack, Engine.unpack, Engine.parse = pack, codec.decode, codec.decode
-    Engine.duplicate = (lambda *pair: duplicates.append(pair)) if command.tells_duplicates else None
-    if isinstance(method, OnChunks):
-        output = method.convert(counted_chunks())
-    else:
-        output = map(codec.encode, whole_rows(method(rows()), "transform"))
-    for lines in output:
-        pending += lines
-        if len(pending) >= SEND_AT_BYTES:
-            flush("continue")
-    flush("done")
+    def _note_duplicate(self, position: int, original: int) -> None:
+        self._duplicates.append((position, original))
+
+
+def _link_hash(key: object) -> int:
+    """63 bits. Two keys that meet by chance only keep their rows together."""
+    if isinstance(key, int):
+        return key % (1 << 63)
+    return int.from_bytes(hashlib.blake2b(ascii(key).encode(), digest_size=8).digest(), "big") >> 1
