@@ -47,6 +47,19 @@ class Run:
         return self.fault is not None and not self.set_aside and not self.unanswered
 
 
+@dataclass(frozen=True)
+class SplitResult:
+    """What came of splitting a stream's rows as it says they can be."""
+
+    # its `partition_by`; empty where it has `linked_by`
+    fields: list[str]
+    # the same rows together and split up, if that made a difference
+    whole: Run | None = None
+    apart: Run | None = None
+    # it gives rows after it has read the last, and those lose their order
+    gives_at_end: bool = False
+
+
 @dataclass
 class Evidence:
     base: str = ""
@@ -57,7 +70,7 @@ class Evidence:
     rows_in_data: int = 0
     # the fields that its code reads, with the options that it was given
     reads: list[str] = field(default_factory=list)
-    # a stream's run on all the data, if that was quick. It is for showing, and decides no verdict
+    # a stream's run on all the data, if that was quick. A fault there is only a warning
     whole: Run | None = None
     # a stream's run row by row, which `changes.runs_of` works out once
     stream_rows: list[Run] | None = None
@@ -69,6 +82,9 @@ class Evidence:
     # two results for one row, which differ only by the rows that came before
     hidden_state: tuple[Run, Run] | None = None
     differs_between_runs: bool = False
+    # a stream says that its rows can be split up, and how that went
+    may_be_split: bool = False
+    split: SplitResult | None = None
     # the prompt that rows sent alike, though they differ in the fields that the code reads
     blind_prompt: str = ""
     # what its model answered, by the row's place in the sample; -1 in a stream or a constructor

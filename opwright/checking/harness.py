@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from opwright.checking.budget import Budget
 from opwright.checking.evidence import Run
 from opwright.operators.contract import Row
-from opwright.sandbox.channel import Fault
+from opwright.sandbox.channel import Fault, Stream
 from opwright.sandbox.limits import Limits
 from opwright.sandbox.worker import FaultError, Program, Worker
 
@@ -46,7 +46,7 @@ class Harness:
 
     def run_each(self, worker: Worker, cases: Sequence[Case], threads: int = 1) -> list[Run]:
         """Raises FaultError when the worker stops."""
-        chunk = _chunk([case.row for case in cases])
+        chunk = as_lines([case.row for case in cases])
         server = self.budget.server([case.origin for case in cases])
         result = worker.run(chunk, server, threads, _allowance(chunk))
         rows = iter(_rows(result.lines))
@@ -67,10 +67,12 @@ class Harness:
         fault = next((run.fault for run in own if run.fault), None)
         return Run("", rows, [row for run in own for row in run.after], fault)
 
-    def run_stream(self, worker: Worker, label: str, rows: list[Row]) -> Run:
-        chunk, output = _chunk(rows), bytearray()
+    def run_stream(
+        self, worker: Worker, label: str, rows: list[Row], command: Stream | None = None
+    ) -> Run:
+        chunk, output = as_lines(rows), bytearray()
         try:
-            for lines in worker.stream([chunk], self.budget.server()):
+            for lines in worker.stream([chunk], self.budget.server(), command):
                 output += lines
                 if len(output) > _allowance(chunk):
                     worker.flooded(_allowance(chunk))
@@ -79,7 +81,7 @@ class Harness:
             return Run(label, rows, fault=error.fault)
 
 
-def _chunk(rows: list[Row]) -> bytes:
+def as_lines(rows: list[Row]) -> bytes:
     return "".join(json.dumps(row) + "\n" for row in rows).encode()
 
 

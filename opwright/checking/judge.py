@@ -13,6 +13,7 @@ from opwright.checking.rules.faults import faults, probe_crashes, uncalled_metho
 from opwright.checking.rules.lookup import looks_up_answers
 from opwright.checking.rules.lost_fields import lost_fields
 from opwright.checking.rules.overwrites import overwrites
+from opwright.checking.rules.partitions import false_partitions
 from opwright.checking.rules.set_aside import rows_set_aside, rows_unanswered
 from opwright.errors import UnusableReplyError
 from opwright.text import count
@@ -23,6 +24,7 @@ Verdict = Literal["untested", "failed", "inconclusive", "verified", "ran"]
 # so a cause, such as an absent field, comes before its effects, such as nulls.
 RULES = (
     uncalled_methods,
+    false_partitions,
     lost_fields,
     rows_unanswered,
     absent_fields,

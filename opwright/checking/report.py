@@ -13,6 +13,7 @@ from opwright.checking.evidence import Evidence
 from opwright.checking.facts import Facts
 from opwright.checking.harness import Harness
 from opwright.checking.judge import Ruling, judge
+from opwright.checking.partitions import try_splitting
 from opwright.checking.preview import Change, make_preview
 from opwright.checking.tables import table_warnings
 from opwright.checking.trial import MODEL_THREADS, gather_evidence
@@ -58,6 +59,9 @@ async def examine(
         ruling = judge(facts)
         if records and ruling.verdict != "failed":
             evidence.whole = run_on_all(harness, evidence, records)
+        if ruling.verdict != "failed" and (split := try_splitting(harness, evidence)):
+            evidence.split = split
+            ruling = judge(facts)
         if ruling.verdict != "failed":
             more = warnings_of(evidence.whole) + table_warnings(harness, evidence)
             ruling = replace(ruling, warnings=ruling.warnings + more)

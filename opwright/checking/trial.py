@@ -32,6 +32,7 @@ def gather_evidence(harness: Harness, sample: Sample, examples: list[Example]) -
         try:
             evidence.base = worker.load(harness.budget.server())
             streams = evidence.base == "StreamOperator"
+            evidence.may_be_split = bool(worker.partition_by or worker.has_links)
             if streams:
                 _first_streams(harness, worker, evidence, sample, examples)
             else:

@@ -80,7 +80,6 @@ def layout_for(columns: dict[str, str], inputs: list[DataFile]) -> Layout:
         seen = _IN_JSON.get(kind, kind)
         field = sources.fields.get(name, pa.field(name, _PLAIN.get(seen, pa.null())))
         mapping = _mapping(field)
-        # DuckDB writes every column as one that may hold nulls
         if not (mapping and mapping.seen == seen and field.nullable):
             return Layout()
         given = f"cast(c{at} as {seen})"
@@ -89,7 +88,9 @@ def layout_for(columns: dict[str, str], inputs: list[DataFile]) -> Layout:
             changes = f"{mapping.read(value)} is distinct from {given}"
             value = f"if({changes}, error('The value does not fit.'), {value})"
         fields.append(field)
-        values.append(f"{value} as {sql_name(name)}")
+        # where DuckDB can prove that there is no null it writes the column as required, and the
+        # schema would then depend on the rows
+        values.append(f"if(random() < 2, {value}, null) as {sql_name(name)}")
     notes = sources.notes(pa.schema(fields)) or {}
     schema = base64.b64encode(pa.schema(fields, notes).serialize())
     pairs = ", ".join(

@@ -23,13 +23,14 @@ class Tally:
         self.read = self.written = 0
 
     def inputs(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
-        for chunk in chunks:
-            if chunk.body:
-                self._factory.see(self._step, chunk)
-                self.add(rows_in=len(chunk.lines))
-                if self._left_out:
-                    self._left_out.see_input(chunk)
-                yield chunk
+        return (self.input(chunk) for chunk in chunks if chunk.body)
+
+    def input(self, chunk: Chunk) -> Chunk:
+        self._factory.see(self._step, chunk)
+        self.add(rows_in=len(chunk.lines))
+        if self._left_out:
+            self._left_out.see_input(chunk)
+        return chunk
 
     def output(self, body: bytes) -> Chunk:
         if self._left_out:

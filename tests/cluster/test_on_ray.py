@@ -1,5 +1,6 @@
 """A real Ray of two nodes on loopback. `.ci/ray` runs these, cut off from the network."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -128,6 +129,20 @@ def busy():
 
 def files_of_ray():
     return [path for path in Path(os.environ["RAY_TMPDIR"]).rglob("*") if path.is_file()]
+
+
+def test_both_dedups_are_shuffled_and_a_sort_runs_on_one_node(cluster, tmp_path):
+    texts = [
+        hashlib.sha512(bytes([n % 251, n % 2])).hexdigest() + "!" * (n % 3) for n in range(6000)
+    ]
+    jsonl(tmp_path / "in.jsonl", [{"text": text, "value": -n} for n, text in enumerate(texts)])
+    chain = ["apply", "dedup_exact", "dedup_similar", "sort_rows", "--data", "in.jsonl"]
+    command(*chain, "--out", "local.jsonl")
+    done = command(*chain, *on(cluster))
+
+    assert joined() == Path("local.jsonl").read_bytes(), done.stderr
+    assert len(read_jsonl("local.jsonl")) == 502 and len(parts()) > 1
+    assert done.stderr.count("runs on one node") == 1
 
 
 def test_a_chain_over_mixed_files_gives_the_local_engines_bytes(cluster, op, tmp_path):

@@ -93,7 +93,6 @@ def test_a_large_file_is_cut_and_small_ones_are_joined(tmp_path):
 @pytest.mark.parametrize(
     "flags, said",
     [
-        (["dedup_exact"], "stream operator"),
         (["--limit", "5"], "--limit does not work on Ray"),
         (["--max-calls", "0"], "--max-calls does not work on Ray"),
         (["--log", "log.jsonl"], "--log does not work on Ray"),

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import duckdb
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -127,3 +128,11 @@ def test_it_loads_and_chains():
 
     assert list(totals(ORDERS)) == TOTALS
     assert list(chain(ORDERS)) == TOTALS[1:]
+
+
+@pytest.mark.skipif(duckdb.__version__.startswith("1."), reason="it has no type for bare nulls")
+def test_a_field_that_is_always_null_serves_as_a_number_or_as_text():
+    sql = "select sum(a) as n, max(lower(a)) as t, count(*) filter (a > 1) as large from rows"
+    operator = build(table_operator(sql), "op.py", {}, None)
+
+    assert list(operator([{"a": None}])) == [{"n": None, "t": None, "large": 0}]

@@ -9,22 +9,27 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, TypeVar
 
+import pyarrow as pa
 import ray
 import ray.data
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from opwright.errors import InputError, OpwrightError
+from opwright.models.config import ModelConfig
 from opwright.runner.cluster.parts import Part, Span, divide, lines_in, part_bytes
 from opwright.runner.cluster.process import Connected, DriverRequest, Event, unreachable
-from opwright.runner.cluster.task import Attempt, NodeJob, node_problem, run_part, version_problem
+from opwright.runner.cluster.stages import run_stages
+from opwright.runner.cluster.task import NodeJob, node_problem, version_problem
 from opwright.runner.summary import ApplyError
 from opwright.text import count, cut
 
+T = TypeVar("T")
+R = TypeVar("R")
 # Ray's default is to try without end, even a part that kills every worker
 _RETRIES = 5
-# only descriptions of parts pass through it, never rows
+# rows pass through it only in a shuffle, and spill to disk from there
 _OBJECT_STORE_BYTES = 200 << 20
 
 
@@ -69,7 +74,7 @@ def _run(request: DriverRequest) -> Iterator[Connected | Event]:
     workers = min(workers, len(todo))
     yield f"Running {count(len(todo), 'part')} on up to {count(workers, 'Ray worker')}."
     node_job = replace(node_job, concurrency=node_job.concurrency // workers)
-    yield from _run_parts(request, node_job, todo, workers)
+    yield from run_stages(_RayData(request, workers), node_job, todo)
 
 
 def _connect(request: DriverRequest) -> None:
@@ -133,29 +138,67 @@ def _divide(node_job: NodeJob, workers: int, uses_model: bool) -> list[Part]:
     return divide(node_job.files, part_bytes(total, workers, uses_model), count_on_nodes)
 
 
-def _run_parts(
-    request: DriverRequest, node_job: NodeJob, todo: list[tuple[int, Part]], workers: int
-) -> Iterator[Attempt]:
-    # Ray puts what a task's function holds in its stores, which may spill to disk; but a task's
-    # small result stays in the memory of this process, and workers fetch it from there
-    model = request.model and ray.remote(lambda same: same).remote(request.model)
-    home = None if request.address else request.home
+class _RayData:
+    """Ray's readers change values and fill in missing fields, so it only ever sees bytes."""
 
-    def opwright_part(row: dict[str, bytes]) -> dict[str, bytes]:
-        if home:
-            # a provider's credentials may lie there
-            os.environ["HOME"] = home
-        attempt = run_part(node_job, model and ray.get(model), *pickle.loads(row["part"]))
-        return {"attempt": pickle.dumps(attempt)}
+    def __init__(self, request: DriverRequest, workers: int) -> None:
+        # Ray puts what a task's function holds in its stores, which may spill to disk; but a task's
+        # small result stays in the memory of this process, and workers fetch it from there
+        model = request.model and ray.remote(lambda same: same).remote(request.model)
+        home = None if request.address else request.home
 
-    context = ray.data.DataContext.get_current()
-    context.enable_progress_bars = False
-    # a slow model may well keep a part for longer than Ray's half an hour
-    context.execution_no_progress_timeout_s = -1
-    # Ray's readers change values and fill in missing fields, so it is given no row to see
-    items = [{"part": pickle.dumps(item)} for item in todo]
-    attempts = ray.data.from_items(items, override_num_blocks=len(items)).map(
-        opwright_part, compute=ray.data.TaskPoolStrategy(size=workers), max_retries=_RETRIES
-    )
-    for batch in attempts.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
-        yield from map(pickle.loads, batch["attempt"].to_pylist())
+        def model_on_node() -> ModelConfig | None:
+            if home:
+                # a provider's credentials may lie there
+                os.environ["HOME"] = home
+            return ray.get(model) if model else None
+
+        self._model_on_node = model_on_node
+        pool = ray.data.TaskPoolStrategy(size=workers)
+        self._options = {"compute": pool, "max_retries": _RETRIES}
+        context = ray.data.DataContext.get_current()
+        context.enable_progress_bars = False
+        # a slow model may well keep a part for longer than Ray's half an hour
+        context.execution_no_progress_timeout_s = -1
+        # this one runs as plain tasks, which need no CPU set aside, and are tried again
+        context.shuffle_strategy = ray.data.context.ShuffleStrategy.SORT_SHUFFLE_PULL_BASED
+
+    def each(self, work: Callable[[ModelConfig | None, T], R], items: list[T]) -> Iterator[R]:
+        model_on_node = self._model_on_node
+
+        def opwright_part(row: dict[str, bytes]) -> dict[str, bytes]:
+            return {"result": pickle.dumps(work(model_on_node(), pickle.loads(row["item"])))}
+
+        return _results(_dataset(items).map(opwright_part, **self._options))
+
+    def shuffle(
+        self,
+        split: Callable[[T], dict[int, bytes]],
+        items: list[T],
+        gather: Callable[[ModelConfig | None, int, list[bytes]], R],
+    ) -> Iterator[R]:
+        model_on_node = self._model_on_node
+
+        def opwright_split(batch: pa.Table) -> Iterator[pa.Table]:
+            for item in batch["item"].to_pylist():
+                shares = split(pickle.loads(item))
+                contents = pa.array([*shares.values()], pa.large_binary())
+                yield pa.table({"key": pa.array([*shares], pa.int64()), "content": contents})
+
+        def opwright_gather(group: pa.Table) -> pa.Table:
+            result = gather(model_on_node(), group["key"][0].as_py(), group["content"].to_pylist())
+            return pa.table({"result": [pickle.dumps(result)]})
+
+        options = self._options | {"batch_format": "pyarrow"}
+        shares = _dataset(items).map_batches(opwright_split, batch_size=None, **options)
+        return _results(shares.groupby("key").map_groups(opwright_gather, **options))
+
+
+def _dataset(items: list[Any]) -> Any:
+    rows = [{"item": pickle.dumps(item)} for item in items]
+    return ray.data.from_items(rows, override_num_blocks=len(rows))
+
+
+def _results(dataset: Any) -> Iterator[Any]:
+    for batch in dataset.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
+        yield from map(pickle.loads, batch["result"].to_pylist())

@@ -16,6 +16,7 @@ from opwright.runner.checkpoint import identify, large_inputs
 from opwright.runner.cluster.folder import Folder, Plan, open_folder, require_folder
 from opwright.runner.cluster.process import DriverRequest, run_driver
 from opwright.runner.cluster.task import Attempt, NodeJob, with_absolute_paths
+from opwright.runner.cluster.totals import add_rows, add_to_operators
 from opwright.runner.input_checks import InputChecks, MissingFieldError
 from opwright.runner.job import Job
 from opwright.runner.outputs import Outputs
@@ -23,7 +24,6 @@ from opwright.runner.summary import USAGE, ApplyError, Summary
 from opwright.storage import stamp
 
 _RESUME = "Finished parts are kept. Run the same command with --resume to go on."
-_ROWS = ("rows_in", "rows_out", "dropped", "rejected")
 
 
 def run_on_ray(job: Job, outputs: Outputs, resume: bool) -> Summary:
@@ -44,6 +44,10 @@ def run_on_ray(job: Job, outputs: Outputs, resume: bool) -> Summary:
                 summary = replace(folder.earlier, out=str(out))
                 _publish(folder, outputs, summary)
                 return summary
+            # a stream may not give the same rows twice, so parts of two runs must not be mixed
+            is_partial = len(folder.finished) < len(folder.plan.parts)
+            if is_partial and any(step.is_stream for step in job.steps):
+                folder.forget_parts()
             if folder.finished:
                 checks.take_as_met()
             request = _request(job, folder, bool(outputs.dropped), stamps, checks)
@@ -76,13 +80,6 @@ def _advising(folder: Folder, summary: Summary) -> Iterator[None]:
 
 def _require_possible(job: Job, outputs: Outputs) -> Path:
     """Returns the output folder."""
-    for step in job.steps:
-        if step.is_stream:
-            raise InputError(
-                f"{step.name} is a stream operator: it must see all rows in order, and on Ray it "
-                "would see one part at a time and give a wrong answer. Run the operators before "
-                "it on Ray, and then it with --engine local, giving their output folder as --data."
-            )
     for flag, given, way in (
         ("--limit", job.settings.limit, "Try the first rows with --engine local."),
         ("--max-calls", job.settings.max_calls, "Use --engine local, or give less data."),
@@ -118,7 +115,7 @@ def _run_parts(
 ) -> None:
     notice, counted = listener.get().notice, set(folder.finished)
     for earlier in folder.finished.values():
-        _add_rows(summary, earlier)
+        add_rows(summary, earlier)
     if counted and len(counted) == len(folder.plan.parts):
         notice("Every part has finished already.")
         return
@@ -130,7 +127,7 @@ def _run_parts(
             index, attempt = ready.popitem()
             folder.commit(attempt)
             counted.add(index)
-            _add_rows(summary, attempt.summary)
+            add_rows(summary, attempt.summary)
             job.expected(summary.rows_in * len(folder.plan.parts) // len(counted))
             job.progress(summary)
 
@@ -143,7 +140,7 @@ def _run_parts(
             elif isinstance(event, list):
                 folder.begin(event)
             else:
-                _add_to_operators(summary, event.summary, USAGE)
+                add_to_operators(summary, event.summary, USAGE)
                 # each part opens its files anew, and its offsets fit only the file that was divided
                 for path in request.node_job.inputs(folder.plan.parts[event.index]):
                     if stamp(path) != stamps[path]:
@@ -200,20 +197,3 @@ def _publish(folder: Folder, outputs: Outputs, summary: Summary) -> None:
         summary.rejects_file = str(gathered or folder.out / "part-*.rejects.jsonl")
     summary.finished, summary.success = True, not summary.rejected
     folder.finish(summary)
-
-
-def _add_rows(total: Summary, part: Summary) -> None:
-    total.unreadable += part.unreadable
-    total.retryable += part.retryable
-    _add_to_operators(total, part, _ROWS)
-    for notice in part.left_out:
-        total.leave_out(notice)
-    # "process", the weaker, sorts last
-    total.isolation = max(filter(None, (total.isolation, part.isolation)), default=None)
-
-
-def _add_to_operators(total: Summary, part: Summary, figures: Iterable[str]) -> None:
-    for ours, theirs in zip(total.operators, part.operators, strict=True):
-        for name in figures:
-            setattr(ours, name, getattr(ours, name) + getattr(theirs, name))
-    total.add_up()

@@ -153,6 +153,11 @@ class Folder:
         in_place = [index for index in self.finished if not self._waiting(index).exists()]
         return self.earlier is not None and 0 < len(in_place) == len(self.plan.parts)
 
+    def forget_parts(self) -> None:
+        for index in self.finished:
+            (self.own / f"{index}.json").unlink()
+        self.finished = {}
+
     def begin(self, parts: list[Part]) -> None:
         self.plan.parts = parts
         write_atomically(self._state / _PLAN, msgspec.json.encode(self.plan))

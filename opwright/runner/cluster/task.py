@@ -3,29 +3,34 @@
 import os
 import socket
 import uuid
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple, TypeVar
 
 import opwright
 from opwright.data.readers import DataFile
 from opwright.errors import InputError, ModelError, OpwrightError
+from opwright.models.activity import listener, listening
 from opwright.models.config import ModelConfig
 from opwright.operators.inputs import InputWatch
+from opwright.runner.chunks import Chunk
 from opwright.runner.cluster.parts import Part, chunks_of
 from opwright.runner.input_checks import InputChecks
 from opwright.runner.job import Job, Settings
-from opwright.runner.pipeline import running
+from opwright.runner.pipeline import run_chain, serving
 from opwright.runner.plan import Step
 from opwright.runner.recorder import RowRecorder
 from opwright.runner.summary import ApplyError, Summary
+from opwright.runner.supervisor import WorkerFactory
 from opwright.runner.workspace import SPOOLS
 from opwright.sandbox.isolation import UnconfinedError, isolation_for
 from opwright.sandbox.limits import Limits
 from opwright.sandbox.preflight import confinement_problem
 
+T = TypeVar("T")
 _SHARE = (
     "Every node needs the data and the output folder at the same paths: put them on shared storage."
 )
@@ -67,6 +72,16 @@ class Attempt:
     error: OpwrightError | None = None
     # the part is whole, but the model answered none of its calls
     outage: ModelError | None = None
+    notices: list[str] = field(default_factory=list)
+
+
+class Task(NamedTuple):
+    """What an attempt's work is given."""
+
+    factory: WorkerFactory
+    record: Callable[[Chunk], None]
+    attempt: Attempt
+    spools: dict[str, IO[bytes]]
 
 
 def version_problem(found: str, wanted: str) -> str:
@@ -91,15 +106,41 @@ def node_problem(sizes: dict[Path, int], staging: Path) -> str:
 
 
 def run_part(node_job: NodeJob, model: ModelConfig | None, index: int, part: Part) -> Attempt:
+    """The whole of a chain that has no stream."""
+
+    def work(task: Task) -> None:
+        chunks = read_part(node_job, part, task.attempt.summary)
+        with run_chain(chunks, node_job.steps, task.factory, task.record) as output:
+            task.spools["rows"].writelines(chunk.body for chunk in output)
+
+    return attempted(work, node_job, model, index, part, journal=str(index))[0]
+
+
+def read_part(node_job: NodeJob, part: Part, summary: Summary) -> Iterator[Chunk]:
+    for span in part:
+        file, name = node_job.files[span.file], node_job.names[span.file]
+        yield from chunks_of(file, span, name, summary.leave_out)
+
+
+def attempted(
+    work: Callable[[Task], T],
+    node_job: NodeJob,
+    model: ModelConfig | None,
+    index: int,
+    part: Part,
+    journal: str,
+) -> tuple[Attempt, T | None]:
     """Errors are returned, since Ray would log a raised one, and it may quote a row."""
     # as on one machine, it is the first rows of the input that show whether an operator works
     settings = Settings(
         concurrency=node_job.concurrency, keep_going=node_job.keep_going or index > 0
     )
     job = Job(node_job.steps, [], node_job.files, settings, node_job.limits, 1, chosen_model=model)
+    # a stream that comes next says which line it failed on, or left out
+    job.tracks_lines = any(step.is_stream for step in job.steps)
     folder = node_job.staging / uuid.uuid4().hex
     attempt = Attempt(index, job.new_summary(), folder, deepcopy(node_job.watches))
-    node = f"Node {socket.gethostname()}"
+    node, result = f"Node {socket.gethostname()}", None
     try:
         # a node may have joined since they were all checked
         sizes = {path: node_job.sizes[path] for path in node_job.inputs(part)}
@@ -111,7 +152,8 @@ def run_part(node_job: NodeJob, model: ModelConfig | None, index: int, part: Par
             spools: dict[str, IO[bytes]] = {
                 name: files.enter_context((attempt.folder / name).open("wb")) for name in SPOOLS
             }
-            _run_rows(job, node_job, part, attempt, spools)
+            with listening(replace(listener.get(), notice=attempt.notices.append)):
+                result = _run(work, job, node_job, attempt, spools, journal)
             for spool in filter(lambda spool: spool.tell(), spools.values()):
                 spool.flush()
                 os.fsync(spool.fileno())
@@ -122,27 +164,23 @@ def run_part(node_job: NodeJob, model: ModelConfig | None, index: int, part: Par
             f"{node} failed on {error.filename or node_job.staging.parents[1]}: {error.strerror}. "
             "Mend that."
         )
-    return attempt
+    return attempt, result
 
 
-def _run_rows(
-    job: Job, node_job: NodeJob, part: Part, attempt: Attempt, spools: dict[str, IO[bytes]]
-) -> None:
+def _run(
+    work: Callable[[Task], T],
+    job: Job,
+    node_job: NodeJob,
+    attempt: Attempt,
+    spools: dict[str, IO[bytes]],
+    journal: str,
+) -> T:
     summary = attempt.summary
     recorder = RowRecorder(job.steps, summary, spools, job.settings.keep_going)
-    journal = node_job.journals / f"{attempt.index}.sqlite"
-    chunks = (
-        chunk
-        for span in part
-        for chunk in chunks_of(
-            node_job.files[span.file], span, node_job.names[span.file], summary.leave_out
-        )
-    )
+    path, see = node_job.journals / f"{journal}.sqlite", InputChecks(job, attempt.watches).see
     try:
-        see = InputChecks(job, attempt.watches).see
-        with running(job, chunks, recorder, journal, see, node_job.keep_dropped) as output:
-            for chunk in output:
-                spools["rows"].write(chunk.body)
+        with serving(job, recorder, path, see, node_job.keep_dropped) as (factory, record):
+            result = work(Task(factory, record, attempt, spools))
             summary.finished = True
     except ModelError as error:
         if not summary.finished:
@@ -151,6 +189,7 @@ def _run_rows(
         attempt.outage = error
     else:
         recorder.judge_early_rows()
+    return result
 
 
 def with_absolute_paths(step: Step) -> Step:
