@@ -1,12 +1,13 @@
 """Finds the Arrow type for a column's values: the one that it came with, as far as that holds."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
 from pyarrow import types
 
-from opwright.data.arrow_scalars import is_bytes, is_text, scalar
+from opwright.data.arrow_scalars import holds_all, is_bytes, is_text, scalar
 from opwright.data.arrow_values import (
     ABSENT,
     WHOLE,
@@ -45,8 +46,8 @@ class Column:
         self._values = self._nulls = self._objects = 0
         # the source's type, and what is nearest to it, while they hold every value
         near = [type, pa.timestamp("ns", type.tz)] if types.is_timestamp(type) else [type]
-        self._fitting = [(type, own) for type in near if (own := scalar(type))]
-        self._needs_trying = bool(self._fitting) and not is_text(type)
+        self._fitting = [type for type in near if scalar(type)]
+        self._needs_trying = not (is_text(type) or isinstance(type, pa.JsonType))
         # hours pass for a duration's seconds, and a hash for Base64, so for these types the
         # hashes of a few values are kept, to be looked for in the source
         self.witnesses: set[int] = set()
@@ -60,40 +61,36 @@ class Column:
             self._fields = {field.name: Column(field, depth + 1) for field in type}
         self._most_keys = len(self._fields) + _MAX_OPTIONAL_KEYS
 
-    def see(self, value: Any) -> None:
-        self._values += 1
-        if value is None:
-            self._nulls += 1
-            return
-        kind = _kind(value)
-        self._kinds.add(kind)
-        if kind in (_LIST, _OBJECT):
-            self._see_inside(value)
-        elif self._needs_trying:
-            self._try(value)
+    def see(self, values: list[Any]) -> None:
+        by_type = _by_type(values)
+        self._values += len(values)
+        self._nulls += len(by_type.pop(type(None), ()))
+        for alike in by_type.values():
+            self._kinds |= _kinds(alike)
+            if isinstance(alike[0], list | dict):
+                self._see_inside(alike)
+            elif self._needs_trying:
+                self._try(alike)
 
-    def _try(self, value: Any) -> None:
-        self._fitting = [(type, own) for type, own in self._fitting if own.holds(value)]
-        if self._is_easily_met and self._fitting and len(self.witnesses) < _MAX_WITNESSES:
-            self.witnesses.add(hash(value))
+    def _try(self, values: list[Any]) -> None:
+        self._fitting = [type for type in self._fitting if holds_all(type, values)]
+        if self._is_easily_met and self._fitting:
+            for value in values:
+                if len(self.witnesses) < _MAX_WITNESSES:
+                    self.witnesses.add(hash(value))
 
-    def _see_inside(self, value: list[Any] | dict[str, Any]) -> None:
+    def _see_inside(self, values: list[Any]) -> None:
         if self._depth == _MAX_DEPTH or len(self._kinds) > 1:
             self._kinds.add(_OTHER)
-        elif isinstance(value, list):
-            if len(value) != self._list_size:
+        elif isinstance(values[0], list):
+            if set(map(len, values)) != {self._list_size}:
                 self._list_size = None
-            self._see_items(value)
+            self._items().see(list(chain.from_iterable(values)))
         elif self._is_map:
-            self._see_keys(value)
-            self._see_items(value.values())
+            self._see_keys(set(chain.from_iterable(values)))
+            self._items().see(list(chain.from_iterable(map(dict.values, values))))
         else:
-            self._see_fields(value)
-
-    def _see_items(self, values: Any) -> None:
-        see = self._items().see
-        for value in values:
-            see(value)
+            self._see_fields(values)
 
     def _items(self) -> "Column":
         if self._item is None:
@@ -101,8 +98,8 @@ class Column:
             self._item = Column(self._type.item_field if self._is_map else source, self._depth + 1)
         return self._item
 
-    def _see_keys(self, value: dict[str, Any]) -> None:
-        for name in value:
+    def _see_keys(self, names: set[str]) -> None:
+        for name in names:
             if _kind(name) == _OTHER:
                 self._kinds.add(_OTHER)
             try:
@@ -110,17 +107,19 @@ class Column:
             except (ValueError, RecursionError):
                 self._keys_fit = False
 
-    def _see_fields(self, value: dict[str, Any]) -> None:
-        if not value.keys() <= self._fields.keys():
-            names = _merged([*self._fields], [*value])
-            is_many = self._objects and len(names) > self._most_keys
+    def _see_fields(self, objects: list[dict[str, Any]]) -> None:
+        for index, keys in enumerate(dict.fromkeys(map(tuple, objects))):
+            if self._fields.keys() >= set(keys):
+                continue
+            names = _merged([*self._fields], [*keys])
+            is_many = (self._objects or index) and len(names) > self._most_keys
             if is_many or _OTHER in map(_kind, names):
                 self._kinds.add(_OTHER)
                 return
             self._fields = {n: self._fields.get(n) or Column(None, self._depth + 1) for n in names}
-        self._objects += 1
-        for name, inner in value.items():
-            self._fields[name].see(inner)
+        self._objects += len(objects)
+        for name, inner in self._fields.items():
+            inner.see([each[name] for each in objects if name in each])
 
     def places(self) -> Iterator["Column"]:
         """This one, and all inside it."""
@@ -161,7 +160,7 @@ class Column:
         if kinds == {_OBJECT} or (not kinds and (types.is_struct(source) or self._is_map)):
             return self._map_type() if self._is_map else self._struct_type()
         if self._keeps_its_type():
-            return self._fitting[0][0]
+            return self._fitting[0]
         if not kinds:
             return pa.null()
         return next((type for type, held in _PLAIN_TYPES if kinds <= held), pa.json_())
@@ -198,11 +197,26 @@ class Column:
         return pa.struct(fields)
 
 
+def _by_type(values: list[Any]) -> dict[type, list[Any]]:
+    found = dict.fromkeys(map(type, values))
+    if len(found) == 1:
+        return dict.fromkeys(found, values)
+    return {kind: [value for value in values if type(value) is kind] for kind in found}
+
+
+def _kinds(values: list[Any]) -> set[str]:
+    """They are all of one Python type."""
+    first = values[0]
+    if isinstance(first, str):
+        return {_kind("".join(values))}
+    if isinstance(first, float):
+        return {_WHOLE_FLOAT if any(map(float.is_integer, values)) else _FLOAT}
+    return {_kind(min(values)), _kind(max(values))} if isinstance(first, int) else {_kind(first)}
+
+
 def _kind(value: Any) -> str:
     if isinstance(value, str):
         return _TEXT if value.isascii() or encodable(value) == value else _OTHER
-    if isinstance(value, float):
-        return _WHOLE_FLOAT if value.is_integer() else _FLOAT
     if isinstance(value, bool):
         return _BOOL
     if isinstance(value, int):

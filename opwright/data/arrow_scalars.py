@@ -4,6 +4,7 @@ import base64
 import json
 import re
 import struct
+from array import array
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, datetime, timedelta, timezone, tzinfo
@@ -72,6 +73,18 @@ def scalar(type: pa.DataType) -> Scalar | None:
         parts = 10**9 // _NANOSECONDS[type.unit]
         return Scalar(pa.int64(), lambda count: count / parts, partial(_duration, parts))
     return None
+
+
+def holds_all(type: pa.DataType, values: list[Any]) -> bool:
+    """They are all of one Python type."""
+    first, own = values[0], scalar(type)
+    if isinstance(first, float) and type == pa.float64():
+        return True
+    if isinstance(first, float) and type == pa.float32() and array("f", values).tolist() == values:
+        return True
+    if isinstance(first, int) and types.is_integer(type):
+        values = [min(values), max(values)]
+    return own is not None and all(map(own.holds, set(values)))
 
 
 def is_text(type: pa.DataType) -> bool:

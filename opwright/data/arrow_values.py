@@ -1,7 +1,7 @@
 """Arrow's columns as JSON values, and back, however they are nested."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pyarrow as pa
@@ -41,6 +41,30 @@ def unwrapped(type: pa.DataType) -> pa.DataType:
     return type
 
 
+def types_in(type: pa.DataType) -> Iterator[pa.DataType]:
+    """Itself, and all that are inside it."""
+    yield type
+    inner = unwrapped(type)
+    if inner != type:
+        yield from types_in(inner)
+    else:
+        for index in range(type.num_fields):
+            yield from types_in(type.field(index).type)
+
+
+def is_read_as_json(type: pa.DataType) -> bool:
+    """Whether `reader` is sure to give JSON for it, of no more depth than the type has."""
+    return all(
+        not isinstance(inner, pa.JsonType)
+        and (scalar(inner) or is_list(inner) or types.is_null(inner) or _is_object(inner))
+        for inner in map(unwrapped, types_in(type))
+    )
+
+
+def _is_object(type: pa.DataType) -> bool:
+    return bool(types.is_struct(type) or types.is_map(type))
+
+
 def raw_values(column: pa.Array) -> list[Any]:
     """What `reader` takes."""
     raw = _raw_type(column.type)
@@ -50,7 +74,7 @@ def raw_values(column: pa.Array) -> list[Any]:
 def to_array(values: list[Any], field: pa.Field) -> pa.Array:
     """The field's type must hold the values."""
     if write := _writer(field.type):
-        values = [_unless_null(write, value) for value in values]
+        values = [None if value is None else write(value) for value in values]
     return pa.array(values, _raw_type(field.type)).cast(field.type)
 
 

@@ -13,7 +13,7 @@ from opwright.data.backslashes import backslash_advice, needs_backslashes, stand
 from opwright.data.cells import Cells
 from opwright.data.files import DataFile
 from opwright.data.formulas import guarded
-from opwright.data.json_files import spooled_rows
+from opwright.data.json_files import spooled_batches, spooled_rows
 from opwright.data.json_text import json_text
 from opwright.data.records import MAX_ROW_CHARACTERS, TOO_LONG, Record, Unreadable
 from opwright.data.streams import HEAD_BYTES, Source, open_source
@@ -150,7 +150,7 @@ def write_csv(spool: Path, target: IO[bytes], inputs: list[DataFile], delimiter:
     try:
         writer = csv.writer(text, delimiter=delimiter)
         writer.writerow(map(_cell, columns))
-        for row in spooled_rows(spool, exact=True):
+        for row in (r for b in spooled_batches(spool, exact=True) for r in b):
             writer.writerow([_cell(row.get(name)) for name in columns])
     finally:
         # the target is the caller's to close

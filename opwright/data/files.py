@@ -6,6 +6,7 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from opwright.data.dataset_folders import is_bookkeeping, require_no_table_log
 from opwright.data.declared import Declared, declared
@@ -16,6 +17,17 @@ from opwright.text import count, show
 _OWN_FILES = (".rejects.jsonl", ".opwright.json")
 # in the folder that `apply` fills on Ray: the first is written at the start, the second at the end
 PARTS_PLAN, PARTS_SUMMARY = Path(".opwright", "plan.json"), "summary.opwright.json"
+# the field in which a narrowed row says where it is among all the rows of the run's files
+POSITION = "opwright:position"
+
+
+class Narrowing(NamedTuple):
+    """A Parquet file is read for some of its columns. The writer fetches the others itself."""
+
+    columns: tuple[str, ...]
+    # in the files before this one
+    rows_before: int
+    stamp: object
 
 
 @dataclass(frozen=True, init=False)
@@ -31,6 +43,8 @@ class DataFile(os.PathLike[str]):
     types: Declared
     # in a quoted CSV cell, a backslash escapes a quote
     backslashes: bool
+    narrowing: Narrowing | None
+    is_side_table: bool
 
     def __init__(
         self,
@@ -41,6 +55,9 @@ class DataFile(os.PathLike[str]):
         all_rows: bool = False,
         types: Mapping[str, str | type] | Iterable[tuple[str, str]] | None = None,
         backslashes: bool = False,
+        *,
+        narrowing: Narrowing | None = None,
+        is_side_table: bool = False,
     ) -> None:
         if not os.fspath(path) or "\0" in os.fspath(path):
             raise InputError(f"{os.fspath(path)!r} is not a path. Give the name of a file.")
@@ -57,6 +74,7 @@ class DataFile(os.PathLike[str]):
             ) from None
         vars(self).update(path=Path(path), encoding=encoding, delimiter=delimiter, sheet=sheet)
         vars(self).update(all_rows=all_rows, types=declared(types), backslashes=backslashes)
+        vars(self).update(narrowing=narrowing, is_side_table=is_side_table)
 
     def __fspath__(self) -> str:
         return str(self.path)

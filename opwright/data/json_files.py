@@ -5,12 +5,12 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from io import BytesIO
-from itertools import count, repeat
+from itertools import chain, count, repeat
 from pathlib import Path
 from typing import IO, Any
 
 from opwright.data.files import DataFile
-from opwright.data.json_text import LONG_NUMBER, decode_exactly, not_json, parse_line, plain_rows
+from opwright.data.json_text import LONG_NUMBER, not_json, own_rows, parse_line, plain_rows
 from opwright.data.records import MAX_ROW_CHARACTERS, TOO_DEEP, TOO_LONG, Record, Unreadable
 from opwright.data.streams import HEAD_BYTES, Source
 from opwright.errors import InputError
@@ -141,10 +141,14 @@ def _read_document(source: Source) -> Iterator[Record | Unreadable]:
         raise window.fault("is not valid JSON: Extra data after the array. Give just one array.")
 
 
-def spooled_rows(spool: Path, exact: bool = False) -> Iterator[Row]:
-    decode = decode_exactly if exact else _DECODER.decode
-    with spool.open("rb") as lines:
-        yield from (decode(line.decode()) for line in lines if not line.isspace())
+def spooled_batches(spool: Path, exact: bool = False) -> Iterator[list[Row]]:
+    with spool.open("rb") as file:
+        while lines := file.readlines(HEAD_BYTES):
+            yield own_rows(lines, exact)
+
+
+def spooled_rows(spool: Path) -> Iterator[Row]:
+    return chain.from_iterable(spooled_batches(spool))
 
 
 def write_lines(spool: Path, target: IO[bytes], inputs: list[DataFile]) -> None:

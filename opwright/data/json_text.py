@@ -1,9 +1,12 @@
 """One row to and from JSON text, without losing a repeated key or the digits of a number."""
 
 import json
+from operator import countOf
 from typing import Any
 
 import jiter
+import msgspec
+import orjson
 import simplejson
 
 from opwright.data.records import (
@@ -47,9 +50,33 @@ def _decode(line: bytes) -> Any:
 decode_exactly = json.JSONDecoder(object_pairs_hook=_object, parse_float=simplejson.RawJSON).decode
 json_text = simplejson.JSONEncoder(ensure_ascii=False, allow_nan=True).encode
 _compact = simplejson.JSONEncoder(ensure_ascii=False, allow_nan=True, separators=(",", ":")).encode
+_decode_lines = msgspec.json.Decoder().decode_lines
+_decode_lines_exactly = msgspec.json.Decoder(float_hook=simplejson.RawJSON).decode_lines
+
+
+def own_rows(lines: list[bytes], exact: bool = False) -> list[Row]:
+    """The rows of lines that a run has written, and that so need no checks."""
+    try:
+        return (_decode_lines_exactly if exact else _decode_lines)(b"".join(lines))
+    except ValueError:
+        # NaN, or a lone surrogate
+        decode = decode_exactly if exact else json.loads
+        return [decode(line.decode()) for line in lines if not line.isspace()]
+
+
+def _as_spelled(number: simplejson.RawJSON) -> orjson.Fragment:
+    return orjson.Fragment(number.encoded_json)
 
 
 def json_line(row: Row) -> bytes:
+    try:
+        line = orjson.dumps(row, _as_spelled, orjson.OPT_APPEND_NEWLINE)
+        # orjson writes NaN as null, so each null must be accounted for
+        if (nulls := line.count(b"null")) == 0 or nulls == countOf(row.values(), None):
+            # copied, since orjson leaves its result in a buffer that is many times as large
+            return bytes(memoryview(line))
+    except TypeError:
+        pass
     # a lone surrogate becomes its JSON escape
     return f"{_compact(row)}\n".encode(errors="backslashreplace")
 

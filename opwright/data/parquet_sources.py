@@ -10,7 +10,7 @@ import pyarrow as pa
 from opwright.data.arrow_scalars import is_text
 from opwright.data.declared import TYPES
 from opwright.data.files import DataFile, extension
-from opwright.data.parquet_reader import open_parquet, read_rows
+from opwright.data.parquet_reader import open_parquet, read_batches
 from opwright.data.records import Record
 from opwright.data.xlsx_files import date_columns
 
@@ -22,11 +22,17 @@ _MAX_CATEGORIES = 1 << 15
 class Sources:
     def __init__(self, inputs: list[DataFile]) -> None:
         self._schemas: dict[DataFile, pa.Schema] = {}
+        # of the data itself
+        self.own = self._common_fields([file for file in inputs if not file.is_side_table])
+        sides = self._common_fields([file for file in inputs if file.is_side_table])
+        self.fields = sides | self.own
+
+    def _common_fields(self, files: list[DataFile]) -> dict[str, pa.Field]:
         found: dict[str, list[pa.Field]] = {}
-        for file in inputs:
+        for file in files:
             for field in self._fields_of(file):
                 found.setdefault(field.name, []).append(field)
-        self.fields = {name: _common(fields) for name, fields in found.items()}
+        return {name: _common(fields) for name, fields in found.items()}
 
     def _fields_of(self, file: DataFile) -> list[pa.Field]:
         if extension(file.path) == ".parquet":
@@ -39,12 +45,13 @@ class Sources:
     def notes(self, schema: pa.Schema) -> dict[bytes, bytes] | None:
         """The files' own metadata, as long as the columns that it describes are as they were."""
         now = {field.name: field.type for field in schema}
-        if not self._schemas or any(now.get(n) != f.type for n, f in self.fields.items()):
+        found = [s.metadata or {} for file, s in self._schemas.items() if not file.is_side_table]
+        if not found or any(now.get(name) != field.type for name, field in self.own.items()):
             return None
-        first, *others = (schema.metadata or {} for schema in self._schemas.values())
+        first, *others = found
         shared = (key for key in _KEPT_NOTES if all(o.get(key) == first.get(key) for o in others))
         notes = {key: first[key] for key in shared if key in first}
-        if now.keys() != self.fields.keys() and not _has_plain_names(notes.get(b"pandas", b"")):
+        if now.keys() != self.own.keys() and not _has_plain_names(notes.get(b"pandas", b"")):
             notes.pop(b"pandas", None)
         return notes or None
 
@@ -66,7 +73,7 @@ class Sources:
     def strike_off(self, name: str, hashes: list[set[int]]) -> None:
         """Take from each set the values that the column holds, reading no further than needed."""
         for file in self._having(name):
-            for item in read_rows(file, only=name):
+            for item in (item for batch in read_batches(file, [name]) for item in batch.items()):
                 if not any(hashes):
                     return
                 if isinstance(item, Record):
@@ -75,7 +82,8 @@ class Sources:
                         waiting -= met
 
     def _having(self, name: str) -> list[DataFile]:
-        return [file for file, schema in self._schemas.items() if name in schema.names]
+        files = (file for file, schema in self._schemas.items() if name in schema.names)
+        return [file for file in files if not (file.is_side_table and name in self.own)]
 
 
 def _common(fields: list[pa.Field]) -> pa.Field:

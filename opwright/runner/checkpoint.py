@@ -95,7 +95,7 @@ def identify(
     return Identity(
         digest(operators),
         digest([*map(_reading, files)], _contents(paths)),
-        digest(limit, dropped),
+        digest(limit, dropped, *{file.narrowing.columns for file in files if file.narrowing}),
         digest(operators[:asking]),
     )
 

@@ -7,9 +7,10 @@ import pickle
 import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from io import BytesIO
+from pathlib import Path
 
 from opwright.code.inputs import inputs_of
 from opwright.data.json_text import plain_rows
@@ -19,6 +20,7 @@ from opwright.models.activity import listener
 from opwright.operators.inputs import InputWatch, Row
 from opwright.runner.chunks import Chunk
 from opwright.runner.job import Job
+from opwright.runner.narrowing import narrowed
 from opwright.runner.pipeline import run_chain
 from opwright.runner.plan import Step, no_model
 from opwright.runner.rejects import operators_named
@@ -28,6 +30,7 @@ from opwright.runner.supervisor import WorkerFactory
 
 _HELD_IN_MEMORY_BYTES = 4 << 20
 _CHUNKS_BEFORE_WARNING = 200
+_FIRST_ROWS = 500
 
 
 class MissingFieldError(InputError):
@@ -93,6 +96,26 @@ class InputChecks:
         chunks = read_chunks(job.files, job.data, job.settings.limit, start, notice)
         return held_back(chunks, is_ready, lambda: self.require_met(1))
 
+    def are_met_at_once(self) -> bool:
+        """By the first rows of files, and with no model in the chain."""
+        job = self._job
+        waiting = [step for step in job.steps if self.watches[step.position].unmet]
+        if waiting:
+            with suppress(ApplyError), self._reaching(waiting[-1], _FIRST_ROWS) as chunks:
+                for chunk in chunks:
+                    self.see(waiting[-1], chunk)
+        return self.all_met()
+
+    @contextmanager
+    def _reaching(self, step: Step, limit: int | None) -> Iterator[Iterable[Chunk]]:
+        job = self._job
+        factory = WorkerFactory(replace(job, workers=1), lambda s, _: no_model(s.name), self.see)
+        with (
+            closing(read_chunks(job.files, job.data, limit, (0, 0))) as rows,
+            run_chain(rows, job.steps[: step.position], factory, lambda chunk: None) as output,
+        ):
+            yield output
+
     def look_ahead(self, steps: int | None = None) -> None:
         """Judge the first `steps`, or all, on the whole input, if it can be read again.
 
@@ -104,14 +127,8 @@ class InputChecks:
         waiting = [step for step, watch in zip(job.steps, watches, strict=False) if watch.unmet]
         if not (waiting and job.repeatable()):
             return
-        before = job.steps[: waiting[-1].position]
-        factory = WorkerFactory(replace(job, workers=1), lambda s, _: no_model(s.name), self.see)
-        with (
-            # whatever stops these steps will stop the run itself, which says why
-            suppress(ApplyError),
-            closing(read_chunks(job.files, job.data, None, (0, 0))) as rows,
-            run_chain(rows, before, factory, lambda chunk: None) as output,
-        ):
+        # whatever stops the steps before it will stop the run itself, which says why
+        with suppress(ApplyError), self._reaching(waiting[-1], None) as output:
             for number, chunk in enumerate(output):
                 if job.cancel.is_set():
                     raise OpwrightError("The run was cancelled.")
@@ -125,6 +142,12 @@ class InputChecks:
             # no row reaches them
             for watch in watches:
                 watch.unmet = []
+
+
+def narrowed_if_sound(job: Job, out: Path | None) -> Job:
+    """To say which field is missing, and what there is instead, takes whole rows."""
+    narrow = narrowed(job, out)
+    return narrow if narrow.files != job.files and InputChecks(job).are_met_at_once() else job
 
 
 def held_back(

@@ -14,7 +14,12 @@ from opwright.models.activity import listener
 from opwright.models.log import logging_to
 from opwright.runner.checkpoint import Checkpoint, identify, large_inputs
 from opwright.runner.chunks import Chunk, RemovedRow
-from opwright.runner.input_checks import InputChecks, MissingFieldError, held_back
+from opwright.runner.input_checks import (
+    InputChecks,
+    MissingFieldError,
+    held_back,
+    narrowed_if_sound,
+)
 from opwright.runner.job import Job
 from opwright.runner.large_inputs import LargeInputs
 from opwright.runner.outputs import Outputs
@@ -39,6 +44,7 @@ def run_job(
     out = outputs.rows
     if resume and not out:
         raise InputError("Only a run that writes to a file can be resumed. Give --out FILE.")
+    job = job if outputs.dropped else narrowed_if_sound(job, out)
     identity = identify(job.steps, job.files, job.settings.limit, bool(outputs.dropped))
     fresh = Checkpoint(identity, job.new_summary(out), job.model_digest())
     large = large_inputs(job.steps, job.files)
@@ -65,7 +71,7 @@ def run_job(
                     checks.look_ahead()
                 raise
             workspace.seal()
-            rejects = outputs.publish(workspace.folder, job.files)
+            rejects = outputs.publish(workspace.folder, job)
         summary.finished, summary.success = True, not summary.rejected
         summary.rejects_file = str(rejects) if rejects else None
         if out and not summary.retryable:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
-from opwright.data.readers import DataFile
 from opwright.data.writers import convert, is_plain_lines, require_writer
 from opwright.errors import InputError
 from opwright.runner.job import Job
@@ -66,12 +65,12 @@ class Outputs:
         if dropped := self.dropped_file():
             dropped.require_free()
 
-    def publish(self, folder: Path, inputs: list[DataFile]) -> Path | None:
+    def publish(self, folder: Path, job: Job) -> Path | None:
         """Returns the rejects file. The rows go last, so that they never appear without it."""
         rows = folder / "rows"
         if self.rows and not is_plain_lines(self.rows):
             with (folder / "converted").open("wb") as target:
-                _convert(rows, target, self.rows, inputs)
+                _convert(rows, target, self.rows, job)
                 target.flush()
                 os.fsync(target.fileno())
             rows = folder / "converted"
@@ -94,7 +93,9 @@ class Outputs:
         return None
 
 
-def _convert(rows: Path, target: IO[bytes], name: Path, inputs: list[DataFile]) -> None:
+def _convert(rows: Path, target: IO[bytes], name: Path, job: Job) -> None:
+    tables = (table for step in job.steps for table in step.program.tables().values())
+    inputs = [*job.files, *(replace(table.file, is_side_table=True) for table in tables)]
     try:
         convert(rows, target, name, inputs)
     except InputError as error:

@@ -15,6 +15,7 @@ from opwright.models.activity import listener
 from opwright.runner.chunks import Chunk, RowCounts
 from opwright.runner.job import Job
 from opwright.runner.left_out import LeftOut
+from opwright.runner.narrowing import widening
 from opwright.runner.plan import Step
 from opwright.runner.recorder import RowRecorder
 from opwright.runner.serving import serving_calls
@@ -51,11 +52,12 @@ def running(
 ) -> Iterator[Iterable[Chunk]]:
     """Gives the output's chunks, with the model's calls served and every row recorded."""
     summary = recorder.summary
-    with serving_calls(job, journal, summary) as serve:
+    with serving_calls(job, journal, summary) as serve, widening(job) as whole_rejects:
         factory = WorkerFactory(job, serve, see, keep_dropped)
 
         def record(chunk: Chunk) -> None:
             summary.isolation = max(factory.isolations, default=summary.isolation)
+            chunk.rejects = whole_rejects(chunk)
             for removed in chunk.rejects:
                 job.rejected(removed)
             recorder.record(chunk)

@@ -24,7 +24,7 @@ class SideTable:
     """Its rows as JSON Lines, in a file that has no name and is open only for reading."""
 
     def __init__(self, file: DataFile) -> None:
-        self.count = 0
+        self.file, self.count = file, 0
         # on what was not read as data
         self.notices: list[str] = []
         with tempfile.NamedTemporaryFile(prefix="opwright-") as spool:

@@ -222,3 +222,34 @@ def test_pandas_reads_a_new_column_beside_numbered_ones():
     write([{"0": 1, "1": 2, "sum": 3}], [DataFile("in.parquet")])
 
     assert list(pd.read_parquet("out.parquet")) == ["0", "1", "sum"]
+
+
+EVERYTHING = """
+from opwright import TableOperator
+class Op(TableOperator):
+    def query(self):
+        return "select * from rows order by n"
+"""
+
+
+@pytest.mark.parametrize("operator", ["sort_rows", "everything.py"])
+def test_types_survive_a_stream_and_a_table(operator):
+    Path("everything.py").write_text(EVERYTHING)
+    saved(COLUMNS | {"n": [2, 1]})
+    options = {"input_key": "n"} if operator == "sort_rows" else {}
+    opwright.apply(operator, "in.parquet", "out.parquet", options=options)
+
+    assert pq.read_table("out.parquet").equals(pq.read_table("in.parquet").take([1, 0]), True)
+
+
+def test_the_columns_of_a_side_table_keep_their_types():
+    saved({"id": pa.array([1, 2], pa.int8())})
+    saved({"id": [1, 2], **{n: COLUMNS[n] for n in ("zoned", "price", "f32")}}, "side.parquet")
+    Path("op.py").write_text(
+        EVERYTHING.replace("order by n", "join side using (id) order by id")
+        + "    def __init__(self, side=None):\n        pass\n"
+    )
+    opwright.apply("op.py", "in.parquet", "out.parquet", files={"side": "side.parquet"})
+    side = pq.read_table("side.parquet")
+
+    assert pq.read_table("out.parquet") == side.set_column(0, "id", side["id"].cast("int8"))
