@@ -2,7 +2,6 @@
 
 import base64
 import json
-import re
 import struct
 from array import array
 from collections.abc import Callable
@@ -18,7 +17,7 @@ from pyarrow import types
 
 _NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1), timedelta(microseconds=1)
-_LAST_DIGITS = re.compile(r"(?<=\.\d{6})\d{3}")
+_UTC_EPOCH = _EPOCH.replace(tzinfo=timezone.utc)
 _FLOAT_CODES = {16: "e", 32: "f", 64: "d"}
 
 
@@ -140,9 +139,8 @@ def _zone(name: str) -> tzinfo:
 
 def _moment(step: int, zone: str | None, count: int) -> str:
     microseconds, rest = divmod(count * step, 1000)
-    moment = _EPOCH + microseconds * _MICROSECOND
+    moment = (_UTC_EPOCH if zone else _EPOCH) + microseconds * _MICROSECOND
     if zone:
-        moment = moment.replace(tzinfo=timezone.utc)
         # east of Greenwich, the end of 9999 is in the year 10000
         with suppress(OverflowError):
             moment = moment.astimezone(_zone(zone))
@@ -157,8 +155,9 @@ def _time(step: int, count: int) -> str:
 
 
 def _count(step: int, text: str) -> int:
-    rest = _LAST_DIGITS.search(text)
-    moment = datetime.fromisoformat(_LAST_DIGITS.sub("", text) if rest else text)
-    epoch = _EPOCH.replace(tzinfo=timezone.utc) if moment.tzinfo else _EPOCH
-    nanoseconds = (moment - epoch) // _MICROSECOND * 1000 + (int(rest[0]) if rest else 0)
+    # nanoseconds start after 2024-01-02T03:04:05.123456
+    rest = text[26:29].isdigit() and text[19] == "."
+    moment = datetime.fromisoformat(text[:26] + text[29:] if rest else text)
+    epoch = _UTC_EPOCH if moment.tzinfo else _EPOCH
+    nanoseconds = (moment - epoch) // _MICROSECOND * 1000 + (int(text[26:29]) if rest else 0)
     return _integer(64, True, nanoseconds // step)

@@ -1,9 +1,11 @@
 """A row of a CSV file or a sheet, before it is known what the row is."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
+
+from opwright.data.records import Unreadable
 
 # 1,234.50 and 1.234,50 and -$5 and 5 € and (5) and 12%
 NUMBER = re.compile(r"([-−(]?)[$€£¥₹]? ?(-?)(\.?\d[\d.,'\s]*)[$€£¥₹%]?\)?")
@@ -31,6 +33,36 @@ class Cells(NamedTuple):
 
     def is_set_apart_from(self, above: "Cells") -> bool:
         return self.number > above.number + above.content.count("\n") + 1
+
+
+class Block(NamedTuple):
+    """Many rows of a CSV file, which are far quicker to handle together if none is special."""
+
+    # of its first line
+    number: int
+    lines: list[str]
+    rows: list[list[str]]
+    # how many of the lines are before each row, and at last how many belong to any
+    starts: Sequence[int]
+
+    @property
+    def numbers(self) -> list[int]:
+        return [self.number + start for start in self.starts[:-1]]
+
+    def singly(self) -> Iterator[Cells]:
+        for values, start, end in zip(self.rows, self.starts, self.starts[1:], strict=False):
+            content = "".join(self.lines[start:end]).rstrip("\r\n")
+            if "".join(values).strip() or content == '""':
+                yield Cells(self.number + start, values, content)
+
+
+# the rows that hold something
+Grid = Iterator[Cells | Block | Unreadable]
+
+
+def singly(items: Iterable[Cells | Block | Unreadable]) -> Iterator[Cells | Unreadable]:
+    for item in items:
+        yield from item.singly() if isinstance(item, Block) else [item]
 
 
 def is_empty(value: Any) -> bool:

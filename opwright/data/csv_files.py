@@ -1,32 +1,30 @@
-"""CSV and TSV. Cells stay text."""
+"""Reading CSV and TSV. Cells stay text."""
 
 import csv
 import io
 import re
-import sys
+from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
-from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from opwright.data.backslashes import backslash_advice, needs_backslashes, standard_quoting
-from opwright.data.cells import Cells
+from opwright.data.cells import Block, Grid
 from opwright.data.files import DataFile
-from opwright.data.formulas import guarded
-from opwright.data.json_files import spooled_batches, spooled_rows
-from opwright.data.json_text import json_text
-from opwright.data.records import MAX_ROW_CHARACTERS, TOO_LONG, Record, Unreadable
+from opwright.data.records import MAX_ROW_CHARACTERS, TOO_LONG, Record, TextRows, Unreadable
 from opwright.data.streams import HEAD_BYTES, Source, open_source
-from opwright.data.tables import Grid, read_table
+from opwright.data.tables import read_table
 from opwright.errors import InputError
 from opwright.text import show
 
 _DELIMITERS = ",;\t|"
+_BLOCK_CHARACTERS = 64 << 10
 _SEP_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*(\r\n?|\n)', re.IGNORECASE)
 _QUOTING = 'Put quotes around the whole cell, and write each " inside it as "".'
 
 
-def read_csv(source: Source, usual: str) -> Iterator[Record | Unreadable]:
+def read_csv(source: Source, usual: str) -> Iterator[Record | TextRows | Unreadable]:
     """`usual` is the delimiter that the file's extension stands for."""
     # the limit is the whole process's, so it is only ever raised
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
@@ -100,13 +98,15 @@ def _grid(source: Source, dialect: dict[str, Any], has_sep_line: bool, escaped: 
     # the lines of the row in hand, their size, and the number of the first
     held: list[str] = []
     size, number, ended = 0, 1, False
+    # read already, for a block that ended before them
+    waiting: deque[str] = deque()
     if has_sep_line:
         text.readline()
         number = 2
 
     def lines() -> Iterator[str]:
         nonlocal size, number, ended
-        while line := text.readline(MAX_ROW_CHARACTERS + 1):
+        while line := waiting.popleft() if waiting else text.readline(MAX_ROW_CHARACTERS + 1):
             if not (held or line.lstrip(padding) or len(line) > MAX_ROW_CHARACTERS):
                 number += 1
                 continue
@@ -120,11 +120,15 @@ def _grid(source: Source, dialect: dict[str, Any], has_sep_line: bool, escaped: 
 
     reader = csv.reader(lines(), strict=True, **dialect)
     while True:
+        while not (waiting or escaped) and (part := text.read(_BLOCK_CHARACTERS)):
+            part += text.readline(MAX_ROW_CHARACTERS + 1)
+            waiting += (ahead := io.StringIO(part, newline="").readlines())
+            if len(part) <= MAX_ROW_CHARACTERS:
+                yield (block := _block(number, ahead, dialect))
+                number, waiting = number + block.starts[-1], deque(ahead[block.starts[-1] :])
         try:
             values = next(reader)
-            content = "".join(held).rstrip("\r\n")
-            if "".join(values).strip() or content == '""':
-                yield Cells(number, values, content)
+            yield from Block(number, held, [values], [0, len(held)]).singly()
         except StopIteration:
             return
         except csv.Error as error:
@@ -142,27 +146,12 @@ def _grid(source: Source, dialect: dict[str, Any], has_sep_line: bool, escaped: 
         held.clear()
 
 
-def write_csv(spool: Path, target: IO[bytes], inputs: list[DataFile], delimiter: str) -> None:
-    columns = list({name: None for row in spooled_rows(spool) for name in row})
-    if not columns:
-        return
-    text = io.TextIOWrapper(target, "utf-8", "backslashreplace", newline="")
-    try:
-        writer = csv.writer(text, delimiter=delimiter)
-        writer.writerow(map(_cell, columns))
-        for row in (r for b in spooled_batches(spool, exact=True) for r in b):
-            writer.writerow([_cell(row.get(name)) for name in columns])
-    finally:
-        # the target is the caller's to close
-        text.detach()
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, str):
-        return _writable(guarded(value))
-    return "" if value is None else json_text(value)
-
-
-def _writable(text: str) -> str:
-    # the csv module of Python 3.10 refuses NUL
-    return text if sys.version_info >= (3, 11) else text.replace("\0", "\\u0000")
+def _block(number: int, lines: list[str], dialect: dict[str, Any]) -> Block:
+    """The rows before the first that is faulty, or that goes on past these lines."""
+    reader = csv.reader(lines, strict=True, **dialect)
+    rows, starts = [], [0]
+    with suppress(csv.Error):
+        for values in reader:
+            rows.append(values)
+            starts.append(reader.line_num)
+    return Block(number, lines, rows, starts)

@@ -6,16 +6,16 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from opwright.data import csv_files, json_files, parquet_files, xlsx_files, xlsx_writer
+from opwright.data import csv_files, csv_writer, json_files, parquet_files, xlsx_files, xlsx_writer
 from opwright.data.files import DataFile, extension
-from opwright.data.records import Record, Unreadable
+from opwright.data.records import Record, TextRows, Unreadable
 from opwright.data.streams import Source
 from opwright.errors import InputError
 
 
 class Format(NamedTuple):
     extensions: tuple[str, ...]
-    read: Callable[[Source], Iterator[Record | Unreadable]]
+    read: Callable[[Source], Iterator[Record | TextRows | Unreadable]]
     # takes the JSON Lines spool, the target, and the inputs, whose column types it may keep
     write: Callable[[Path, IO[bytes], list[DataFile]], None] | None = None
     binary: bool = False
@@ -34,7 +34,7 @@ class Format(NamedTuple):
 def _delimited(extensions: tuple[str, ...], delimiter: str) -> Format:
     read = partial(csv_files.read_csv, usual=delimiter)
     return Format(
-        extensions, read, partial(csv_files.write_csv, delimiter=delimiter), has_cells=True
+        extensions, read, partial(csv_writer.write_csv, delimiter=delimiter), has_cells=True
     )
 
 

@@ -5,6 +5,7 @@ import unicodedata
 
 # spreadsheets skip leading white space, and some take the full-width signs too
 _SIGN = re.compile(r"[\s\0]*[-=+@－＝＋＠]")
+_MAY_START = re.compile(r"[-=+@－＝＋＠\s\0]")
 _CELL = r"\$?[A-Za-z]{1,3}\$?\d+"
 # the names of functions are translated, but only into Latin, Greek and Cyrillic letters
 _LETTER = r"[A-Za-z\u00c0-\u04ff]"
@@ -25,6 +26,12 @@ _OPERATION = re.compile(r"0[\s)%]*[-+*/^&<>=][-+<>=(.\s]*0")
 # in capitals, unlike a flag such as -x86
 _ONE_CELL = re.compile(r"[-+]\$?[A-Z]{1,3}\$?\d+(:\$?[A-Z]{1,3}\$?\d+)?")
 _PHONE = re.compile(r"\+([-\s()./]*\d){7,20}( ?x\d+)?")
+
+
+def all_guarded(texts: list[str]) -> list[str]:
+    # what they start with shows that most columns have nothing to guard
+    starts = "".join({text[:1] for text in texts})
+    return list(map(guarded, texts)) if _MAY_START.search(starts) else texts
 
 
 def guarded(text: str) -> str:

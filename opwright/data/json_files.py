@@ -5,13 +5,20 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from io import BytesIO
-from itertools import chain, count, repeat
+from itertools import chain, count
 from pathlib import Path
 from typing import IO, Any
 
 from opwright.data.files import DataFile
 from opwright.data.json_text import LONG_NUMBER, not_json, own_rows, parse_line, plain_rows
-from opwright.data.records import MAX_ROW_CHARACTERS, TOO_DEEP, TOO_LONG, Record, Unreadable
+from opwright.data.records import (
+    MAX_ROW_CHARACTERS,
+    TOO_DEEP,
+    TOO_LONG,
+    Record,
+    Unreadable,
+    as_records,
+)
 from opwright.data.streams import HEAD_BYTES, Source
 from opwright.errors import InputError
 from opwright.operators.contract import Row
@@ -49,8 +56,7 @@ def _read_lines(source: Source) -> Iterator[Record | Unreadable]:
     for block in _blocks(source):
         lines = BytesIO(block).readlines()
         if not source.exact and (rows := plain_rows(block, lines)):
-            # as `Record._make` does, without a call in Python for each row
-            yield from map(tuple.__new__, repeat(Record), enumerate(rows, first))
+            yield from as_records(count(first), rows)
         else:
             filled = (pair for pair in enumerate(lines, first) if not pair[1].isspace())
             yield from (parse_line(number, line, source.exact) for number, line in filled)
@@ -145,6 +151,14 @@ def spooled_batches(spool: Path, exact: bool = False) -> Iterator[list[Row]]:
     with spool.open("rb") as file:
         while lines := file.readlines(HEAD_BYTES):
             yield own_rows(lines, exact)
+
+
+def spooled_names(spool: Path) -> list[str]:
+    """Of all the fields, in order of first appearance."""
+    names: Row = {}
+    for rows in spooled_batches(spool):
+        names |= dict.fromkeys(chain.from_iterable(rows))
+    return list(names)
 
 
 def spooled_rows(spool: Path) -> Iterator[Row]:

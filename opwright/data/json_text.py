@@ -81,6 +81,14 @@ def json_line(row: Row) -> bytes:
     return f"{_compact(row)}\n".encode(errors="backslashreplace")
 
 
+def text_lines(rows: list[Row]) -> bytes:
+    """As `json_line`, for many rows that hold only text."""
+    try:
+        return msgspec.json.Encoder().encode_lines(rows)
+    except UnicodeError:
+        return b"".join(map(json_line, rows))
+
+
 def parse_line(number: int, line: bytes, exact: bool = False) -> Record | Unreadable:
     """One row's JSON. Blank lines are for the caller to skip."""
     line = line.rstrip(b"\r\n")

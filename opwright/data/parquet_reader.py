@@ -11,7 +11,14 @@ from pyarrow.parquet import ParquetFile
 from opwright.data.arrow_values import Convert, is_read_as_json, raw_values, reader
 from opwright.data.files import POSITION, DataFile
 from opwright.data.objects import from_object
-from opwright.data.records import MAX_ROW_CHARACTERS, TOO_LONG, Record, Unreadable, first_repeated
+from opwright.data.records import (
+    MAX_ROW_CHARACTERS,
+    TOO_LONG,
+    Record,
+    Unreadable,
+    as_records,
+    first_repeated,
+)
 from opwright.errors import InputError
 from opwright.text import printable, show
 
@@ -73,7 +80,7 @@ class Batch(NamedTuple):
         rows = map(dict, map(zip, repeat(columns), zip(*columns.values(), strict=True)))
         # a byte takes six at most as JSON
         is_sound = self.is_json and 6 * self.arrays.nbytes < MAX_ROW_CHARACTERS
-        return map(Record if is_sound else from_object, numbers, rows)
+        return as_records(numbers, rows) if is_sound else map(from_object, numbers, rows)
 
     def _columns(self) -> dict[str, list[Any]]:
         names = self.arrays.schema.names

@@ -12,7 +12,7 @@ from pyarrow.parquet import ParquetWriter
 from opwright.data.arrow_columns import Column
 from opwright.data.arrow_values import to_array
 from opwright.data.files import POSITION, DataFile
-from opwright.data.json_files import spooled_batches, spooled_rows
+from opwright.data.json_files import spooled_batches, spooled_names
 from opwright.data.json_text import own_rows
 from opwright.data.parquet_narrowing import GROUP_BYTES, Cursor, filled_in, require_unchanged
 from opwright.data.parquet_sources import Sources
@@ -27,7 +27,7 @@ def write_rows(spool: Path, target: IO[bytes], inputs: list[DataFile]) -> None:
     narrowed = inputs[0].narrowing if inputs else None
     # these go from the input to the output as Arrow
     passed = [name for name in sources.own if narrowed and name not in narrowed.columns]
-    if written := passed and _names_in(spool).intersection(passed):
+    if written := passed and set(passed).intersection(spooled_names(spool)):
         spool = filled_in(spool, inputs, written)
         passed = [name for name in passed if name not in written]
     categories = {name: found for name in sources.fields if (found := sources.categories(name))}
@@ -55,10 +55,6 @@ def write_rows(spool: Path, target: IO[bytes], inputs: list[DataFile]) -> None:
             for part in parts:
                 writer.write_table(pa.Table.from_arrays([part[n] for n in every], schema=schema))
     require_unchanged(inputs)
-
-
-def _names_in(spool: Path) -> set[str]:
-    return set(chain.from_iterable(spooled_rows(spool)))
 
 
 def _survey(

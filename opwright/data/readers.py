@@ -13,7 +13,16 @@ from opwright.data.formats import BY_EXTENSION, format_of
 from opwright.data.json_files import is_lines, read_json
 from opwright.data.json_text import json_line, parse_line
 from opwright.data.objects import read_objects
-from opwright.data.records import MAX_ROW_CHARACTERS, Notice, Record, Unreadable, ignore, strictly
+from opwright.data.records import (
+    MAX_ROW_CHARACTERS,
+    Notice,
+    Record,
+    TextRows,
+    Unreadable,
+    ignore,
+    one_by_one,
+    strictly,
+)
 from opwright.data.streams import NAME_THE_ENCODING, Source, cannot_read, open_source
 from opwright.errors import InputError
 
@@ -32,6 +41,7 @@ __all__ = [
     "open_text",
     "parse_line",
     "read_file",
+    "read_in_bulk",
     "read_objects",
     "read_rows",
     "with_reading",
@@ -102,6 +112,12 @@ def read_file(
 ) -> Iterator[Record | Unreadable]:
     """With `exact`, JSON numbers keep their spelling, and the rows are fit only for `json_line`."""
     with open_source(file, notice, exact) as source:
+        yield from one_by_one(_read_source(source))
+
+
+def read_in_bulk(file: DataFile, notice: Notice) -> Iterator[Record | TextRows | Unreadable]:
+    """As `read_file` with `exact`, but rows that were read together stay so."""
+    with open_source(file, notice, exact=True) as source:
         yield from _read_source(source)
 
 
@@ -128,7 +144,7 @@ def open_text(path: Path) -> Iterator[IO[str]]:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def _read_source(source: Source) -> Iterator[Record | Unreadable]:
+def _read_source(source: Source) -> Iterator[Record | TextRows | Unreadable]:
     try:
         yield from format_of(source).read(source)
     except UnicodeError:
@@ -144,4 +160,4 @@ def _read_files(data: str | os.PathLike[str], notice: Notice, exact: bool) -> It
             format = format_of(source)
             is_array = format.read is read_json and not is_lines(source)
             unit = "row" if format.binary else "item" if is_array else "line"
-            yield from strictly(_read_source(source), f"{file}, {unit}")
+            yield from strictly(one_by_one(_read_source(source)), f"{file}, {unit}")

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any, NamedTuple, TypeVar
 
 from opwright.errors import InputError
@@ -35,6 +35,26 @@ class Unreadable(NamedTuple):
     content: str
     # reads on from "line 7", as in "is not valid JSON: ..."
     reason: str
+
+
+class TextRows(NamedTuple):
+    """Many records in which every value is text. They are quicker to write as JSON together."""
+
+    numbers: list[int]
+    rows: list[Row]
+
+
+def one_by_one(items: Iterable[Record | TextRows | Unreadable]) -> Iterator[Record | Unreadable]:
+    for item in items:
+        if isinstance(item, TextRows):
+            yield from as_records(*item)
+        else:
+            yield item
+
+
+def as_records(numbers: Iterable[int], rows: Iterable[Row]) -> Iterator[Record]:
+    # as `Record._make` does, without a call in Python for each row
+    return map(tuple.__new__, repeat(Record), zip(numbers, rows, strict=False))
 
 
 def strictly(items: Iterator[Record | Unreadable], where: str) -> Iterator[Record]:

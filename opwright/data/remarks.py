@@ -4,9 +4,10 @@ import math
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import NamedTuple
 
-from opwright.data.cells import NUMBER, Cells
+from opwright.data.cells import NUMBER, Block, Cells, Grid, singly
 from opwright.data.records import Unreadable
 from opwright.data.shapes import PLACEHOLDER, kind_of
 
@@ -27,6 +28,12 @@ _UNIT = re.compile(
     r"\(\D*\)|\[\D*\]|(([%$€£¥]|°[CF]?|[kcmµM]?(g|m|s|l|L|V|A|Wh?|Hz|Pa)[23²³]?|h|min|lbs?|ft"
     r"|days|years|units|pcs|USD|EUR|GBP)(/|$))+"
 )
+_NAME = re.compile(r"[^\W\d][\w ./()#-]{0,39}")
+_USUAL_NAME = re.compile(
+    r"(\b|_)(name|id|date|type|category|description|title|label|text|code|item|product|customer"
+    r"|city|country|region|status)$",
+    re.IGNORECASE,
+)
 
 
 class Remark(NamedTuple):
@@ -36,12 +43,13 @@ class Remark(NamedTuple):
 
 
 def with_remarks(
-    body: Iterator[Cells | Unreadable], again: Iterator[Cells | Unreadable], first_rows: list[Cells]
-) -> Iterator[tuple[Cells | Unreadable, Remark | None]]:
+    body: Grid, again: Iterator[Cells | Unreadable], first_rows: list[Cells]
+) -> Iterator[tuple[Cells | Block | Unreadable, Remark | None]]:
     """Each row, and what it is if it is no data. `again` is read only to check a total."""
     sums, previous, remark = _Sums(again), None, None
     for row, in_footer in _with_footer(body):
-        if isinstance(row, Unreadable):
+        if not isinstance(row, Cells):
+            remark = remark if isinstance(row, Unreadable) else None
             yield row, None
             continue
         follows_one, remark = bool(remark and remark.certain), None
@@ -56,19 +64,43 @@ def with_remarks(
         yield row, remark
 
 
-def _with_footer(body: Iterator[Cells | Unreadable]) -> Iterator[tuple[Cells | Unreadable, bool]]:
-    """Each row, and whether no ordinary row is below it."""
-    held: deque[Cells | Unreadable] = deque()
-    for row in body:
-        held.append(row)
-        if len(held) > _MAX_FOOTER_ROWS:
+def _with_footer(body: Grid) -> Iterator[tuple[Cells | Block | Unreadable, bool]]:
+    """Each row, and whether no ordinary row is below it. A block has only data."""
+    held: deque[Cells | Block | Unreadable] = deque()
+    rows = 0
+    for item in _totals_apart(body):
+        held.append(item)
+        rows += _size(item)
+        # one more, so that the row above the footer is not in a block
+        while rows - _size(held[0]) > _MAX_FOOTER_ROWS:
+            rows -= _size(held[0])
             yield held.popleft(), False
-    while held:
-        in_footer = all(isinstance(row, Unreadable) or _may_be_footer(row) for row in held)
-        yield held.popleft(), in_footer
+    last = list(singly(held))
+    for index, row in enumerate(last):
+        is_near_end = len(last) - index <= _MAX_FOOTER_ROWS
+        yield row, is_near_end and all(map(_may_be_footer, last[index:]))
 
 
-def _may_be_footer(row: Cells) -> bool:
+def _totals_apart(body: Grid) -> Grid:
+    for item in body:
+        if isinstance(item, Block) and _may_have_total(item):
+            yield from item.singly()
+        else:
+            yield item
+
+
+def _may_have_total(block: Block) -> bool:
+    labels = {(row[0] or next(filter(None, row))).strip() for row in block.rows}
+    return any(map(_TOTAL.fullmatch, filterfalse(str.isdigit, labels)))
+
+
+def _size(item: Cells | Block | Unreadable) -> int:
+    return len(item.rows) if isinstance(item, Block) else 1
+
+
+def _may_be_footer(row: Cells | Unreadable) -> bool:
+    if isinstance(row, Unreadable):
+        return True
     label = _label(row)
     return not label or _is_one_text(row) or any(p.fullmatch(label) for p in (_TOTAL, _AVERAGE))
 
@@ -173,11 +205,31 @@ def _units(row: Cells, below: list[Cells]) -> Remark | None:
         return Remark("a row of units", certain=is_bare)
     if words and numeric == row.filled:
         return Remark("a row of units", False)
-    # one word among numbers, or the same in several columns, is just a dirty value
     only_numbers_below = all(times[at] == len(below) > 1 for at in numeric)
-    if len(set(words)) > 1 and only_numbers_below and not re.search(r"\d", "".join(words)):
+    if not (words and only_numbers_below) or re.search(r"\d", "".join(words)):
+        return None
+    # one word among numbers, or the same in several columns, may be just a dirty value
+    if len(set(words)) > 1 or _has_other_names(row, numeric, below):
         return Remark("a second row of the header", False)
     return None
+
+
+def _has_other_names(row: Cells, numeric: list[int], below: list[Cells]) -> bool:
+    """Whether a cell beside those above numbers is unlike its column too."""
+    for at in set(row.filled).difference(numeric):
+        text = str(row.values[at]).strip()
+        column = [str(other.values[at]).strip() for other in below if at in other.filled]
+        if len(column) > 1 and _NAME.fullmatch(text) and text not in column:
+            styles = set(map(_style, column))
+            if _USUAL_NAME.search(text) or (len(styles) <= 2 and _style(text) not in styles):
+                return True
+    return False
+
+
+def _style(text: str) -> tuple[bool, ...]:
+    """What the values of a column tend to share, and its name does not."""
+    has_digit = any(map(str.isdigit, text))
+    return text[0].isupper(), text.isupper(), has_digit, "@" in text or "/" in text
 
 
 def _footnote(row: Cells, above: list[Cells], is_apart: bool, follows_one: bool) -> Remark | None:

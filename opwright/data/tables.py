@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, repeat
 
 from opwright.data.backslashes import backslash_advice
-from opwright.data.cells import Cells, is_empty
+from opwright.data.cells import Block, Cells, Grid, is_empty, singly
 from opwright.data.declared import TYPES, Declared, as_declared
 from opwright.data.headers import columns_of, count_titles, require_names, require_plain_start
-from opwright.data.records import MAX_ROW_CHARACTERS, Record, Unreadable
+from opwright.data.records import MAX_ROW_CHARACTERS, Record, TextRows, Unreadable
 from opwright.data.remarks import with_remarks
 from opwright.data.streams import Source
 from opwright.errors import InputError
@@ -16,16 +16,14 @@ from opwright.text import count, show
 
 _LOOKAHEAD, _MAX_NOTICES = 100, 10
 
-# the rows that hold something
-Grid = Iterator[Cells | Unreadable]
-
 
 def read_table(
     source: Source, grid: Grid, again: Grid, sheet: str | None, sure: bool
-) -> Iterator[Record | Unreadable]:
+) -> Iterator[Record | TextRows | Unreadable]:
     """`again` is the same grid, not yet begun. `sure` says that the user vouched for the header."""
     where = f"{source.file}, line" if sheet is None else f"{source.file}, sheet {show(sheet)}, row"
-    start = _look_ahead(grid)
+    ahead = _look_ahead(grid)
+    start = ahead[:_LOOKAHEAD]
     rows = [item for item in start if isinstance(item, Cells) and item.filled]
     if not sure:
         require_plain_start(rows, where)
@@ -42,14 +40,14 @@ def read_table(
     if not sure:
         require_names(header, first_rows, where)
     table = _Table(header, first_rows, where, source.file.types)
-    body = table.body(chain(start, grid))
+    body = table.body(chain(ahead, grid))
     if source.file.all_rows:
-        yield from map(table.record, body)
+        yield from chain.from_iterable(map(table.records, body))
         return
     left_out = 0
-    for item, remark in with_remarks(body, table.body(again), first_rows):
-        if not remark or isinstance(item, Unreadable):
-            yield table.record(item)
+    for item, remark in with_remarks(body, singly(table.body(again)), first_rows):
+        if not remark or not isinstance(item, Cells):
+            yield from table.records(item)
         elif not remark.certain:
             reason = f"may be {remark.what}. Remove it or, if it is data, give --all-rows."
             yield Unreadable(item.number, item.content, reason)
@@ -60,11 +58,12 @@ def read_table(
 
 
 def _look_ahead(grid: Grid) -> list[Cells | Unreadable]:
-    start, size = [], 0
+    start: list[Cells | Unreadable] = []
+    size = 0
     for item in grid:
-        start.append(item)
-        size += len(item.content)
-        if len(start) == _LOOKAHEAD or size > MAX_ROW_CHARACTERS // 4:
+        start += (rows := list(singly([item])))
+        size += sum(len(row.content) for row in rows)
+        if len(start) >= _LOOKAHEAD or size > MAX_ROW_CHARACTERS // 4:
             break
     return start
 
@@ -91,11 +90,34 @@ class _Table:
 
     def body(self, grid: Grid) -> Grid:
         for item in grid:
-            # in a single column, "" is how an empty cell is written
-            if item.number > self._header.number and (item.content != '""' or self._needed == 1):
+            if isinstance(item, Block) and self._is_plain(item):
                 yield item
+                continue
+            for row in singly([item]):
+                # in a single column, "" is how an empty cell is written
+                if row.number > self._header.number and (row.content != '""' or self._needed == 1):
+                    yield row
 
-    def record(self, row: Cells | Unreadable) -> Record | Unreadable:
+    def _is_plain(self, block: Block) -> bool:
+        """Whether each of its rows holds something, and has just one cell for each name."""
+        rows, width = block.rows, len(self._header.values)
+        return (
+            block.number > self._header.number
+            and len(self._columns) == width
+            and set(map(len, rows)) == {width}
+            and self._header.values not in rows
+            and all(row[0].strip() or "".join(row).strip() for row in rows)
+        )
+
+    def records(self, item: Cells | Block | Unreadable) -> Iterator[Record | TextRows | Unreadable]:
+        # as JSON, each row repeats the names, however long they are
+        most = MAX_ROW_CHARACTERS // 8 // (len(self._header.content) + 1)
+        if not isinstance(item, Block) or self._types or len(item.rows) > most:
+            return map(self._record, singly([item]))
+        rows = map(dict, map(zip, repeat(list(self._columns)), item.rows))
+        return iter([TextRows(item.numbers, list(rows))])
+
+    def _record(self, row: Cells | Unreadable) -> Record | Unreadable:
         if isinstance(row, Unreadable):
             return row
         number, values, content, covered = row

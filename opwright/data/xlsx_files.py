@@ -9,13 +9,13 @@ from datetime import date, datetime, time
 from itertools import islice
 from typing import IO, Any
 
-from opwright.data.cells import Cells, is_empty
+from opwright.data.cells import Cells, Grid, is_empty
 from opwright.data.files import DataFile, extension
 from opwright.data.objects import from_object
-from opwright.data.records import MAX_ROW_CHARACTERS, Record, Unreadable
+from opwright.data.records import MAX_ROW_CHARACTERS, Record, Unreadable, one_by_one
 from opwright.data.sheet_layout import Layout, read_layout
 from opwright.data.streams import Source, open_source
-from opwright.data.tables import Grid, read_table
+from opwright.data.tables import read_table
 from opwright.errors import InputError
 from opwright.text import show
 
@@ -59,7 +59,7 @@ def _read(source: Source) -> Iterator[Record | Unreadable]:
         with file.path.open("rb") as raw, closing(_open(raw, file)) as book:
             sheet, layout = _choose_sheet(book, file)
             grids = _grid(sheet, layout), _grid(sheet, layout)
-            yield from read_table(source, *grids, sheet.title, sure=file.sheet is not None)
+            yield from one_by_one(read_table(source, *grids, sheet.title, file.sheet is not None))
     except (InputError, MemoryError):
         raise
     # openpyxl lets through whatever its zip and XML parsers raise

@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterable, Iterator
 from itertools import islice
 from typing import IO
 
+from opwright.data.json_text import text_lines
 from opwright.data.readers import (
     MAX_ROW_CHARACTERS,
     Data,
@@ -16,9 +17,10 @@ from opwright.data.readers import (
     ignore,
     json_line,
     open_raw_lines,
-    read_file,
+    read_in_bulk,
     read_rows,
 )
+from opwright.data.records import TextRows, one_by_one
 from opwright.runner.chunks import Chunk, RemovedRow
 from opwright.runner.rejects import is_rejects_file, read_rejects
 from opwright.sandbox.channel import count_lines
@@ -28,6 +30,8 @@ CHUNK_BYTES = 832 << 10
 # the first chunk is small, so that an operator that fails on everything is stopped early
 _FIRST_CHUNK_ROWS = 100
 IN_MEMORY = "the data"
+
+_Items = Iterator[Record | TextRows | Unreadable]
 
 
 def read_chunks(
@@ -52,17 +56,17 @@ def read_chunks(
         if left is None and index < start[0]:
             continue
 
-        def wanted(file: DataFile = file, index: int = index) -> Iterator[Record | Unreadable]:
+        def wanted(items: _Items, index: int = index) -> _Items:
             nonlocal left
-            rejected = is_rejects_file(file)
-            items = read_rejects(file) if rejected else read_file(file, notice, exact=True)
-            for item in islice(items, left):
+            for item in islice(one_by_one(items), left):
                 if left:
                     left -= 1
                 if (index, item.number) > start:
                     yield item
 
-        yield from _from_records(wanted(), os.fspath(file), index)
+        items = read_rejects(file) if is_rejects_file(file) else read_in_bulk(file, notice)
+        is_whole = left is None and not done
+        yield from _from_records(items if is_whole else wanted(items), os.fspath(file), index)
 
 
 def in_pieces(chunks: Iterable[Chunk], later: int | None) -> Iterator[Chunk]:
@@ -83,24 +87,29 @@ def in_pieces(chunks: Iterable[Chunk], later: int | None) -> Iterator[Chunk]:
         yield chunk
 
 
-def _from_records(items: Iterable[Record | Unreadable], source: str, index: int) -> Iterator[Chunk]:
+def _from_records(items: _Items, source: str, index: int) -> Iterator[Chunk]:
     lines: list[bytes] = []
     numbers: list[int] = []
     rejects: list[RemovedRow] = []
-    size = 0
+    size = last = 0
     for item in items:
-        if isinstance(item, Unreadable):
+        if isinstance(item, TextRows):
+            lines.append(content := text_lines(item.rows))
+            numbers += item.numbers
+            last = numbers[-1]
+        elif isinstance(item, Unreadable):
+            last = item.number
             content = item.content.encode(errors="backslashreplace")
             rejects.append(RemovedRow(item.number, content, -1, "unreadable", item.reason))
         else:
             lines.append(content := json_line(item.row))
-            numbers.append(item.number)
+            numbers.append(last := item.number)
         size += len(content) + 1
         if size >= CHUNK_BYTES:
-            yield Chunk(source, b"".join(lines), numbers, (index, item.number), rejects=rejects)
+            yield Chunk(source, b"".join(lines), numbers, (index, last), rejects=rejects)
             lines, numbers, rejects, size = [], [], [], 0
     if size:
-        yield Chunk(source, b"".join(lines), numbers, (index, item.number), rejects=rejects)
+        yield Chunk(source, b"".join(lines), numbers, (index, last), rejects=rejects)
 
 
 def cut_lines(

@@ -1,11 +1,18 @@
 import gzip
 import io
 import sys
+from itertools import chain
+from pathlib import Path
+from unittest.mock import patch
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from opwright import InputError
+from opwright.data import csv_files
 from opwright.data.readers import MAX_ROW_CHARACTERS, DataFile, Record, read_file, read_rows
+from opwright.runner.sources import read_chunks
 
 ROWS = [
     {"city": "Łódź", "zip": "00420", "note": "a, b; c"},
@@ -172,3 +179,30 @@ def test_a_late_backslash_is_named_with_its_flag(tmp_path, cell, text):
     with pytest.raises(InputError, match="line 72, .*MySQL and Spark.*--backslashes"):
         rows_of(saved(tmp_path, content))
     assert rows_of(saved(tmp_path, content, backslashes=True))[70]["b"] == text
+
+
+ODD_LINES = [
+    *("a,b", "", " , ", '""', ",7", "only", "x,y,z", '"two\nlines",2', '"a ""b""",3', '"x"y,4'),
+    *("Total,3", "Source: us,", 'a"b,5'),
+]
+
+
+@given(
+    st.lists(st.sampled_from(ODD_LINES) | st.integers(1, 60), max_size=10),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+)
+def test_rows_read_together_are_those_read_one_at_a_time(parts, end):
+    runs = ([part] if isinstance(part, str) else ["Ann,0"] * part for part in [110, *parts])
+    Path("t.csv").write_bytes(end.join(["a,b", *chain.from_iterable(runs)]).encode())
+
+    def outcome(file):
+        notices = []
+        chunks = list(read_chunks([file], file, None, (0, 0), notices.append))
+        seen = [(chunk.body, chunk.lines, chunk.reaches, chunk.rejects) for chunk in chunks]
+        return list(read_file(file)), seen, notices
+
+    with patch.object(csv_files, "_BLOCK_CHARACTERS", 0):
+        singly = outcome(DataFile("t.csv", delimiter=","))
+    for size in (7, 250):
+        with patch.object(csv_files, "_BLOCK_CHARACTERS", size):
+            assert outcome(DataFile("t.csv", delimiter=",")) == singly

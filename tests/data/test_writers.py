@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 import sys
 import time
@@ -158,3 +160,15 @@ def test_a_missing_extra_is_named(monkeypatch):
 
     with pytest.raises(InputError, match=r"opwright\[parquet\]"):
         require_writer(Path("o.parquet"))
+
+
+@given(st.lists(st.tuples(*[st.text('a,\t"\r\n ')] * 2), min_size=1), st.integers(1, 2))
+def test_csv_is_quoted_as_the_csv_module_quotes_it(cells, width):
+    rows = [dict(zip(["x", 'y,"'][:width], values, strict=False)) for values in cells]
+    Path("spool").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    for name, delimiter in (("o.csv", ","), ("o.tsv", "\t")):
+        ours, theirs = io.BytesIO(), io.StringIO()
+        convert(Path("spool"), ours, Path(name), [])
+        csv.writer(theirs, delimiter=delimiter).writerows([rows[0], *map(dict.values, rows)])
+
+        assert ours.getvalue().decode() == theirs.getvalue()
