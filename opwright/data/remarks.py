@@ -30,8 +30,9 @@ _UNIT = re.compile(
 )
 _NAME = re.compile(r"[^\W\d][\w ./()#-]{0,39}")
 _USUAL_NAME = re.compile(
-    r"(\b|_)(name|id|date|type|category|description|title|label|text|code|item|product|customer"
-    r"|city|country|region|status)$",
+    r"(\w+_)?(name|id|date|type|category|description|title|label|text|code|item|product|customer"
+    r"|city|country|region|status|qty|quantity|amount|price|cost|count|score|value|age|year|number"
+    r"|rating|revenue|sales|weight|total)|\w+ (name|id|date|count|price|amount)",
     re.IGNORECASE,
 )
 
@@ -209,7 +210,8 @@ def _units(row: Cells, below: list[Cells]) -> Remark | None:
     if not (words and only_numbers_below) or re.search(r"\d", "".join(words)):
         return None
     # one word among numbers, or the same in several columns, may be just a dirty value
-    if len(set(words)) > 1 or _has_other_names(row, numeric, below):
+    are_names = len(set(words)) > 1 or _USUAL_NAME.fullmatch(words[0])
+    if are_names or _has_other_names(row, numeric, below):
         return Remark("a second row of the header", False)
     return None
 
@@ -221,7 +223,7 @@ def _has_other_names(row: Cells, numeric: list[int], below: list[Cells]) -> bool
         column = [str(other.values[at]).strip() for other in below if at in other.filled]
         if len(column) > 1 and _NAME.fullmatch(text) and text not in column:
             styles = set(map(_style, column))
-            if _USUAL_NAME.search(text) or (len(styles) <= 2 and _style(text) not in styles):
+            if _USUAL_NAME.fullmatch(text) or (len(styles) <= 2 and _style(text) not in styles):
                 return True
     return False
 

@@ -28,10 +28,10 @@ def read_table(
     if not sure:
         require_plain_start(rows, where)
     titles = count_titles(rows, where, sure or sheet is not None)
-    for item in start:
+    for line in start:
         # with a bad line at the top, the header is unknown
-        if isinstance(item, Unreadable) and (not rows or item.number < rows[titles].number):
-            raise InputError(f"{where} {item.number}, {item.reason}")
+        if isinstance(line, Unreadable) and (not rows or line.number < rows[titles].number):
+            raise InputError(f"{where} {line.number}, {line.reason}")
     if not rows:
         return
     for title in rows[:titles]:

@@ -45,7 +45,8 @@ def write_xlsx(spool: Path, target: IO[bytes], inputs: list[DataFile]) -> None:
     def cell(value: Any, is_dated: bool = False) -> Any:
         if value is None:
             return None
-        if is_dated and (moment := _moment(value)) is not None:
+        moment: Any = _moment(value) if is_dated else None
+        if moment is not None:
             return WriteOnlyCell(sheet, moment)
         made: Any = WriteOnlyCell(sheet)
         # past openpyxl, which would take "=a" for a formula, and round a float to 16 digits

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from opwright import InputError
-from opwright.data.readers import read_rows
+from opwright.data.readers import json_line, read_rows
+from opwright.operators.contract import ContractError
 from opwright.sandbox.child.codec import Codec
 from tests.helpers import operator, read_jsonl
 
@@ -137,3 +138,13 @@ def test_a_row_with_a_repeated_key_is_set_aside_whole(cli, method, data):
     assert all('the key "tag" twice' in reject["reason"] for reject in rejects)
     with pytest.raises(InputError, match='2, has the key "tag" twice'):
         list(read_rows(data))
+
+
+@pytest.mark.parametrize("made", [float("nan"), [None, float("inf")]])
+def test_a_nan_cannot_hide_among_nulls(made):
+    with pytest.raises(ContractError, match="'b.*which is not JSON"):
+        Codec().encode({"a": None, "b": made, "c": None})
+
+    assert json_line({"a": None, "b": made}) == b'{"a":null,"b":%b}\n' % (
+        json.dumps(made, separators=(",", ":")).encode()
+    )

@@ -90,6 +90,7 @@ def test_totals_add_up_however_their_numbers_are_written(text):
         HEADER + "Ann,2\nTotal,9\nCy,4\n",
         "text,label\nfine,1\nbad,0\nI paid too much in total,1\n",
         HEADER + "Di,unknown\n" + BODY,
+        HEADER + "Kansas City,unknown\n" + BODY,
         HEADER + ",NA\n" + BODY,
         "name,qty,price\nDi,unknown,unknown\nAnn,2,3\nBo,5,6\n",
         "name,qty,price\nDi,about 2,3 each\nAnn,2,3\nBo,5,6\n",
@@ -115,9 +116,10 @@ def test_data_that_only_looks_like_none_is_kept(text):
         (CLEAN + "Figures may not add up,\n", 5, "a footnote"),
         (HEADER + ",crates\n" + BODY, 2, "a row of units"),
         ("Item,Stock,Cost\nname,qty,price\nAnn,2,3\nBo,5,6\n", 2, "a second row of the header"),
-        ("Item,Stock\nName,Qty\nAnn,2\nBo,5\n", 2, "a second row of the header"),
-        ("Who,Stock\ncontact,qty\na@x.org,2\nb@x.org,5\n", 2, "a second row of the header"),
-        ("When,Stock\nDay,Qty\n2024-01-02,2\n2024-01-03,5\n", 2, "a second row of the header"),
+        ("Item,Stock\nFruit,Qty\nApple,2\nPear,5\n", 2, "a second row of the header"),
+        ("Item,Stock\nName,Boxes\nAnn,2\nBo,5\n", 2, "a second row of the header"),
+        ("Who,Stock\ncontact,boxes\na@x.org,2\nb@x.org,5\n", 2, "a second row of the header"),
+        ("When,Stock\nDay,Boxes\n2024-01-02,2\n2024-01-03,5\n", 2, "a second row of the header"),
     ],
 )
 def test_a_doubt_is_refused_with_a_remedy_that_works(text, line, what):

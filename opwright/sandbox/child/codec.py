@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable
 from enum import Enum
 from itertools import compress
-from operator import is_, ne
+from operator import countOf, is_, ne
 from typing import Any, NamedTuple, cast
 from uuid import UUID
 
@@ -48,7 +48,7 @@ def _is_vector(value: Any) -> bool:
 def decode(line: bytes) -> Row:
     """A row that will not be written again, so that how its numbers are spelled is no concern."""
     try:
-        row = jiter.from_json(line, catch_duplicate_keys=True)
+        row = jiter.from_json(line, catch_duplicate_keys=True, cache_mode="keys")
         if type(row) is dict:
             return row
     except ValueError:
@@ -105,9 +105,14 @@ class Codec:
             if self.spellings or self._vectors:
                 spelled = self._spelled(row)
             line = orjson.dumps(spelled, None, _OPTIONS)
-            # orjson writes NaN as null without a word, so a line that holds a null is read back.
+            # orjson writes NaN as null without a word, so each null must be accounted for.
             # partition is twice as fast as `in`
-            if not line.partition(b"null")[1] or orjson.loads(line) == row:
+            _, null, rest = line.partition(b"null")
+            if (
+                not null
+                or 1 + rest.count(null) == countOf(row.values(), None)
+                or orjson.loads(line) == row
+            ):
                 return line
         except (TypeError, ValueError, RecursionError):
             pass
