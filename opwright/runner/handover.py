@@ -36,12 +36,12 @@ class Handover:
 
 
 def handover_for(job: Job, out: Path | None, keep_dropped: bool) -> Handover:
-    handover, first, last = Handover(inputs=job.files), job.steps[0], job.steps[-1]
+    handover, first, last = Handover(), job.steps[0], job.steps[-1]
     # finding the rows that were left out takes every row that goes in and comes out
     if keep_dropped:
         return handover
     if out and _is_parquet(out) and syntax.is_table_operator(last.program.source):
-        handover.writer = last.position
+        handover.writer, handover.inputs = last.position, job.typed_inputs()
     is_parquet = job.rereadable() and all(_is_parquet(file.path) for file in job.files)
     if is_parquet and not job.settings.limit and syntax.is_table_operator(first.program.source):
         BY_EXTENSION[".parquet"].require(job.files[0])

@@ -112,6 +112,11 @@ class Job:
         program = replace(old.program, source=source)
         return replace(self, steps=[make_step(0, old.name, program, self.limits, old.path)])
 
+    def typed_inputs(self) -> list[DataFile]:
+        """The files whose columns' types an output keeps."""
+        tables = (table for step in self.steps for table in step.program.tables().values())
+        return [*self.files, *(replace(table.file, is_side_table=True) for table in tables)]
+
     def inputs(self) -> list[Path]:
         own = [
             path

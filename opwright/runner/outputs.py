@@ -94,10 +94,8 @@ class Outputs:
 
 
 def _convert(rows: Path, target: IO[bytes], name: Path, job: Job) -> None:
-    tables = (table for step in job.steps for table in step.program.tables().values())
-    inputs = [*job.files, *(replace(table.file, is_side_table=True) for table in tables)]
     try:
-        convert(rows, target, name, inputs)
+        convert(rows, target, name, job.typed_inputs())
     except InputError as error:
         # a folder that has a model's answers is kept, but they serve only an output of this name
         if not any(rows.parent.glob("*.sqlite")):

@@ -48,7 +48,8 @@ def both_ways(monkeypatch):
         assert direct.operators == by_json.operators
         if out == "parquet":
             ours, theirs = pq.read_table("direct.parquet"), pq.read_table("by_json.parquet")
-            assert (ours.schema, ours.schema.metadata) == (theirs.schema, theirs.schema.metadata)
+            assert ours.schema == theirs.schema
+            assert (ours.schema.metadata or {}) == (theirs.schema.metadata or {})
             assert ours.equals(theirs)
         else:
             assert repr(rows_in("direct.jsonl")) == repr(rows_in("by_json.jsonl"))
@@ -85,6 +86,14 @@ def test_rowids_stand_for_whole_rows_beside_a_table_that_must_be_traced(both_way
 )
 def test_a_value_that_does_not_fit_its_column_changes_the_type(both_ways, sql, is_direct):
     assert both_ways(sql, "parquet") == (True, is_direct)
+
+
+def test_a_column_from_a_side_table_keeps_its_type(both_ways):
+    pq.write_table(pa.table({"id": [1, 2], "since": COLUMNS["day"][:2]}), "other.parquet")
+    sql = "select id, since from rows join other using (id) order by id"
+
+    assert both_ways(sql, "parquet", other="other.parquet") == (True, True)
+    assert pq.read_schema("direct.parquet").types == [pa.int32(), pa.date32()]
 
 
 def test_other_types_go_by_way_of_json(both_ways):

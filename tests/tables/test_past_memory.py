@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -81,19 +82,39 @@ def test_rows_that_went_into_a_total_are_not_called_dropped(cli):
     assert "makes new rows" in done.err
 
 
-def test_a_killed_table_step_leaves_no_output_and_its_files_go_with_the_next_run():
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+def test_a_stopped_table_step_leaves_no_output_and_its_files_go_with_the_next_run(stop):
     endless = "select count(*) as n from rows, range($size) where hash(range, a) = 0"
     save("op.py", table_operator(endless, "size=1"))
     command = ["apply", "op.py", "--data", save("in.jsonl", [{"a": 1}]), "--out", "out.jsonl"]
     with subprocess.Popen(
-        [sys.executable, "-m", "opwright", *command, "--set", f"size={10**15}"]
+        [sys.executable, "-m", "opwright", *command, "--set", f"size={10**15}"],
+        # a job in the background starts with this signal ignored
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as run:
         while not list(Path().glob(".out.jsonl.opwright/scratch/*/*/0.jsonl")):
             assert run.poll() is None
             time.sleep(0.02)
-        run.send_signal(signal.SIGKILL)
+        run.send_signal(stop)
     assert not Path("out.jsonl").exists()
+    assert bool(list(Path().glob(".out*/scratch/*"))) == (stop == signal.SIGKILL)
 
     opwright.apply("op.py", "in.jsonl", "out.jsonl")
     assert json.loads(Path("out.jsonl").read_text()) == {"n": 0}
     assert not list(Path().glob(".out*"))
+
+
+@pytest.mark.parametrize("flags", ["op.py", "dedup_exact --dropped small/d.jsonl"])
+def test_a_full_disk_is_named_and_leaves_nothing(flags):
+    save("op.py", table_operator("select count(*) as n from rows"))
+    save("in.jsonl", [{"text": "x" * 1000}] * 5000)
+    Path("small").mkdir()
+    mount = ["unshare", "--mount", "--map-root-user", "mount", "-t", "tmpfs", "none", "small"]
+    if not shutil.which("unshare") or subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("no small disk can be mounted here")
+    apply = f"{sys.executable} -m opwright apply {flags} --data in.jsonl --out small/out.jsonl"
+    script = f"mount -t tmpfs -o size=1m none small; {apply}; ls -A small >left"
+    done = subprocess.run([*mount[:3], "sh", "-c", script], capture_output=True, text=True)
+
+    assert f"has filled the disk of {Path('small').absolute()}," in done.stderr, done.stderr
+    assert Path("left").read_text() == ""
