@@ -194,7 +194,7 @@ def _publish(
         result = chosen[name]
         if path:
             made[path] = folder / f"output-{name}"
-            make_output(result.folder / ROWS, made[path], path, _typed_by(result))
+            make_output(result.folder / ROWS, made[path], path, _typed_by(result, results))
         elif stream:
             with (result.folder / ROWS).open("rb") as file:
                 shutil.copyfileobj(file, stream)
@@ -205,9 +205,14 @@ def _publish(
     summary.outputs = {name: str(paths[name]) for name in job.outputs}
 
 
-def _typed_by(result: StepResult) -> list[DataFile]:
-    """The user's files that its rows come from."""
-    return _typed_by(result.input.result) if result.input.result else result.input.files
+def _typed_by(result: StepResult, results: Results) -> list[DataFile]:
+    """The user's files that its rows and its side tables come from."""
+    files = _typed_by(result.input.result, results) if result.input.result else result.input.files
+    tables = []
+    for name, table in result.program.tables().items():
+        earlier = result.step.tables.get(name)
+        tables += _typed_by(results[earlier], results) if earlier else [table.file]
+    return [*files, *(replace(file, is_side_table=True) for file in tables if file not in files)]
 
 
 def placed_entries(result: StepResult, name: str, number: int) -> Iterator[bytes]:

@@ -24,7 +24,7 @@ class SideTable:
     """Its rows as JSON Lines, in a file that has no name and is open only for reading."""
 
     def __init__(self, file: DataFile) -> None:
-        self.count = 0
+        self.file, self.count = file, 0
         # on what was not read as data
         self.notices: list[str] = []
         with tempfile.NamedTemporaryFile(prefix="opwright-") as spool:
@@ -70,6 +70,11 @@ def side_table(name: str, path: Path, options: Mapping[str, Any]) -> SideTable:
         raise InputError(
             f"The side table {name} cannot be read. {error}\nA side table's --encoding, "
             f"--delimiter and --sheet are given as in --set {name}_sheet=NAME."
+        ) from None
+    except OSError as error:
+        raise InputError(
+            f"Cannot hold the side table {name} in {tempfile.gettempdir()}: {error.strerror}. "
+            "Make room there, or set TMPDIR to another folder."
         ) from None
 
 
