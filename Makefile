@@ -28,6 +28,7 @@ bench: .venv/dev.installed
 	$(BIN)/python -m benchmarks.questions benchmarks/held_out.yaml
 	$(BIN)/python -m benchmarks.review
 	$(BIN)/python -m benchmarks.ui
+	$(BIN)/python -m benchmarks.jobs
 	for what in speed scale model; do $(BIN)/python -m benchmarks.apply $$what || exit; done
 	$(BIN)/python -m benchmarks.formats
 

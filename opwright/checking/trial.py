@@ -237,7 +237,9 @@ def _first_streams(
         if not evidence.sample:
             run = replace(run, lines=[line for line, _ in sample.records])
         # a join, or a draw of 100 rows, may need rows that the sample left out
-        if run.fault and run.fault.kind == "raised" and not evidence.sample and sample.whole:
+        raised = run.fault and run.fault.kind == "raised"
+        gave_none = not run.fault and not run.after and not harness.budget.prompts()
+        if (raised or gave_none) and not evidence.sample and sample.whole:
             run = harness.run_stream(worker, "the data", sample.whole)
         if evidence.sample:
             evidence.examples.append(run)

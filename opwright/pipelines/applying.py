@@ -21,16 +21,15 @@ from opwright.models.log import logging_to
 from opwright.pipelines.job import SavedJob
 from opwright.pipelines.kept import Kept
 from opwright.pipelines.origins import places_of
+from opwright.pipelines.passes import in_passes
 from opwright.pipelines.record import write_record
 from opwright.pipelines.results import DROPPED, REJECTS, ROWS, StepInput, StepResult
-from opwright.pipelines.running import Results, StepRunner
-from opwright.runner.job import Job, Settings, job_for
+from opwright.pipelines.running import Results, StepRunner, chain_of
+from opwright.runner.job import Job, Settings
 from opwright.runner.outputs import Outputs, make_output, record_path
-from opwright.runner.plan import Step, make_step
 from opwright.runner.rejects import is_rejects_file, read_entries
 from opwright.runner.summary import ROW_COUNTS, ApplyError, OperatorSummary, Summary
 from opwright.runner.workspace import lock_output, workspace_folder
-from opwright.sandbox.limits import Limits
 from opwright.storage import require_unused
 
 _GO_ON = "The output is as it was. Run the same command again: finished steps are not repeated."
@@ -64,11 +63,11 @@ def apply_job(
         require_unused([*paths.values(), outputs.rejects, outputs.dropped, outputs.log], inputs)
         with summary.timed(started):
             try:
-                for result in runner.each(job, rows):
+                for result in in_passes(job, runner, rows):
                     results[result.step.name] = result
             except ApplyError as error:
                 if error.summary:
-                    summary.operators[len(results)] = error.summary.operators[0]
+                    _take_counts(summary, error.summary.operators)
                 raise
             finally:
                 _add_up(summary, results, runner.left_out)
@@ -76,21 +75,14 @@ def apply_job(
         summary.finished, summary.success = True, not summary.rejected
         if outputs.rows:
             summary.record = str(record_path(outputs.rows))
-            write_record(Path(summary.record), job, results, rows, settings, summary)
+            write_record(Path(summary.record), job, rows, settings, summary)
     return summary
 
 
 def as_chain(job: SavedJob, data: Data, settings: Settings, user: str) -> Job:
     """For an engine that runs all the steps at once."""
     job.require_chain(user, "Run it on this machine, or split it into several jobs.")
-
-    def steps_within(limits: Limits) -> list[Step]:
-        return [
-            make_step(position, step.name, step.program({}), limits, step.saved.path)
-            for position, step in enumerate(job.steps)
-        ]
-
-    return job_for(steps_within, job.to_read(data), settings)
+    return chain_of(job.steps, job.to_read(data), settings, {})
 
 
 def output_paths(job: SavedJob, out: Path | None) -> dict[str, Path | None]:
@@ -154,17 +146,25 @@ def _tidy(folder: Path) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def _as_kept(counts: OperatorSummary) -> OperatorSummary:
+    """This run has spent nothing on it."""
+    rows = {name: getattr(counts, name) for name in ROW_COUNTS}
+    return OperatorSummary(counts.name, **rows, seconds=0.0, kept=True)
+
+
+def _take_counts(summary: Summary, counts: list[OperatorSummary]) -> None:
+    by_name = {own.name: own for own in counts}
+    summary.operators = [by_name.get(known.name, known) for known in summary.operators]
+
+
 def _add_up(summary: Summary, results: Results, left_out: list[str]) -> None:
     for notice in left_out:
         summary.leave_out(notice)
-    for position, result in enumerate(results.values()):
+    for result in results.values():
         own = result.about.summary
-        if result.was_kept:
-            rows = {name: getattr(result.counts, name) for name in ROW_COUNTS}
-            counts = OperatorSummary(result.step.name, **rows, seconds=0.0, kept=True)
-        else:
-            counts = replace(result.counts, seconds=own.seconds)
-        summary.operators[position] = counts
+        _take_counts(
+            summary, list(map(_as_kept, own.operators)) if result.was_kept else own.operators
+        )
         summary.unreadable += own.unreadable
         summary.retryable += own.retryable
         summary.isolation = max(filter(None, (summary.isolation, own.isolation)), default=None)
@@ -185,9 +185,9 @@ def _publish(
     """Every output is made before any gets its name."""
     for name, spool in ((REJECTS, "rejects"), (DROPPED, "dropped")):
         with (folder / spool).open("wb") as file:
-            for number, result in enumerate(results.values(), 1):
+            for result in results.values():
                 if name == REJECTS or outputs.dropped:
-                    file.writelines(placed_entries(result, name, number))
+                    file.writelines(placed_entries(result, name, job))
     chosen = {name: results[job.outputs.get(name, job.steps[-1].name)] for name in paths}
     made = {}
     for name, path in paths.items():
@@ -215,8 +215,13 @@ def _typed_by(result: StepResult, results: Results) -> list[DataFile]:
     return [*files, *(replace(file, is_side_table=True) for file in tables if file not in files)]
 
 
-def placed_entries(result: StepResult, name: str, number: int) -> Iterator[bytes]:
+def placed_entries(result: StepResult, name: str, job: SavedJob) -> Iterator[bytes]:
     """Its REJECTS or DROPPED, with the step's number and the lines of the user's own file."""
+    before = job.position_of(result.about.summary.operators[0].name)
+
+    def numbered(found: re.Match[bytes]) -> bytes:
+        return b'"step": %d' % (before + int(found[1])) if found[1] != b"null" else found[0]
+
     source = json.dumps(result.input.names[0], ensure_ascii=False).encode()
     place = re.compile(rb'"file": %b, "line": (\d+)' % re.escape(source))
     with (result.folder / name).open("rb") as file:
@@ -224,7 +229,7 @@ def placed_entries(result: StepResult, name: str, number: int) -> Iterator[bytes
             if result.input.result:
                 entries = _with_places(entries, place, result.input)
             for entry in entries:
-                yield re.sub(rb'"step": 1\b', b'"step": %d' % number, entry, count=1)
+                yield re.sub(rb'"step": (\w+)', numbered, entry, count=1)
 
 
 def _with_places(entries: list[bytes], place: re.Pattern[bytes], rows: StepInput) -> list[bytes]:

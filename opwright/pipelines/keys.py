@@ -12,8 +12,10 @@ from pathlib import Path
 import opwright
 from opwright.code import syntax
 from opwright.data.readers import DataFile
+from opwright.pipelines.results import StepInput
 from opwright.runner.checkpoint import is_rereadable
 from opwright.runner.job import Job
+from opwright.runner.plan import Step
 from opwright.storage import stamp
 from opwright.text import digest
 
@@ -28,22 +30,23 @@ def data_key(files: list[DataFile]) -> str:
     return digest([(repr(f), stamp(f.path) if is_large else checksum(f.path)) for f in files])
 
 
-def step_key(job: Job, input_key: str, input_names: list[str], tables: dict[str, str]) -> str:
-    """`job` has the one step, and `tables` the checksums of those files that are steps' results."""
-    (step,), settings = job.steps, job.settings
-    source = step.program.source
-    files = {
-        name: tables.get(name) or data_key([DataFile(path)])
-        for name, path in step.program.files.items()
-    }
+def step_key(job: Job, rows: StepInput, tables: dict[str, str]) -> str:
+    """`job` has the steps of one pass, and `tables` the checksums of those that steps gave."""
+    settings = job.settings
     return digest(
-        [opwright.__version__, sys.version, _packages(source)],
-        [step.name, source, step.program.options, files, job.model_digest()],
-        [input_key, input_names],
+        [opwright.__version__, sys.version, job.model_digest()],
+        [_about(step, tables) for step in job.steps],
+        [rows.key, rows.names],
         [job.limits, settings.limit, settings.require_fields],
-        # an age or a deadline that was worked out yesterday is wrong today
-        date.today() if _READS_THE_CLOCK.search(source) else None,
     )
+
+
+def _about(step: Step, tables: dict[str, str]) -> list[object]:
+    program = step.program
+    files = {k: tables.get(k) or data_key([DataFile(path)]) for k, path in program.files.items()}
+    # an age or a deadline that was worked out yesterday is wrong today
+    day = date.today() if _READS_THE_CLOCK.search(program.source) else None
+    return [step.name, program.source, program.options, files, _packages(program.source), day]
 
 
 def checksum(path: Path) -> str:

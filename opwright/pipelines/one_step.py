@@ -1,4 +1,4 @@
-"""Runs one step over its rows, into a folder."""
+"""Runs one step, or the steps of one pass, over its rows and into a folder."""
 
 import hashlib
 import os
@@ -18,8 +18,12 @@ from opwright.runner.summary import ApplyError
 
 
 def run_step(job: Job, rows: StepInput, folder: Path, journal: Path, keep_dropped: bool) -> About:
-    """`job` has the one step. An ApplyError carries the counts so far."""
+    """An ApplyError carries the counts so far."""
     summary, checks, checksum = job.new_summary(), InputChecks(job), hashlib.sha256()
+    # a pass of several steps is only made of those that have been seen to meet their fields
+    job.fuses = True
+    for watch in checks.watches[1:]:
+        watch.unmet = []
     with summary.timed(time.monotonic()), ExitStack() as stack:
         names = (ROWS, ORIGINS, REJECTS, DROPPED)
         files = {name: stack.enter_context((folder / name).open("wb")) for name in names}
@@ -46,6 +50,9 @@ def run_step(job: Job, rows: StepInput, folder: Path, journal: Path, keep_droppe
                 file.flush()
                 os.fsync(file.fileno())
     summary.finished = True
+    for counts, busy in zip(summary.operators, recorder.busy_seconds, strict=True):
+        share = busy / sum(recorder.busy_seconds) if any(recorder.busy_seconds) else 1
+        counts.seconds = round(summary.seconds * share, 3)
     about = About(summary, checksum.hexdigest(), sizes, keep_dropped)
     # rows that the model's service failed are to be tried again
     if not summary.retryable:

@@ -10,10 +10,9 @@ from typing import Any
 
 import opwright
 from opwright.models.config import resolve_model
-from opwright.pipelines.job import SavedJob
+from opwright.pipelines.job import JobStep, SavedJob
 from opwright.pipelines.keys import checksum
-from opwright.pipelines.results import StepInput, StepResult
-from opwright.pipelines.running import Results
+from opwright.pipelines.results import StepInput
 from opwright.runner.job import Settings
 from opwright.runner.summary import Summary
 from opwright.storage import is_file, write_atomically
@@ -25,7 +24,6 @@ _HASHED_BYTES = 32 << 20
 def write_record(
     path: Path,
     job: SavedJob,
-    results: Results,
     rows: StepInput,
     settings: Settings,
     summary: Summary,
@@ -44,22 +42,22 @@ def write_record(
         "target": job.target,
         "inputs": [_file(file.path) for file in rows.files],
         "limit": settings.limit,
-        "steps": [_step(job, result) for result in results.values()],
+        "steps": [_step(job, step) for step in job.steps],
         "outputs": [_file(Path(name)) for name in outputs],
         "summary": asdict(summary),
     }
     write_atomically(path, json.dumps(record, indent=2) + "\n")
 
 
-def _step(job: SavedJob, result: StepResult) -> dict[str, Any]:
-    step, program, source = result.step, result.program, job.input_of(result.step)
+def _step(job: SavedJob, step: JobStep) -> dict[str, Any]:
+    program, source = step.program({}), job.input_of(step)
     return {
         "name": step.name,
         "use": str(step.use),
         "sha256": hashlib.sha256(program.source.encode(errors="replace")).hexdigest(),
         "from": _file(source) if isinstance(source, Path) else source,
         "set": program.options,
-        "files": {k: _file(path) for k, path in program.files.items() if k not in step.tables},
+        "files": {k: _file(path) for k, path in program.files.items()},
         "tables": step.tables,
     }
 

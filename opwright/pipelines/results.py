@@ -103,7 +103,7 @@ class StepResult:
 
     @property
     def counts(self) -> OperatorSummary:
-        return self.about.summary.operators[0]
+        return self.about.summary.operators[-1]
 
     @property
     def output(self) -> StepInput:

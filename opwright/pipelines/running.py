@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -17,8 +17,9 @@ from opwright.pipelines.keys import data_key, step_key
 from opwright.pipelines.one_step import run_step
 from opwright.pipelines.results import ROWS, About, StepInput, StepResult, about_of, files_of
 from opwright.runner.job import Job, Settings, job_for
-from opwright.runner.plan import make_step
+from opwright.runner.plan import Step, make_step
 from opwright.runner.summary import ApplyError, Summary
+from opwright.sandbox.limits import Limits
 from opwright.text import digest
 
 # by step, in the job's order
@@ -56,12 +57,15 @@ class StepRunner:
     def run(self, job: SavedJob, data: StepInput) -> Results:
         return {result.step.name: result for result in self.each(job, data)}
 
-    def each(self, job: SavedJob, data: StepInput) -> Iterator[StepResult]:
+    def require_rereadable(self, job: SavedJob, data: StepInput) -> None:
         if not data.can_be_reread and [job.input_of(step) for step in job.steps].count(DATA) > 1:
             raise InputError(
                 "Several steps read the job's data, and a pipe or a generator can be read only "
                 "once. Give a file or a list."
             )
+
+    def each(self, job: SavedJob, data: StepInput) -> Iterator[StepResult]:
+        self.require_rereadable(job, data)
         results: Results = {}
         for step in job.steps:
             rows = self.input_of(job, step, data, results)
@@ -76,32 +80,37 @@ class StepRunner:
             return self.open(DataFile(source))
         return data if source == DATA else results[source].output
 
-    def step(self, step: JobStep, rows: StepInput, earlier: Mapping[str, StepResult]) -> StepResult:
+    def step(
+        self, step: JobStep, rows: StepInput, earlier: Results, before: Sequence[JobStep] = ()
+    ) -> StepResult:
+        """`before` are row steps that the rows go through first, in the same pass."""
+        job = self.job_for([*before, step], rows, earlier)
         tables = {name: earlier[source] for name, source in step.tables.items()}
-        program = step.program(table_files(step, earlier))
-        # --limit is about the job's own data
-        limit = None if rows.result or isinstance(step.reads, Path) else self.settings.limit
-        job = job_for(
-            lambda limits: [make_step(0, step.name, program, limits, step.saved.path)],
-            rows.data,
-            replace(self.settings, limit=limit, max_calls=self._calls_left()),
-        )
         checksums = {name: table.about.checksum for name, table in tables.items()}
-        key, is_cut = step_key(job, rows.key, rows.names, checksums), False
+        key, most = step_key(job, rows, checksums), None
         if self.model_rows and job.uses_model() and not self._at_hand(key):
-            job.settings = replace(
-                job.settings, limit=min(limit or self.model_rows, self.model_rows)
-            )
-            key, is_cut = step_key(job, rows.key, rows.names, checksums), True
+            most = min(job.settings.limit or self.model_rows, self.model_rows)
+            job.settings = replace(job.settings, limit=most)
+            key = step_key(job, rows, checksums)
         was_kept = self._at_hand(key)
         if not was_kept:
             self._found[key] = self._make(key, job, rows)
         folder, about = self._found[key]
-        is_partial = any(r and r.is_partial for r in (rows.result, *tables.values()))
-        if is_cut and about.summary.rows_in == job.settings.limit:
-            is_partial = True
-        is_stream = job.steps[0].is_stream
-        return StepResult(step, program, rows, folder, about, is_stream, was_kept, is_partial)
+        follows_a_part = any(r and r.is_partial for r in (rows.result, *tables.values()))
+        is_partial = follows_a_part or about.summary.rows_in == most
+        last = job.steps[-1]
+        return StepResult(
+            step, last.program, rows, folder, about, last.is_stream, was_kept, is_partial
+        )
+
+    def has_result(self, steps: list[JobStep], rows: StepInput) -> bool:
+        return self._at_hand(step_key(self.job_for(steps, rows, {}), rows, {}))
+
+    def job_for(self, steps: list[JobStep], rows: StepInput, earlier: Results) -> Job:
+        # --limit is about the job's own data
+        limit = None if rows.result or isinstance(steps[0].reads, Path) else self.settings.limit
+        settings = replace(self.settings, limit=limit, max_calls=self._calls_left())
+        return chain_of(steps, rows.data, settings, earlier)
 
     def _calls_left(self) -> int | None:
         most = self.settings.max_calls
@@ -145,6 +154,16 @@ class StepRunner:
         folder = self.kept.claim(key) or self.folder / key
         folder.mkdir(exist_ok=True)
         return folder / "answers.sqlite"
+
+
+def chain_of(steps: list[JobStep], data: Data, settings: Settings, earlier: Results) -> Job:
+    def steps_within(limits: Limits) -> list[Step]:
+        return [
+            make_step(at, s.name, s.program(table_files(s, earlier)), limits, s.saved.path)
+            for at, s in enumerate(steps)
+        ]
+
+    return job_for(steps_within, data, settings)
 
 
 def table_files(step: JobStep, earlier: Mapping[str, StepResult]) -> dict[str, Path]:

@@ -65,6 +65,8 @@ class Job:
     scratch: Path | None = None
     # whether the output's chunks say which line each row came from
     tracks_lines: bool = False
+    # whether maps may share a worker. Nothing then sees the rows between them
+    fuses: bool = False
 
     @property
     def names(self) -> list[str]:

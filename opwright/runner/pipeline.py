@@ -10,6 +10,7 @@ from itertools import groupby
 from pathlib import Path
 
 from opwright.runner.chunks import Chunk
+from opwright.runner.fusing import FusedMaps, supervisors_for
 from opwright.runner.handover import Handover
 from opwright.runner.job import Job
 from opwright.runner.narrowing import widening
@@ -109,7 +110,7 @@ def _in_parallel(
     feeds_stream: bool,
     record: Callable[[Chunk], None],
 ) -> Flow:
-    own, everyone = threading.local(), list[WorkerSupervisor]()
+    own, everyone = threading.local(), list[WorkerSupervisor | FusedMaps]()
     # a stream below may finish early, which ends these workers and no others
     factory = replace(factory, ended=threading.Event())
     workers, most = factory.job.workers, None
@@ -119,7 +120,7 @@ def _in_parallel(
 
     def process(chunk: Chunk) -> Chunk:
         if not hasattr(own, "supervisors"):
-            own.supervisors = [WorkerSupervisor(step, factory) for step in steps]
+            own.supervisors = supervisors_for(steps, factory)
             everyone.extend(own.supervisors)
         for supervisor in own.supervisors:
             chunk = supervisor.process(chunk, feeds_stream or supervisor is not own.supervisors[-1])

@@ -5,6 +5,7 @@ import json
 from dataclasses import dataclass, field
 
 from tests.helpers import EXAMPLES, RIGHT, ROOT, ROWS, operator
+from tests.jobs.shop import outline
 from tests.review.prices import NAIVE
 from tests.scripted import fenced
 
@@ -114,6 +115,15 @@ PAGES = {
     ),
     "interactive.md": Page(
         not_run={"--workflow interactive": "it needs a person; tests/interactive plays one"}
+    ),
+    "jobs.md": Page(
+        replies={
+            "You plan a data job": outline(
+                {"name": "unique", "does": "x", "use": "dedup_exact", "set": {"input_key": "order"}}
+            ),
+            "status is paid": fenced('def keep(self, row):\n    return row["status"] == "paid"'),
+        },
+        leaves={"out/totals.csv": 4, "out/open.csv": 2},
     ),
     "library.md": Page(files={"rows.jsonl": BODIES, "blocklist.txt": "casino\n"}),
     "matching.md": Page(

@@ -34,6 +34,13 @@ def test_a_step_that_fails_on_one_row_outside_its_sample_fails_the_job():
     assert "1237" in result.error
 
 
+def test_a_stream_that_gives_rows_only_on_more_than_the_sample_has_run():
+    pairs = "rows = list(rows)\nreturn [a for a, b in zip(rows, rows[299:])]"
+    assert opwright.check(
+        step_file("p.py", "transform", pairs), [{"n": n} for n in range(400)]
+    ).success
+
+
 def test_an_expected_file_proves_more_or_less(cli, shop):
     Path("e.csv").write_text(EXPECTED)
     assert opwright.check("job.yaml", expect="e.csv").verdict == "verified"

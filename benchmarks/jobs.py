@@ -1,0 +1,90 @@
+"""A job of ten row steps against the same code in one operator, and the job run again."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import textwrap
+import time
+from pathlib import Path
+
+TARGET = 1.2
+# the field that each step makes, and how
+STEPS = {
+    "name": '" ".join(row["name"].split()).title()',
+    "email": 'row["email"].strip().lower()',
+    "domain": 'row["email"].partition("@")[2]',
+    "phone": 're.sub(r"\\D", "", row["phone"])',
+    "amount": 'float(row["price"].replace("$", "").replace(",", ""))',
+    "total": 'round(row["amount"] * row["quantity"], 2)',
+    "weekday": 'date.fromisoformat(row["day"]).strftime("%A")',
+    "words": 'len(row["note"].split())',
+    "has_link": 'bool(re.search(r"https?://", row["note"]))',
+    "key": 'sha1(row["email"].encode()).hexdigest()',
+}
+_TOP = """import re
+from datetime import date
+from hashlib import sha1
+
+from opwright import MapOperator
+
+
+class Step(MapOperator):
+    def map(self, row):
+"""
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=2_000_000)
+    rows = parser.parse_args().rows
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        _set_up(folder, rows)
+        one = min(_seconds(folder, "one.py", "--out", "one.jsonl") for _ in range(2))
+        job = min(_seconds(folder, "job.yaml", "--out", "job.jsonl", "--fresh") for _ in range(2))
+        again = _seconds(folder, "job.yaml", "--out", "job.jsonl")
+        assert (folder / "one.jsonl").read_bytes() == (folder / "job.jsonl").read_bytes()
+    print(f"{rows:,} rows: one operator {one:.1f} s, ten steps {job:.1f} s, again {again:.1f} s")
+    print(f"ratio {job / one:.2f} (target: at most {TARGET})")
+    return int(job / one > TARGET)
+
+
+def _set_up(folder: Path, rows: int) -> None:
+    def save(name: str, body: str) -> None:
+        (folder / name).write_text(_TOP + textwrap.indent(body, " " * 8) + "\n")
+
+    for field, code in STEPS.items():
+        save(f"{field}.py", f'return {{"{field}": {code}}}')
+    save(
+        "one.py",
+        "".join(f'row["{field}"] = {code}\n' for field, code in STEPS.items()) + "return {}",
+    )
+    job = {"version": 1, "steps": [{"use": f"{field}.py"} for field in STEPS]}
+    (folder / "job.yaml").write_text(json.dumps(job))
+    with (folder / "rows.jsonl").open("w") as file:
+        for number in range(rows):
+            row = {
+                "name": f"customer  number {number}",
+                "email": f" User{number}@Example.com",
+                "phone": f"+1 (555) 010-{number % 10_000:04}",
+                "price": f"${number % 5000:,}.25",
+                "quantity": number % 7,
+                "day": f"2024-03-{number % 28 + 1:02}",
+                "note": "Left at the door, as the customer asked. " * 3,
+            }
+            file.write(json.dumps(row) + "\n")
+
+
+def _seconds(folder: Path, *arguments: str) -> float:
+    command = [sys.executable, "-m", "opwright", "apply", *arguments, "--data", "rows.jsonl"]
+    environment = os.environ | {"OPWRIGHT_HOME": str(folder / "home")}
+    started = time.monotonic()
+    subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
+    return time.monotonic() - started
+
+
+if __name__ == "__main__":
+    sys.exit(main())
