@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -9,11 +10,13 @@ from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
+from opwright import notebook
 from opwright.blocking import in_stoppable_thread
+from opwright.data.frames import frame_like, is_frame
 from opwright.data.readers import Data, GivenData, with_reading
-from opwright.operators.bases import warn_every_time
+from opwright.operators.bases import Operator, warn_every_time
 from opwright.operators.contract import Row
 from opwright.pipelines.job import is_job
 from opwright.runner.job import Settings, prepare
@@ -21,7 +24,13 @@ from opwright.runner.local import run_job
 from opwright.runner.outputs import Outputs
 from opwright.runner.summary import Summary
 from opwright.storage import StrPath
+from opwright.text import count
 
+if TYPE_CHECKING:
+    from opwright.authoring.result import Result
+    from opwright.pipelines.results import StepResult
+
+_ROWS_SHOWN = 20
 # lets the async twin stop the thread that it runs `apply` in
 _cancel: ContextVar[threading.Event | None] = ContextVar("cancel", default=None)
 
@@ -35,9 +44,13 @@ class Rows(list[Row]):
     summary: Summary
     rejects: list[Row]
 
+    def _repr_html_(self) -> str:
+        total = notebook.preformatted(count(len(self), "row"))
+        return notebook.block(notebook.table(self[:_ROWS_SHOWN]), total)
+
 
 def apply(
-    operators: StrPath | Sequence[StrPath],
+    operators: "StrPath | Result | Operator | Sequence[StrPath | Result | Operator]",
     data: GivenData,
     out: StrPath | None = None,
     *,
@@ -70,8 +83,9 @@ def apply(
 ) -> Any:
     """Run a job, an operator or a list of them as a chain, over all of `data`, in the sandbox.
 
-    Returns a Summary when `out` is given, and otherwise the rows, as a list that also has
-    `.summary` and `.rejects`. Raises ApplyError when the run stops before its end.
+    Returns a Summary when `out` is given, and otherwise the rows, with `.summary` and `.rejects`:
+    in a frame of the same type if `data` is one, and else in a list.
+    Raises ApplyError when the run stops before its end.
 
     With `engine="ray"`, `data` is a path and `out` a folder that gets the parts.
     """
@@ -82,18 +96,26 @@ def apply(
     )  # fmt: skip
     bound = with_reading(data, encoding, delimiter, sheet, all_rows, types, backslashes)
     outputs = Outputs(_path(out), _path(rejects), _path(dropped), _path(log))
-    run = _runner(operators, bound, settings, resume, fresh)
+    # a frame's index needs each row's origin, which only a job's runner keeps
+    origins: list[int | None] | None = [] if is_frame(data) and not out else None
+    run = _runner(operators, bound, settings, resume, fresh, origins)
     if engine == "ray" or outputs.rows:
         summary = run(outputs, None)
         _warn_of_rejects(summary, summary.rejects_file)
         return summary
     rows = _in_memory(run, outputs)
-    _warn_of_rejects(rows.summary, rows.summary.rejects_file or "the result's .rejects")
-    return rows
+    result = rows if origins is None else frame_like(data, rows, origins)
+    where = "the result's .rejects"
+    try:
+        vars(result).update(summary=rows.summary, rejects=rows.rejects)
+    except TypeError:
+        where = "them by giving rejects=FILE, since an Arrow table cannot hold them"
+    _warn_of_rejects(rows.summary, rows.summary.rejects_file or where)
+    return result
 
 
 async def aapply(
-    operators: StrPath | Sequence[StrPath],
+    operators: "StrPath | Result | Operator | Sequence[StrPath | Result | Operator]",
     data: GivenData,
     out: StrPath | None = None,
     **settings: Any,
@@ -109,20 +131,33 @@ async def aapply(
 
 
 def _runner(
-    operators: StrPath | Sequence[StrPath],
+    operators: Any,
     data: Data,
     settings: Settings,
     resume: bool,
     fresh: bool,
+    origins: list[int | None] | None,
 ) -> Run:
+    """If `origins` is a list, it gets the place in `data` of each row that comes out."""
     cancel = _cancel.get() or threading.Event()
-    if any(map(is_job, operators if isinstance(operators, list | tuple) else [operators])):
+    parts = operators if isinstance(operators, list | tuple) else [operators]
+    is_plain = all(isinstance(part, str | os.PathLike) and not is_job(part) for part in parts)
+    if origins is not None or not is_plain:
         from opwright.pipelines.applying import apply_job, as_chain
         from opwright.pipelines.assembling import job_of
+        from opwright.pipelines.objects import steps_in
+        from opwright.pipelines.origins import places_in_memory
 
-        saved = job_of(operators, settings.options, settings.files)
-        if settings.engine != "ray":
-            return partial(apply_job, saved, data, settings, fresh=fresh, cancel=cancel)
+        def see(result: "StepResult") -> None:
+            if origins is not None:
+                origins.extend(places_in_memory(result))
+
+        steps = list(steps_in(operators))
+        saved = job_of(steps, settings.options, settings.files)
+        # only a job's file has its results kept
+        if settings.engine != "ray" and (origins is not None or any(map(is_job, steps))):
+            more: dict[str, Any] = {"fresh": fresh, "cancel": cancel, "see_output": see}
+            return partial(apply_job, saved, data, settings, **more)
         job = as_chain(saved, data, settings, "Ray")
     else:
         job = prepare(operators, data, settings)

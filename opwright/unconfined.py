@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from copy import deepcopy
+from dataclasses import replace
 from functools import partial, reduce, wraps
 from pathlib import Path
 from types import MethodType
@@ -13,6 +14,7 @@ from typing import Any
 
 from opwright.blocking import wait_for
 from opwright.code import syntax
+from opwright.code.arguments import argument_names
 from opwright.code.inputs import inputs_of
 from opwright.errors import InputError, ModelError, UnusableReplyError
 from opwright.models.chat import configured_chat
@@ -20,6 +22,7 @@ from opwright.operators.bases import Chain, Operator, Row, StreamOperator
 from opwright.operators.contract import METHODS, ContractError, RejectRow, input_path, mapped
 from opwright.operators.inputs import InputWatch, Need, watched
 from opwright.operators.loading import base_of, build
+from opwright.operators.origin import ORIGIN, Origin
 from opwright.operators.paths import through_path
 from opwright.operators.side_tables import SideTables
 from opwright.pipelines.assembling import job_of
@@ -46,6 +49,10 @@ class ModelServing(Serving):
         model_options: dict[str, Any] | None = None,
     ) -> None:
         self._chat = configured_chat(model, api_base, model_options, may_download=True)
+        self._settings = model, api_base, model_options
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ModelServing, self._settings
 
     def ask(self, prompts: list[str], system_prompt: str) -> list[str]:
         async def ask_all() -> list[str]:
@@ -73,7 +80,7 @@ def load(
 
     `options` go to its constructor. `llm_serving` defaults to the configured model.
     """
-    serving = options.pop("llm_serving", None) or ModelServing()
+    serving = options.pop("llm_serving", None)
     if not is_job(name_or_file):
         saved = open_operator(name_or_file)
         return _loaded(saved, name_or_file, options, serving, allow_missing_fields)
@@ -81,32 +88,51 @@ def load(
     job.require_chain("`load`", "Run it with `opwright.apply`.")
     operators = []
     for step in job.steps:
-        own = step.options | {name: str(path) for name, path in step.files.items()}
+        own = step.options | step.files
         operators.append(_loaded(step.saved, step.use, own, serving, allow_missing_fields))
     return reduce(Chain, operators)
 
 
 def _loaded(
     saved: SavedOperator,
-    name_or_file: StrPath,
+    name: StrPath,
     options: dict[str, Any],
-    serving: Serving,
+    serving: Serving | None,
     allow_missing_fields: bool,
 ) -> Operator:
-    files = {name: str(path) for name, path in saved.files(options).items()}
-    filename = str(saved.path or f"<{name_or_file}>")
-    arguments = saved.options | files | options
-    tables = _tables(saved.source, arguments)
+    given = saved.options | saved.files(options) | options
+    filename = str(saved.path or f"<{name}>")
+    origin = Origin(os.fspath(name), saved.source, filename, given, {}, serving is not None)
+    return _built(origin, serving, allow_missing_fields)
+
+
+def _built(origin: Origin, serving: Serving | None, allow_missing_fields: bool) -> Operator:
+    source, paths = (
+        origin.source,
+        {k: v for k, v in origin.arguments.items() if isinstance(v, Path)},
+    )
+    arguments = origin.arguments | {name: str(path) for name, path in paths.items()}
+    tables = _tables(source, arguments)
     try:
-        operator = build(saved.source, filename, arguments, serving, tables)
+        operator = build(source, origin.filename, arguments, serving or ModelServing(), tables)
     except ContractError as error:
-        raise InputError(f"{name_or_file}: {error}") from None
+        raise InputError(f"{origin.name}: {error}") from None
+    names = argument_names(source) or arguments
+    attributes = {name: getattr(operator, name) for name in names if hasattr(operator, name)}
+    origin = replace(origin, attributes=attributes)
+
+    def pickled(operator: Operator) -> tuple[Any, ...]:
+        """Its class is in no module that another process could import, so it is built there."""
+        again = replace(origin, arguments=origin.arguments_of(operator), attributes={})
+        return _built, (again, serving, allow_missing_fields)
+
     # the class was made for this one operator, so it can be changed
     cls, base = type(operator), base_of(operator)
     method = _with_paths(_without_swallowed_failures(getattr(cls, METHODS[base])), base)
-    setattr(cls, METHODS[base], method)
+    for name, value in {METHODS[base]: method, "__reduce__": pickled, ORIGIN: origin}.items():
+        setattr(cls, name, value)
     if not allow_missing_fields:
-        _check_inputs(operator, saved.source, saved.options | dict.fromkeys(files) | options)
+        _check_inputs(operator, source, arguments | dict.fromkeys(paths))
     return operator
 
 

@@ -1,9 +1,11 @@
 """A session as users see it: the same fields in `--json`, in Python and in a pipeline's record."""
 
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, PrivateAttr, SerializerFunctionWrapHandler, field_serializer
 
+from opwright import notebook
 from opwright.authoring.attempts import recalled_attempts
 from opwright.authoring.events import Step
 from opwright.authoring.session import Session
@@ -19,6 +21,7 @@ from opwright.code import fields
 from opwright.code.assumptions import assumptions_in
 from opwright.models.usage import Usage
 from opwright.sandbox.channel import Isolation
+from opwright.sandbox.worker import Program
 from opwright.store.write_cache import Attempt
 from opwright.text import printable, strict_json
 
@@ -97,22 +100,47 @@ class Result(Outcome):
     # only for an operator from the cache that needed repairs: the drafts of the run that wrote it
     earlier_drafts: list[Attempt] = []
     _changes: Changes | None = PrivateAttr(None)
+    _subject: Program | Path | None = PrivateAttr(None)
 
     @property
     def changes(self) -> Changes | None:
         """For a display: rows like those of `preview`, but whole."""
         return self._changes
 
+    @property
+    def subject(self) -> Program | Path | None:
+        """What it is the verdict on: the operator with its arguments, or a job's file."""
+        return self._subject
+
+    def of(self, subject: Program | Path | None) -> "Result":
+        self._subject = subject
+        return self
+
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        """What a notebook shows. It is plain text, so that rows and code cannot become markup."""
-        code = f"{self.operator_code.rstrip()}\n" if self.operator_code else ""
         steps = [f"{step.name}: {step.verdict}. {step.target}" for step in self.job_steps]
-        lines = [code, *steps, f"Verdict: {self.verdict}. {self.proof}", self.error]
+        code = f"{self.operator_code.rstrip()}\n" if self.operator_code else ""
+        printer.text(printable("\n".join(filter(None, [code, *steps, self._account()]))))
+
+    def _repr_html_(self) -> str:
+        shown = {"name", "verdict", "rows_in", "rows_out", "target"}
+        rows = []
+        for change in self.preview:
+            rows += [{"": "before", **change.before}] if change.before else []
+            rows += [{"": "after", **row} for row in change.after] or [{"": "dropped"}]
+        return notebook.block(
+            notebook.preformatted(self._account()),
+            notebook.table([step.model_dump(include=shown) for step in self.job_steps]),
+            notebook.table(rows),
+            notebook.preformatted(self.operator_code),
+        )
+
+    def _account(self) -> str:
+        lines = [f"Verdict: {self.verdict}. {self.proof}", self.error]
         if self.coverage:
             lines.append(f"Reach: {describe_reach(self.coverage)}")
         lines += [f"Assumed: {assumption}" for assumption in self.assumptions]
         lines += [f"Warning: {warning}" for warning in self.cautions()]
-        printer.text(printable("\n".join(filter(None, lines))))
+        return "\n".join(filter(None, lines))
 
 
 def outcome_of(session: Session) -> Outcome:
@@ -158,4 +186,4 @@ def result_of(session: Session) -> Result:
     check = session.draft.check if session.has_draft else None
     if check and check.evidence:
         result._changes = changes_of(check.evidence, _ROWS_SHOWN)
-    return result
+    return result.of(session.request.program(result.operator_code))

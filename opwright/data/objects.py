@@ -17,6 +17,13 @@ _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 def read_objects(data: Any) -> Iterator[Record | Unreadable]:
+    if (
+        package_of(type(data)) == "datasets"
+        and hasattr(data, "num_rows")
+        and hasattr(data, "features")
+    ):
+        # as stored: its own format would give tensors and decoded images
+        data = data.with_format("arrow")[:]
     if hasattr(data, "itertuples"):
         data = _pandas_rows(data)
     elif hasattr(data, "iter_rows"):
@@ -26,6 +33,10 @@ def read_objects(data: Any) -> Iterator[Record | Unreadable]:
     elif isinstance(data, Mapping | bytes) or not isinstance(data, Iterable):
         raise InputError("The data must be a path, a list of dicts or a DataFrame.")
     return (from_object(number, row) for number, row in enumerate(data, 1))
+
+
+def package_of(cls: type) -> str:
+    return cls.__module__.partition(".")[0]
 
 
 def _pandas_rows(frame: Any) -> Iterator[dict[Any, Any]]:
@@ -75,7 +86,7 @@ def _plain(value: Any, depth: int, field: str | None = None) -> Any:
     ):
         return value.copy()
     if isinstance(value, Mapping):
-        names = [_name(key) for key in value]
+        names = [field_name(key) for key in value]
         if len(set(names)) < len(names):
             twice = first_repeated(names)
             raise TypeError(f"two fields are both named {show(twice, 60)} as text")
@@ -118,7 +129,7 @@ def _from_numpy(value: Any) -> Any:
     return str(value).removesuffix(".000000000").removesuffix(".000000").removesuffix(".000")
 
 
-def _name(key: Any) -> str:
+def field_name(key: Any) -> str:
     if type(key) is str:
         return key
     name = _plain(key, 1)

@@ -46,6 +46,7 @@ def apply_job(
     fresh: bool = False,
     showing: Callable[[Job], AbstractContextManager[None]] = lambda job: nullcontext(),
     cancel: threading.Event | None = None,
+    see_output: Callable[[StepResult], None] = lambda result: None,
 ) -> Summary:
     """The rows go to `outputs.rows`, or else to `stream`. With `fresh`, nothing kept is used."""
     started, paths = time.monotonic(), output_paths(job, outputs.rows)
@@ -72,6 +73,7 @@ def apply_job(
             finally:
                 _add_up(summary, results, runner.left_out)
             _publish(job, results, folder, outputs, paths, stream, summary)
+        see_output(results[job.steps[-1].name])
         summary.finished, summary.success = True, not summary.rejected
         if outputs.rows:
             summary.record = str(record_path(outputs.rows))

@@ -16,15 +16,16 @@ from opwright.store.saved import open_operator
 
 
 def job_of(
-    given: StrPath | Sequence[StrPath], options: Mapping[str, Any], files: Mapping[str, StrPath]
+    given: StrPath | Sequence[StrPath | JobStep],
+    options: Mapping[str, Any],
+    files: Mapping[str, StrPath],
 ) -> SavedJob:
-    names = list(given) if isinstance(given, list | tuple) else [given]
-    if not names or not all(isinstance(name, str | os.PathLike) for name in names):
+    parts = [given] if isinstance(given, str | os.PathLike) else list(given)
+    if not parts:
         raise InputError("Give a job, or operators as files or library names, and at least one.")
-    paths: list[StrPath] = names  # type: ignore[assignment]
-    is_alone = len(paths) == 1 and is_job(paths[0])
-    job = read_job(paths[0], files) if is_alone else _joined(paths)
-    return with_arguments(job, options, files)
+    if len(parts) == 1 and not isinstance(parts[0], JobStep) and is_job(parts[0]):
+        return with_arguments(read_job(parts[0], files), options, files)
+    return with_arguments(_joined(parts), options, files)
 
 
 def with_arguments(
@@ -74,10 +75,12 @@ def step_using(name: StrPath, job: SavedJob) -> JobStep:
     return JobStep(job.free_name(default_name(use)), use, operator)
 
 
-def _joined(names: list[StrPath]) -> SavedJob:
+def _joined(names: list[StrPath | JobStep]) -> SavedJob:
     job = SavedJob([])
     for name in names:
-        if is_job(name):
+        if isinstance(name, JobStep):
+            steps = [name]
+        elif is_job(name):
             part = read_job(name)
             part.require_chain("A chain", "Apply it by itself.")
             steps = part.steps

@@ -78,7 +78,7 @@ async def check_job(
     standing = Standing()
     if len(results) == len(job.steps) and all(r.verdict != "failed" for r in results.values()):
         standing = await inspection.standing(job, given.wanted)
-    whole = _of_the_whole(job, results, earlier, standing)
+    whole = _of_the_whole(job, results, earlier, standing).of(job.path)
     whole.usage = inspection.usage
     whole.warnings += given.wanted.expected.notices if given.wanted.expected else []
     if any(result.is_partial for result in earlier.values()):

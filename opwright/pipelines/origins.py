@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from opwright.operators.contract import Row
 from opwright.pipelines.results import A_FILE, ORIGINS, StepInput, StepResult
+from opwright.runner.sources import IN_MEMORY
 from opwright.text import canonical
 
 
@@ -24,6 +25,13 @@ def places_of(rows: StepInput, positions: Collection[int]) -> dict[int, Place]:
         earlier = places_of(rows.result.input, set(origins.values()))
         places |= {line: earlier[origin] for line, origin in origins.items()}
     return places
+
+
+def places_in_memory(result: StepResult) -> list[int | None]:
+    """For each row that it gave, the place from 0 in the user's list or frame."""
+    lines = range(1, result.counts.rows_out + 1)
+    places = places_of(result.output, lines)
+    return [places[n].line - 1 if places[n].file == IN_MEMORY else None for n in lines]
 
 
 def origins_of(result: StepResult, lines: Collection[int]) -> dict[int, int]:

@@ -71,6 +71,7 @@ async def plan(wishes: Wishes, setup: Setup) -> Result:
     else:
         save_job(job, wishes.out)
         draft.unlink()
+        result.of(wishes.out)
     return result
 
 

@@ -280,7 +280,7 @@ def test_python_takes_a_dataframe_and_returns_the_rows(op):
     with pytest.warns(UserWarning, match="1 of the rows were rejected"):
         rows = opwright.apply(op("op", "map", "return {'k': len(row['v'])}"), frame)
 
-    assert rows == [{"n": 1, "at": "2024-01-02T00:00:00", "v": [0, 1], "k": 2}]
+    assert list(rows["k"]) == [2] and list(rows["at"]) == [pd.Timestamp("2024-01-02")]
     assert (rows.rejects[0]["line"], rows.summary.rows_in) == (2, 2)
 
 
