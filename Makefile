@@ -29,7 +29,6 @@ bench: .venv/dev.installed
 	$(BIN)/python -m benchmarks.review
 	$(BIN)/python -m benchmarks.ui
 	for what in speed scale model; do $(BIN)/python -m benchmarks.apply $$what || exit; done
-	$(BIN)/python -m benchmarks.formats
 
 bench-ray: .venv/dev.installed .venv/ray.installed
 	.ci/isolated $(BIN)/python -m benchmarks.engines
