@@ -30,6 +30,7 @@ bench: .venv/dev.installed
 	$(BIN)/python -m benchmarks.ui
 	$(BIN)/python -m benchmarks.jobs
 	for what in speed scale model; do $(BIN)/python -m benchmarks.apply $$what || exit; done
+	$(BIN)/python -m benchmarks.formats
 
 bench-ray: .venv/dev.installed .venv/ray.installed
 	.ci/isolated $(BIN)/python -m benchmarks.engines
