@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo ui test lint bench bench-ray
+.PHONY: demo ui test lint bench bench-tables bench-ray
 
 demo: .venv/local.installed
 	$(BIN)/opwright write "Add domain: the part of email after the @, in lower case" \
@@ -30,6 +30,10 @@ bench: .venv/dev.installed
 	$(BIN)/python -m benchmarks.ui
 	for what in speed scale model; do $(BIN)/python -m benchmarks.apply $$what || exit; done
 	$(BIN)/python -m benchmarks.formats
+
+bench-tables: .venv/dev.installed
+	$(BIN)/python -m benchmarks.near_duplicates
+	$(BIN)/python -m benchmarks.tables
 
 bench-ray: .venv/dev.installed .venv/ray.installed
 	.ci/isolated $(BIN)/python -m benchmarks.engines

@@ -100,7 +100,7 @@ def in_duckdb(sql: str) -> str:
 
 def digest(path: Path) -> str:
     """Of the rows, in any order."""
-    return in_duckdb(f"select count(*), sum(hash(r::varchar)) from '{path}' r")
+    return in_duckdb(f"select count(*), sum(hash(*columns(*))) from '{path}'")
 
 
 def compare(name: str, data: Path, other: Path, rounds: int, with_library: bool) -> bool:

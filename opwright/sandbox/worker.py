@@ -187,7 +187,9 @@ class Worker:
                 self._stop(_protocol_error("rows that it did not count"))
             message.duplicates = [pair for pair in message.duplicates if max(pair) < self._rows]
             if message.then == "wants_layout":
-                layout = layout_for(message.types) if layout_for else channel.Layout()
+                if not (command.takes_parquet and layout_for):
+                    self._stop(_protocol_error("a message out of turn"))
+                layout = layout_for(message.types)
                 has_layout = bool(layout.values)
                 self._process.send(layout)
             if message.then == "wants_rows":

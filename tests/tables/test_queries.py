@@ -72,7 +72,7 @@ def test_computed_values_are_plain_json(queried):
 
 def test_options_are_values_and_never_sql(queried):
     rows, name = [{"name": "x' or '1'='1"}, {"name": "y"}], "x' or '1'='1"
-    sql = "select * from rows where name = $name"
+    sql = "select * from rows where name = $name and '$name' = '$' || 'name' -- it's $name"
 
     assert queried(sql, rows, "--set", f"name={name}", arguments="name=''") == [
         json.dumps(rows[0], separators=(",", ":"))

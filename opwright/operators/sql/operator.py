@@ -19,6 +19,10 @@ from opwright.operators.sql.staging import StagedTable
 from opwright.operators.sql.tables import ParquetFiles, ParquetTable, Table, sql_name
 
 _ROWS_A_CHUNK = 1000
+# texts, quoted names and comments are matched first, so that a $ in them is left alone
+_PARAMETER = re.compile(
+    r"""'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/|(\$\w*\$).*?\1|\$(?P<name>\w+)""", re.DOTALL
+)
 
 
 class TableOperator(StreamOperator):
@@ -100,12 +104,18 @@ class TableOperator(StreamOperator):
         sql = self.query()
         if not isinstance(sql, str):
             raise ContractError(f"query returned {sql!r:.60}. It must return one SELECT, as text.")
-        for name in set(re.findall(r"\$(\w+)", sql)):
-            if hasattr(self, name) and not callable(value := getattr(self, name)):
-                self._database.run(f"set variable {sql_name(name)} = ?", value)
+        sql = _PARAMETER.sub(self._as_variable, sql)
         if "rowid" in sql.lower():
             self._database.number_rows()
         return f"(\n{sql.strip().rstrip(';')}\n)"
+
+    def _as_variable(self, found: re.Match[str]) -> str:
+        """Not a prepared statement's parameter, which a pivot cannot have."""
+        name = found["name"]
+        if not (name and hasattr(self, name)) or callable(value := getattr(self, name)):
+            return found[0]
+        self._database.run(f"set variable {sql_name(name)} = ?", value)
+        return f"getvariable('{name}')"
 
 
 def _explained(message: str, tables: list[Table]) -> str:
