@@ -23,7 +23,7 @@ import opwright
 
 TARGETS = {"parquet": 1.5, "csv": 1.5, "jsonl": 2.0}
 CUSTOMERS = 100_000
-# every fifth text repeats an earlier one. A row is about 200 bytes as JSON
+# two texts in 15 repeat an earlier one. A row is about 200 bytes as JSON
 ROWS = """
     select range as id, 'g' || hash(range) % 1000 as "group",
         'c' || hash(range, 1) % {customers} as customer, (hash(range, 2) % 1000000)::int as value,
@@ -71,6 +71,10 @@ WORK = {
 }
 
 
+class FailedError(Exception):
+    """With the end of what the command printed."""
+
+
 class Cost(NamedTuple):
     seconds: float
     cpu_seconds: float
@@ -86,7 +90,7 @@ def cost_of(command: list[str]) -> Cost:
         process.returncode = status
         if status:
             said.seek(0)
-            sys.exit(f"{command[:5]} failed:\n{said.read().decode()[-2000:]}")
+            raise FailedError(said.read().decode()[-2000:])
     return Cost(
         time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
     )
@@ -95,6 +99,8 @@ def cost_of(command: list[str]) -> Cost:
 def in_duckdb(sql: str) -> str:
     """In a process of its own, whose memory the timed ones do not inherit."""
     code = "import duckdb, sys; print(duckdb.connect().execute(sys.argv[1]).fetchall())"
+    # a slow query would print its progress before its rows
+    sql = f"set enable_progress_bar = false; {sql}"
     return subprocess.check_output([sys.executable, "-c", code, sql], text=True)
 
 
@@ -117,26 +123,31 @@ def compare(name: str, data: Path, other: Path, rounds: int, with_library: bool)
         flags = ["--data", str(data), "--out", str(outs[who]), "--memory", "512MB", *side]
         commands[who] = ["-m", "opwright", "apply", *operator, *flags]
     costs: dict[str, list[Cost]] = {who: [] for who in commands}
+    label = f"{data.suffix[1:]:<8}{name:<6}"
     for _ in range(rounds):
-        for who, command in commands.items():
-            costs[who].append(cost_of([sys.executable, *command]))
+        for who in [*costs]:
+            try:
+                costs[who].append(cost_of([sys.executable, *commands[who]]))
+            except FailedError as error:
+                if who in ours or "OutOfMemory" not in str(error):
+                    raise
+                print(f"{label}{who:<15}ran out of memory")
+                del costs[who]
     medians = {
         who: Cost(*map(statistics.median, zip(*own, strict=True))) for who, own in costs.items()
     }
-    base, expected, met = medians["bare DuckDB"], digest(outs["bare DuckDB"]), True
+    digests = {who: digest(outs[who]) for who in costs}
+    base, met = medians.get("bare DuckDB"), len(set(digests.values())) == 1
     for who, cost in medians.items():
-        ratio, verdict = cost.seconds / base.seconds, ""
-        if who in ours and digest(outs[who]) != expected:
-            verdict, met = "OTHER ROWS", False
-        elif who == "table operator":
-            verdict = f"target {target}: {'met' if ratio <= target else 'MISSED'}"
-            met &= ratio <= target
-        print(
-            f"{data.suffix[1:]:<8}{name:<6}{who:<15}{cost.seconds:7.1f} s {ratio:5.1f} times"
-            f"{cost.cpu_seconds:7.1f} CPU s {cost.cpu_seconds / base.cpu_seconds:5.1f} times"
-            f"{cost.megabytes:6.0f} MB  {verdict}",
-            flush=True,
-        )
+        line = f"{label}{who:<15}{cost.seconds:7.1f} s{cost.cpu_seconds:7.1f} CPU s"
+        line += f"{cost.megabytes:6.0f} MB"
+        if base and who in ours:
+            ratio = cost.seconds / base.seconds
+            line += f"{ratio:6.1f} times, {cost.cpu_seconds / base.cpu_seconds:.1f} in CPU"
+            if who == "table operator":
+                line += f"  target {target}: {'met' if ratio <= target else 'MISSED'}"
+                met &= ratio <= target
+        print(line if digests[who] == next(iter(digests.values())) else f"{line}  OTHER ROWS")
         outs[who].unlink()
     return met
 

@@ -52,6 +52,9 @@ ANSWERED = """def keep(self, row):
 MENDED = """def map(self, row):
     digits = row["price"].replace(",", "").replace(".", "")
     return {"amount": int(digits) / 100}"""
+BY_CITY = """def query(self):
+    return ('select city, sum(amount::double) as total from rows join customers on customer = id '
+            'group by city order by city')"""
 
 INSTALLS = "it installs packages"
 SERVES = "it serves until it is stopped; tests/web drives it"
@@ -131,6 +134,15 @@ PAGES = {
     "reports.md": Page(replies={"Add domain": DOMAIN}),
     "review.md": Page(
         replies={"expected 1299.0": fenced(MENDED), "": fenced(NAIVE)}, exits={"--strict": 1}
+    ),
+    "tables.md": Page(
+        files={
+            "orders.csv": "customer,amount\nc1,2.50\nc2,4\nc1,1\nc3,8\n",
+            "customers.csv": "id,city\nc1,Oslo\nc2,Lima\nc3,Oslo\n",
+        },
+        replies={"": fenced(BY_CITY)},
+        not_run={"make bench-tables": "it takes many minutes"},
+        leaves={"cities.csv": 3},
     ),
     "ui.md": Page(not_run={"pip install": INSTALLS, "opwright ui": SERVES}),
     "workflows.md": Page(
