@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
+from pathlib import Path
 
 from opwright.checking.comparison import Comparison, Form, Mismatch, Records, compare
 from opwright.data.files import extension, parts_of
 from opwright.data.readers import Data, DataFile, Record, list_files, read_rows
 from opwright.errors import InputError
 from opwright.operators.contract import Row
-from opwright.storage import is_file
+from opwright.storage import StrPath, is_file
 from opwright.text import count, show
 
 MAX_ROWS = 5_000_000
@@ -58,7 +59,8 @@ class Expected:
         return "\n".join(_described(found, self.name, lambda mismatch: True, 5))
 
 
-def open_expected(given: Data, ordered: bool) -> Expected:
+def open_expected(given: Data, ordered: bool, side_files: Iterable[StrPath] = ()) -> Expected:
+    """`side_files` are those that the code may read."""
     name, whole = "the expected rows", None
     form: Form = "columns" if hasattr(given, "columns") else "json"
     notices: list[str] = []
@@ -66,16 +68,30 @@ def open_expected(given: Data, ordered: bool) -> Expected:
         files, name = list_files(given), str(given)
         if not all(is_file(file.path) for file in files):
             raise InputError("--expect is read more than once, so give a file, not a pipe.")
+        if {file.path.resolve() for file in files} & {Path(f).resolve() for f in side_files}:
+            raise InputError(
+                f"{name} is both the result wanted and a file that the code reads, so meeting it "
+                "would prove nothing. Give it as only one of them."
+            )
         form = _FORMS.get(extension(files[0].path), "json")
         whole = partial(_with_remarks, parts_of(given))
     elif not hasattr(given, "columns"):
         given = list(islice(given, MAX_ROWS + 1))
-    lines = [line for line, _ in islice(read_rows(given, notices.append), MAX_ROWS + 1)]
+    try:
+        lines = [line for line, _ in islice(read_rows(given, notices.append), MAX_ROWS + 1)]
+    except InputError as error:
+        if " --" not in str(error):
+            raise
+        raise InputError(
+            f"{error}\nSuch flags are about --data alone. Save the expected rows as a plain table, "
+            "in UTF-8."
+        ) from None
     if len(lines) > MAX_ROWS:
         raise InputError(f"{name} has over {MAX_ROWS:,} rows. Compare a part of the data.")
     if not lines:
         raise InputError(f"{name} holds no rows. Give the result that you want.")
-    open_lines = frozenset(lines[:-1:2]) - {lines[-1]}
+    # several files have the same line numbers
+    open_lines = frozenset(lines[::2]) - {*lines[1::2], lines[-1]}
     expected = Expected(name, partial(read_rows, given), form, ordered, open_lines)
     return replace(expected, notices=notices, all_records=whole) if notices else expected
 

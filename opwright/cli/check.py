@@ -15,6 +15,7 @@ from opwright.errors import InputError
 from opwright.models.activity import listener
 from opwright.pipelines.commands import check
 from opwright.pipelines.folders import checkable_in
+from opwright.runner.summary import ApplyError
 from opwright.store.names import is_library_name
 from opwright.text import printable
 
@@ -64,7 +65,7 @@ def _check_folder(arguments: argparse.Namespace) -> int:
             listener.get().notice(name)
             try:
                 results[name] = _checked(name, setup, arguments)
-            except InputError as error:
+            except (ApplyError, InputError) as error:
                 results[name] = Result(error=str(error))
     if arguments.json:
         print_json([{"path": name} | r.model_dump(mode="json") for name, r in results.items()])

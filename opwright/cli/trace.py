@@ -56,11 +56,8 @@ def _details(step: TracedStep) -> Iterator[str]:
         yield f"It is now in {count(step.rows_out, 'row')}:"
         yield from (f"  {show(row, 600)}" for row in step.rows[:_ROWS_SHOWN])
     if step.reason:
-        yield (
-            step.reason
-            if not step.rows_out or step.outcome == "merged"
-            else f"Of one part: {step.reason}"
-        )
+        is_of_a_part = step.rows_out and step.outcome != "merged"
+        yield f"Of one part: {step.reason}" if is_of_a_part else step.reason
     if step.duplicate_of:
         yield f"That row is {show(step.duplicate_of.row, 600)}"
     elif step.outcome == "dropped" and step.options:

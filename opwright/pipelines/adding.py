@@ -36,13 +36,17 @@ async def add_step(
         earlier = await inspection.results(before)
         trial = replace(before, steps=[*before.steps, step])
         rows = inspection.input_of(trial, step, earlier)
-        if rows.result and not rows.result.counts.rows_out:
+        if rows.result and rows.is_empty_result:
             raise InputError(f"No row comes out of {rows.result.step.name}, to write a step on.")
         goal = inspection.getting_through(trial, step, earlier)
         result, notes = await write(replace(setup, data=rows.data, log=None, goal=goal))
     result.usage += inspection.usage
     if not result.success:
         return result
+    if not is_new:
+        # it may have been edited while the model wrote
+        job = read_job(path)
+        position = position_after(job, after)
     notes = notes.model_copy(update={"options": {}, "data": None, "files": {}, "lines": {}})
     if out:
         save_operator(out, result.operator_code, notes)
@@ -65,11 +69,18 @@ def position_after(job: SavedJob, after: str | None) -> int:
 
 
 def with_step_at(job: SavedJob, position: int, step: JobStep) -> SavedJob:
-    """An output of the step before it becomes this one's, so that the new step counts."""
-    previous = job.steps[position - 1].name if position else None
-    outputs = {name: step.name if of == previous else of for name, of in job.outputs.items()}
-    steps = [*job.steps[:position], step, *job.steps[position:]]
-    return replace(job, steps=steps, outputs=outputs)
+    """Whatever took the rows of the step before it now takes this one's, so that it counts."""
+    previous = job.steps[position - 1].name if position else DATA
+
+    def rerouted(sources: dict[str, str]) -> dict[str, str]:
+        return {key: step.name if of == previous else of for key, of in sources.items()}
+
+    later = [
+        replace(s, reads=step.name if s.reads == previous else s.reads, tables=rerouted(s.tables))
+        for s in job.steps[position:]
+    ]
+    steps = [*job.steps[:position], step, *later]
+    return replace(job, steps=steps, outputs=rerouted(job.outputs))
 
 
 def name_for(code: str) -> str:

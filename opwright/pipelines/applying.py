@@ -34,6 +34,7 @@ from opwright.storage import require_unused
 
 _GO_ON = "The output is as it was. Run the same command again: finished steps are not repeated."
 _ENTRIES_AT_ONCE = 100_000
+_UNREADABLE = b'"step": null, "kind": "unreadable"'
 
 
 def apply_job(
@@ -97,11 +98,8 @@ def output_paths(job: SavedJob, out: Path | None) -> dict[str, Path | None]:
 
 
 def _own_files(job: SavedJob) -> list[Path]:
-    files = [job.path] if job.path else []
-    for step in job.steps:
-        own = (step.use, step.reads, *step.files.values(), *step.saved.file_paths.values())
-        files += [path for path in own if isinstance(path, Path)]
-    return files
+    named = (job.path, job.data, job.expect, *(step.use for step in job.steps), *job.side_files)
+    return [path for path in named if isinstance(path, Path)]
 
 
 def _require_own_rows(rows: StepInput) -> None:
@@ -165,12 +163,18 @@ def _add_up(summary: Summary, results: Results, left_out: list[str]) -> None:
         _take_counts(
             summary, list(map(_as_kept, own.operators)) if result.was_kept else own.operators
         )
-        summary.unreadable += own.unreadable
+        if not _rereads(result, results):
+            summary.unreadable += own.unreadable
         summary.retryable += own.retryable
         summary.isolation = max(filter(None, (summary.isolation, own.isolation)), default=None)
         for notice in own.left_out:
             summary.leave_out(notice)
     summary.add_up()
+
+
+def _rereads(result: StepResult, results: Results) -> bool:
+    """Whether an earlier step has read the same rows, and so met the same unreadable lines."""
+    return next(r for r in results.values() if r.input.key == result.input.key) is not result
 
 
 def _publish(
@@ -183,11 +187,14 @@ def _publish(
     summary: Summary,
 ) -> None:
     """Every output is made before any gets its name."""
-    for name, spool in ((REJECTS, "rejects"), (DROPPED, "dropped")):
-        with (folder / spool).open("wb") as file:
-            for result in results.values():
-                if name == REJECTS or outputs.dropped:
-                    file.writelines(placed_entries(result, name, job))
+    with (folder / "rejects").open("wb") as rejected, (folder / "dropped").open("wb") as dropped:
+        for result in results.values():
+            entries = placed_entries(result, REJECTS, job)
+            if _rereads(result, results):
+                entries = (entry for entry in entries if _UNREADABLE not in entry)
+            rejected.writelines(entries)
+            if outputs.dropped:
+                dropped.writelines(placed_entries(result, DROPPED, job))
     chosen = {name: results[job.outputs.get(name, job.steps[-1].name)] for name in paths}
     made = {}
     for name, path in paths.items():

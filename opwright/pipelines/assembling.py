@@ -1,14 +1,14 @@
 """Makes one job of what a command was given: jobs, operators, `--set` and `--file`."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from opwright.data.readers import Data, read_rows
 from opwright.errors import InputError
-from opwright.pipelines.job import JobStep, SavedJob, default_name, is_job, reading_of
+from opwright.pipelines.job import JobStep, SavedJob, default_name, is_job
 from opwright.pipelines.job_file import job_in_file, read_job
 from opwright.runner.plan import per_operator
 from opwright.storage import StrPath, is_file, require_readable
@@ -23,7 +23,7 @@ def job_of(
         raise InputError("Give a job, or operators as files or library names, and at least one.")
     paths: list[StrPath] = names  # type: ignore[assignment]
     is_alone = len(paths) == 1 and is_job(paths[0])
-    job = read_job(paths[0], files) if is_alone else _joined(paths)
+    job = read_job(paths[0], files) if is_alone else _joined(paths, files)
     return with_arguments(job, options, files)
 
 
@@ -49,12 +49,11 @@ def with_arguments(
 
 
 def on_data(job: SavedJob, data: Data | None) -> SavedJob:
-    """Notes the data that a job is to be checked on, if that is one file or folder."""
+    """Notes how the data is read, and that the job is to be checked on it, if it has none yet."""
     path = Path(data) if isinstance(data, str | os.PathLike) else None
-    if not path or not (is_file(path) or path.is_dir()):
-        path = None
-    expect = job.expect if path and job.data and path.resolve() == job.data.resolve() else None
-    return replace(job, data=path, expect=expect, reading=job.reading | reading_of(data))
+    if path and not job.data and (is_file(path) or path.is_dir()):
+        job = replace(job, data=path)
+    return replace(job, reading=job.reading_for(data))
 
 
 def reread(job: SavedJob) -> SavedJob:
@@ -74,13 +73,15 @@ def step_using(name: StrPath, job: SavedJob) -> JobStep:
     return JobStep(job.free_name(default_name(use)), use, operator)
 
 
-def _joined(names: list[StrPath]) -> SavedJob:
+def _joined(names: list[StrPath], overridden: Iterable[str]) -> SavedJob:
     job = SavedJob([])
     for name in names:
         if is_job(name):
-            part = read_job(name)
+            part = read_job(name, overridden)
             part.require_chain("A chain", "Apply it by itself.")
             steps = part.steps
+            if not job.steps:
+                job = replace(job, reading=part.reading)
         else:
             steps = [step_using(name, job)]
         for step in steps:

@@ -11,7 +11,7 @@ from opwright.authoring.steps.questions import QUESTIONS
 from opwright.checking.expected import open_expected
 from opwright.checking.kinds.review import Coverage, Question
 from opwright.commands.setup import Setup, path_of, running
-from opwright.data.examples import Example, read_examples, read_examples_by_step
+from opwright.data.examples import Example, read_examples_by_step
 from opwright.data.readers import Data
 from opwright.errors import InputError
 from opwright.pipelines.inspection import MODEL_ROWS, Inspection
@@ -39,8 +39,8 @@ class Given:
 
 def given_for(job: SavedJob, setup: Setup, expect: Data | None, ordered: bool) -> Given:
     """The job's own expected file counts only on the job's own data."""
-    whole, by_step = read_examples(job.examples), dict[str, list[Example]]()
-    for step, example in read_examples_by_step(setup.examples):
+    whole, by_step = list[Example](), dict[str, list[Example]]()
+    for step, example in chain(*map(read_examples_by_step, (job.examples, setup.examples))):
         if step is not None:
             by_step.setdefault(job.step(str(step)).name, []).append(example)
         elif example not in whole:
@@ -49,7 +49,9 @@ def given_for(job: SavedJob, setup: Setup, expect: Data | None, ordered: bool) -
         expect, ordered = job.expect, ordered or job.ordered
     if ordered and expect is None:
         raise InputError("--ordered is about the rows of --expect. Give that too.")
-    return Given(Wanted(whole, None if expect is None else open_expected(expect, ordered)), by_step)
+    side_files = [*job.side_files, *setup.files.values()]
+    expected = None if expect is None else open_expected(expect, ordered, side_files)
+    return Given(Wanted(whole, expected), by_step)
 
 
 async def check_job(
@@ -84,7 +86,7 @@ async def check_job(
     if any(result.is_partial for result in earlier.values()):
         whole.warnings.append(_PARTIAL)
     unconfirmed = whole.coverage.kinds - whole.coverage.confirmed_kinds if whole.coverage else 0
-    if strict and whole.success and unconfirmed and not standing.comparison:
+    if strict and whole.success and unconfirmed:
         whole.success = False
         whole.error = f"--strict: no example speaks for {count(unconfirmed, 'kind')} of row."
     return whole
@@ -142,7 +144,7 @@ async def check_step(
             f"The job names no data, and its step {step.name} cannot be checked by its examples "
             "alone. Give rows to check it on, with --data."
         )
-    if rows and rows.result and not rows.result.counts.rows_out:
+    if rows and rows.is_empty_result:
         if not examples:
             proof = "No row reaches it, which shows nothing. Check the steps before it."
             return Result(verdict="inconclusive", proof=proof)
@@ -178,7 +180,7 @@ def _of_the_whole(
         whole.next_step = f"Look first at the step {standing.suspects[0]}."
     elif standing.proof and (weakest.verdict != "inconclusive" or standing.shows_an_effect):
         whole.verdict, whole.proof, whole.error = "verified", standing.proof, None
-        if not standing.comparison:
+        if not standing.shows_an_effect:
             whole.proof += " Its values on rows other than the examples are not proved right."
     whole.debug_rounds = sum(result.debug_rounds for result in results.values())
     whole.debug_reason = next((r.debug_reason for r in results.values() if r.debug_rounds), "")
@@ -188,7 +190,7 @@ def _of_the_whole(
     whole.isolation = max((r.isolation for r in results.values() if r.isolation), default=None)
     parts = [step.coverage for step in steps if step.coverage]
     # the expected file has answered for every row of this data
-    if parts and whole.verdict != "failed" and not standing.comparison:
+    if parts and whole.verdict != "failed" and not standing.shows_an_effect:
         whole.coverage = summed(parts)
         whole.questions = in_turn([result.questions for result in results.values()], QUESTIONS)
     return whole

@@ -154,7 +154,7 @@ async def expecting(
     if setup.data is None:
         raise InputError("--expect is the result wanted of some data. Give that with --data.")
     require_distinct(replace(setup, examples=expect), [])
-    expected = open_expected(expect, ordered)
+    expected = open_expected(expect, ordered, setup.files.values())
     # by the code
     comparisons: dict[str, Comparison | None] = {}
     faults: dict[str, tuple[str, str]] = {}
@@ -168,8 +168,7 @@ async def expecting(
             standing = await inspection.standing(SavedJob([step]), Wanted(expected=expected))
             comparisons[program.source] = standing.comparison
             faults[program.source] = standing.open_fault, standing.fault
-            proof = standing.proof if standing.shows_an_effect else ""
-            return Attainment(standing.open_fault, proof, standing.score)
+            return Attainment(standing.open_fault, standing.proof, standing.score)
 
         result = await command(replace(setup, goal=goal), {"wanted": expected.first_rows})
     result.usage += inspection.usage
@@ -178,7 +177,7 @@ async def expecting(
     if result.error and result.operator_code in faults:
         # a person may see the rows that were kept from the model
         result.error = result.error.replace(*faults[result.operator_code])
-    if result.comparison:
+    if result.comparison and result.verdict in ("verified", "failed"):
         result.coverage, result.questions = None, []
     return result
 

@@ -1,6 +1,5 @@
 """`fix` on a job: only the steps that are at fault are repaired."""
 
-import json
 import tempfile
 from collections import defaultdict
 from dataclasses import replace
@@ -10,11 +9,13 @@ from opwright.authoring.result import Result
 from opwright.checking.kinds.diff import Diff
 from opwright.commands.fix import fix
 from opwright.commands.setup import Setup, path_of
-from opwright.data.readers import DataFile
+from opwright.data.examples import read_examples
+from opwright.data.files import DataFile, one_or_several
+from opwright.data.readers import Record
 from opwright.errors import InputError
 from opwright.models.activity import listener
 from opwright.pipelines.assembling import reread
-from opwright.pipelines.checking import Given, check_job
+from opwright.pipelines.checking import Given, check_job, check_step
 from opwright.pipelines.diffing import diff_jobs
 from opwright.pipelines.inspection import Inspection, inspecting
 from opwright.pipelines.job import JobStep, SavedJob
@@ -22,7 +23,7 @@ from opwright.pipelines.job_file import job_in_file
 from opwright.pipelines.repairing import repair_whole
 from opwright.pipelines.running import Results
 from opwright.pipelines.saving import editable, save_job
-from opwright.runner.rejects import is_rejects_file
+from opwright.runner.rejects import is_rejects_file, read_entries
 from opwright.runner.summary import ApplyError
 from opwright.storage import is_file
 from opwright.store.notes import back_up, notes_of, save_operator
@@ -36,11 +37,14 @@ async def fix_job(
     if feedback and only is None and len(job.steps) > 1:
         names = ", ".join(step.name for step in job.steps)
         raise InputError(f"Say which step the feedback is about, with --step: one of {names}.")
+    if only is not None and not feedback:
+        raise InputError("--step says which step --feedback is about. Give that, or leave it out.")
     wishes = {job.step(only or "1").name: feedback} if feedback else {}
     before = job
     with tempfile.TemporaryDirectory(prefix="opwright-") as folder:
         rejects, setup = _rejects_by_step(job, setup, Path(folder))
         with inspecting(job, setup) as inspection:
+            inspection.fall_back_on(given.wanted)
             job, failed = await _fix_steps(job, inspection, given, wishes, rejects, rounds)
             if not failed and given.wanted:
                 job = await _fix_whole(job, inspection, given, rounds)
@@ -65,16 +69,16 @@ async def _fix_steps(
     for name in [step.name for step in job.steps]:
         step = job.step(name)
         rows = inspection.input_of(job, step, earlier) if inspection.data else None
-        is_due = name in wishes or name in rejects or name in given.examples
-        if rows and not is_due:
-            goal = inspection.getting_through(job, step, earlier)
-            is_due = bool((await goal(step.program({}))).fault)
-        if is_due:
+        is_asked_for = name in wishes or name in given.examples
+        can_be_checked = rows or notes_of(step.saved).examples
+        checked = await check_step(job, step, inspection, earlier) if can_be_checked else None
+        fails = checked is not None and checked.verdict == "failed"
+        if is_asked_for or fails or name in rejects:
             listener.get().notice(f"Step {job.position_of(name) + 1}, {name}:")
             examples = [example.model_dump() for example in given.examples.get(name, [])]
             setup = replace(inspection.setup_for(step, rows, earlier), examples=examples)
-            if name in rejects and (step.uses_model or not rows):
-                # such a step is not run on all its rows, so it would not meet these again
+            if name in rejects and (step.uses_model or not fails):
+                # the rows at hand are not those that it failed on
                 setup = replace(setup, data=rejects[name])
             with editable(job, step) as path:
                 fixed = await fix(path, setup, wishes.get(name, ""), None, rounds)
@@ -89,16 +93,15 @@ async def _fix_steps(
 
 async def _fix_whole(job: SavedJob, inspection: Inspection, given: Given, rounds: int) -> SavedJob:
     """The steps are replaced only if the whole then gives what is wanted."""
-    examples = [example.model_dump() for example in given.wanted.examples]
-    inspection.fall_back_on(given.wanted)
     repaired, standing = await repair_whole(job, inspection, given.wanted, rounds)
     if standing.fault:
         return job
     for old, new in zip(job.steps, repaired.steps, strict=True):
         if new.saved.source != old.saved.source:
             _replace_code(job, old, new.saved.source)
-    if job.path and examples != job.examples:
-        save_job(replace(job_in_file(job), examples=examples))
+    known = read_examples(job.examples)
+    if added := [e.model_dump() for e in given.wanted.examples if e not in known]:
+        save_job(replace(job_in_file(job), examples=job.examples + added))
     return reread(job)
 
 
@@ -126,22 +129,23 @@ def _rejects_by_step(job: SavedJob, setup: Setup, folder: Path) -> tuple[dict[st
     path = path_of(setup.data)
     if not path or not is_rejects_file(DataFile(path)):
         return {}, setup
-    lines, sources = defaultdict(list), []
-    names = [step.name for step in job.steps]
-    with path.open("rb") as file:
-        for line in file:
-            entry = json.loads(line)
-            if entry.get("kind") == "error" and entry.get("operator") in names:
-                lines[entry["operator"]].append(line)
-                sources += [] if entry["file"] in sources else [entry["file"]]
+    lines, sources = defaultdict(list), dict[str, None]()
+    names, texts = [step.name for step in job.steps], path.read_bytes().split(b"\n")
+    for item in read_entries(DataFile(path)):
+        entry = item.row if isinstance(item, Record) else {}
+        if entry.get("kind") == "error" and entry.get("operator") in names:
+            lines[entry["operator"]].append(texts[item.number - 1] + b"\n")
+            sources[str(entry.get("file"))] = None
     files = {name: folder / f"{names.index(name)}.rejects.jsonl" for name in lines}
     for name, own in files.items():
         own.write_bytes(b"".join(lines[name]))
-    found = [
-        p for name in sources for p in (Path(name), path.parent / Path(name).name) if is_file(p)
-    ]
-    if not found:
-        return files, replace(setup, data=None)
     # flags that come with a rejects file can only be meant for the data
-    source = replace(setup.data, path=found[0]) if isinstance(setup.data, DataFile) else found[0]
-    return files, replace(setup, data=source)
+    given = setup.data if isinstance(setup.data, DataFile) else DataFile(path)
+    found = filter(None, (_found(Path(name), path.parent) for name in sources))
+    data = [replace(given, path=file) for file in found]
+    return files, replace(setup, data=one_or_several(data) if data else None)
+
+
+def _found(file: Path, folder: Path) -> Path | None:
+    """Where it was, or else beside its rejects."""
+    return next(filter(is_file, (file, folder / file.name)), None)

@@ -14,7 +14,10 @@ from opwright.storage import is_file
 from opwright.store.saved import notes_path
 
 # other programs keep YAML files too. A job with a mistake in it must still be found
-_MARKS = (r"""^\{?\s*["']?(version|steps)["']?\s*:""", r"""[-{,\s]\s*["']?use["']?\s*:""")
+_MARKS = (
+    r"""^\{?\s*["']?(version|steps)["']?\s*:""",
+    r"""[-{,\s]\s*["']?use["']?\s*:|^version: *1 *$[\s\S]*^steps:""",
+)
 
 
 def jobs_in(folder: Path) -> list[Path]:

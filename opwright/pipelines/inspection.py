@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
-from itertools import islice
 from typing import TypeVar
 
 from opwright.authoring.goal import Attainment, Goal
@@ -15,13 +14,13 @@ from opwright.models.activity import listener, listening
 from opwright.models.log import logging_to
 from opwright.models.usage import Usage
 from opwright.pipelines.job import JobStep, SavedJob
-from opwright.pipelines.results import REJECTS, StepInput, StepResult
+from opwright.pipelines.results import StepInput, StepResult
 from opwright.pipelines.running import Results, StepRunner, passing_runner, table_files
 from opwright.pipelines.wanted import Standing, Wanted
 from opwright.runner.job import Settings
 from opwright.runner.summary import ApplyError
 from opwright.sandbox.worker import Program
-from opwright.text import count, cut, show
+from opwright.text import cut
 
 T = TypeVar("T")
 # what a step that calls a model is tried on, unless its whole result is at hand
@@ -93,7 +92,7 @@ class Inspection:
                 result = await self.result(job, step.with_code(program.source), earlier)
             except (ApplyError, InputError) as error:
                 return Attainment(fault=cut(str(error), 2000))
-            return Attainment(fault=failures_of(result))
+            return Attainment(fault=result.failures())
 
         return goal
 
@@ -127,13 +126,3 @@ def settings_of(setup: Setup) -> Settings:
     shared = {f.name for f in fields(Settings)} & {f.name for f in fields(Setup)}
     given = {name: getattr(setup, name) for name in shared - {"options", "files"}}
     return Settings(**given, keep_going=True, require_fields=True)
-
-
-def failures_of(result: StepResult) -> str:
-    """Empty unless it raised. Setting a row aside is no failure."""
-    failed = (entry for entry in result.entries(REJECTS) if entry["kind"] == "error")
-    if not (first := list(islice(failed, 2))):
-        return ""
-    number = len(first) + sum(1 for _ in failed)
-    cases = (f"On {show(entry['row'])}: {cut(entry['reason'], 300)}" for entry in first)
-    return "\n".join([f"It fails on {number:,} of {count(result.counts.rows_in, 'row')}.", *cases])

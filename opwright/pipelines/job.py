@@ -98,11 +98,26 @@ class SavedJob:
         in_turn = all(self.input_of(s) == name for s, name in zip(self.steps, before, strict=False))
         return in_turn and not self.outputs and not any(step.tables for step in self.steps)
 
+    @property
+    def side_files(self) -> list[Path]:
+        """All that its steps read, beside the job's data."""
+        files = []
+        for step in self.steps:
+            saved_with = step.operator.file_paths if step.operator else {}
+            own = (step.reads, *(saved_with | step.files).values())
+            files += [path for path in own if isinstance(path, Path)]
+        return files
+
     def to_read(self, data: Data) -> Data:
         if not self.reading or not isinstance(data, str | os.PathLike):
             return data
-        files = [DataFile(file, **self.reading | reading_of(file)) for file in parts_of(data)]
-        return one_or_several(files)
+        return one_or_several([DataFile(f, **self.reading_for(f)) for f in parts_of(data)])
+
+    def reading_for(self, data: Data | None) -> dict[str, Any]:
+        """The job's options for reading, under those that `data` comes with."""
+        given = _reading_of(data)
+        types = self.reading.get("types", {}) | given.get("types", {})
+        return self.reading | given | ({"types": types} if types else {})
 
     def input_of(self, step: JobStep) -> str | Path:
         position = self.position_of(step.name)
@@ -142,7 +157,7 @@ class SavedJob:
             )
 
 
-def reading_of(data: Data | None) -> dict[str, Any]:
+def _reading_of(data: Data | None) -> dict[str, Any]:
     """The options for reading it that have been given."""
     if not isinstance(data, str | os.PathLike):
         return {}

@@ -14,7 +14,7 @@ import jsonschema
 import yaml
 
 from opwright.code.arguments import argument_names, takes_argument
-from opwright.data.examples import read_examples
+from opwright.data.examples import read_examples_by_step
 from opwright.data.files import extension
 from opwright.data.formats import BY_EXTENSION
 from opwright.data.yaml_text import JsonLikeLoader, read_yaml
@@ -48,6 +48,16 @@ def job_in_file(job: SavedJob) -> SavedJob:
     return read_job(job.path, [name for step in job.steps for name in step.files])
 
 
+def may_name(job_path: Path, file: Path) -> bool:
+    """A job can come from someone else, and must not hand its operators just any file."""
+    real, folder = Path(os.path.realpath(file)), job_path.resolve().parent
+    below = real.relative_to(os.path.commonpath([real, folder]))
+    is_hidden = any(part.startswith(".") for part in below.parts)
+    is_near = real.is_relative_to(folder) or real.is_relative_to(Path.cwd())
+    is_data = extension(real) in BY_EXTENSION or os.path.isdir(real)  # noqa: PTH112
+    return not is_hidden and (is_near or is_data)
+
+
 def read_fields(path: Path) -> tuple[Any, str]:
     """What the file holds, unchecked, and its text."""
     documents, text = read_yaml(path, "Move large values to files.")
@@ -74,12 +84,18 @@ class _Reader:
             examples=fields.get("examples", []),
             reading=fields.get("read", {}),
         )
+        if job.expect and not job.data:
+            self._fail(["expect"], "`expect` is the result wanted of `data`. Name that file too.")
         with self._located(["read"]):
             job.to_read(self._path)
-        with self._located(["examples"]):
-            read_examples(job.examples)
         for entry, given in enumerate(fields["steps"]):
             job = replace(job, steps=[*job.steps, self._step(job, entry, given)])
+        with self._located(["examples"]):
+            for step, _ in read_examples_by_step(job.examples):
+                if step is not None:
+                    job.step(str(step))
+        if job.expect and fields.get("outputs"):
+            self._fail(["expect"], "`expect` is about one output, and this job has named ones.")
         for name, step in fields.get("outputs", {}).items():
             if not re.fullmatch(r"[\w-]{1,60}", str(name)):
                 self._fail(["outputs", name], "An output's name takes letters, digits, _ and -.")
@@ -100,7 +116,7 @@ class _Reader:
             self._fail([*at, "name"], f"The name {name} is taken. Give each step its own.")
         for part in ("set", "files", "tables"):
             for key in given.get(part, {}):
-                if operator and not takes_argument(operator.source, key):
+                if operator and not takes_argument(operator.source, str(key)):
                     hint = nearest(key, argument_names(operator.source) or [])
                     self._fail([*at, part, key], f"{name} takes no {show(key, 80)}. {hint}")
         for key, step in given.get("tables", {}).items():
@@ -133,17 +149,12 @@ class _Reader:
         return self._beside(use) if "." in use or "/" in use else use
 
     def _file(self, at: Place, name: str | None) -> Path | None:
-        """A job can come from someone else, and must not hand its operators just any file."""
         if name is None:
             return None
         if "\0" in name:
             self._fail(at, "That is not a path.")
         file = self._beside(name)
-        real, folder = Path(os.path.realpath(file)), self._path.resolve().parent
-        below = real.relative_to(os.path.commonpath([real, folder]))
-        is_near = real.is_relative_to(folder) or real.is_relative_to(Path.cwd())
-        is_data = extension(real) in BY_EXTENSION or not is_file(real)
-        if any(part.startswith(".") for part in below.parts) or not (is_near or is_data):
+        if not may_name(self._path, file):
             self._fail(
                 at,
                 f"{name} is hidden, or outside this project and no data file. Move it beside the "
@@ -172,7 +183,7 @@ class _Reader:
             raise InputError(f"{self._path} is from a newer Opwright. Upgrade to read it.")
         try:
             json.dumps(self._fields)
-        except TypeError as error:
+        except (TypeError, ValueError) as error:
             self._fail([], f"A job holds only JSON's kinds of value: {error}.")
         validator = jsonschema.Draft202012Validator(json.loads(SCHEMA.read_bytes()))
         errors = list(validator.iter_errors(self._fields))

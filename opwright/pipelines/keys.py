@@ -19,34 +19,42 @@ from opwright.runner.plan import Step
 from opwright.storage import stamp
 from opwright.text import digest
 
-_HASHED_BYTES = 32 << 20
-_READS_THE_CLOCK = re.compile(r"now\b|today\b|\btime\(|current_(date|time)|localtime|gmtime", re.I)
+HASHED_BYTES = 32 << 20
+_READS_THE_DATE = re.compile(r"""today\(|["']today["']|current_date""", re.I)
+_READS_THE_TIME = re.compile(
+    r"""now\(|["']now["']|\btime(_ns)?\(\)|time\.strftime|current_time|localtime|gmtime""", re.I
+)
 
 
 def data_key(files: list[DataFile]) -> str:
     if not files or not all(map(is_rereadable, files)):
         return uuid.uuid4().hex
-    is_large = sum(file.path.stat().st_size for file in files) > _HASHED_BYTES
+    is_large = sum(file.path.stat().st_size for file in files) > HASHED_BYTES
     return digest([(repr(f), stamp(f.path) if is_large else checksum(f.path)) for f in files])
 
 
-def step_key(job: Job, rows: StepInput, tables: dict[str, str]) -> str:
-    """`job` has the steps of one pass, and `tables` the checksums of those that steps gave."""
+def step_key(job: Job, rows: StepInput, tables: dict[str, str], run: str) -> str:
+    """`job` has the steps of one pass, and `tables` the checksums of those that steps gave.
+
+    `run` differs from one command to the next.
+    """
     settings = job.settings
     return digest(
         [opwright.__version__, sys.version, job.model_digest()],
-        [_about(step, tables) for step in job.steps],
+        [_about(step, tables, run) for step in job.steps],
         [rows.key, rows.names],
         [job.limits, settings.limit, settings.require_fields],
     )
 
 
-def _about(step: Step, tables: dict[str, str]) -> list[object]:
+def _about(step: Step, tables: dict[str, str], run: str) -> list[object]:
     program = step.program
     files = {k: tables.get(k) or data_key([DataFile(path)]) for k, path in program.files.items()}
     # an age or a deadline that was worked out yesterday is wrong today
-    day = date.today() if _READS_THE_CLOCK.search(program.source) else None
-    return [step.name, program.source, program.options, files, _packages(program.source), day]
+    day = date.today() if _READS_THE_DATE.search(program.source) else None
+    moment = run if _READS_THE_TIME.search(program.source) else None
+    packages = _packages(program.source)
+    return [step.name, program.source, program.options, files, packages, day, moment]
 
 
 def checksum(path: Path) -> str:

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from opwright.pipelines.results import A_FILE, DROPPED, ORIGINS, REJECTS, ROWS, About, StepInput
-from opwright.runner.chunks import Chunk
+from opwright.runner.chunks import Chunk, RemovedRow
 from opwright.runner.input_checks import InputChecks
 from opwright.runner.job import Job
 from opwright.runner.pipeline import running
@@ -20,6 +20,13 @@ from opwright.runner.summary import ApplyError
 def run_step(job: Job, rows: StepInput, folder: Path, journal: Path, keep_dropped: bool) -> About:
     """An ApplyError carries the counts so far."""
     summary, checks, checksum = job.new_summary(), InputChecks(job), hashlib.sha256()
+    stopped: list[int] = []
+
+    def note_if_stopped(removed: RemovedRow) -> None:
+        if isinstance(removed.signature, tuple) and removed.signature[0] == "stopped":
+            stopped.append(removed.line)
+
+    job.rejected = note_if_stopped
     # a pass of several steps is only made of those that have been seen to meet their fields
     job.fuses = True
     for watch in checks.watches[1:]:
@@ -54,8 +61,8 @@ def run_step(job: Job, rows: StepInput, folder: Path, journal: Path, keep_droppe
         share = busy / sum(recorder.busy_seconds) if any(recorder.busy_seconds) else 1
         counts.seconds = round(summary.seconds * share, 3)
     about = About(summary, checksum.hexdigest(), sizes, keep_dropped)
-    # rows that the model's service failed are to be tried again
-    if not summary.retryable:
+    # a row that the model's service failed, or that ran out of time or memory, is tried again
+    if not summary.retryable and not stopped:
         about.save(folder)
     return about
 

@@ -21,12 +21,20 @@ from opwright.pipelines.job_file import read_job
 from opwright.pipelines.outlining import Table, outline
 from opwright.pipelines.repairing import repair_whole
 from opwright.pipelines.running import Results
-from opwright.pipelines.saving import require_job_path, save_job, save_step
+from opwright.pipelines.saving import (
+    STEPS_FOLDER,
+    delete_step_file,
+    replace_job_file,
+    require_job_path,
+    require_nameable,
+    save_job,
+    save_step,
+)
 from opwright.pipelines.step_writing import write_step
 from opwright.sandbox.preflight import require_sandbox
 from opwright.sandbox.side_tables import is_table, side_table
 from opwright.storage import is_file
-from opwright.store.notes import notes_of, save_operator
+from opwright.store.notes import notes_of
 from opwright.target import require_target
 from opwright.text import count, cut, encodable, first_line
 
@@ -69,7 +77,7 @@ async def plan(wishes: Wishes, setup: Setup) -> Result:
         result.next_step += f" Edit {draft} or its steps, and run the same command to go on."
         result.next_step = result.next_step.strip()
     else:
-        save_job(job, wishes.out)
+        replace_job_file(wishes.out, draft.read_bytes())
         draft.unlink()
     return result
 
@@ -79,6 +87,8 @@ class _Planner:
         self._wishes, self._setup, self._inspection, self._given = wishes, setup, inspection, given
         expected = given.wanted.expected
         self._wanted_rows = expected.first_rows if expected else []
+        self._steps_folder = wishes.out.parent / STEPS_FOLDER
+        self._there_already = set(self._steps_folder.glob("*.py"))
 
     async def begin(self, job: SavedJob, draft: Path) -> SavedJob:
         """The draft of this very request if there is one, and else a new outline."""
@@ -132,7 +142,7 @@ class _Planner:
             listener.get().notice(f"{step.use} does not do it, so the step is written.")
             step = self._with_arguments(replace(step, use="", operator=None, options={}))
         rows = inspection.input_of(job, step, earlier)
-        if rows.result and not rows.result.counts.rows_out:
+        if rows.result and rows.is_empty_result:
             error = f"No row reaches it: {rows.result.step.name} gives none."
             return job, Result(verdict="failed", proof="It cannot be written.", error=error)
         session = await write_step(
@@ -158,10 +168,12 @@ class _Planner:
     def _with_repaired(self, job: SavedJob, step: JobStep) -> SavedJob:
         assert job.path
         notes = notes_of(step.saved).model_copy(update={"target": step.description})
-        if not step.is_library and not _is_in_use(Path(step.use), self._wishes.out):
-            save_operator(Path(step.use), step.saved.source, notes)
-            return read_job(job.path)
-        return save_job(job.with_step(replace(save_step(job.path, step, notes), target="")))
+        old = Path(step.use)
+        job = save_job(job.with_step(replace(save_step(job.path, step, notes), target="")))
+        is_ours = old.parent == self._steps_folder and old not in self._there_already
+        if is_ours and all(other.use != old for other in job.steps):
+            delete_step_file(old)
+        return job
 
     def _tables(self) -> list[Table]:
         setup, data = self._setup, self._inspection.required_data().data
@@ -199,6 +211,7 @@ def _new_job(wishes: Wishes, setup: Setup) -> SavedJob:
     for name, path in setup.files.items():
         if name == DATA or not is_table(Path(path)):
             raise InputError(f"--file {name} must be a data file, under a name other than {DATA}.")
+        require_nameable(wishes.out, Path(path))
     if unknown := sorted(setup.options.keys() - reading_options_of(setup.files)):
         raise InputError(
             f"A plan has no options yet, so --set {unknown[0]} means nothing. Put the value in "
@@ -210,14 +223,6 @@ def _new_job(wishes: Wishes, setup: Setup) -> SavedJob:
     given = given_for(job, setup, None, False).wanted.examples
     examples = [example.model_dump() for example in given]
     return replace(job, expect=expect, ordered=bool(expect) and wishes.ordered, examples=examples)
-
-
-def _is_in_use(step_file: Path, out: Path) -> bool:
-    """By the job that this one is to replace, which must stay as it is until then."""
-    try:
-        return any(step.use == step_file for step in read_job(out).steps)
-    except InputError:
-        return False
 
 
 def _tell_of(error: BaseException, advice: str) -> None:

@@ -11,14 +11,13 @@ from typing import Any
 import opwright
 from opwright.models.config import resolve_model
 from opwright.pipelines.job import JobStep, SavedJob
-from opwright.pipelines.keys import checksum
+from opwright.pipelines.keys import HASHED_BYTES, checksum
 from opwright.pipelines.results import StepInput
 from opwright.runner.job import Settings
 from opwright.runner.summary import Summary
 from opwright.storage import is_file, write_atomically
 
 FORMAT_VERSION = 1
-_HASHED_BYTES = 32 << 20
 
 
 def write_record(
@@ -41,6 +40,7 @@ def write_record(
         "job": job.path and _file(job.path),
         "target": job.target,
         "inputs": [_file(file.path) for file in rows.files],
+        "read": job.reading_for(rows.data),
         "limit": settings.limit,
         "steps": [_step(job, step) for step in job.steps],
         "outputs": [_file(Path(name)) for name in outputs],
@@ -67,5 +67,5 @@ def _file(path: Path) -> dict[str, Any]:
         return {"path": str(path)}
     status = path.stat()
     changed = datetime.fromtimestamp(status.st_mtime, timezone.utc).isoformat(timespec="seconds")
-    found = checksum(path) if status.st_size <= _HASHED_BYTES else None
+    found = checksum(path) if status.st_size <= HASHED_BYTES else None
     return {"path": str(path), "bytes": status.st_size, "changed": changed, "sha256": found}

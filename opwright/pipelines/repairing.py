@@ -43,8 +43,7 @@ async def _repaired(
     position = job.position_of(step.name)
     earlier = await inspection.results(replace(job, steps=job.steps[:position]))
     rows = inspection.input_of(job, step, earlier)
-    has_rows = not rows.result or rows.result.counts.rows_out
-    setup = inspection.setup_for(step, rows if has_rows else None, earlier)
+    setup = inspection.setup_for(step, None if rows.is_empty_result else rows, earlier)
     setup = replace(setup, goal=_goal(job, step, inspection, wanted, before))
     session = inspection.session_for(step, setup, need_debug=True, max_debug_rounds=rounds)
     async with running(session, setup):

@@ -5,6 +5,7 @@ import os
 from array import array
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -16,6 +17,7 @@ from opwright.runner.checkpoint import is_rereadable
 from opwright.runner.sources import IN_MEMORY
 from opwright.runner.summary import OperatorSummary, Summary
 from opwright.sandbox.worker import Program
+from opwright.text import count, cut, show
 
 FORMAT_VERSION = 1
 ROWS, REJECTS, DROPPED = "rows.jsonl", "rejects.jsonl", "dropped.jsonl"
@@ -70,6 +72,11 @@ class StepInput:
     @property
     def can_be_reread(self) -> bool:
         return all(map(is_rereadable, self.files)) and not isinstance(self.data, Iterator)
+
+    @property
+    def is_empty_result(self) -> bool:
+        """Whether the step before gave no rows."""
+        return bool(self.result and not self.result.counts.rows_out)
 
     def rows(self) -> Iterator[Record]:
         """Numbered by position. Lines that cannot be read are passed over."""
@@ -129,6 +136,15 @@ class StepResult:
         """Those of REJECTS or DROPPED."""
         with (self.folder / name).open("rb") as file:
             yield from map(json.loads, file)
+
+    def failures(self) -> str:
+        """Empty unless it raised. Setting a row aside is no failure."""
+        failed = (entry for entry in self.entries(REJECTS) if entry["kind"] == "error")
+        if not (first := list(islice(failed, 2))):
+            return ""
+        number, rows = len(first) + sum(1 for _ in failed), count(self.counts.rows_in, "row")
+        cases = (f"On {show(entry['row'])}: {cut(entry['reason'], 300)}" for entry in first)
+        return "\n".join([f"It fails on {number:,} of {rows}.", *cases])
 
     def origins(self) -> Iterator[int]:
         """For each row that a row step gave, in turn."""

@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 import threading
+import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
@@ -44,7 +45,9 @@ class StepRunner:
     # of every step that it has run, stopped ones too
     summaries: list[Summary] = field(default_factory=list)
     _found: dict[str, tuple[Path, About]] = field(default_factory=dict)
+    # on files in a folder that are no data
     left_out: list[str] = field(default_factory=list)
+    _id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @property
     def usage(self) -> Usage:
@@ -87,11 +90,11 @@ class StepRunner:
         job = self.job_for([*before, step], rows, earlier)
         tables = {name: earlier[source] for name, source in step.tables.items()}
         checksums = {name: table.about.checksum for name, table in tables.items()}
-        key, most = step_key(job, rows, checksums), None
+        key, most = step_key(job, rows, checksums, self._id), None
         if self.model_rows and job.uses_model() and not self._at_hand(key):
             most = min(job.settings.limit or self.model_rows, self.model_rows)
             job.settings = replace(job.settings, limit=most)
-            key = step_key(job, rows, checksums)
+            key = step_key(job, rows, checksums, self._id)
         was_kept = self._at_hand(key)
         if not was_kept:
             self._found[key] = self._make(key, job, rows)
@@ -104,7 +107,7 @@ class StepRunner:
         )
 
     def has_result(self, steps: list[JobStep], rows: StepInput) -> bool:
-        return self._at_hand(step_key(self.job_for(steps, rows, {}), rows, {}))
+        return self._at_hand(step_key(self.job_for(steps, rows, {}), rows, {}, self._id))
 
     def job_for(self, steps: list[JobStep], rows: StepInput, earlier: Results) -> Job:
         # --limit is about the job's own data
@@ -140,7 +143,7 @@ class StepRunner:
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
         self.summaries.append(about.summary)
-        if self.keeps and not about.summary.retryable:
+        if self.keeps and about_of(folder):
             folder = self.kept.add(key, folder)
         return folder, about
 

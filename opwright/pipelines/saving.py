@@ -1,23 +1,19 @@
 """Writes a job's file and its steps' files. What a person wrote there, comments too, is kept."""
 
-import io
 import itertools
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedMap
-from ruamel.yaml.scalarstring import LiteralScalarString
-
 from opwright.errors import InputError
 from opwright.models.activity import listener
 from opwright.pipelines.job import JobStep, SavedJob, default_name, is_job
-from opwright.pipelines.job_file import FORMAT_VERSION, job_in_file, read_fields
+from opwright.pipelines.job_file import FORMAT_VERSION, job_in_file, may_name, read_fields
+from opwright.pipelines.job_text import changed_text, new_text
 from opwright.storage import require_writable, write_atomically
 from opwright.store.notes import Notes, back_up, notes_of, save_operator
 from opwright.store.saved import notes_path, open_operator
@@ -32,42 +28,40 @@ def require_job_path(path: Path) -> Path:
     return path
 
 
+def require_nameable(job_path: Path, file: Path) -> None:
+    if not may_name(job_path, file):
+        raise InputError(
+            f"A job cannot name {file}, which is hidden, or outside this project and no data "
+            "file. Copy it beside the job, and give the copy."
+        )
+
+
 def save_job(job: SavedJob, path: Path | None = None) -> SavedJob:
     """To its own file, or as a new one at `path`. Returns it as it then reads."""
     destination = require_job_path(path or _file_of(job))
-    job = replace(job, steps=[_travelling(step, destination) for step in job.steps])
+    job = _fit_to_share(job, destination)
     fields = _job_fields(job, destination.parent)
-    writer = YAML()
-    writer.indent(mapping=2, sequence=4, offset=2)
-    writer.width, writer.preserve_quotes = 100, True
-    document: Any = CommentedMap()
-    before: dict[str, Any] = {}
-    if not path:
-        before, text = read_fields(destination)
-        document = writer.load(text)
-    entries = []
-    for step, new in zip(job.steps, fields["steps"], strict=True):
-        if before and step.entry is not None:
-            entries.append(
-                _updated(document["steps"][step.entry], before["steps"][step.entry], new)
-            )
-        else:
-            entries.append(_updated(CommentedMap(), {}, new))
-    if [step.entry for step in job.steps] == list(range(len(before.get("steps", ())))):
-        # a new list would lose the comments above its first item
-        fields["steps"] = before["steps"]
+    if path:
+        replace_job_file(path, new_text(fields).encode())
     else:
-        fields["steps"] = entries
-    written = io.StringIO()
-    writer.dump(_updated(document, before, fields), written)
-    if path and path.exists() and path.read_bytes() != written.getvalue().encode():
-        listener.get().notice(f"The earlier {path} is in {back_up(path)}.")
-    write_atomically(destination, written.getvalue())
+        before = _job_fields(job_in_file(job), destination.parent)
+        entries = [step.entry for step in job.steps]
+        text = changed_text(read_fields(destination)[1], before, fields, entries)
+        write_atomically(destination, text)
     return job_in_file(replace(job, path=destination))
 
 
-def save_step(job_path: Path, step: JobStep, notes: Notes) -> JobStep:
-    """As a new file in the job's folder of steps. The job supplies its data and its files."""
+def replace_job_file(path: Path, content: bytes) -> None:
+    if path.exists() and path.read_bytes() != content:
+        listener.get().notice(f"The earlier {path} is in {back_up(path)}.")
+    write_atomically(path, content)
+
+
+def save_step(job_path: Path, step: JobStep, notes: Notes, may_share: bool = True) -> JobStep:
+    """As a new file in the job's folder of steps. The job supplies its data and its files.
+
+    With `may_share`, a file there that holds the very same serves instead.
+    """
     folder, stem = job_path.parent / STEPS_FOLDER, re.sub(r"\W+", "_", step.name).strip("_")
     code, notes = step.saved.source, notes.model_copy(update={"data": None, "files": {}})
     for number in itertools.count(1):
@@ -75,40 +69,48 @@ def save_step(job_path: Path, step: JobStep, notes: Notes) -> JobStep:
         if not path.exists() and not notes_path(path).exists():
             save_operator(path, code, notes)
             break
-        if path.exists() and _holds(path, code, notes):
+        if may_share and path.exists() and _holds(path, code, notes):
             break
     return replace(step, use=path, operator=open_operator(path), method="")
 
 
+def delete_step_file(path: Path) -> None:
+    path.unlink(missing_ok=True)
+    notes_path(path).unlink(missing_ok=True)
+    # the folder goes too if that has left it empty
+    with suppress(OSError):
+        path.parent.rmdir()
+
+
 @contextmanager
 def editable(job: SavedJob, step: JobStep) -> Iterator[Path]:
-    """A file for `fix` or `review` to change. A library step gets a copy, kept if it changes."""
-    own = _copied(step, _file_of(job)) if step.is_library else step
+    """A file for `fix` or `review` to change, which no other step of the job uses.
+
+    A step that has no such file gets a copy, and keeps that if it changes.
+    """
+    is_copy = step.is_library or [other.use for other in job.steps].count(step.use) > 1
+    own = _copied(step, _file_of(job), may_share=False) if is_copy else step
     path, notes = Path(own.use), notes_of(own.saved)
     try:
         yield path
     finally:
         now = open_operator(path)
         # they were saved with what the job gave the step, which is the job's to give
-        supplied = {name: getattr(notes, name) for name in ("options", "data", "files")}
-        kept = notes_of(now).model_copy(update=supplied | {"lines": {}})
+        supplied = {name: getattr(notes, name) for name in ("options", "data", "files", "lines")}
+        kept = notes_of(now).model_copy(update=supplied)
         if now.stored != own.saved.stored:
             save_operator(path, now.source, kept)
-        if step.is_library and (now.source, kept) != (own.saved.source, notes):
-            save_job(job_in_file(job).with_step(replace(own, target="", **_saved(job, step))))
-        elif step.is_library and not _is_used(path, job):
-            path.unlink()
-            notes_path(path).unlink()
+        if is_copy and (now.source, kept) == (own.saved.source, notes):
+            delete_step_file(path)
+        elif is_copy:
+            _point_to(path, job_in_file(job), step.name)
 
 
-def _saved(job: SavedJob, step: JobStep) -> dict[str, Any]:
-    """Its arguments as the file has them, without those of --set and --file."""
-    in_file = job_in_file(job).step(step.name)
-    return {"options": in_file.options, "files": step.saved.file_paths | in_file.files}
-
-
-def _is_used(path: Path, job: SavedJob) -> bool:
-    return any(step.use == path for step in job.steps)
+def _point_to(path: Path, job: SavedJob, name: str) -> None:
+    """The copy's notes hold the step's request from now on."""
+    step = job.step(name)
+    files = step.saved.file_paths | step.files
+    save_job(job.with_step(replace(step, use=path, target="", files=files)))
 
 
 def _file_of(job: SavedJob) -> Path:
@@ -125,21 +127,38 @@ def _holds(path: Path, code: str, notes: Notes) -> bool:
     )
 
 
-def _copied(step: JobStep, job_path: Path) -> JobStep:
-    notes = notes_of(step.saved).model_copy(update={"target": step.description})
-    copy = save_step(job_path, step, notes)
+def _copied(step: JobStep, job_path: Path, may_share: bool = True) -> JobStep:
+    notes = notes_of(step.saved).model_copy(update={"target": step.description, "lines": {}})
+    copy = save_step(job_path, step, notes, may_share)
     return replace(copy, files=step.saved.file_paths | step.files)
 
 
-def _travelling(step: JobStep, job_path: Path) -> JobStep:
-    """A colleague has the built-in library, but not the user's own."""
-    is_own = step.operator and step.is_library and step.operator.path
-    return _copied(step, job_path) if is_own and step.entry is None else step
+def _fit_to_share(job: SavedJob, path: Path) -> SavedJob:
+    """As a colleague can read it from `path`, who has the built-in library but not the user's."""
+    steps = []
+    for step in job.steps:
+        is_own = step.operator and step.is_library and step.operator.path and step.entry is None
+        steps.append(_copied(step, path) if is_own else step)
+        for file in (step.reads, *steps[-1].files.values()):
+            if isinstance(file, Path):
+                require_nameable(path, file)
+    # the job runs without these
+    data = job.data if job.data and may_name(path, job.data) else None
+    expect = job.expect if data and job.expect and may_name(path, job.expect) else None
+    return replace(job, steps=steps, data=data, expect=expect)
+
+
+def _relative(path: Path, folder: Path) -> str:
+    """A link such as latest.csv stays one, so that the job follows it next month."""
+    name = os.path.relpath(path, folder)
+    if (folder / name).resolve() != path.resolve():
+        name = os.path.relpath(path.resolve(), folder.resolve())
+    return Path(name).as_posix()
 
 
 def _job_fields(job: SavedJob, folder: Path) -> dict[str, Any]:
     def relative(path: Path | None) -> str:
-        return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix() if path else ""
+        return _relative(path, folder) if path else ""
 
     steps = []
     for position, step in enumerate(job.steps):
@@ -168,17 +187,3 @@ def _job_fields(job: SavedJob, folder: Path) -> dict[str, Any]:
         "examples": job.examples,
     }
     return {name: value for name, value in whole.items() if value}
-
-
-def _updated(mapping: Any, before: dict[str, Any], after: dict[str, Any]) -> Any:
-    """Touches only the values that have changed."""
-    for name in before.keys() - after.keys():
-        mapping.pop(name, None)
-    for name, value in after.items():
-        if name in before and repr(value) == repr(before[name]):
-            continue
-        is_prose = isinstance(value, str) and "\n" in value and " \n" not in value
-        if is_prose and value.replace("\n", "").isprintable() and value == value.strip():
-            value = LiteralScalarString(value)
-        mapping[name] = value
-    return mapping

@@ -68,11 +68,11 @@ def trace_row(job: SavedJob, runner: StepRunner, data: StepInput, line: int) -> 
     for step in job.steps:
         source = job.input_of(step)
         rows = followed.get(source, []) if isinstance(source, str) else []
-        if step.name in on_all and _is_still_followed(job, step, followed):
+        needs_all = step.name in on_all and _is_still_followed(job, step, followed)
+        if needs_all or (rows and _was_applied(job, step, runner, data, results)):
             whole = runner.input_of(job, step, data, results)
-            result = results[step.name] = replace(runner, keep_dropped=step.is_stream).step(
-                step, whole, results
-            )
+            result = replace(runner, keep_dropped=step.is_stream).step(step, whole, results)
+            results[step.name] = result
         elif rows:
             alone = runner.open([row for _, row in rows])
             rows = [Record(number, row) for number, (_, row) in enumerate(rows, 1)]
@@ -81,7 +81,7 @@ def trace_row(job: SavedJob, runner: StepRunner, data: StepInput, line: int) -> 
             result = replace(runner, settings=lenient).step(step, alone, results)
         if not rows:
             followed[step.name] = []
-            traced.append(TracedStep(step=step.name, outcome="not reached"))
+            traced.append(_not_reached(step, followed))
             continue
         followed[step.name], told = _follow(result, rows, runner, results)
         traced.append(told)
@@ -112,6 +112,22 @@ def _needing_all_rows(job: SavedJob) -> set[str]:
         if step.is_stream or step.name in needing:
             needing.update([step.name, str(job.input_of(step))])
     return needing
+
+
+def _was_applied(
+    job: SavedJob, step: JobStep, runner: StepRunner, data: StepInput, results: Results
+) -> bool:
+    """Then its kept result says what became of the row, whatever the step drew or counted."""
+    if step.tables or job.input_of(step) not in (DATA, *results):
+        return False
+    return runner.has_result([step], runner.input_of(job, step, data, results))
+
+
+def _not_reached(step: JobStep, followed: dict[str, list[Record]]) -> TracedStep:
+    told = TracedStep(step=step.name, outcome="not reached")
+    if tables := [name for name, source in step.tables.items() if followed[source]]:
+        told.reason = f"It is in the step's side table {tables[0]}, and is not followed from there."
+    return told
 
 
 def _is_still_followed(job: SavedJob, step: JobStep, followed: dict[str, list[Record]]) -> bool:
@@ -174,6 +190,10 @@ def _through_stream(
     if not after:
         _explain(result, rows[0], told)
         told.reason = "The step gives the same rows without it."
+    elif not holding and len(origins_of(result, {r.number for r in after})) == len(after):
+        # those are other rows, which the step passed on. A sample is drawn anew without any row
+        _explain(result, rows[0], told)
+        return []
     elif result.counts.rows_out < result.counts.rows_in and anyway.total() > -len(after):
         told.outcome = "merged"
         told.reason = f"Without it, {count(len(after), 'row')} of the step's would differ."

@@ -34,7 +34,7 @@ class KeepAll(FilterOperator):
 
 @dataclass(frozen=True)
 class Standing:
-    """How a job stands against what is wanted. With no fault and no proof, nothing was."""
+    """How a job stands against what is wanted. It may have neither fault nor proof."""
 
     fault: str = ""
     # the same, without the rows that are kept from a model
@@ -68,7 +68,7 @@ class Wanted:
         if not data:
             raise InputError("--expect is the result wanted of some data. Give that with --data.")
         standing = self._of_expected(self.expected, job, runner, data)
-        proof = standing.proof and f"{standing.proof} {met.proof}".strip()
+        proof = "" if standing.fault else f"{standing.proof} {met.proof}".strip()
         return replace(standing, proof=proof, score=standing.score + met.score)
 
     def _of_examples(self, job: SavedJob, runner: StepRunner, data: StepInput | None) -> Standing:
@@ -110,12 +110,19 @@ class Wanted:
         last = results[job.steps[-1].name]
         found = expected.compare(last.rows)
         if found.is_met:
+            for name, result in results.items():
+                # a row that is lost to an error is not rightly left out
+                if failures := result.failures():
+                    return Standing(failures, failures, suspects=[name], comparison=found)
+            if compare(data.rows, last.rows, expected.form, expected.ordered).is_met:
+                # doing nothing would meet it too
+                return Standing(score=4 * found.matching, comparison=found)
             order = ", in its order" if expected.ordered else ""
             rows = count(found.expected_rows, "row")
             return Standing(
                 proof=f"On all the data it gives the {rows} of {expected.name}{order}, and no "
                 "others. Its values on other data are not proved right.",
-                shows_an_effect=not compare(data.rows, last.rows, expected.form, True).is_met,
+                shows_an_effect=True,
                 score=4 * found.matching,
                 comparison=found,
             )

@@ -177,3 +177,36 @@ def test_load_gives_the_same_rows(shop):
     )
     with pytest.warns(UserWarning, match="no price"):
         assert list(opwright.load("job.yaml")(rows)) == TOTALS
+
+
+def test_a_step_that_reads_the_time_always_runs(shop):
+    job = job_file(step_file("t.py", "map", 'return {"at": time.time()}', "import time"))
+    assert opwright.apply(job, "orders.csv") != opwright.apply(job, "orders.csv")
+
+
+def test_a_row_that_ran_out_of_time_is_tried_again(cli, shop):
+    body = 'time.sleep(9 if row["order"] == "a2" else 0)\nreturn {}'
+    job_file(step_file("slow.py", "map", body, "import time"))
+    assert cli(*APPLY, "--timeout", 0.5, "--json").json["rejected"] == 1
+    assert not list(kept_folder().glob("*"))
+
+
+def test_an_unreadable_line_counts_once_however_many_steps_read_it(cli):
+    Path("rows.jsonl").write_text('{"text": "A"}\nbroken\n')
+    job = job_file("lower_text", {"use": "tidy_whitespace", "from": "data"})
+    summary = cli("apply", job, "--data", "rows.jsonl", "--out", "o.jsonl", "--json").json
+    assert (summary["rows_in"], summary["rejected"]) == (2, 1)
+    assert len(read_jsonl("o.rejects.jsonl")) == 1
+
+
+def test_the_output_cannot_replace_the_jobs_expected_file(cli, shop):
+    Path("e.csv").write_text("made,by\nhand,once\n")
+    edit("job.yaml", "steps:", "expect: e.csv\nsteps:")
+    assert cli(*APPLY[:-1], "e.csv").status == 2 and "hand" in Path("e.csv").read_text()
+
+
+def test_the_jobs_types_hold_in_a_chain_and_beside_those_of_the_command(cli):
+    Path("n.csv").write_text("a,b,text\n1,2,X\n")
+    job = job_file("lower_text", read={"types": {"a": "int"}})
+    done = cli("apply", job, "tidy_whitespace", "--data", "n.csv", "--type", "b=int", "--out", "-")
+    assert done.json == {"a": 1, "b": 2, "text": "x"}

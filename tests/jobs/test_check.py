@@ -6,7 +6,7 @@ import pytest
 import opwright
 from opwright.pipelines.job_file import read_job
 from opwright.store.notes import Notes, save_operator
-from tests.helpers import ROWS, jsonl
+from tests.helpers import ROWS, jsonl, operator
 from tests.jobs.shop import PAID, TOTALS, edit, job_file, method, step_file
 
 EXPECTED = "name,total\nBo,4\nAda,17\n"
@@ -144,8 +144,10 @@ def test_check_takes_a_folder(cli, shop):
     save_operator(Path("lone.py"), PAID, Notes(examples=wrong))
     Path("other.yaml").write_text("on: push\n")
     Path("broken.yaml").write_text("version: 1\nsteps:\n  - use: nope\n")
+    Path("typo.yaml").write_text("version: 1\nsteps:\n  - uses: lower_text\n")
     done = cli("check", ".", "--json")
     verdicts = {result["path"]: result["verdict"] for result in done.json}
+    assert verdicts.pop("typo.yaml") == "untested"
     assert verdicts == {"broken.yaml": "untested", "job.yaml": "ran", "lone.py": "failed"}
     assert done.status == 1
 
@@ -162,3 +164,31 @@ def test_write_adds_a_step_on_the_rows_at_that_point(cli, shop, model):
     assert "# refunds come later" in Path("job.yaml").read_text()
     with pytest.warns(UserWarning):
         assert opwright.apply("job.yaml", "orders.csv") == TOTALS[:1]
+
+
+def test_fix_repairs_a_step_that_misses_its_own_examples(model):
+    count = operator("map", 'return {"n": len(row["text"].split())}')
+    example = {"input": {"text": "a-b"}, "output": {"n": 2}}
+    save_operator(Path("count.py"), count, Notes(target="Add n: words in text", examples=[example]))
+    model.replies = [method("map(self, row)", 'return {"n": len(re.split("[ -]", row["text"]))}')]
+    assert opwright.fix(job_file("count.py"), ROWS).verdict == "verified"
+
+
+def test_fix_goes_by_the_rejects_once_their_data_is_gone(cli, model):
+    jsonl(Path("old.jsonl"), ROWS)
+    jsonl(Path("new.jsonl"), [*ROWS, {"id": 4, "text": None}])
+    count = step_file("count.py", "map", 'return {"n": len(row["text"].split())}')
+    job = job_file(count, data="old.jsonl")
+    cli("apply", job, "--data", "new.jsonl", "--out", "o.jsonl")
+    Path("new.jsonl").unlink()
+    model.replies = [method("map(self, row)", 'return {"n": len((row["text"] or "").split())}')]
+    assert cli("fix", job, "--data", "o.rejects.jsonl").status == 0
+    assert opwright.apply(job, [*ROWS, {"text": None}])[-1]["n"] == 0
+
+
+def test_an_example_in_the_jobs_file_may_name_its_step(shop):
+    example = {"step": "paid", "input": {"status": "open"}, "output": False}
+    job = job_file("steps/paid.py", "steps/amount.py", examples=[example])
+    result = opwright.check(job, "orders.csv")
+    assert [step.verdict for step in result.job_steps] == ["verified", "ran"]
+    assert result.verdict == "ran"

@@ -6,7 +6,7 @@ import opwright
 from opwright.checking.expected import open_expected
 from opwright.data.records import Record
 from tests.helpers import jsonl
-from tests.jobs.shop import method, step_file
+from tests.jobs.shop import job_file, method, step_file
 
 NUMBERS = [{"id": f"r{n}", "n": n} for n in range(1, 9)]
 
@@ -103,3 +103,34 @@ def test_the_model_never_sees_part_of_the_file_so_copying_fails(model):
     model.replies = [method("map(self, row)", """return {"code": f"code-{row['n'] * 7919}"}""")]
     result = opwright.write("Add code", NUMBERS, expect=wanted, cache=False)
     assert result.verdict == "verified" and result.usage.calls == 1
+
+
+def test_a_sort_is_not_proved_where_order_does_not_count():
+    turn = step_file("turn.py", "transform", "return list(rows)[::-1]")
+    for name in (turn, job_file(turn)):
+        assert opwright.check(name, NUMBERS, expect=NUMBERS[::-1]).verdict == "ran"
+    assert opwright.check(name, NUMBERS, expect=NUMBERS[::-1], ordered=True).verdict == "verified"
+
+
+def test_a_row_that_is_lost_to_an_error_is_not_rightly_left_out():
+    rows = [{"n": n + 1000} for n in range(500)]
+    odd = step_file("odd.py", "map", 'return {"x": 0 // (row["n"] - 1237)}')
+    result = opwright.check(odd, rows, expect=[r | {"x": 0} for r in rows if r["n"] != 1237])
+    assert result.verdict == "failed" and "1237" in result.error
+
+
+def test_half_of_a_folder_of_expected_files_is_kept_from_the_model():
+    Path("parts").mkdir()
+    for name in "abc":
+        jsonl(Path(f"parts/{name}.jsonl"), NUMBERS[:3])
+    expected = open_expected("parts", False)
+    assert sum(line in expected.open_lines for line, _ in expected.records()) <= 4
+
+
+def test_the_expected_file_cannot_be_a_side_table_too(model, shop):
+    given = {"files": {"answers": "customers.csv"}, "expect": "customers.csv"}
+    with pytest.raises(opwright.InputError, match="prove nothing"):
+        opwright.plan("List the customers", "orders.csv", out="new.yaml", **given)
+    with pytest.raises(opwright.InputError, match="prove nothing"):
+        opwright.write("List the customers", "orders.csv", **given)
+    assert not model.requests

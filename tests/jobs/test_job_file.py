@@ -32,6 +32,9 @@ pytestmark = pytest.mark.usefixtures("shop")
         ("data: orders.csv", "read: {encoding: klingon}", 3, "not a text encoding"),
         ("customers.csv", ".env", 10, "hidden"),
         ("customers.csv", "/etc/passwd", 10, "outside this project"),
+        ("customers.csv", "/etc/*.conf", 10, "outside this project"),
+        ("data: orders.csv", "expect: orders.csv", 3, "wanted of `data`"),
+        ("{input_key: order}", "{1: order}", 8, "takes no 1"),
         ("customers.csv", "custmers.csv", 10, "Did you mean customers.csv?"),
     ],
 )

@@ -6,7 +6,7 @@ import pytest
 import opwright
 from opwright.pipelines.job_file import read_job
 from tests.helpers import CRASHES, RIGHT, ROWS, jsonl, read_jsonl
-from tests.jobs.shop import CUSTOMERS, ORDERS, QUERY, TOTALS, method, outline
+from tests.jobs.shop import CUSTOMERS, ORDERS, QUERY, TOTALS, edit, method, outline
 from tests.scripted import failure, fenced
 
 PLAN = ("plan", "Total the paid orders by customer", "--data", "orders.csv", "--out", "job.yaml")
@@ -53,9 +53,11 @@ def test_finished_steps_are_kept_and_the_same_command_goes_on(cli, model, tables
     model.replies = [fenced(CRASHES)]
     failed = cli(*PLAN, *FILES, "--max-debug-rounds", 0, "--json").json
     assert [step["verdict"] for step in failed["job_steps"]] == ["ran", "ran", "failed", "untested"]
+    edit("job.draft.yaml", "steps:", "# agreed with sales\nsteps:")
     model.replies = [fenced(CRASHES), AMOUNT, TOTAL]
     result = cli(*PLAN, *FILES, "--json").json
     assert result["success"] and result["usage"]["calls"] == 3
+    assert "# agreed with sales" in Path("job.yaml").read_text()
 
 
 def test_a_wanted_row_is_sought_in_the_step_that_lost_it(cli, model, tables):
@@ -68,6 +70,7 @@ def test_a_wanted_row_is_sought_in_the_step_that_lost_it(cli, model, tables):
     assert result["verdict"] == "verified" and "def keep" in model.prompt(4)
     assert all('"17"' not in model.prompt(n) for n in range(5))
     assert opwright.check("job.yaml").verdict == "verified"
+    assert len(list(Path("steps").glob("*.py"))) == 3
 
 
 def test_a_library_operator_that_does_not_fit_is_written_instead(model):

@@ -59,3 +59,16 @@ def test_one_row_costs_one_call(model):
 def test_a_line_with_no_row_is_refused(cli, shop, line):
     done = cli("trace", "job.yaml", "--line", line)
     assert done.status == 2 and f"starts on line {line}" in done.err
+
+
+def test_a_row_that_a_sample_left_out_is_dropped():
+    every_second = step_file("half.py", "transform", "return list(rows)[1::2]")
+    found = opwright.trace(job_file(every_second), [{"n": n} for n in range(9)], line=1)
+    assert outcomes(found) == ["dropped"] and not found.reaches
+
+
+def test_after_apply_it_shows_what_that_run_drew():
+    jsonl(Path("rows.jsonl"), ROWS)
+    job = job_file(step_file("tag.py", "map", 'return {"tag": uuid.uuid4().hex}', "import uuid"))
+    rows = opwright.apply(job, "rows.jsonl")
+    assert opwright.trace(job, "rows.jsonl", line=2).steps[0].rows == [rows[1]]
