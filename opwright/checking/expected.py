@@ -77,15 +77,7 @@ def open_expected(given: Data, ordered: bool, side_files: Iterable[StrPath] = ()
         whole = partial(_with_remarks, parts_of(given))
     elif not hasattr(given, "columns"):
         given = list(islice(given, MAX_ROWS + 1))
-    try:
-        lines = [line for line, _ in islice(read_rows(given, notices.append), MAX_ROWS + 1)]
-    except InputError as error:
-        if " --" not in str(error):
-            raise
-        raise InputError(
-            f"{error}\nSuch flags are about --data alone. Save the expected rows as a plain table, "
-            "in UTF-8."
-        ) from None
+    lines = [line for line, _ in islice(read_rows(given, notices.append), MAX_ROWS + 1)]
     if len(lines) > MAX_ROWS:
         raise InputError(f"{name} has over {MAX_ROWS:,} rows. Compare a part of the data.")
     if not lines:

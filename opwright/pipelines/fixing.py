@@ -45,12 +45,13 @@ async def fix_job(
         rejects, setup = _rejects_by_step(job, setup, Path(folder))
         with inspecting(job, setup) as inspection:
             inspection.fall_back_on(given.wanted)
-            job, failed = await _fix_steps(job, inspection, given, wishes, rejects, rounds)
+            job, known, failed = await _fix_steps(job, inspection, given, wishes, rejects, rounds)
             if not failed and given.wanted:
-                job = await _fix_whole(job, inspection, given, rounds)
-            result = await check_job(job, inspection, given, known=failed)
+                code, job = _code(job), await _fix_whole(job, inspection, given, rounds)
+                known = known if _code(job) == code else {}
+            result = await check_job(job, inspection, given, known=known)
             if failed:
-                result.draft_path = next(iter(failed.values())).draft_path
+                result.draft_path = failed.draft_path
             elif _code(job) != _code(before) and not any(step.uses_model for step in job.steps):
                 result.diff = await _changes(before, job, inspection)
     return result
@@ -63,9 +64,9 @@ async def _fix_steps(
     wishes: dict[str, str],
     rejects: dict[str, Path],
     rounds: int,
-) -> tuple[SavedJob, dict[str, Result]]:
-    """The job, and the result of the step that could not be repaired, if there is one."""
-    earlier = Results()
+) -> tuple[SavedJob, dict[str, Result], Result | None]:
+    """The job, the results that need no further check, and that of a repair which failed."""
+    earlier, known = Results(), dict[str, Result]()
     for name in [step.name for step in job.steps]:
         step = job.step(name)
         rows = inspection.input_of(job, step, earlier) if inspection.data else None
@@ -84,11 +85,13 @@ async def _fix_steps(
                 fixed = await fix(path, setup, wishes.get(name, ""), None, rounds)
             inspection.other_usage += fixed.result.usage
             if not fixed.result.success:
-                return job, {name: fixed.result}
+                return job, known | {name: fixed.result}, fixed.result
             job = reread(job)
+        elif checked:
+            known[name] = checked
         if rows:
             earlier[name] = await inspection.result(job, job.step(name), earlier)
-    return job, {}
+    return job, known, None
 
 
 async def _fix_whole(job: SavedJob, inspection: Inspection, given: Given, rounds: int) -> SavedJob:

@@ -29,8 +29,8 @@ def test_a_question_has_the_users_line_and_an_answer_repairs_its_step(job, model
             shown = person.type("y")
         assert "Step count, line 9," in shown and '"a-b"' in shown
         person.type("w")
-        person.type("A hyphen in text parts words too")
-        person.hang_up()
+        if "Question" in person.type("A hyphen in text parts words too"):
+            person.type("q")
         assert person.end()[0] == 0
     assert opwright.apply(job, ROWS)[-1]["n"] == 2 and not Path("skip.opwright.json").exists()
     assert json.loads(Path("count.opwright.json").read_text())["data"] is None
@@ -39,9 +39,7 @@ def test_a_question_has_the_users_line_and_an_answer_repairs_its_step(job, model
 def test_stopping_ends_the_whole_review_and_keeps_the_answers(job):
     with in_this_process("review", job, as_json=False) as person:
         assert "Step skip, line" in person.look()
-        shown = person.type("y")
-        if not person._open:
-            print(shown, person.end())
+        person.type("y")
         assert "Step count" not in person.type("q")
         assert person.end()[0] == 0
     assert len(json.loads(Path("skip.opwright.json").read_text())["examples"]) == 1
