@@ -18,7 +18,7 @@ _MARKS = (r"""^\{?\s*["']?(version|steps)["']?\s*:""", r"""[-{,\s]\s*["']?use["'
 
 
 def jobs_in(folder: Path) -> list[Path]:
-    return [file for file in _files(folder) if is_job(file) and _looks_like_a_job(file)]
+    return [file for file in _files(folder) if is_job(file) and looks_like_a_job(file)]
 
 
 def checkable_in(folder: Path) -> list[Path]:
@@ -38,7 +38,7 @@ def _files(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in sorted(names) if ".draft." not in name)
 
 
-def _looks_like_a_job(file: Path) -> bool:
+def looks_like_a_job(file: Path) -> bool:
     with suppress(InputError), open_text(file) as stream:
         text = stream.read(1 << 20)
         return all(re.search(mark, text, re.M) for mark in _MARKS)

@@ -14,6 +14,7 @@ from opwright.errors import InputError
 from opwright.models.activity import listener, listening
 from opwright.models.log import logging_to
 from opwright.models.usage import Usage
+from opwright.pipelines.chosen_model import with_chosen_chat
 from opwright.pipelines.job import JobStep, SavedJob
 from opwright.pipelines.results import REJECTS, StepInput, StepResult
 from opwright.pipelines.running import Results, StepRunner, passing_runner, table_files
@@ -82,7 +83,7 @@ class Inspection:
             asked["target"] = step.target
         setup = setup.with_arguments_of(step.saved)
         session = saved_session(step.saved, setup, bool(asked.get("need_debug")), **asked)
-        self.sessions.append(session)
+        self.sessions.append(with_chosen_chat(session))
         return session
 
     def getting_through(self, job: SavedJob, step: JobStep, earlier: Results) -> Goal:

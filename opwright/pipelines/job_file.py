@@ -19,9 +19,9 @@ from opwright.data.files import extension
 from opwright.data.formats import BY_EXTENSION
 from opwright.data.yaml_text import JsonLikeLoader, read_yaml
 from opwright.errors import InputError
+from opwright.pipelines.confining import allowed, open_allowed
 from opwright.pipelines.job import DATA, JobStep, SavedJob, default_name, is_job, nearest
 from opwright.storage import StrPath, is_file
-from opwright.store.saved import open_operator
 from opwright.text import printable, show
 
 FORMAT_VERSION = 1
@@ -94,7 +94,7 @@ class _Reader:
         if isinstance(use, Path):
             self._require_file([*at, "use"], use, given["use"])
         with self._located([*at, "use"]):
-            operator = open_operator(use) if use else None
+            operator = open_allowed(use) if use else None
         name = given.get("name") or earlier.free_name(default_name(use) or "step")
         if name != earlier.free_name(name):
             self._fail([*at, "name"], f"The name {name} is taken. Give each step its own.")
@@ -159,7 +159,7 @@ class _Reader:
             self._fail(at, f"There is no file {name}. {hint}")
 
     def _beside(self, name: str) -> Path:
-        return self._path.parent / name
+        return allowed(self._path.parent / name)
 
     def _require_step(self, at: Place, name: str, earlier: SavedJob) -> None:
         names = [step.name for step in earlier.steps]

@@ -15,6 +15,7 @@ from opwright.models.activity import listener
 from opwright.operators.side_tables import reading_options_of
 from opwright.pipelines.assembling import on_data
 from opwright.pipelines.checking import Given, check_job, check_step, given_for
+from opwright.pipelines.chosen_model import with_chosen_chat
 from opwright.pipelines.inspection import Inspection, inspecting
 from opwright.pipelines.job import DATA, JobStep, SavedJob
 from opwright.pipelines.job_file import read_job
@@ -87,7 +88,7 @@ class _Planner:
             return save_job(replace(job, steps=earlier.steps, outputs=earlier.outputs, path=draft))
         setup = self._inspection.setup
         session = new_session(setup, True, language=self._wishes.language)
-        self._inspection.sessions.append(session)
+        self._inspection.sessions.append(with_chosen_chat(session))
         tables = await in_daemon_thread(self._tables)
 
         async def ask() -> str:

@@ -11,6 +11,7 @@ from pathlib import Path
 from opwright.data.readers import Data, DataFile
 from opwright.errors import InputError
 from opwright.models.usage import Usage
+from opwright.pipelines.chosen_model import choose_model_for
 from opwright.pipelines.job import DATA, JobStep, SavedJob
 from opwright.pipelines.kept import Kept
 from opwright.pipelines.keys import data_key, step_key
@@ -86,6 +87,7 @@ class StepRunner:
             rows.data,
             replace(self.settings, limit=limit, max_calls=self._calls_left()),
         )
+        choose_model_for(job)
         checksums = {name: table.about.checksum for name, table in tables.items()}
         key, is_cut = step_key(job, rows.key, rows.names, checksums), False
         if self.model_rows and job.uses_model() and not self._at_hand(key):

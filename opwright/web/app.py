@@ -15,7 +15,19 @@ from opwright.views.html import stylesheet
 from opwright.web import folder
 from opwright.web.forms import Form, Unconfirmed
 from opwright.web.guard import UPLOAD_PATH
-from opwright.web.pages import answers, apply, data, downloads, drafts, home, operator
+from opwright.web.pages import (
+    answers,
+    apply,
+    data,
+    downloads,
+    drafts,
+    home,
+    job,
+    job_answers,
+    job_runs,
+    job_steps,
+    operator,
+)
 from opwright.web.rendering import render, url
 from opwright.web.workshop import Workshop
 
@@ -34,6 +46,10 @@ VIEWS: dict[str, View] = {
     "/why": answers.show_why,
     "/download": downloads.download,
     "/export": downloads.download_export,
+    "/job": job.show,
+    "/job/version": job.version,
+    "/job/correction": job_answers.show_correction,
+    "/job/download": job_runs.download,
 }
 ACTIONS: dict[str, Action] = {
     "/example": home.copy_example,
@@ -54,6 +70,24 @@ ACTIONS: dict[str, Action] = {
     "/ask-again": answers.ask_again,
     "/apply": apply.apply,
     "/repair-on-rejects": apply.repair_on_rejects,
+    "/job/example": home.open_example_job,
+    "/job/open": job_runs.open_job,
+    "/job/plan": job_runs.go_on_planning,
+    "/job/check": job_runs.check,
+    "/job/stop": job_runs.stop,
+    "/job/try-again": job_runs.try_again,
+    "/job/trace": job_runs.trace,
+    "/job/apply": job_runs.apply,
+    "/job/write-step": job_steps.write,
+    "/job/add": job_steps.add,
+    "/job/options": job_steps.set_options,
+    "/job/move": job_steps.move,
+    "/job/remove": job_steps.remove,
+    "/job/undo": job_steps.undo,
+    "/job/answer": job_answers.answer,
+    "/job/forget": job_answers.forget,
+    "/job/repair": job_answers.repair,
+    "/job/revise": job_answers.revise,
 }
 
 

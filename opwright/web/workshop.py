@@ -20,6 +20,7 @@ from opwright.web.answer_study import note_line
 from opwright.web.dataset import READING_OPTIONS, Dataset
 from opwright.web.desk import Desk
 from opwright.web.forms import Form
+from opwright.web.jobs.desk import JobDesk
 from opwright.web.model_choice import ModelChoice
 from opwright.web.operator_files import OperatorFiles
 from opwright.web.profile import Profiler
@@ -31,6 +32,7 @@ class Workshop:
     def __init__(self, setup: Setup) -> None:
         self.model = ModelChoice(setup)
         self.desks: dict[Path, Desk] = {}
+        self.jobs: dict[Path, JobDesk] = {}
         # for the files that the user has said how to read
         self.readings: dict[Path, DataFile] = {}
         self._setup = setup
@@ -92,8 +94,23 @@ class Workshop:
         session.context = replace(session.context, data_path=saved.data_path or dataset.path)
         await self._new_desk(path, session, setup, dataset).check()
 
+    def job_desk(self, name: str) -> JobDesk:
+        if not (desk := self.jobs.get(folder.inside(name))):
+            raise InputError(f"{name} is not open. Reload the page.")
+        return desk
+
+    async def open_job(self, path: Path, data: Path) -> JobDesk:
+        if earlier := self.jobs.get(path):
+            await earlier.activity.make_room()
+        setup = replace(self._setup, data=self.readings.get(data, data))
+        self.jobs[path] = JobDesk(path, data, setup, self.model)
+        if earlier:
+            await earlier.close()
+        return self.jobs[path]
+
     async def close(self) -> None:
         """Each draft so far is kept."""
+        await asyncio.gather(*(desk.close() for desk in self.jobs.values()))
         await asyncio.gather(*(desk.activity.stop() for desk in self.desks.values()))
 
     def _new_desk(self, path: Path, session: Session, setup: Setup, dataset: Dataset) -> Desk:

@@ -1,4 +1,4 @@
-"""A data file's rows and fields, and the request for an operator on it."""
+"""A data file's rows and fields, and the request for an operator or a job on it."""
 
 import json
 import re
@@ -14,11 +14,13 @@ from opwright.data.examples import MAX_EXAMPLES, Example, checked_example
 from opwright.data.typed import typed_value
 from opwright.errors import InputError
 from opwright.library.builtin import CATEGORIES
+from opwright.pipelines.job import is_job
 from opwright.text import digest
 from opwright.views.values import MISSING
 from opwright.web import operator_files
 from opwright.web.dataset import PAGE_ROWS, Dataset
 from opwright.web.forms import Form
+from opwright.web.pages import job_runs
 from opwright.web.pages.home import EXAMPLE, EXAMPLE_REQUEST
 from opwright.web.profile import BLANK_KINDS, MAX_FIELDS, Profile
 from opwright.web.rendering import render, url
@@ -26,6 +28,7 @@ from opwright.web.workshop import Workshop
 
 MAX_WANTED_FIELDS = 6
 _PAGE_CHARACTERS = 10_000_000
+_NOT_TYPED = ("file", "wanted", "as")
 # the input for a line, in one of the columns of wanted values or in that of keep and drop
 _WANTED = re.compile(r"wanted\.(\d|keep)\.(\d{1,15})")
 
@@ -76,6 +79,10 @@ async def choose_reading(workshop: Workshop, form: Form) -> None:
 async def write(workshop: Workshop, form: Form) -> str:
     dataset = workshop.dataset(form["file"])
     examples = await _examples_in(form, dataset)
+    if form["as"] == "job" or is_job(form["out"].strip()):
+        return await job_runs.plan(workshop, form, dataset, list(examples.values()))
+    if form["tables"].strip() or form["expect"].strip():
+        raise InputError("Side tables and an expected result are for a job. Press Plan a job.")
     path = operator_files.new_path(form["out"].strip(), form["target"], workshop.at_work())
     await workshop.write(
         path,
@@ -90,13 +97,16 @@ async def write(workshop: Workshop, form: Form) -> str:
     return url("/operator", file=path)
 
 
-def _typed_for(workshop: Workshop, operator: str, dataset: Dataset) -> str:
+def _typed_for(workshop: Workshop, made: str, dataset: Dataset) -> str:
     """The form that asked for it, as JSON. Examples go by line, so the file must be unchanged."""
-    desk = workshop.desks.get(Path(operator))
-    if not desk or desk.dataset != dataset:
+    desk, job = workshop.desks.get(Path(made)), workshop.jobs.get(Path(made))
+    if desk and desk.dataset == dataset:
+        asked = desk.asked_with
+    elif job and job.asked_of == dataset:
+        asked = job.asked_with
+    else:
         return ""
-    typed = {name: text for name, text in desk.asked_with.items() if name not in ("file", "wanted")}
-    return json.dumps(typed)
+    return json.dumps({key: text for key, text in asked.items() if key not in _NOT_TYPED})
 
 
 def _version(profile: Profile) -> str:
