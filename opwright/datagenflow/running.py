@@ -69,6 +69,8 @@ async def _run_once(pipeline: Any, seed: Seed, progress: Listener) -> Result:
 
 def _pipeline(blocks: list[dict[str, Any]]) -> Any:
     errors = importlib.import_module("lib.errors")
+    if any(block["type"] in ("JobPlanner", "JobRunner") for block in blocks):
+        raise InputError("At a terminal, use `opwright plan` and `opwright apply` for a job.")
     try:
         return importlib.import_module("lib.workflow").Pipeline("opwright run", blocks)
     except (errors.BlockNotFoundError, TypeError) as error:

@@ -50,11 +50,9 @@ def with_step_moved(job: SavedJob, name: str, up: bool) -> SavedJob:
     def renamed(names: dict[str, str]) -> dict[str, str]:
         return {key: first.name if of == second.name else of for key, of in names.items()}
 
-    later = [
-        replace(
-            s, tables=renamed(s.tables), reads=first.name if s.reads == second.name else s.reads
-        )
-        for s in job.steps[at + 2 :]
-    ]
+    later = []
+    for step in job.steps[at + 2 :]:
+        reads = first.name if step.reads == second.name else step.reads
+        later.append(replace(step, reads=reads, tables=renamed(step.tables)))
     pair = [replace(second, reads=first.reads), replace(first, reads=None)]
     return replace(job, steps=[*job.steps[:at], *pair, *later], outputs=renamed(job.outputs))

@@ -27,8 +27,8 @@ def runs_in(result: StepResult) -> Iterator[Run]:
     given = islice(result.input.rows(), result.counts.rows_in)
     if result.is_stream:
         records = list(given)
-        whole = Run("", [row for _, row in records], [row for _, row in result.rows()])
-        whole.lines = [position for position, _ in records]
+        before, after = [row for _, row in records], [row for _, row in result.rows()]
+        whole = Run("", before, after, lines=[position for position, _ in records])
         yield from runs_of(Evidence(base="StreamOperator", whole=whole))
         return
     faults = _faults(result)

@@ -41,9 +41,9 @@ def test_twice_is_once_and_uninstalling_leaves_no_trace(cli, checkout):
     first, after = cli("install", checkout), contents(checkout)
     second = cli("install", checkout)
 
-    assert (first.status, first.out.count("added "), "Restart" in first.out) == (0, 11, True)
+    assert (first.status, first.out.count("added "), "Restart" in first.out) == (0, 17, True)
     assert (checkout / WRITER).read_bytes() == (ROOT / WRITER).read_bytes()
-    assert (second.out.count("unchanged "), contents(checkout)) == (11, after)
+    assert (second.out.count("unchanged "), contents(checkout)) == (17, after)
     assert cli("install", checkout, "--uninstall").status == 0
     assert contents(checkout) == before
     assert "no files there" in cli("install", checkout, "--uninstall").out

@@ -31,6 +31,8 @@ def test_the_example_is_mended_edited_traced_and_applied_with_no_model(
     press(page, "Open a job that needs no model")
     expect(page.locator("#verdict .badge")).to_have_text("ran")
     expect(page.locator("#step-keep_unpaid")).to_contain_text("60 in, 24 out")
+    page.keyboard.press("y")
+    expect(page.locator("#answers")).to_contain_text("1 answer")
     expect(page.locator("#question")).to_contain_text("2026-07-03")
     shot(page, "job")
 

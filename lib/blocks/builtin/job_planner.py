@@ -1,0 +1,45 @@
+from functools import partial
+from typing import Any, Optional
+
+from lib.blocks.base import BaseBlock
+from lib.entities.block_execution_context import BlockExecutionContext
+from opwright.datagenflow import options
+from opwright.datagenflow.cache import TraceCache
+from opwright.datagenflow.host_model import host_chat
+from opwright.datagenflow.job_blocks import lay_out
+from opwright.datagenflow.job_planning import OUTPUTS, plan_block
+
+
+class JobPlanner(BaseBlock):
+    name = "Job Planner"
+    description = "Turn a request into a job of several steps, each checked on real rows"
+    category = "generators"
+    inputs = ["target"]
+    outputs = OUTPUTS
+
+    _config_descriptions = {
+        "model": "The model that plans and writes the steps, and answers their own calls; empty "
+        "uses the default",
+        "temperature": options.MODEL_HELP["temperature"],
+        "max_tokens": options.MODEL_HELP["max_tokens"],
+    }
+    _cache = TraceCache()
+
+    def __init__(
+        self,
+        model: str | None = None,
+        temperature: Optional[float] = None,
+        max_tokens: Optional[int] = None,
+    ) -> None:
+        self.model_name = model or None
+        self.sampling = options.sampling(temperature, max_tokens)
+
+    async def execute(self, context: BlockExecutionContext) -> dict[str, Any]:
+        from app import llm_config_manager as manager
+
+        chat = partial(host_chat, manager, self.model_name, context.trace_id, self.sampling)
+        outputs = await plan_block(context, self._cache, chat, settings=vars(self))
+        # only a job makes records
+        if context.job_id:
+            await lay_out(manager, context.pipeline_id, ["assistant"], ["questions", "job_files"])
+        return outputs

@@ -1,0 +1,56 @@
+from functools import partial
+from typing import Any, Optional
+
+from lib.blocks.base import BaseBlock
+from lib.entities.block_execution_context import BlockExecutionContext
+from opwright.datagenflow import options
+from opwright.datagenflow.cache import TraceCache
+from opwright.datagenflow.host_model import host_chat
+from opwright.datagenflow.job_blocks import lay_out
+from opwright.datagenflow.job_running import OUTPUTS, SUMMARY, Choices, run_saved_job
+
+
+class JobRunner(BaseBlock):
+    name = "Job Runner"
+    description = "Run a saved job in a sandbox, on the record, a list of rows in it, or a file"
+    category = "generators"
+    inputs: list[str] = []
+    # on the record itself, the job decides which fields are written
+    outputs = [*OUTPUTS, "*"]
+
+    _config_descriptions = {
+        "job": "The job's file under OPWRIGHT_DATA_DIR; empty uses a Job Planner's, or the seed's",
+        "rows_field": "A field that holds a list of rows; empty uses the seed's json_file or "
+        "samples, or else the record itself",
+        "model": "The model that answers the steps' own calls; empty uses the default",
+        "max_calls": "The most model calls for one record; empty sets no limit",
+    }
+    _field_references = ["rows_field"]
+    # few, because each may hold a megabyte of rows
+    _cache = TraceCache(max_entries=8)
+
+    def __init__(
+        self,
+        job: str | None = None,
+        rows_field: str | None = None,
+        model: str | None = None,
+        max_calls: Optional[int] = None,
+    ) -> None:
+        self.model_name = model or None
+        most = options.number("max_calls", max_calls)
+        self.choices = Choices(
+            options.text(job).strip(),
+            options.text(rows_field).strip(),
+            None if most is None else int(most),
+        )
+
+    async def execute(self, context: BlockExecutionContext) -> dict[str, Any]:
+        from app import llm_config_manager as manager
+
+        chat = partial(host_chat, manager, self.model_name, context.trace_id)
+        outputs = await run_saved_job(context, self._cache, chat, self.choices, self.model_name)
+        # only a job makes records
+        if context.job_id:
+            made = [name for name in outputs if name not in ("_usage", SUMMARY)]
+            await lay_out(manager, context.pipeline_id, made[:3] or [SUMMARY], [*made, SUMMARY])
+        return outputs
