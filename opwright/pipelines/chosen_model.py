@@ -37,6 +37,12 @@ def with_chosen_chat(session: Session) -> Session:
     return session
 
 
-def choose_model_for(job: Job) -> None:
-    if (model := _chosen.get()) and job.uses_model():
-        job.chosen_model = model.config()
+def with_chosen_model(job: Job) -> Job:
+    if job.uses_model() and (config := chosen_config()):
+        job.chosen_model = config
+    return job
+
+
+def chosen_config() -> ModelConfig | None:
+    model = _chosen.get()
+    return model.config() if model else None

@@ -72,6 +72,7 @@ async def plan(wishes: Wishes, setup: Setup) -> Result:
     else:
         save_job(job, wishes.out)
         draft.unlink()
+        result.of(wishes.out)
     return result
 
 
