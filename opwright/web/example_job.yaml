@@ -1,8 +1,8 @@
 # Every step is from the library, so this job runs with no model.
 version: 1
 target: |-
-  The unpaid invoices, with their amounts as numbers, oldest first
-  The first step has a mistake in it. Its questions show it, and one of its options mends it.
+  The unpaid invoices, with their amounts as numbers, newest first
+  All were issued from March to May. Answer the first step's questions to see if it agrees.
 data: example_invoices.csv
 steps:
   - use: standardise_dates
@@ -17,4 +17,4 @@ steps:
     target: Keep the invoices that are open or overdue.
     set: {input_key: status, values: [open, overdue]}
   - use: sort_rows
-    set: {input_key: date}
+    set: {input_key: date, descending: true}

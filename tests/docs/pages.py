@@ -135,6 +135,7 @@ PAGES = {
         replies={"": fenced(RIGHT.replace('row["text"]', 'row["raw_content"]'))},
         not_run={"anthropic/": "it calls a hosted model"},
     ),
+    "pack-jobs.md": Page(files={"letters.jsonl": BODIES}),
     "ray.md": Page(
         not_run={"pip install": INSTALLS, "--engine ray": "it needs a cluster; .ci/ray starts one"}
     ),

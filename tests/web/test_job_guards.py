@@ -69,7 +69,7 @@ def test_no_path_in_a_job_or_its_forms_leads_out_of_the_folder(serve, folder, tm
     assert "not in the page's folder" in refused[4].text
 
     save(folder / "job.yaml", LOWER, LOWER)
-    assert "changed on disk" in server.post("/job/remove", **about, step="lower_text").text
+    assert "changed on disk" in server.post("/job/options", **about, step="lower_text").text
     assert "changed on disk" in server.post("/job/apply", **about, out="out.csv").text
     assert secret.read_text() == '{"text": "outside"}\n'
 
@@ -92,9 +92,38 @@ def test_every_call_of_a_job_goes_to_the_model_that_the_page_has_chosen(serve, f
     broken, about = at_rest(server, "a.yaml")
     other.replies = [fenced(RIGHT)]
     server.post("/job/repair", **about, step=step.stem).raise_for_status()
-    repaired, _ = at_rest(server, "a.yaml")
+    repaired, about = at_rest(server, "a.yaml")
+    server.post("/job/apply", **about, out="out.csv", confirmed="yes").raise_for_status()
+    at_rest(server, "a.yaml")
     other.close()
 
     assert "Have the model repair it" in broken and "KeyError" in broken
     assert "short ran 3 in, 3 out" in repaired and "KeyError" not in repaired
+    assert json.loads((folder / "out.csv.run.opwright.json").read_text())["model"] == "another-7b"
     assert model.requests == [] and set(other.keys) == {"none"}
+
+
+def test_a_job_in_a_subfolder_reads_a_folder_and_gives_named_outputs(serve, folder):
+    (folder / "work/parts").mkdir(parents=True)
+    jsonl(folder / "work/parts/a.jsonl", ROWS)
+    jsonl(folder / "work/parts/b.jsonl", [{"text": "Last"}])
+    long = {"use": "keep_by_word_count", "name": "long", "set": {"min_words": 2}}
+    save(
+        folder / "work/job.yaml",
+        LOWER,
+        long,
+        data="parts",
+        outputs={"a": "lower_text", "b": "long"},
+    )
+    server = serve()
+    server.post("/job/open", file="work/job.yaml", data="work/parts").raise_for_status()
+    dropped, about = at_rest(server, "work/job.yaml", step="long", outcome="dropped")
+    server.post("/job/apply", **about, out="sets.csv").raise_for_status()
+    applied, _ = at_rest(server, "work/job.yaml", panel="apply")
+    server.post("/job/options", **about, step="lower_text", **{"option.input_key": "txt"})
+    misspelt, _ = at_rest(server, "work/job.yaml")
+
+    assert "2 dropped 2 three" in dropped and "1 of work/parts/b.jsonl dropped" in dropped
+    assert "Download sets.a.csv" in applied and "Download sets.b.csv" in applied
+    assert server.http.get("/download", params={"file": "sets.b.csv"}).text.count("\n") == 3
+    assert "lower_text failed" in misspelt and "txt" in misspelt

@@ -61,6 +61,7 @@ def test_the_example_is_mended_edited_traced_and_applied_with_no_model(
     follow(page, "pick_fields")
     page.get_by_label("keys").fill('["invoice", "date", "amount"]')
     press(page, "Add the step")
+    expect(page.locator("#question")).to_contain_text("It removes customer")
     press(page.locator("#about-pick_fields"), "Move up")
     expect(names(page).nth(4)).to_have_text("pick_fields")
     press(page, "Remove")
@@ -68,13 +69,20 @@ def test_the_example_is_mended_edited_traced_and_applied_with_no_model(
     press(page, "Undo the last edit")
     expect(names(page)).to_have_count(6)
 
+    select(page, "sort_rows")
+    expect(page.locator("#step-rows tbody").first).to_contain_text("INV-1060")
+    page.set_viewport_size({"width": 390, "height": 1700})
+    page.emulate_media(color_scheme="dark")
+    shot(page, "job-narrow")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
     follow(page, "Apply")
     press(page, "Apply")
     rows = list(csv.DictReader(downloaded(page, "Download the output").decode().splitlines()))
     settled(page)
     shot(page, "job-apply")
     assert len(rows) == 24
-    assert rows[4] == {"invoice": "INV-1007", "date": "2026-03-07", "amount": "1299.0"}
+    assert rows[-5] == {"invoice": "INV-1007", "date": "2026-03-07", "amount": "1299.0"}
     assert (folder / "example_job.yaml").read_text().startswith("# Every step is from the library")
     archive = zipfile.ZipFile(io.BytesIO(downloaded(page, "Download the job")))
     assert "steps/standardise_dates.opwright.json" in archive.namelist()

@@ -1,5 +1,6 @@
 """One job that is open on the page, and what the user can have done to it."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -33,6 +34,8 @@ from opwright.web.jobs.inspected import Inspected
 from opwright.web.model_choice import ModelChoice
 
 _MAX_UNDOS = 50
+# the page has a button for that
+_FOR_A_TERMINAL = re.compile(r" Run the same command[^.]*\.")
 
 
 class JobDesk:
@@ -208,7 +211,8 @@ class JobDesk:
             await work()
             self._latest_work = None
         except OpwrightError as error:
-            self.activity.ending = Ending(str(error), is_the_models=isinstance(error, ModelError))
+            message = _FOR_A_TERMINAL.sub("", str(error))
+            self.activity.ending = Ending(message, is_the_models=isinstance(error, ModelError))
         finally:
             self._load()
 
@@ -232,11 +236,14 @@ class JobDesk:
         if not files.exists(self.path):
             return
         job = files.read(self.path)
-        self.inspected.forget_changed(self.job, job)
-        if job != self.job:
-            self.job, self.trace = job, None
         assert job.path
-        used = [job.path, self.data, *files.code_files(job), *files.side_files(job)]
+        read = [self.data, *files.side_files(job)]
+        # they may have been written to while the page was at work
+        has_new_rows = any(self._stamps[p] != stamp(p) for p in read if p in self._stamps)
+        self.inspected.forget_changed(None if has_new_rows else self.job, job)
+        if has_new_rows or job != self.job:
+            self.job, self.trace = job, None
+        used = [job.path, *read, *files.code_files(job)]
         # a folder's own stamp changes with whatever is written beside its data
         self._stamps = {path: stamp(path) for path in used if not path.is_dir()}
 

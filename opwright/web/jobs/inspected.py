@@ -87,7 +87,8 @@ class Inspected:
             [stamp(path) for path in step.program({}).files.values()],
             step.uses_model and model,
         )
-        if key not in self._remembered:
+        # a model that gave no answer may give one now
+        if key not in self._remembered or self._remembered[key].verdict == "untested":
             self._remembered[key] = await check_step(job, step, inspection, earlier)
         if len(self._remembered) > _MAX_REMEMBERED:
             del self._remembered[next(iter(self._remembered))]

@@ -11,6 +11,7 @@ from starlette.responses import PlainTextResponse, Response
 
 from opwright.authoring.answers import Answer, SetAside, key_of
 from opwright.blocking import in_daemon_thread
+from opwright.checking.kinds.review import Question
 from opwright.checking.kinds.wording import describe_reach
 from opwright.code import syntax
 from opwright.code.fields import fields_read
@@ -30,7 +31,7 @@ from opwright.web.forms import Form
 from opwright.web.jobs import files
 from opwright.web.jobs.desk import JobDesk
 from opwright.web.jobs.options import options_of
-from opwright.web.jobs.rows import OUTCOMES, StepRows, rows_of
+from opwright.web.jobs.rows import OUTCOMES, StepRows, removed_from, rows_of
 from opwright.web.rendering import render, url
 from opwright.web.workshop import Workshop
 
@@ -100,6 +101,11 @@ def answers_of(step: JobStep) -> dict[str, Answer]:
     return {key_of(answer): answer for answer in answers}
 
 
+def question_of(desk: JobDesk, step: str, key: str) -> Question | None:
+    check = desk.inspected.checks.get(step)
+    return next((q for q in (check.questions if check else ()) if digest(q.input) == key), None)
+
+
 def reads_of(step: JobStep) -> list[str]:
     return fields_read(step.saved.source, step.saved.options | step.options).names
 
@@ -134,7 +140,7 @@ async def _step_values(desk: JobDesk, step: JobStep, query: Form) -> dict[str, A
     questions = check.questions if check and desk.inspected.whole else []
     place = query.number("question") % max(len(questions), 1)
     outcome = query["outcome"] if query["outcome"] in OUTCOMES else ""
-    values = {
+    values: dict[str, Any] = {
         "step": step,
         "check": check,
         "questions": questions,
@@ -149,6 +155,7 @@ async def _step_values(desk: JobDesk, step: JobStep, query: Form) -> dict[str, A
         "page_rows": PAGE_ROWS,
         "most_followed": MAX_STREAM_ROWS,
         "view": None,
+        "removed": [],
     }
     if (result := desk.inspected.results.get(step.name)) and not desk.changed_file:
         start = max(query.number("row", 1) - 1, 0)
@@ -156,6 +163,9 @@ async def _step_values(desk: JobDesk, step: JobStep, query: Form) -> dict[str, A
         with suppress(OSError):
             key = desk.mark, result.folder
             values["view"] = await in_daemon_thread(_rows, desk, step.name, key, outcome, start)
+            if questions and values["base"] == "MapOperator":
+                asked = values["question_key"]
+                values["removed"] = await in_daemon_thread(_removed, desk, step.name, key, asked)
     return values
 
 
@@ -166,6 +176,14 @@ def _rows(desk: JobDesk, name: str, key: object, outcome: str, start: int) -> St
         return None
     first_file = os.fspath(list_files(desk.data)[0])
     return rows_of(result, reads_of(result.step), outcome, start, first_file)
+
+
+@lru_cache(maxsize=8)
+def _removed(desk: JobDesk, name: str, key: object, asked: str) -> list[str]:
+    result, question = desk.inspected.results.get(name), question_of(desk, name, asked)
+    if result and question and isinstance(question.input, dict):
+        return removed_from(result, question.input)
+    return []
 
 
 def _add_values(desk: JobDesk, query: Form) -> dict[str, Any]:

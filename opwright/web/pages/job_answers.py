@@ -13,11 +13,10 @@ from opwright.data.examples import checked_example
 from opwright.errors import InputError
 from opwright.pipelines.job import JobStep
 from opwright.target import bounded_target
-from opwright.text import digest
 from opwright.web.corrections import Entry
 from opwright.web.forms import Form
 from opwright.web.jobs.desk import JobDesk
-from opwright.web.pages.job import address_of, answers_of, on_show, reads_of
+from opwright.web.pages.job import address_of, answers_of, on_show, question_of, reads_of
 from opwright.web.rendering import render
 from opwright.web.workshop import Workshop
 
@@ -97,10 +96,8 @@ async def revise(workshop: Workshop, form: Form) -> str:
 
 
 def _question_in(form: Form, desk: JobDesk, step: JobStep) -> Question:
-    check = desk.inspected.checks.get(step.name)
-    for question in check.questions if check else ():
-        if digest(question.input) == form["question"]:
-            return question
+    if question := question_of(desk, step.name, form["question"]):
+        return question
     raise InputError("That question has been settled. Look at the next.")
 
 
