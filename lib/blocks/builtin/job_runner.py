@@ -15,8 +15,7 @@ class JobRunner(BaseBlock):
     description = "Run a saved job in a sandbox, on the record, a list of rows in it, or a file"
     category = "generators"
     inputs: list[str] = []
-    # on the record itself, the job decides which fields are written
-    outputs = [*OUTPUTS, "*"]
+    outputs = OUTPUTS
 
     _config_descriptions = {
         "job": "The job's file under OPWRIGHT_DATA_DIR; empty uses a Job Planner's, or the seed's",
@@ -36,6 +35,8 @@ class JobRunner(BaseBlock):
         model: str | None = None,
         max_calls: Optional[int] = None,
     ) -> None:
+        # the class tells the editor the usual fields; on a record, the job decides on others
+        self.outputs = [*OUTPUTS, "*"]
         self.model_name = model or None
         most = options.number("max_calls", max_calls)
         self.choices = Choices(
