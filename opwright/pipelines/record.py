@@ -10,6 +10,7 @@ from typing import Any
 
 import opwright
 from opwright.models.config import resolve_model
+from opwright.pipelines.chosen_model import chosen_config
 from opwright.pipelines.job import JobStep, SavedJob
 from opwright.pipelines.keys import HASHED_BYTES, checksum
 from opwright.pipelines.results import StepInput
@@ -29,7 +30,8 @@ def write_record(
 ) -> None:
     model = None
     if any(step.uses_model for step in job.steps):
-        model = resolve_model(settings.model, settings.api_base, settings.model_options).name
+        given = settings.model, settings.api_base, settings.model_options
+        model = (chosen_config() or resolve_model(*given)).name
     outputs = summary.outputs.values() or [str(summary.out)]
     record = {
         "version": FORMAT_VERSION,

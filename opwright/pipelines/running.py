@@ -12,6 +12,7 @@ from pathlib import Path
 from opwright.data.readers import Data, DataFile
 from opwright.errors import InputError
 from opwright.models.usage import Usage
+from opwright.pipelines.chosen_model import with_chosen_model
 from opwright.pipelines.job import DATA, JobStep, SavedJob
 from opwright.pipelines.kept import Kept
 from opwright.pipelines.keys import data_key, step_key
@@ -166,7 +167,7 @@ def chain_of(steps: list[JobStep], data: Data, settings: Settings, earlier: Resu
             for at, s in enumerate(steps)
         ]
 
-    return job_for(steps_within, data, settings)
+    return with_chosen_model(job_for(steps_within, data, settings))
 
 
 def table_files(step: JobStep, earlier: Mapping[str, StepResult]) -> dict[str, Path]:
