@@ -23,9 +23,19 @@ def main_field(reference):
     return syntax.defaults(cls).get("input_key", "question")
 
 
+def table_files(reference, folder):
+    """The side tables of its first example."""
+    files = {}
+    for name, rows in reference.examples[0].get("tables", {}).items():
+        files[name] = str(folder / f"{name}.jsonl")
+        (folder / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return files
+
+
 @pytest.mark.parametrize("reference", references().values(), ids=references())
-def test_it_passes_a_sandboxed_check_with_dirty_rows(reference, request):
-    examples = [e for e in reference.examples if "options" not in e]
+def test_it_passes_a_sandboxed_check_with_dirty_rows(reference, request, tmp_path):
+    tables = reference.examples[0].get("tables")
+    examples = [e for e in reference.examples if "options" not in e and e.get("tables") == tables]
     if reference.name not in PLAIN:
         # a check may ask again, so the model always gives the first example's answer
         answers = examples[0]["answers"]
@@ -36,7 +46,9 @@ def test_it_passes_a_sandboxed_check_with_dirty_rows(reference, request):
     dirty = [{**rows[0], main_field(reference): value} for value in DIRTY]
     examples = [{"input": e["input"], "output": e["output"]} for e in examples]
 
-    result = opwright.check(reference.name, [*rows, *dirty, {"other": 1}], examples=examples)
+    data, files = [*rows, *dirty, {"other": 1}], table_files(reference, tmp_path)
+
+    result = opwright.check(reference.name, data, examples=examples, files=files)
 
     assert (result.verdict, result.error or "") == ("verified", "")
     assert not [w for w in result.warnings if "fails on probes" in w or "differ between" in w]
@@ -44,13 +56,32 @@ def test_it_passes_a_sandboxed_check_with_dirty_rows(reference, request):
 
 @pytest.mark.filterwarnings("ignore:row .* was set aside")
 @pytest.mark.parametrize("name", PLAIN)
-def test_long_repetitive_text_gives_valid_rows(name):
+def test_long_repetitive_text_gives_valid_rows(name, tmp_path):
     units = [" ", "\n", ".", "a", "1", "<a", "<!--", "[1,", "a@", "www.", "\\boxed{", "市", "&#1"]
     units += [" #### ", '<a b="']
-    rows = [{main_field(PLAIN[name]): unit * 2500 + "\ud800"} for unit in units]
+    reference = PLAIN[name]
+    # a query needs its columns, and DuckDB holds no half of a UTF-16 pair
+    rest, end = (reference.examples[0]["input"][0], "") if reference.is_table else ({}, "\ud800")
+    rows = [{**rest, main_field(reference): unit * 2500 + end} for unit in units]
+    operator = opwright.load(name, allow_missing_fields=True, **table_files(reference, tmp_path))
 
-    for row in opwright.load(name, allow_missing_fields=True)(rows):
+    for row in operator(rows):
         assert json.loads(json.dumps(row, allow_nan=False)) == row
+
+
+def test_a_query_names_the_remedy_for_half_of_a_utf_16_pair():
+    with pytest.raises(TypeError, match="Row 1 .* repair_unicode"):
+        list(opwright.load("aggregate_rows")([{"group": "\ud800"}]))
+
+
+def test_a_pivot_takes_a_repeated_cell_and_refuses_a_conflicting_one():
+    cell = {"id": 1, "name": "a", "value": 5}
+
+    assert list(opwright.load("pivot_rows")([cell, cell, {**cell, "value": None}])) == [
+        {"id": 1, "a": 5}
+    ]
+    with pytest.raises(ValueError, match="two values for a"):
+        list(opwright.load("pivot_rows")([cell, {**cell, "value": 6}]))
 
 
 @pytest.mark.parametrize("name", [n for n, r in PLAIN.items() if r.base != "StreamOperator"])

@@ -15,7 +15,7 @@ from opwright.authoring.steps.worked_answers import choose
 from opwright.code.calls import CallError
 from opwright.code.copying import literal, parameters
 from opwright.code.replies import parse_reply
-from opwright.code.syntax import defaults, operator_class
+from opwright.code.syntax import defaults, operator_class, reads_tables
 from opwright.commands.setup import Setup, new_session
 from opwright.library.builtin import built_in
 from tests.helpers import RIGHT
@@ -27,8 +27,8 @@ ROWS = [{"body": "tiny"}, {"body": "large"}, {"body": None}]
 EXAMPLES = [{"input": ROWS[0], "output": False}, {"input": ROWS[1], "output": True}]
 
 
-def copy(reply, language="en", options=None):
-    wanted = Request(target=TARGET, language=language, options=options or {})
+def copy(reply, language="en", options=None, files=None):
+    wanted = Request(target=TARGET, language=language, options=options or {}, files=files or {})
     found = reused(reply, parse_reply(reply), wanted, ["keep_by_length"])
     return found and found.code
 
@@ -123,11 +123,13 @@ def test_a_wrong_call_says_what_to_change(reply, fault):
 @pytest.mark.parametrize("reference", built_in().values(), ids=built_in())
 def test_every_operator_can_be_called_as_offered_and_with_its_examples_options(reference):
     shown = offer(reference, "en")
-    assert settings(copy(f"{shown.class_name}({shown.arguments})")) == settings(reference.source)
+    files = {name: f"{name}.csv" for name in reference.needed_files}
+    offered = copy(f"{shown.class_name}({shown.arguments})", files=files)
+    assert settings(offered) == settings(reference.source)
     for example in reference.examples:
         options = example.get("options", {})
         arguments = ", ".join(f"{name}={value!r}" for name, value in options.items())
-        got = settings(copy(f"{reference.name}({arguments})"))
+        got = settings(copy(f"{reference.name}({arguments})", files=files))
         for name, value in options.items():
             assert got[name] == value or list(got[name]) == value
 
@@ -208,7 +210,9 @@ def test_a_cut_off_call_never_passes(model):
 async def test_the_prompt_is_within_6000_characters_whatever_is_matched(language):
     rows = [{"text": f"{number:03} words ".ljust(300, "x")} for number in range(20)]
     session = new_session(Setup(rows), may_download=False, target=TARGET, language=language)
-    names = sorted(built_in(), key=lambda name: -len(built_in()[name].source))
+    # the model is not shown those that read tables
+    shown = [name for name, found in built_in().items() if not reads_tables(found.source)]
+    names = sorted(shown, key=lambda name: -len(built_in()[name].source))
     for start in range(len(names)):
         matched = names[start : start + 4]
         request, matches = session.request, Matches(names=matched)

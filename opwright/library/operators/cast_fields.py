@@ -8,8 +8,11 @@ BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "
 
 
 def cast(value: object, kind: str) -> object:
+    # only NaN differs from itself
+    if value is None or value != value:
+        return None
     text = value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    if value is None or (kind == "text" and isinstance(value, str)):
+    if kind == "text" and isinstance(value, str):
         return value
     if kind == "text" or not text:
         return text or None

@@ -23,8 +23,13 @@ ABOUT = {
     "requests": [
         'Drop the rows where "text" is missing or blank.',
         "remove records with empty or null values; filter out rows that have no content",
+        "throw away entries with nothing in them",
     ],
-    "requests_zh": ["删除 text 缺失或为空的行。", "过滤空值、缺失值，删除空行"],
+    "requests_zh": [
+        "删除 text 缺失或为空的行。",
+        "过滤空值、缺失值，删除空行",
+        "内容为空、没填的记录不要",
+    ],
     "examples": [
         {"input": {"text": "  "}, "output": False},
         {"input": {"text": "你好"}, "output": True},

@@ -29,6 +29,7 @@ ABOUT = {
         'List the runs of digits in "text", in "numbers".',
         "extract, find or pull out all regex matches",
         "ids, codes, @mentions, hashtags, emails or URLs",
+        "collect or grab every order number, hashtag or reference that occurs",
     ],
     "requests_zh": [
         "把 text 中的每段数字列入 numbers。",

@@ -26,8 +26,13 @@ ABOUT = {
     "requests": [
         'Group the rows by "group", listing each group\'s members in "rows".',
         "group by and aggregate; collect, merge or combine records per user, customer or id",
+        "bundle or put together everything that belongs to the same session, thread or order",
     ],
-    "requests_zh": ["按 group 分组，把每组的行放入 rows。", "按用户聚合、汇总记录"],
+    "requests_zh": [
+        "按 group 分组，把每组的行放入 rows。",
+        "按用户聚合、汇总记录",
+        "同一个人的记录归到一起",
+    ],
     "examples": [
         {
             "input": [{"group": "a", "n": 1}, {"group": "a", "n": 2}],

@@ -33,8 +33,13 @@ ABOUT = {
     "requests": [
         'Join "first_name" and "last_name" with a space, in "name".',
         "concatenate, combine or merge two columns into a single string",
+        "glue or stick a title and a body together",
     ],
-    "requests_zh": ["用空格连接 first_name 和 last_name，放入 name。", "拼接、合并多列为一列"],
+    "requests_zh": [
+        "用空格连接 first_name 和 last_name，放入 name。",
+        "拼接、合并多列为一列",
+        "把标题和正文连在一起",
+    ],
     "examples": [
         {"input": {"first_name": "Ada", "last_name": "King"}, "output": {"name": "Ada King"}},
         {

@@ -22,8 +22,13 @@ ABOUT = {
     "requests": [
         'Keep the rows whose "text" has 20 to 100000 characters.',
         "filter out texts that are too short or too long; drop rows shorter or longer than a size",
+        "discard very brief or tiny texts, and huge ones: a minimum or maximum size in characters",
     ],
-    "requests_zh": ["保留 text 长度在 20 到 100000 个字符之间的行。", "过滤太短或太长的文本"],
+    "requests_zh": [
+        "保留 text 长度在 20 到 100000 个字符之间的行。",
+        "过滤太短或太长的文本",
+        "字数太少、篇幅过长的不要，不足多少个字",
+    ],
     "examples": [
         {"input": {"text": "Too short."}, "output": False},
         {"input": {"text": "This one is long enough to keep."}, "output": True},

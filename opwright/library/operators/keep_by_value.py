@@ -40,6 +40,7 @@ ABOUT = {
         'Keep the rows whose "language" is en or zh.',
         "filter where a status, category, type, country or label equals a value",
         "select only rows in an allowed set or whitelist",
+        "leave out the records marked with a certain state, such as cancelled or active",
     ],
     "requests_zh": [
         "保留 language 为 en 或 zh 的行。",

@@ -24,8 +24,13 @@ ABOUT = {
         'Keep the rows whose "value" is a number between 0 and 100.',
         "filter by a numeric threshold: score, price or age over, above, below, under, at least",
         "keep rows greater than or less than a limit",
+        "only amounts, ratings or years from one bound up to another; no more than, no less than",
     ],
-    "requests_zh": ["保留 value 在 0 到 100 之间的行。", "按数值阈值筛选，分数大于、小于、超过"],
+    "requests_zh": [
+        "保留 value 在 0 到 100 之间的行。",
+        "按数值阈值筛选，分数大于、小于、超过",
+        "价格、年龄、金额在某个区间、范围内，以上、以下",
+    ],
     "examples": [
         {"input": {"value": "42.5"}, "output": True},
         {"input": {"value": 101}, "output": False},

@@ -46,6 +46,7 @@ ABOUT = {
         "find persons, organizations, locations or products",
         "identify keywords, key phrases or structured information",
         "ask the model for several fields at once",
+        "which people, companies, brands or cities are mentioned",
     ],
     "requests_zh": [
         "抽取 text 中的人物 people 和地点 places。",

@@ -37,6 +37,7 @@ ABOUT = {
         'Translate "text" into English, in "rewritten".',
         "paraphrase, rephrase, simplify or polish with an LLM; fix grammar and spelling",
         "make it formal or polite; translation to French, Spanish, German or Chinese",
+        "reword in a friendlier, plainer or more professional tone or style",
     ],
     "requests_zh": [
         "把 text 翻译成英文，放入 rewritten。",

@@ -41,6 +41,7 @@ ABOUT = {
     "requests": [
         'Replace 0 with no and 1 with yes in "label".',
         "recode or relabel categories with a dictionary or mapping; expand codes and abbreviations",
+        "translate short codes to their full names; each value stands for another",
     ],
     "requests_zh": [
         "把 label 中的 0 换成 no，1 换成 yes。",

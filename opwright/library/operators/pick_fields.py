@@ -43,6 +43,7 @@ ABOUT = {
         'Keep only the fields "id" and "text".',
         "select, project, delete or rename columns; drop a column",
         "remove unneeded keys or attributes; change a header",
+        "call a column by another name; get rid of the other columns",
     ],
     "requests_zh": ["只保留 id 和 text 字段。", "选择列，删除多余的列，字段重命名、改列名"],
     "examples": [

@@ -24,9 +24,11 @@ class PivotRows(StreamOperator):
             target = wide.setdefault(json.dumps(key, sort_keys=True), dict(key))
             name = row.get(self.name_key)
             name = name if isinstance(name, str) else json.dumps(name)
-            if name in target:
+            value, earlier = row.get(self.value_key), target.get(name)
+            value = earlier if value is None else value
+            if name in key or (earlier is not None and repr(earlier) != repr(value)):
                 raise ValueError(f"{key} has two values for {name}: aggregate the rows first")
-            target[name], names[name] = row.get(self.value_key), None
+            target[name], names[name] = value, None
         for target in wide.values():
             yield {name: target.get(name) for name in (*fields, *names)}
 

@@ -24,8 +24,9 @@ ABOUT = {
     "description_zh": "随机保留一定比例的行，种子相同则结果相同。",
     "categories": ["filter", "aggregator"],
     "requests": [
-        "Keep a random 50% of the rows.",
+        "Keep a random 50% share of the rows.",
         "sample, subsample or downsample; randomly pick a subset, fraction or percent",
+        "a smaller portion, a tenth or a half, chosen by chance",
     ],
     "requests_zh": ["随机保留 50% 的行。", "随机抽样、采样，按百分比抽取一部分"],
     "examples": [

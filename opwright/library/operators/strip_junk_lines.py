@@ -40,6 +40,7 @@ ABOUT = {
         'Remove the lines of "text" that hold only symbols or boilerplate.',
         "clean a page of its divider and separator lines",
         "navigation menus, headers and footers",
+        "rules of dashes, copyright notices and ads inside a document",
     ],
     "requests_zh": ["删除 text 中只有符号或套话的行。", "清理页眉、页脚、导航、分隔线、广告行"],
     "examples": [

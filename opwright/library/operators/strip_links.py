@@ -25,6 +25,7 @@ ABOUT = {
     "requests": [
         'Remove the URLs from "text".',
         "delete links, hyperlinks and http or www addresses inside a message",
+        "get rid of web links that people pasted",
     ],
     "requests_zh": ["删除 text 中的链接。", "去除网址、超链接、URL"],
     "examples": [

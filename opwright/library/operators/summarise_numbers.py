@@ -38,10 +38,12 @@ ABOUT = {
         'Report the count, sum, mean, minimum and maximum of "value".',
         "descriptive statistics or stats of a numeric column",
         "the total, average, min, max and range",
+        "overall figures for the whole file: the highest, the lowest, the typical amount",
     ],
     "requests_zh": [
         "统计 value 的个数、总和、平均值、最小值和最大值。",
         "数值汇总，求和、合计、均值",
+        "整列一共多少，平均是多少，最高、最低",
     ],
     "examples": [
         {
