@@ -22,7 +22,7 @@ ABOUT = {
     "requests": [
         'Keep the rows whose "text" has 20 to 100000 characters.',
         "filter out texts that are too short or too long; drop rows shorter or longer than a size",
-        "discard very brief or tiny texts, and huge ones: a minimum or maximum size in characters",
+        "discard very brief or tiny texts, and huge ones: under a minimum or over a maximum length",
     ],
     "requests_zh": [
         "保留 text 长度在 20 到 100000 个字符之间的行。",
