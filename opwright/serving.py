@@ -82,25 +82,46 @@ def _wanted(schema: dict[str, Any]) -> str:
 
 
 def _values_in(answer: str, schema: dict[str, Any]) -> Iterator[Any]:
-    """What the answer may mean: itself, a fenced block, a bare label, or an object in prose."""
+    """What the answer may mean: itself, an object in prose, a fenced block, or a bare label."""
     decoder = json.JSONDecoder(parse_constant=int)  # int() refuses NaN and Infinity
     fenced = re.findall(r"```[a-z]*\s*(.*?)```", answer, flags=re.DOTALL)
     # small models like to explain themselves below their answer
-    opening = answer.strip().partition("\n\n")[0]
-    for text in (answer, *fenced, opening):
+    opening, _, rest = answer.strip().partition("\n\n")
+    stands_alone = re.search(r"(?im)^\s*[{\[]|(?:answer|result|output|final)\b.{0,20}[{\[]", rest)
+    for text in (answer, "" if stands_alone else opening):
         with suppress(ValueError, RecursionError):
             yield decoder.decode(text.strip())
+    # an example or a first try comes before the answer
+    yield from reversed(_values_in_prose(answer, decoder))
+    for text in (*reversed(fenced), opening):
+        with suppress(ValueError, RecursionError):
+            if not text.lstrip().startswith(("{", "[")):
+                yield decoder.decode(text.strip())
     word = opening.strip(" \n.\"'`*").casefold()
     yield from (c for c in schema.get("enum", ()) if isinstance(c, str) and c.casefold() == word)
+
+
+def _values_in_prose(answer: str, decoder: json.JSONDecoder) -> list[Any]:
+    values: list[Any] = []
     end = 0
-    for start in list(re.finditer(r"[{\[]", answer))[:_JSON_STARTS_TRIED]:
-        if start.start() < end:
-            continue
+    for _ in range(_JSON_STARTS_TRIED):
+        if not (start := re.compile(r"[{\[]").search(answer, end)):
+            break
         try:
             value, end = decoder.raw_decode(answer, start.start())
+            values.append(value)
         except (ValueError, RecursionError):
-            # what lies inside broken JSON is only a part of the answer
-            if re.match(r'.\s*["{\[\d]', answer[start.start() :]):
-                return
-        else:
-            yield value
+            end = start.end()
+            # what lies inside broken JSON is only a part of it, and what came before was a draft
+            if re.compile(r'\s*["{\[\d]').match(answer, end):
+                values, end = [], _end_of_brackets(answer, start.start())
+    return values
+
+
+def _end_of_brackets(text: str, start: int) -> int:
+    depth = 0
+    for found in re.compile(r'"(?:[^"\\]|\\.)*"?|[][{}]').finditer(text, start):
+        depth += (found[0] in "[{") - (found[0] in "]}")
+        if not depth:
+            return found.end()
+    return len(text)

@@ -13,6 +13,7 @@ FROM_OPWRIGHT = (
     *("DiskDict", "note_duplicate", "sorted_on_disk"),
 )
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
+_PACKAGES = {"ftfy", "jsonschema", "phonenumbers", "regex", "yaml"}
 _WELL_KNOWN = {
     "collections": "Counter OrderedDict defaultdict deque",
     "datetime": "date datetime timedelta timezone",
@@ -23,7 +24,9 @@ _WELL_KNOWN = {
     "functools": "lru_cache partial reduce",
     "itertools": "accumulate chain combinations groupby islice zip_longest",
     "math": "atan2 ceil cos degrees exp floor gcd hypot log10 log2 pi radians sin sqrt tan",
+    "nameparser": "HumanName",
     "operator": "itemgetter",
+    "selectolax.lexbor": "LexborHTMLParser",
     "statistics": "mean median pstdev stdev",
     "urllib.parse": "parse_qs quote unquote urlencode urlparse urlsplit",
     "typing": "Any Dict Generator Iterable Iterator List Optional Sequence Set Tuple Union",
@@ -86,12 +89,12 @@ def with_missing_names(code: str, *at_hand: str) -> str:
 
 
 def _modules_used(tree: ast.Module) -> set[str]:
-    """Standard modules used as in `re.sub`. In `datetime.strptime` it is the class."""
+    """Modules used as in `re.sub`. In `datetime.strptime` it is the class."""
     return {
         node.value.id
         for node in ast.walk(tree)
         if isinstance(node, ast.Attribute)
         and isinstance(node.value, ast.Name)
-        and node.value.id in sys.stdlib_module_names
+        and node.value.id in sys.stdlib_module_names | _PACKAGES
         and (node.value.id != "datetime" or hasattr(datetime, node.attr))
     }

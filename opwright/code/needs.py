@@ -6,6 +6,7 @@ from typing import Any
 
 from opwright.code import syntax
 from opwright.code.fields import fields_read
+from opwright.operators.paths import path_steps
 
 _WHOLE_ROW = re.compile(
     r"\b(r|row|record)\.(items|values|keys)\(|\w+ for \w+ in row\b(?![\[.])|for \w+ in row:"
@@ -23,7 +24,7 @@ def fields_needed(source: str, options: dict[str, Any], present: set[str]) -> se
     if not reads.complete:
         names += texts_in([syntax.literals(source), options])
     # the path `messages[].content` needs `messages`
-    needed = present & {*names, *(re.split(r"\.|\[\]", name)[0] for name in names)}
+    needed = present & {*names, *(path_steps(name)[0] for name in names)}
     if not reads.complete and (reads_whole_row(source) or not needed):
         return present
     return needed

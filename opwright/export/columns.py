@@ -10,6 +10,7 @@ from opwright.code import syntax
 from opwright.code.fields import fields_read
 from opwright.code.options import plain_options, write_in
 from opwright.export.reading import Shape
+from opwright.operators.paths import path_steps
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def columns_of(source: str, shape: Shape) -> Columns:
         while parameter in (column.parameter for column in columns):
             parameter += "_"
         if option == "input_key" and default:
-            field = re.split(r"\.|\[\]", default)[0] or default
+            field = path_steps(default)[0]
             default, inside = field, default[len(field) :]
         setting = settings.get(default) if default else None
         columns.append(Column(parameter, default, option, written, inside, setting))
@@ -78,7 +79,7 @@ def columns_of(source: str, shape: Shape) -> Columns:
     reads = [
         name
         for name in fields_read(source, unset).names
-        if name not in stored and not (name == path and re.search(r"\.|\[\]", name))
+        if name not in stored and not (name == path and len(path_steps(name)) > 1)
     ]
     writes = [name for name in dict.fromkeys(texts) if name and name not in reads]
     for names, written in ((reads, False), (writes, True)):

@@ -4,10 +4,8 @@ import builtins
 import keyword
 import os
 import re
-import sys
 from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import packages_distributions
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +15,7 @@ import opwright
 from opwright.code import syntax
 from opwright.code.arguments import argument_names
 from opwright.code.inputs import inputs_of
+from opwright.code.packages import distributions_of
 from opwright.errors import InputError
 from opwright.export import literals
 from opwright.export.bundling import OPERATOR_CLASS, bundle
@@ -141,7 +140,5 @@ def _descriptions(saved: SavedOperator, name: str, docstring: str) -> tuple[str,
 
 def _packages(modules: set[str], distributions: dict[str, str | None]) -> list[str]:
     """What to install for these modules. A target's None marks a module of its host."""
-    outside = modules - sys.stdlib_module_names
-    installed = packages_distributions() if outside - distributions.keys() else {}
-    names = {distributions.get(module, installed.get(module, [module])[0]) for module in outside}
-    return sorted(filter(None, names))
+    hosts = filter(None, map(distributions.get, modules))
+    return sorted({*hosts, *distributions_of(modules - distributions.keys())})

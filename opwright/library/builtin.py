@@ -2,12 +2,13 @@
 
 import ast
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from opwright.code import syntax
+from opwright.code.copying import with_defaults
 from opwright.errors import InputError
 
 CATEGORIES = (
@@ -43,6 +44,21 @@ class Reference:
     @property
     def needed_files(self) -> tuple[str, ...]:
         return self.files or tuple(self.examples[0].get("tables", ()) if self.examples else ())
+
+    @property
+    def sample_options(self) -> dict[str, Any]:
+        """Its first example's. Only one that needs a list or the like of its user has any."""
+        return dict(self.examples[0].get("options", {})) if self.examples else {}
+
+    def ready_to_run(self) -> "Reference":
+        """With those as its defaults, which is how its first request describes it."""
+        if not (options := self.sample_options):
+            return self
+        examples = [
+            {key: value for key, value in e.items() if (key, value) != ("options", options)}
+            for e in self.examples
+        ]
+        return replace(self, source=with_defaults(self.source, options), examples=examples)
 
 
 class _BuiltIn(Mapping[str, Reference]):

@@ -1,1 +1,4 @@
-"""What an operator may import, and the rules that hold wherever one runs. Standard library only."""
+"""What an operator may import, and the rules that hold wherever one runs.
+
+Only `text`, which operators alone import, loads more than the standard library.
+"""

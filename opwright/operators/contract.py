@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from opwright.operators.paths import through_path
+from opwright.operators.paths import reaches_items, through_path
 
 Row = dict[str, Any]
 
@@ -68,7 +68,7 @@ def bound_method(operator: object, base: str) -> Callable[[Any], Any]:
 def input_path(operator: object) -> str:
     """Its `input_key` if that is a path, such as `meta.src`."""
     path = getattr(operator, "input_key", None)
-    return path if isinstance(path, str) and ("." in path or "[]" in path) else ""
+    return path if isinstance(path, str) and ("." in path or reaches_items(path)) else ""
 
 
 def _describe(value: object) -> str:

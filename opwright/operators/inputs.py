@@ -8,7 +8,7 @@ from contextlib import suppress
 from copy import copy
 from typing import Any, NamedTuple
 
-from opwright.operators.paths import slots, value_at
+from opwright.operators.paths import value_at, values_at
 
 Row = dict[str, Any]
 
@@ -130,8 +130,7 @@ class InputWatch:
     def _holds(self, row: Row, field: Field) -> bool:
         if field.name in row:
             values = [row[field.name]]
-        elif field.is_path and (places := slots(row, field.name)):
-            each = [holder[key] for holder, key in places]
+        elif field.is_path and (each := values_at(row, field.name)):
             values = each if field.one_by_one else [value_at(row, field.name)]
         else:
             return False

@@ -9,6 +9,7 @@ from typing import Any
 
 from opwright.operators.bases import BASES, Operator, StreamOperator
 from opwright.operators.contract import WRITTEN_METHODS, ContractError
+from opwright.operators.packages import EXTRAS, missing_extra
 from opwright.operators.side_tables import SideTables, reading_options_of
 from opwright.operators.sql.operator import TableOperator
 
@@ -66,7 +67,12 @@ def _run(source: str, filename: str) -> ModuleType:
         [f"{s}\n" for s in source.split("\n")],
         filename,
     )
-    exec(compile(source, filename, "exec", dont_inherit=True), module.__dict__)
+    try:
+        exec(compile(source, filename, "exec", dont_inherit=True), module.__dict__)
+    except ModuleNotFoundError as error:
+        if error.name in EXTRAS:
+            raise ContractError(f"The operator {missing_extra(error.name)}") from None
+        raise
     return module
 
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
+from opwright.code.packages import packages_needed
 from opwright.data.examples import Example
 from opwright.storage import home, write_atomically
 from opwright.store.saved import FORMAT_VERSION, SavedOperator, damaged, notes_path
@@ -55,6 +56,8 @@ def save_operator(path: Path, code: str, notes: Notes) -> None:
     for name in ("set_aside", "lines"):
         if not stored[name]:
             del stored[name]
+    if packages := packages_needed(code):
+        stored["packages"] = packages
     text = json.dumps(stored, indent=2, ensure_ascii=False) + "\n"
     # the notes go first, so that an operator never appears without its examples
     write_atomically(notes_path(path), text.encode(errors="backslashreplace").decode())

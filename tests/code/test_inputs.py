@@ -104,12 +104,15 @@ def test_each_name_in_a_list_argument_is_needed():
 
 @pytest.mark.parametrize("name", built_in())
 def test_a_library_operator_takes_its_examples_and_refuses_other_rows(name):
-    reference = built_in()[name]
+    reference = built_in()[name].ready_to_run()
     examples = [example["input"] for example in reference.examples if "options" not in example]
     rows = [row for given in examples for row in (given if isinstance(given, list) else [given])]
 
     assert not problem(reference.source, rows)
-    needs_nothing = name in ("fill_missing", "sample_rows")
+    needs_nothing = name in (
+        *("assign_split", "convert_chat", "fill_missing", "sample_exactly", "sample_rows"),
+        *("shuffle_rows", "union_rows", "validate_schema"),
+    )
     assert bool(problem(reference.source, [{"unrelated": "x"}])) != needs_nothing
 
 
@@ -122,11 +125,7 @@ def test_a_library_operator_takes_its_examples_and_refuses_other_rows(name):
         ("mask_contacts", {}, NUMBER, "needs text in the field 'text', which holds only numbers"),
         ("measure_text", {}, LIST, "holds only lists"),
         ("lower_text", {"input_key": "text[].contnt"}, LIST, "can read is 'text[].content'"),
-        ("keep_in_range", {}, {"value": "$3"}, "needs numbers in the field 'value'"),
         ("keep_in_range", {"input_key": "n[]"}, {"n": [1, 2]}, "holds only"),
-        ("top_rows", {}, {"score": "high"}, "needs numbers in the field 'score'"),
-        ("keep_percentile", {}, {"score": "high"}, "needs numbers in the field 'score'"),
-        ("summarise_numbers", {}, {"value": "$3"}, "needs numbers in the field 'value'"),
         ("dedup_exact", {}, NULL, "holds only nulls"),
         ("dedup_exact", {"other_keys": ["bdy"]}, TEXT | BODY, "'bdy'"),
         ("dedup_exact", {"other_keys": ["a.b"]}, TEXT | {"a": {"b": 1}}, "Only input_key"),
@@ -136,7 +135,7 @@ def test_a_library_operator_takes_its_examples_and_refuses_other_rows(name):
         ("llm_prompt", {"template": "{text} {titel}"}, TEXT | {"title": "a"}, "is 'title'"),
         ("keep_correct_answers", {}, {"answer": "1", "gold": "1"}, "'reference'"),
         ("pick_fields", {"drop": ["body"]}, BODY, ""),
-        ("pick_fields", {}, TEXT, ""),
+        ("keep_in_range", {}, {"value": "$3"}, ""),
         ("drop_empty", {}, NULL, ""),
         ("lower_text", {"input_key": "text[]"}, {"text": [1, "A"]}, ""),
     ],

@@ -17,6 +17,9 @@ DIRTY = [None, "", " \n", 0, -1.5, True, [], ["a", None], {"a": 1}, "NaN", "1e99
 DIRTY += ["नमस्ते สวัสดี مَرْحَبًا 你好 👍🏽", "\x00<[({\\"]
 PLAIN = {name: r for name, r in references().items() if not syntax.calls_model(r.source)}
 
+# a stream cannot set a row aside, so these stop at a value that is no number
+NEED_NUMBERS = ("keep_percentile", "summarise_numbers", "top_rows")
+
 
 def main_field(reference):
     cls = syntax.operator_class(syntax.parse(reference.source))
@@ -35,7 +38,8 @@ def table_files(reference, folder):
 @pytest.mark.parametrize("reference", references().values(), ids=references())
 def test_it_passes_a_sandboxed_check_with_dirty_rows(reference, request, tmp_path):
     tables = reference.examples[0].get("tables")
-    examples = [e for e in reference.examples if "options" not in e and e.get("tables") == tables]
+    examples = [e for e in reference.ready_to_run().examples if "options" not in e]
+    examples = [e for e in examples if e.get("tables") == tables]
     if reference.name not in PLAIN:
         # a check may ask again, so the model always gives the first example's answer
         answers = examples[0]["answers"]
@@ -43,19 +47,21 @@ def test_it_passes_a_sandboxed_check_with_dirty_rows(reference, request, tmp_pat
         examples = [e for e in examples if e.get("answers", answers) == answers]
     first = examples[0]["input"]
     rows = first if isinstance(first, list) else [first]
-    dirty = [{**rows[0], main_field(reference): value} for value in DIRTY]
+    values = [None, "", "NA", 0, -1.5] if reference.name in NEED_NUMBERS else DIRTY
+    dirty = [{**rows[0], main_field(reference): value} for value in values]
     examples = [{"input": e["input"], "output": e["output"]} for e in examples]
 
     data, files = [*rows, *dirty, {"other": 1}], table_files(reference, tmp_path)
 
-    result = opwright.check(reference.name, data, examples=examples, files=files)
+    options = reference.sample_options
+    result = opwright.check(reference.name, data, examples=examples, files=files, options=options)
 
     assert (result.verdict, result.error or "") == ("verified", "")
     assert not [w for w in result.warnings if "fails on probes" in w or "differ between" in w]
 
 
 @pytest.mark.filterwarnings("ignore:row .* was set aside")
-@pytest.mark.parametrize("name", PLAIN)
+@pytest.mark.parametrize("name", [name for name in PLAIN if name not in NEED_NUMBERS])
 def test_long_repetitive_text_gives_valid_rows(name, tmp_path):
     units = [" ", "\n", ".", "a", "1", "<a", "<!--", "[1,", "a@", "www.", "\\boxed{", "市", "&#1"]
     units += [" #### ", '<a b="']
@@ -63,7 +69,8 @@ def test_long_repetitive_text_gives_valid_rows(name, tmp_path):
     # a query needs its columns, and DuckDB holds no half of a UTF-16 pair
     rest, end = (reference.examples[0]["input"][0], "") if reference.is_table else ({}, "\ud800")
     rows = [{**rest, main_field(reference): unit * 2500 + end} for unit in units]
-    operator = opwright.load(name, allow_missing_fields=True, **table_files(reference, tmp_path))
+    options = reference.sample_options | table_files(reference, tmp_path)
+    operator = opwright.load(name, allow_missing_fields=True, **options)
 
     for row in operator(rows):
         assert json.loads(json.dumps(row, allow_nan=False)) == row
@@ -84,11 +91,12 @@ def test_a_pivot_takes_a_repeated_cell_and_refuses_a_conflicting_one():
         list(opwright.load("pivot_rows")([cell, {**cell, "value": 6}]))
 
 
+@pytest.mark.filterwarnings("ignore:row .* was set aside")
 @pytest.mark.parametrize("name", [n for n, r in PLAIN.items() if r.base != "StreamOperator"])
 def test_nan_is_as_missing_as_null(name):
     first = PLAIN[name].examples[0]["input"]
     # rows that hold nothing else would be refused before the operator saw them
-    operator = opwright.load(name, allow_missing_fields=True)
+    operator = opwright.load(name, allow_missing_fields=True, **PLAIN[name].sample_options)
 
     def made(missing):
         rows = [{**first, key: missing} for key in first] + [dict.fromkeys(first, missing)]

@@ -56,7 +56,8 @@ def test_it_passes_its_examples(reference):
     assert [missed(reference.source, example) or None for example in reference.examples] == [
         None
     ] * len(reference.examples)
-    assert opwright.load(reference.name).uses_llm == calls_model(reference.source)
+    operator = opwright.load(reference.name, **reference.sample_options)
+    assert operator.uses_llm == calls_model(reference.source)
     assert set(reference.categories) <= set(CATEGORIES[1:])
 
 
@@ -67,12 +68,12 @@ def test_what_the_model_is_shown_is_right(reference, language):
     source = complete(shown.code, shown.request, {})
 
     assert shown.code.count(f"def {METHODS[reference.base]}(self, ") == 1
-    assert "class " not in shown.code
+    assert "class " not in shown.code and shown.examples
     # a small model copies whatever imports it sees
     nodes = list(ast.walk(ast.parse(shown.code)))
     imported = {node.asname or node.name for node in nodes if isinstance(node, ast.alias)}
     assert imported <= {node.id for node in nodes if isinstance(node, ast.Name)} - {"Any"}
-    for example in reference.examples:
+    for example in reference.ready_to_run().examples:
         assert "options" in example or not missed(source, example)
     assert (reference.description_zh in shown.code) == (language == "zh")
 

@@ -28,6 +28,7 @@ class WorkedAnswer:
 
 
 def demonstrate(reference: Reference, language: str) -> WorkedAnswer:
+    reference = reference.ready_to_run()
     request = (reference.requests_zh if language == "zh" else reference.requests)[0]
     description = reference.description_zh if language == "zh" else reference.description
     plain = [example for example in reference.examples if "options" not in example]

@@ -21,6 +21,7 @@ from opwright.data.summary import describe_fields, describe_outputs, may_give_nu
 from opwright.library.builtin import Reference
 from opwright.models.activity import Message
 from opwright.operators.contract import METHODS, WRITTEN_METHODS
+from opwright.operators.packages import offered_modules
 from opwright.text import cut, first_line, show
 
 REFERENCES_SHOWN = 2
@@ -133,6 +134,7 @@ async def _values(
     written = _as_written(draft, request)
     return {
         "python": f"{sys.version_info.major}.{sys.version_info.minor}",
+        "packages": offered_modules(),
         "target": request.target or (described_in(draft.code) if draft else ""),
         "language": request.language,
         "method": "query" if as_sql else METHODS.get(request.base or matches.base, "map"),

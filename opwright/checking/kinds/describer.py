@@ -27,7 +27,7 @@ from opwright.code import syntax
 from opwright.code.fields import fields_read
 from opwright.code.needs import reads_whole_row, texts_in
 from opwright.operators.contract import Row
-from opwright.operators.paths import value_at
+from opwright.operators.paths import path_steps, value_at
 from opwright.text import show
 
 _CONSTANT = re.compile(r"(?<![\w.-])(\d{4}-\d\d-\d\d)|(?<![\w.-])(-?\d+(?:,\d{3})*(?:\.\d+)?)\b")
@@ -46,7 +46,7 @@ class Describer:
         given = [value for value in syntax.literals(source) if value not in replaced]
         # every text in the code and the options
         self.texts = set(texts_in([given, options]))
-        self._keys = {step for text in self.texts for step in re.split(r"\.|\[\]", text)}
+        self._keys = {step for text in self.texts for step in path_steps(text)}
         self._reads, self._copied = fields_read(source, options), _only_copied(tree)
         self._reads_all = reads_whole_row(source)
         found = list(dict.fromkeys(_CONSTANT.findall(target)))[:_MOST_CONSTANTS]
@@ -101,7 +101,7 @@ class Describer:
         names = self._reads.names
         if not self._reads.complete:
             present = set[str]().union(*rows)
-            named = [text for text in self.texts if re.split(r"\.|\[\]", text)[0] in present]
+            named = [text for text in self.texts if path_steps(text)[0] in present]
             names = [*names, *sorted(named), *sorted(self.texts & present)]
             names += [name for name in sorted(present) if self._sql and is_named(name, self._sql)]
             if self._reads_all or not (names or self.fields):

@@ -8,7 +8,7 @@ from opwright.checking.facts import Facts, Finding, doubt, failure, warning
 from opwright.checking.feedback import near_field, no_such_field
 from opwright.code.fields import declared_key
 from opwright.operators.contract import Row
-from opwright.operators.paths import slots
+from opwright.operators.paths import values_at
 
 _LACKS = "It reads a field that the data lacks."
 _MOST_NAMED = 3
@@ -65,4 +65,4 @@ def _absent(facts: Facts, names: list[str]) -> list[str]:
 
 
 def _has(row: Row, name: str) -> bool:
-    return name in row or bool(slots(row, name))
+    return name in row or bool(values_at(row, name))

@@ -1,6 +1,7 @@
 import math
 
 from opwright import MapOperator, Row
+from opwright.operators.text.numbers import is_missing, read_number
 
 UNITS: list[dict[str, float]] = [
     {"mm": 0.001, "cm": 0.01, "m": 1, "km": 1000, "in": 0.0254, "ft": 0.3048, "mi": 1609.344},
@@ -14,6 +15,8 @@ OFFSETS = {"C": 273.15, "F": 459.67}
 
 class ConvertUnits(MapOperator):
     """Convert a length, mass, volume, time or temperature to another unit."""
+
+    reads = {"input_key": "scalar"}
 
     def __init__(
         self,
@@ -32,10 +35,10 @@ class ConvertUnits(MapOperator):
         self.sizes = next(kind for kind in UNITS if self.unit in kind)
 
     def map(self, row: Row) -> Row:
-        try:
-            number = float(str(row.get(self.input_key)))
-        except ValueError:
+        value = row.get(self.input_key)
+        if is_missing(value):
             return {self.output_key: None}
+        number = float(read_number(value))
         base = (number + OFFSETS.get(self.unit, 0)) * self.sizes[self.unit]
         result = base / self.sizes[self.to] - OFFSETS.get(self.to, 0)
         return {self.output_key: round(result, 9) if math.isfinite(result) else None}

@@ -8,6 +8,9 @@ from opwright import DiskDict, Row, StreamOperator, note_duplicate
 class DedupExact(StreamOperator):
     """Keep the first row for each value of the chosen fields."""
 
+    # chats differ if their roles, tools or images do
+    chat_view = "turns"
+
     def __init__(self, input_key: str = "text", other_keys: Sequence[str] = ()) -> None:
         self.input_key = input_key
         self.other_keys = [other_keys] if isinstance(other_keys, str) else other_keys

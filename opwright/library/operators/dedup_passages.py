@@ -1,14 +1,8 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 
-import regex
-
-from opwright import Row, StreamOperator
-
-SENTENCE_END = regex.compile(
-    r"(?<=[.!?।؟][\"”)]?\s|[。！？][”」]?|\n)(?![。！？”」])"
-    r"(?<!\b(?:Mrs?|Ms|Dr|Prof|vs|e\.g|i\.e|[A-Z])\. )"
-)
+from opwright import DiskDict, Row, StreamOperator
+from opwright.operators.text.sentences import without_sentences
 
 
 class DedupPassages(StreamOperator):
@@ -22,18 +16,22 @@ class DedupPassages(StreamOperator):
         self.min_length = min_length
 
     def transform(self, rows: Iterable[Row]) -> Iterator[Row]:
-        seen: set[bytes] = set()
+        first_rows, position = DiskDict(), 0
+
+        def is_known(sentence: str) -> bool:
+            if len(sentence) < self.min_length:
+                return False
+            digest = hashlib.sha256(" ".join(sentence.split()).encode(errors="replace")).digest()[
+                :12
+            ]
+            if first_rows.get(digest) is None:
+                first_rows[digest] = position
+            return bool(first_rows.get(digest) < position)
+
         for row in rows:
-            text = row.get(self.input_key)
+            text, position = row.get(self.input_key), position + 1
             if isinstance(text, str):
-                kept, own = [], set()
-                for sentence in SENTENCE_END.split(text):
-                    digest = hashlib.sha256(sentence.strip().encode(errors="replace")).digest()[:12]
-                    if len(sentence.strip()) < self.min_length or digest not in seen:
-                        kept.append(sentence)
-                        own.add(digest)
-                seen |= own
-                row[self.output_key] = "".join(kept).strip()
+                row[self.output_key] = without_sentences(text, is_known)
             yield row
 
 

@@ -1,16 +1,22 @@
 import operator
+import zlib
 from array import array
 from collections.abc import Iterable, Iterator
 
 from rensa import RMinHash
 
 from opwright import DiskDict, Row, StreamOperator, note_duplicate
+from opwright.operators.chats import dialogue_and_setting
 
 
-def sketch(text: str) -> list[int]:
-    """A MinHash of the five-character runs."""
+def sketch(value: object) -> list[int]:
+    """A MinHash of the five-character runs. Empty where there is no text."""
+    text, setting = dialogue_and_setting(value)
+    if not isinstance(text, str) or not text.strip():
+        return []
     text = " ".join(text.casefold().split()).encode(errors="replace").decode()
-    minhash = RMinHash(num_perm=64, seed=0)
+    # a shared system prompt makes no two chats alike, and another one keeps them apart
+    minhash = RMinHash(num_perm=64, seed=zlib.crc32(setting.encode()))
     minhash.update([text[i : i + 5] for i in range(max(len(text) - 4, 1))])
     return list(minhash.digest())
 
@@ -22,6 +28,9 @@ def bands_of(sketch: list[int]) -> list[int]:
 class DedupSimilar(StreamOperator):
     """Drop near-duplicate rows, keeping the first of each set of similar texts."""
 
+    reads = {"input_key": "text"}
+    chat_view = "turns"
+
     def __init__(self, input_key: str = "text", threshold: float = 0.7) -> None:
         if not 0 < threshold <= 1:
             raise ValueError("threshold must be above 0, and at most 1")
@@ -29,18 +38,17 @@ class DedupSimilar(StreamOperator):
         self.threshold = threshold
 
     def linked_by(self, row: Row) -> list[int]:
-        text = row.get(self.input_key)
-        return bands_of(sketch(text)) if isinstance(text, str) and text.strip() else []
+        ours = sketch(row.get(self.input_key))
+        return bands_of(ours) if ours else []
 
     def transform(self, rows: Iterable[Row]) -> Iterator[Row]:
         # each band of a sketch remembers one text, so a row meets at most nine earlier ones
         positions, sketches = DiskDict(), DiskDict()
         for position, row in enumerate(rows):
-            text = row.get(self.input_key)
-            if not isinstance(text, str) or not text.strip():
+            ours = sketch(row.get(self.input_key))
+            if not ours:
                 yield row
                 continue
-            ours = sketch(text)
             bands = bands_of(ours)
             for other in sorted(set(map(positions.get, bands)) - {None}):
                 agreeing = sum(map(operator.eq, ours, array("I", sketches.get(other))))

@@ -2,49 +2,58 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from opwright import FilterOperator, Row
+from opwright.operators.text.lists import read_entries
+from opwright.operators.text.values import text_or_none
 
 
 class DropBoilerplate(FilterOperator):
-    """Drop the rows that hold placeholder text or stock site notices."""
+    """Drop the rows that hold a phrase of yours: placeholder text or stock site notices."""
 
-    def __init__(
-        self,
-        input_key: str = "text",
-        phrases: Sequence[str] | str | Path = (
-            "lorem ipsum",
-            "enable javascript",
-            "uses cookies",
-            "page not found",
-            "页面不存在",
-        ),
-    ) -> None:
-        if isinstance(phrases, str | Path):
-            if not Path(phrases).is_file():
-                raise ValueError(f"phrases must be a list or a file, and {phrases!r} is neither")
-            phrases = Path(phrases).read_text(encoding="utf-8-sig").splitlines()
+    reads = {"input_key": "text"}
+
+    def __init__(self, input_key: str = "text", phrases: Sequence[str] | str | Path = ()) -> None:
         self.input_key = input_key
-        self.phrases = [phrase.strip().casefold() for phrase in phrases if phrase.strip()]
+        self.phrases = read_entries("phrases", phrases)
 
     def keep(self, row: Row) -> bool:
-        text = row.get(self.input_key)
-        if not isinstance(text, str):
+        text = text_or_none(row.get(self.input_key), passes_numbers=True)
+        if text is None:
             return True
         text = " ".join(text.casefold().split())
-        return not any(phrase in text for phrase in self.phrases)
+        return not any(phrase.casefold() in text for phrase in self.phrases)
 
 
 ABOUT = {
     "description_zh": "删除含占位文字或网站套话的行。",
     "categories": ["filter", "knowledge_cleaning"],
     "requests": [
-        'Drop the rows whose "text" is a placeholder or a stock site notice.',
+        'Drop the rows whose "text" has the placeholder or stock notice lorem ipsum or 页面不存在.',
         "filter out dummy or template pages: lorem ipsum, cookie banners, 404 errors, terms of use",
     ],
-    "requests_zh": ["删除 text 是占位文字或网站套话的行。", "过滤模板页面、错误页、cookie 提示"],
+    "requests_zh": [
+        "删除 text 含有占位文字或网站套话 lorem ipsum、页面不存在 的行。",
+        "过滤模板页面、错误页、cookie 提示",
+    ],
     "examples": [
-        {"input": {"text": "Lorem  ipsum dolor"}, "output": False},
-        {"input": {"text": "I bake cookies."}, "output": True},
-        {"input": {"text": "抱歉，页面不存在"}, "output": False},
-        {"input": {"text": None}, "output": True},
+        {
+            "options": {"phrases": ["lorem ipsum", "页面不存在"]},
+            "input": {"text": "Lorem  ipsum dolor"},
+            "output": False,
+        },
+        {
+            "options": {"phrases": ["lorem ipsum", "页面不存在"]},
+            "input": {"text": "I bake cookies."},
+            "output": True,
+        },
+        {
+            "options": {"phrases": ["lorem ipsum", "页面不存在"]},
+            "input": {"text": "抱歉，页面不存在"},
+            "output": False,
+        },
+        {
+            "options": {"phrases": ["lorem ipsum", "页面不存在"]},
+            "input": {"text": None},
+            "output": True,
+        },
     ],
 }

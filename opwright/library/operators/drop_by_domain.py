@@ -4,6 +4,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from opwright import FilterOperator, Row
+from opwright.operators.text.lists import read_entries
 
 
 class DropByDomain(FilterOperator):
@@ -14,12 +15,9 @@ class DropByDomain(FilterOperator):
     def __init__(
         self,
         input_key: str = "url",
-        domains: Sequence[str] | str | Path = ("example.com", "example.org"),
+        domains: Sequence[str] | str | Path = (),
     ) -> None:
-        if isinstance(domains, str | Path):
-            if not Path(domains).is_file():
-                raise ValueError(f"domains must be a list or a file, and {domains!r} is neither")
-            domains = Path(domains).read_text(encoding="utf-8-sig").splitlines()
+        domains = read_entries("domains", domains)
         self.input_key = input_key
         # an entry may be a pasted address, or start with a wildcard
         names = (re.sub(r"^(\w+://|\*?\.)|/$", "", domain.strip().lower()) for domain in domains)
@@ -48,10 +46,22 @@ ABOUT = {
         "按域名黑名单过滤，屏蔽来自某些网站的数据",
     ],
     "examples": [
-        {"input": {"url": "https://www.Example.com/a"}, "output": False},
-        {"input": {"url": "notexample.com"}, "output": True},
+        {
+            "options": {"domains": ["example.com", "example.org"]},
+            "input": {"url": "https://www.Example.com/a"},
+            "output": False,
+        },
+        {
+            "options": {"domains": ["example.com", "example.org"]},
+            "input": {"url": "notexample.com"},
+            "output": True,
+        },
         {"options": {"domains": ["例子.中国"]}, "input": {"url": "例子.中国/页"}, "output": False},
-        {"input": {"url": None}, "output": True},
+        {
+            "options": {"domains": ["example.com", "example.org"]},
+            "input": {"url": None},
+            "output": True,
+        },
         {
             "options": {"domains": ["https://a.test/"]},
             "input": {"url": "http://b.a.test/x"},

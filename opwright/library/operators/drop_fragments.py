@@ -1,16 +1,19 @@
 from opwright import FilterOperator, Row
+from opwright.operators.text.values import text_or_none
 
 
 class DropFragments(FilterOperator):
     """Drop the rows whose text is largely bullets or unfinished lines."""
+
+    reads = {"input_key": "text"}
 
     def __init__(self, input_key: str = "text", max_share: float = 0.7) -> None:
         self.input_key = input_key
         self.max_share = max_share
 
     def keep(self, row: Row) -> bool:
-        text = row.get(self.input_key)
-        if not isinstance(text, str):
+        text = text_or_none(row.get(self.input_key), passes_numbers=True)
+        if text is None:
             return True
         lines = [line.strip() for line in text.splitlines() if line.strip()]
         bullets, cut_off = ("- ", "* ", "•", "·", "●"), ("...", "…", ",", "，")

@@ -1,38 +1,27 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import regex
-
 from opwright import FilterOperator, Row
-
-# a match may not start or end inside a word, in the scripts that put spaces between words
-LETTER = r"[^\W\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
-EDGE = f"(?!(?<={LETTER}){LETTER})"
+from opwright.operators.text.lists import read_entries
+from opwright.operators.text.values import text_or_none
+from opwright.operators.text.words import listed_words
 
 
 class DropListedWords(FilterOperator):
-    """Drop the rows whose text contains a word or phrase from a blocklist."""
+    """Drop the rows whose text contains a word or phrase from your blocklist."""
 
-    def __init__(
-        self,
-        input_key: str = "text",
-        words: Sequence[str] | str | Path = ("casino", "free money", "赌博"),
-    ) -> None:
-        if isinstance(words, str | Path):
-            if not Path(words).is_file():
-                raise ValueError(f"words must be a list or a file, and {words!r} is neither")
-            words = Path(words).read_text(encoding="utf-8-sig").splitlines()
+    reads = {"input_key": "text"}
+
+    def __init__(self, input_key: str = "text", words: Sequence[str] | str | Path = ()) -> None:
         self.input_key = input_key
-        self.words = [word.strip() for word in words if word.strip()]
-        if not self.words:
-            raise ValueError("words is empty: give a list, or a file with one word a line")
-        self.pattern = regex.compile(rf"(?i){EDGE}\L<words>{EDGE}", words=self.words)
+        self.words = read_entries("words", words)
+        self.pattern = listed_words(self.words)
 
     def keep(self, row: Row) -> bool:
-        text = row.get(self.input_key)
-        if not isinstance(text, str):
+        text = text_or_none(row.get(self.input_key), passes_numbers=True)
+        if text is None:
             return True
-        return not self.pattern.search(text)
+        return not self.pattern.search(" ".join(text.split()))
 
 
 ABOUT = {
@@ -48,9 +37,21 @@ ABOUT = {
         "过滤敏感词、违禁词、脏话、屏蔽词，包含关键词",
     ],
     "examples": [
-        {"input": {"text": "Best CASINO in town"}, "output": False},
+        {
+            "options": {"words": ["casino", "free money", "赌博"]},
+            "input": {"text": "Best CASINO in town"},
+            "output": False,
+        },
         {"options": {"words": ["ass"]}, "input": {"text": "a classic"}, "output": True},
-        {"input": {"text": "24小时赌博app"}, "output": False},
-        {"input": {"text": None}, "output": True},
+        {
+            "options": {"words": ["casino", "free money", "赌博"]},
+            "input": {"text": "24小时赌博app"},
+            "output": False,
+        },
+        {
+            "options": {"words": ["casino", "free money", "赌博"]},
+            "input": {"text": None},
+            "output": True,
+        },
     ],
 }

@@ -1,10 +1,12 @@
-import regex
-
 from opwright import FilterOperator, Row
+from opwright.operators.text.values import text_or_none
+from opwright.operators.text.words import folded_words
 
 
 class DropRepetitive(FilterOperator):
     """Drop the rows whose text keeps repeating its own phrases."""
+
+    reads = {"input_key": "text"}
 
     def __init__(self, input_key: str = "text", size: int = 3, max_share: float = 0.3) -> None:
         if size < 1:
@@ -14,10 +16,10 @@ class DropRepetitive(FilterOperator):
         self.max_share = max_share
 
     def keep(self, row: Row) -> bool:
-        text = row.get(self.input_key)
-        if not isinstance(text, str):
+        text = text_or_none(row.get(self.input_key), passes_numbers=True)
+        if text is None:
             return True
-        words = regex.findall(r"\p{Han}|[^\W\p{Han}]+", text.casefold())
+        words = folded_words(text)
         runs = [tuple(words[i : i + self.size]) for i in range(len(words) - self.size + 1)]
         return len(runs) - len(set(runs)) <= self.max_share * len(runs)
 

@@ -1,8 +1,11 @@
 from opwright import FilterOperator, Row
+from opwright.operators.text.values import text_or_none
 
 
 class DropShouting(FilterOperator):
     """Drop the rows whose text is mostly in capitals."""
+
+    reads = {"input_key": "text"}
 
     def __init__(
         self, input_key: str = "text", max_share: float = 0.7, min_letters: int = 5
@@ -12,8 +15,8 @@ class DropShouting(FilterOperator):
         self.min_letters = min_letters
 
     def keep(self, row: Row) -> bool:
-        text = row.get(self.input_key)
-        if not isinstance(text, str):
+        text = text_or_none(row.get(self.input_key), passes_numbers=True)
+        if text is None:
             return True
         letters = [c for c in text if c.isalpha()]
         capitals = sum(c.isupper() for c in letters)

@@ -1,18 +1,21 @@
 import unicodedata
 
 from opwright import FilterOperator, Row
+from opwright.operators.text.values import text_or_none
 
 
 class DropSymbolHeavy(FilterOperator):
     """Drop the rows whose text is crowded with special characters."""
+
+    reads = {"input_key": "text"}
 
     def __init__(self, input_key: str = "text", max_share: float = 0.3) -> None:
         self.input_key = input_key
         self.max_share = max_share
 
     def keep(self, row: Row) -> bool:
-        text = row.get(self.input_key)
-        if not isinstance(text, str):
+        text = text_or_none(row.get(self.input_key), passes_numbers=True)
+        if text is None:
             return True
         # P is punctuation, S a symbol
         symbols = sum(unicodedata.category(c)[0] in "PS" for c in text)

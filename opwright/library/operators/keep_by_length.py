@@ -1,8 +1,11 @@
 from opwright import FilterOperator, Row
+from opwright.operators.text.values import text_or_none
 
 
 class KeepByLength(FilterOperator):
     """Keep the rows whose text has a number of characters within a range."""
+
+    reads = {"input_key": "text"}
 
     def __init__(
         self, input_key: str = "text", min_length: int = 20, max_length: int = 100_000
@@ -12,8 +15,8 @@ class KeepByLength(FilterOperator):
         self.max_length = max_length
 
     def keep(self, row: Row) -> bool:
-        text = row.get(self.input_key)
-        return isinstance(text, str) and self.min_length <= len(text) <= self.max_length
+        text = text_or_none(row.get(self.input_key))
+        return text is not None and self.min_length <= len(text) <= self.max_length
 
 
 ABOUT = {

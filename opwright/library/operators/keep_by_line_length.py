@@ -1,8 +1,11 @@
 from opwright import FilterOperator, Row
+from opwright.operators.text.values import text_or_none
 
 
 class KeepByLineLength(FilterOperator):
     """Keep the rows whose average line and longest line are within limits."""
+
+    reads = {"input_key": "text"}
 
     def __init__(
         self,
@@ -17,8 +20,8 @@ class KeepByLineLength(FilterOperator):
         self.max_longest = max_longest
 
     def keep(self, row: Row) -> bool:
-        text = row.get(self.input_key)
-        if not isinstance(text, str):
+        text = text_or_none(row.get(self.input_key))
+        if text is None:
             return False
         lengths = [len(line) for line in text.splitlines() if line.strip()]
         if not lengths or max(lengths) > self.max_longest:

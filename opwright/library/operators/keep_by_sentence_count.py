@@ -1,15 +1,12 @@
-import regex
-
 from opwright import FilterOperator, Row
-
-SENTENCE_END = regex.compile(
-    r"(?<=[.!?।؟][\"”)]?\s|[。！？][”」]?|\n)(?![。！？”」])"
-    r"(?<!\b(?:Mrs?|Ms|Dr|Prof|vs|e\.g|i\.e|[A-Z])\. )"
-)
+from opwright.operators.text.sentences import count_sentences
+from opwright.operators.text.values import text_or_none
 
 
 class KeepBySentenceCount(FilterOperator):
     """Keep the rows whose text has a number of sentences within a range."""
+
+    reads = {"input_key": "text"}
 
     def __init__(
         self, input_key: str = "text", min_sentences: int = 2, max_sentences: int = 1000
@@ -19,11 +16,10 @@ class KeepBySentenceCount(FilterOperator):
         self.max_sentences = max_sentences
 
     def keep(self, row: Row) -> bool:
-        text = row.get(self.input_key)
-        if not isinstance(text, str):
+        text = text_or_none(row.get(self.input_key))
+        if text is None:
             return False
-        count = sum(any(c.isalnum() for c in part) for part in SENTENCE_END.split(text))
-        return self.min_sentences <= count <= self.max_sentences
+        return self.min_sentences <= count_sentences(text) <= self.max_sentences
 
 
 ABOUT = {

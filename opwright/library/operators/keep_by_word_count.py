@@ -1,10 +1,12 @@
-import re
-
 from opwright import FilterOperator, Row
+from opwright.operators.text.values import text_or_none
+from opwright.operators.text.words import count_words
 
 
 class KeepByWordCount(FilterOperator):
     """Keep the rows whose text has a number of words within a range."""
+
+    reads = {"input_key": "text"}
 
     def __init__(
         self, input_key: str = "text", min_words: int = 5, max_words: int = 10_000
@@ -14,12 +16,10 @@ class KeepByWordCount(FilterOperator):
         self.max_words = max_words
 
     def keep(self, row: Row) -> bool:
-        text = row.get(self.input_key)
-        if not isinstance(text, str):
+        text = text_or_none(row.get(self.input_key))
+        if text is None:
             return False
-        # each chinese or japanese character counts as a word
-        spaced = re.sub(r"[“「《（]?[\u3041-\u30ff\u3400-\u9fff][^\w\s“「《（]*", r" \g<0> ", text)
-        return self.min_words <= len(spaced.split()) <= self.max_words
+        return self.min_words <= count_words(text) <= self.max_words
 
 
 ABOUT = {

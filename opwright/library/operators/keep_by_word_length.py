@@ -1,10 +1,13 @@
 import regex
 
 from opwright import FilterOperator, Row
+from opwright.operators.text.values import text_or_none
 
 
 class KeepByWordLength(FilterOperator):
     """Drop the rows whose average word is oddly short or long."""
+
+    reads = {"input_key": "text"}
 
     def __init__(self, input_key: str = "text", min_mean: float = 2, max_mean: float = 12) -> None:
         self.input_key = input_key
@@ -12,8 +15,8 @@ class KeepByWordLength(FilterOperator):
         self.max_mean = max_mean
 
     def keep(self, row: Row) -> bool:
-        text = row.get(self.input_key)
-        if not isinstance(text, str):
+        text = text_or_none(row.get(self.input_key))
+        if text is None:
             return False
         # a script without spaces has no word length to judge
         unspaced = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"

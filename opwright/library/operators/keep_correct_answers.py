@@ -1,32 +1,18 @@
-import re
-from fractions import Fraction
-
 from opwright import FilterOperator, Row
-
-
-def plain(value: object) -> str | Fraction:
-    # only NaN differs from itself
-    if value is None or value != value:
-        return ""
-    text = " ".join(str(value).casefold().split()).rstrip(".。")
-    digits = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text.strip("$"))
-    if re.fullmatch(r"-?(\d{0,99}\.\d{1,99}|\d{1,99}(/[1-9]\d{0,99})?)", digits):
-        return Fraction(digits)
-    return text
+from opwright.operators.text.same_answers import same_answer
 
 
 class KeepCorrectAnswers(FilterOperator):
-    """Keep the rows whose answer equals the reference, as text or as a number."""
+    """Keep the rows whose answer equals the reference, as text, a number or a formula."""
 
-    reads = {"reference_key": "value"}
+    reads = {"input_key": "value", "reference_key": "value"}
 
     def __init__(self, input_key: str = "answer", reference_key: str = "reference") -> None:
         self.input_key = input_key
         self.reference_key = reference_key
 
     def keep(self, row: Row) -> bool:
-        answer = plain(row.get(self.input_key))
-        return answer != "" and answer == plain(row.get(self.reference_key))
+        return same_answer(row.get(self.input_key), row.get(self.reference_key))
 
 
 ABOUT = {

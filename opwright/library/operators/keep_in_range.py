@@ -1,20 +1,33 @@
+from decimal import Decimal
+
 from opwright import FilterOperator, Row
+from opwright.operators.text.numbers import read_number
 
 
 class KeepInRange(FilterOperator):
-    """Keep the rows whose number lies between two limits; drop those that hold no number."""
+    """Keep the rows whose number lies between two limits; set aside those that cannot be read."""
 
-    def __init__(self, input_key: str = "value", minimum: float = 0, maximum: float = 100) -> None:
+    reads = {"input_key": "scalar"}
+
+    def __init__(
+        self,
+        input_key: str = "value",
+        minimum: float = 0,
+        maximum: float = 100,
+        decimal_mark: str = ".",
+    ) -> None:
         self.input_key = input_key
         self.minimum = minimum
         self.maximum = maximum
+        self.decimal_mark = decimal_mark
 
     def keep(self, row: Row) -> bool:
-        try:
-            number = float(str(row.get(self.input_key)))
-        except ValueError:
+        value = row.get(self.input_key)
+        # only NaN differs from itself
+        if value is None or value != value or not str(value).strip():
             return False
-        return self.minimum <= number <= self.maximum
+        number = read_number(value, self.decimal_mark)
+        return Decimal(str(self.minimum)) <= number <= Decimal(str(self.maximum))
 
 
 ABOUT = {
@@ -34,7 +47,7 @@ ABOUT = {
     "examples": [
         {"input": {"value": "42.5"}, "output": True},
         {"input": {"value": 101}, "output": False},
-        {"input": {"value": "NA"}, "output": False},
+        {"options": {"maximum": 5000}, "input": {"value": "$1,200"}, "output": True},
         {"input": {"value": None}, "output": False},
     ],
 }

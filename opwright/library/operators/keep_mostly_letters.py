@@ -1,18 +1,21 @@
 import unicodedata
 
 from opwright import FilterOperator, Row
+from opwright.operators.text.values import text_or_none
 
 
 class KeepMostlyLetters(FilterOperator):
     """Keep the rows whose text has a minimum share of letters or digits."""
+
+    reads = {"input_key": "text"}
 
     def __init__(self, input_key: str = "text", min_share: float = 0.7) -> None:
         self.input_key = input_key
         self.min_share = min_share
 
     def keep(self, row: Row) -> bool:
-        text = row.get(self.input_key)
-        if not isinstance(text, str):
+        text = text_or_none(row.get(self.input_key))
+        if text is None:
             return False
         # L is a letter, M a mark that combines with one, N a digit
         kinds = [unicodedata.category(c)[0] for c in text if not c.isspace()]

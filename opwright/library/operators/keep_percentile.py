@@ -2,20 +2,13 @@ import math
 from collections.abc import Iterable, Iterator
 
 from opwright import Row, StreamOperator
-
-
-def number(value: object) -> float | None:
-    try:
-        result = float(str(value))
-    except ValueError:
-        return None
-    return result if math.isfinite(result) else None
+from opwright.operators.text.numbers import number_in_stream
 
 
 class KeepPercentile(StreamOperator):
     """Keep the rows whose number ranks between two percentiles."""
 
-    reads = {"input_key": "number"}
+    reads = {"input_key": "scalar"}
 
     def __init__(self, input_key: str = "score", lower: float = 25, upper: float = 75) -> None:
         if not 0 <= lower < upper <= 100:
@@ -25,7 +18,9 @@ class KeepPercentile(StreamOperator):
         self.upper = upper
 
     def transform(self, rows: Iterable[Row]) -> Iterator[Row]:
-        scored = [(n, row) for row in rows if (n := number(row.get(self.input_key))) is not None]
+        scored = [
+            (n, row) for row in rows if (n := number_in_stream(row, self.input_key)) is not None
+        ]
         ranked = sorted(n for n, _ in scored)
         band = ranked[
             int(len(ranked) * self.lower / 100) : math.ceil(len(ranked) * self.upper / 100)

@@ -1,51 +1,37 @@
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
-import regex
-
 from opwright import FilterOperator, Row
-
-# a match may not start or end inside a word, in the scripts that put spaces between words
-LETTER = r"[^\W\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
-EDGE = f"(?!(?<={LETTER}){LETTER})"
+from opwright.operators.text.lists import read_entries
+from opwright.operators.text.stop_words import stop_words
+from opwright.operators.text.values import text_or_none
+from opwright.operators.text.words import listed_words
 
 
 class KeepWithStopwords(FilterOperator):
     """Keep the rows whose text has enough everyday words to look like prose."""
 
+    reads = {"input_key": "text"}
+
     def __init__(
         self,
         input_key: str = "text",
-        words: Sequence[str] | str | Path = (
-            "the",
-            "a",
-            "an",
-            "and",
-            "of",
-            "to",
-            "in",
-            "is",
-            "的",
-            "了",
-        ),
+        words: Sequence[str] | str | Path | None = None,
         min_count: int = 2,
+        languages: Sequence[str] = ("en", "zh"),
     ) -> None:
-        if isinstance(words, str | Path):
-            if not Path(words).is_file():
-                raise ValueError(f"words must be a list or a file, and {words!r} is neither")
-            words = Path(words).read_text(encoding="utf-8-sig").splitlines()
         self.input_key = input_key
-        self.words = [word.strip() for word in words if word.strip()]
         self.min_count = min_count
-        if not self.words:
-            raise ValueError("words is empty: give a list, or a file with one word a line")
-        self.pattern = regex.compile(rf"(?i){EDGE}\L<words>{EDGE}", words=self.words)
+        self.words = None if words is None else read_entries("words", words)
+        self.languages = languages
+        self.pattern = listed_words(self.words or stop_words(self.languages))
 
     def keep(self, row: Row) -> bool:
-        text = row.get(self.input_key)
-        if not isinstance(text, str):
+        text = text_or_none(row.get(self.input_key))
+        if text is None:
             return False
-        return len(self.pattern.findall(text)) >= self.min_count
+        return len(list(islice(self.pattern.finditer(text), self.min_count))) >= self.min_count
 
 
 ABOUT = {

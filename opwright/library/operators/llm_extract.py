@@ -2,6 +2,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from opwright import MapOperator, Row
+from opwright.operators.chats import prompt_text
 
 
 class LlmExtract(MapOperator):
@@ -21,10 +22,8 @@ class LlmExtract(MapOperator):
 
     def map(self, row: Row) -> Row:
         fields = self.fields
-        value = row.get(self.input_key)
-        text = str(value or "").strip()
-        # only NaN differs from itself
-        if not text or value != value:
+        text = prompt_text(row.get(self.input_key))
+        if not text:
             return {field: [] for field in fields}
         strings = {"type": "array", "items": {"type": "string"}}
         schema = {

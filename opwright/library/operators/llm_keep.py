@@ -1,6 +1,7 @@
 from typing import Any
 
 from opwright import FilterOperator, Row
+from opwright.operators.chats import prompt_text
 
 
 class LlmKeep(FilterOperator):
@@ -19,10 +20,8 @@ class LlmKeep(FilterOperator):
         self.llm_serving = llm_serving
 
     def keep(self, row: Row) -> bool:
-        value = row.get(self.input_key)
-        text = str(value or "").strip()
-        # only NaN differs from itself
-        if not text or value != value:
+        text = prompt_text(row.get(self.input_key))
+        if not text:
             return False
         prompt = f"{self.question}\n\nText: {text}"
         return bool(self.llm_serving.generate_json(prompt, {"enum": ["yes", "no"]}) == "yes")

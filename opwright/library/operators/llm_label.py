@@ -2,6 +2,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from opwright import MapOperator, Row
+from opwright.operators.chats import prompt_text
 
 
 class LlmLabel(MapOperator):
@@ -26,8 +27,8 @@ class LlmLabel(MapOperator):
         self.llm_serving = llm_serving
 
     def map(self, row: Row) -> Row:
-        text = row.get(self.input_key)
-        if not isinstance(text, str) or not text.strip():
+        text = prompt_text(row.get(self.input_key))
+        if not text:
             return {self.output_key: None}
         prompt = f"Text: {text}\n\n{self.question}"
         answer = self.llm_serving.generate_json(prompt, {"enum": self.labels})
@@ -40,12 +41,12 @@ ABOUT = {
     "requests": [
         'Label the "topic" of "text" as science, business, sport or other.',
         "sentiment analysis: classify reviews as positive, negative or neutral",
-        "detect the language, emotion, tone or intent; categorize or tag with an LLM",
+        "detect the emotion, tone or intent; categorize or tag with an LLM",
     ],
     "requests_zh": [
         "把 text 的主题 topic 标为 science、business、sport 或 other。",
         "情感分析，判断评论是正面、负面还是中性",
-        "文本分类，识别语言、情绪或意图，打标签",
+        "文本分类，识别情绪或意图，打标签",
     ],
     "examples": [
         {"input": {"text": "They won 2-0."}, "answers": ['"sport"'], "output": {"topic": "sport"}},

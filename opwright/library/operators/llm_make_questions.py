@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from opwright import ExpandOperator, Row
+from opwright.operators.chats import prompt_text
 
 
 class LlmMakeQuestions(ExpandOperator):
@@ -15,10 +16,8 @@ class LlmMakeQuestions(ExpandOperator):
         self.llm_serving = llm_serving
 
     def expand(self, row: Row) -> Iterator[Row]:
-        value = row.get(self.input_key)
-        text = str(value or "").strip()
-        # only NaN differs from itself
-        if not text or value != value:
+        text = prompt_text(row.get(self.input_key))
+        if not text:
             return
         fields = {"question": {"type": "string"}, "answer": {"type": "string"}}
         pair = {"type": "object", "properties": fields, "required": list(fields)}

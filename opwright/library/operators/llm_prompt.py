@@ -2,6 +2,7 @@ import re
 from typing import Any
 
 from opwright import MapOperator, Row
+from opwright.operators.chats import prompt_text
 
 FIELD = re.compile(r"\{(\w[\w ()/-]*)\}")
 
@@ -26,9 +27,7 @@ class LlmPrompt(MapOperator):
 
     def map(self, row: Row) -> Row:
         template = self.template
-        values = {key: row.get(key) for key in FIELD.findall(template)}
-        # only NaN differs from itself
-        fields = {k: "" if v in (None, [], {}) or v != v else str(v) for k, v in values.items()}
+        fields = {key: prompt_text(row.get(key)) for key in FIELD.findall(template)}
         if not any(text.strip() for text in fields.values()):
             return {self.output_key: None}
         prompt = FIELD.sub(lambda found: fields[found[1]], template)

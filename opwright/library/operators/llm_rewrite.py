@@ -1,6 +1,7 @@
 from typing import Any
 
 from opwright import MapOperator, Row
+from opwright.operators.chats import prompt_text
 
 
 class LlmRewrite(MapOperator):
@@ -21,10 +22,8 @@ class LlmRewrite(MapOperator):
         self.llm_serving = llm_serving
 
     def map(self, row: Row) -> Row:
-        value = row.get(self.input_key)
-        text = str(value or "").strip()
-        # only NaN differs from itself
-        if not text or value != value:
+        text = prompt_text(row.get(self.input_key))
+        if not text:
             return {self.output_key: None}
         prompt = f"{self.instruction} Give only the result.\n\nText: {text}"
         return {self.output_key: self.llm_serving.generate(prompt).strip()}

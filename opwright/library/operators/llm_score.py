@@ -1,6 +1,7 @@
 from typing import Any
 
 from opwright import MapOperator, Row
+from opwright.operators.chats import prompt_text
 
 
 class LlmScore(MapOperator):
@@ -25,10 +26,8 @@ class LlmScore(MapOperator):
         self.llm_serving = llm_serving
 
     def map(self, row: Row) -> Row:
-        value = row.get(self.input_key)
-        text = str(value or "").strip()
-        # only NaN differs from itself
-        if not text or value != value:
+        text = prompt_text(row.get(self.input_key))
+        if not text:
             return {self.output_key: None}
         scale = f"from {self.lowest} (least) to {self.highest} (most)"
         prompt = f"Rate {self.criterion}, {scale}.\n\nText: {text}"

@@ -1,6 +1,7 @@
 from typing import Any
 
 from opwright import MapOperator, Row
+from opwright.operators.chats import prompt_text
 
 
 class LlmSummarise(MapOperator):
@@ -21,10 +22,8 @@ class LlmSummarise(MapOperator):
         self.llm_serving = llm_serving
 
     def map(self, row: Row) -> Row:
-        value = row.get(self.input_key)
-        text = str(value or "").strip()
-        # only NaN differs from itself
-        if not text or value != value:
+        text = prompt_text(row.get(self.input_key))
+        if not text:
             return {self.output_key: None}
         instruction = f"Summarise this in its own language, in {self.max_words} words at most."
         prompt = f"{instruction} Give only the summary.\n\nText: {text}"

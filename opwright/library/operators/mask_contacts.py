@@ -1,30 +1,31 @@
-import regex
-
 from opwright import MapOperator, Row
+from opwright.operators.text.accounts import find_cards
+from opwright.operators.text.contacts import find_emails, find_ip_addresses, find_phones
+from opwright.operators.text.masking import added, mask
 
-LETTERS = r"\p{Latin}\p{Cyrillic}\p{Greek}"
-CONTACTS = {
-    "[EMAIL]": rf"[{LETTERS}\d._%+-][{LETTERS}\d._%+'-]{{0,63}}+"
-    rf"@[{LETTERS}\d.-]{{1,253}}\.[{LETTERS}]{{2,24}}",
-    "[IP]": r"(?<![\d.])(?:\d{1,3}\.){3}\d{1,3}(?!\d)",
-    "[PHONE]": r"(?<!\d)(?:\+\d(?:[ ().-]{0,2}\d){7,14}"
-    r"|(?:\(\d{2,4}\)|\d{3,5})[ .-]?\d{3,4}[ .-]?\d{4})(?!\d)",
-}
+FINDERS = {"EMAIL": find_emails, "IP": find_ip_addresses, "CARD": find_cards, "PHONE": find_phones}
 
 
 class MaskContacts(MapOperator):
-    """Hide the e-mail addresses, IP addresses and phone numbers in a text."""
+    """Hide the e-mail addresses, IP addresses, phone and card numbers in a text."""
 
-    def __init__(self, input_key: str = "text", output_key: str | None = None) -> None:
+    keeps_json = True
+
+    def __init__(
+        self, input_key: str = "text", output_key: str | None = None, count_key: str | None = None
+    ) -> None:
         self.input_key = input_key
         self.output_key = output_key or input_key
+        self.count_key = count_key
 
     def map(self, row: Row) -> Row:
         text = row.get(self.input_key)
         if not isinstance(text, str):
             return {}
-        for placeholder, pattern in CONTACTS.items():
-            text = regex.sub(pattern, placeholder, text)
+        text, counts = mask(text, FINDERS)
+        if self.count_key:
+            # in the row itself, so that the counts of a chat's messages add up
+            row[self.count_key] = added(row.get(self.count_key), counts)
         return {self.output_key: text}
 
 

@@ -1,11 +1,6 @@
-import regex
-
 from opwright import MapOperator, Row
-
-SENTENCE_END = regex.compile(
-    r"(?<=[.!?।؟][\"”)]?\s|[。！？][”」]?|\n)(?![。！？”」])"
-    r"(?<!\b(?:Mrs?|Ms|Dr|Prof|vs|e\.g|i\.e|[A-Z])\. )"
-)
+from opwright.operators.text.sentences import count_sentences
+from opwright.operators.text.words import count_words
 
 
 class MeasureText(MapOperator):
@@ -20,16 +15,11 @@ class MeasureText(MapOperator):
         value = row.get(self.input_key)
         # only NaN differs from itself
         text = "" if value is None or value != value else str(value)
-        # each chinese or japanese character counts as a word
-        spaced = regex.sub(
-            r"[“「《（]?[\u3041-\u30ff\u3400-\u9fff][^\w\s“「《（]*", r" \g<0> ", text
-        )
-        sentences = SENTENCE_END.split(text)
         return {
             "char_count": len(text),
-            "word_count": len(spaced.split()),
+            "word_count": count_words(text),
             "line_count": len(text.splitlines()),
-            "sentence_count": sum(any(c.isalnum() for c in part) for part in sentences),
+            "sentence_count": count_sentences(text),
         }
 
 

@@ -1,16 +1,11 @@
-import math
-import re
-import unicodedata
-from decimal import Decimal
-
-from opwright import MapOperator, Row
-
-ZEROS = {"k": 3, "thousand": 3, "M": 6, "million": 6, "B": 9, "bn": 9, "billion": 9, "trillion": 12}
-ZEROS |= {"百": 2, "千": 3, "万": 4, "百万": 6, "千万": 7, "亿": 8, "万亿": 12}
+from opwright import MapOperator, RejectRow, Row
+from opwright.operators.text.numbers import find_number, is_missing
 
 
 class ParseNumber(MapOperator):
     """Read the one number in a text such as a price; null if it has none or several."""
+
+    reads = {"input_key": "scalar"}
 
     def __init__(
         self, input_key: str = "price", output_key: str = "amount", decimal_mark: str = "."
@@ -21,22 +16,12 @@ class ParseNumber(MapOperator):
 
     def map(self, row: Row) -> Row:
         value = row.get(self.input_key)
-        if isinstance(value, int | float) and not isinstance(value, bool):
-            return {self.output_key: value if abs(value) < math.inf else None}
-        text = unicodedata.normalize("NFKC", value).strip() if isinstance(value, str) else ""
-        # a mark before three digits groups thousands, unless it is the decimal mark
-        grouping = r"(?<=\d)(?<!\b0)[,.' ](?=\d{3}(?!\d)|\d\d,\d{3})"
-        text = re.sub(grouping, lambda m: m[0] if m[0] == self.decimal_mark else "", text)
-        found = re.findall(r"(\d+(?:[.,]\d+)?|(?<!\w)\.\d+) ?([a-zA-Z]+|[千百万亿]*)", text)
-        if len(found) != 1 or len(found[0][0]) > 30:
-            return {self.output_key: None}
-        digits, scale = found[0]
-        # a small m means millions only in money
-        scale = "M" if scale == "m" and re.search("[$£€¥]", text) else scale
-        zeros = ZEROS.get(scale) or ZEROS.get(scale.lower(), 0)
-        number = Decimal(digits.replace(",", ".")).scaleb(zeros)
-        negative = re.search(r"^[-−]\D{0,4}\d|(?<![a-zA-Z])[-−][^\w\s]?\d|^\(.*\)$", text)
-        return {self.output_key: float(-number if negative else number)}
+        number = find_number(value, self.decimal_mark)
+        if number is not None:
+            return {self.output_key: value if isinstance(value, int) else float(number)}
+        if self.output_key == self.input_key and not is_missing(value):
+            raise RejectRow(f"{value!r:.60} is not one number")
+        return {self.output_key: None}
 
 
 ABOUT = {

@@ -4,21 +4,20 @@ from opwright import MapOperator, Row
 
 
 class PickFields(MapOperator):
-    """Keep, drop or rename fields; with none of these given, keep id and text."""
+    """Keep, drop or rename fields."""
 
     reads = {"keys": "given", "drop": "given", "rename": "given"}
 
     def __init__(
         self,
-        keys: Sequence[str] = ("id", "text"),
+        keys: Sequence[str] = (),
         drop: Sequence[str] = (),
         rename: Mapping[str, str] | None = None,
     ) -> None:
         if any(isinstance(names, str) for names in (keys, drop)):
             raise ValueError('keys and drop are lists of field names, such as ["id"]')
-        # the default selection must not discard fields when only drop or rename was asked for
-        if (drop or rename) and keys == ("id", "text"):
-            keys = ()
+        if not (keys or drop or rename):
+            raise ValueError('give keys to keep, such as keys=["id", "text"], or drop, or rename')
         self.keys = keys
         self.drop = drop
         self.rename = rename
@@ -37,7 +36,7 @@ class PickFields(MapOperator):
 
 
 ABOUT = {
-    "description_zh": "保留、删除或重命名字段；都未指定时保留 id 和 text。",
+    "description_zh": "保留、删除或重命名字段。",
     "categories": ["mapper"],
     "requests": [
         'Keep only the fields "id" and "text".',
@@ -47,12 +46,16 @@ ABOUT = {
     ],
     "requests_zh": ["只保留 id 和 text 字段。", "选择列，删除多余的列，字段重命名、改列名"],
     "examples": [
-        {"input": {"id": 1, "text": "a", "tmp": 2}, "output": {"id": 1, "text": "a"}},
+        {
+            "options": {"keys": ["id", "text"]},
+            "input": {"id": 1, "text": "a", "tmp": 2},
+            "output": {"id": 1, "text": "a"},
+        },
         {
             "options": {"drop": ["tmp"], "rename": {"名": "name"}},
             "input": {"名": "李", "tmp": None},
             "output": {"name": "李"},
         },
-        {"input": {"text": None}, "output": {"text": None}},
+        {"options": {"keys": ["id", "text"]}, "input": {"text": None}, "output": {"text": None}},
     ],
 }

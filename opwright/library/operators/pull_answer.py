@@ -1,6 +1,5 @@
-import re
-
 from opwright import MapOperator, Row
+from opwright.operators.text.final_answers import final_answer
 
 
 class PullAnswer(MapOperator):
@@ -13,18 +12,7 @@ class PullAnswer(MapOperator):
         self.output_key = output_key
 
     def map(self, row: Row) -> Row:
-        text = str(row.get(self.input_key) or "")
-        if "\\boxed{" in text:
-            boxed, depth = text.rpartition("\\boxed{")[2], 1
-            for end, character in enumerate(boxed):
-                depth += (character == "{") - (character == "}")
-                if depth == 0:
-                    return {self.output_key: boxed[:end].strip()}
-        lead = r"(?i)(?<!\S)####(?=.{1,200}\Z)|answer is\b:?|answer\*{0,2}:|答案[是为：:]+"
-        *before, rest = re.split(lead, text.strip())
-        # it ends with its line, or with the sentence that a number closes
-        answer = re.split(r"\n|。|(?<=\d)\. ", rest.lstrip("* \r\n"))[0].rstrip("*. \r")
-        return {self.output_key: answer if before and answer else None}
+        return {self.output_key: final_answer(str(row.get(self.input_key) or ""))}
 
 
 ABOUT = {

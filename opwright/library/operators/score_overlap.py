@@ -1,10 +1,7 @@
 from collections import Counter
 
-import regex
-
 from opwright import MapOperator, Row
-
-WORD = regex.compile(r"\p{Han}|[^\W\p{Han}]+")
+from opwright.operators.text.words import folded_words
 
 
 class ScoreOverlap(MapOperator):
@@ -24,8 +21,8 @@ class ScoreOverlap(MapOperator):
         # only NaN differs from itself
         if any(value is None or value != value for value in (answer, reference)):
             return {self.output_key: None}
-        ours = Counter(WORD.findall(str(answer).casefold()))
-        theirs = Counter(WORD.findall(str(reference).casefold()))
+        ours = Counter(folded_words(str(answer)))
+        theirs = Counter(folded_words(str(reference)))
         total = ours.total() + theirs.total()
         return {self.output_key: 2 * (ours & theirs).total() / total if total else 0.0}
 

@@ -1,10 +1,14 @@
 from collections.abc import Iterator
 
 from opwright import ExpandOperator, Row
+from opwright.operators.text.chunks import chunks
+from opwright.operators.text.values import text_or_none
 
 
 class SplitChunks(ExpandOperator):
     """Cut a long text into pieces of bounded size, one row each, with optional overlap."""
+
+    reads = {"input_key": "text"}
 
     def __init__(
         self, input_key: str = "text", output_key: str = "chunk", size: int = 500, overlap: int = 0
@@ -17,13 +21,11 @@ class SplitChunks(ExpandOperator):
         self.overlap = overlap
 
     def expand(self, row: Row) -> Iterator[Row]:
-        text = row.get(self.input_key)
-        if not isinstance(text, str):
+        text = text_or_none(row.get(self.input_key))
+        if text is None:
             return
-        for index, start in enumerate(range(0, len(text), self.size - self.overlap)):
-            yield {**row, self.output_key: text[start : start + self.size], "chunk_index": index}
-            if start + self.size >= len(text):
-                break
+        for index, chunk in enumerate(chunks(text, self.size, self.overlap)):
+            yield {**row, self.output_key: chunk, "chunk_index": index}
 
 
 ABOUT = {
@@ -45,6 +47,5 @@ ABOUT = {
             "input": {"text": "一二三四五"},
             "output": [{"text": "一二三", "chunk_index": 0}, {"text": "三四五", "chunk_index": 1}],
         },
-        {"input": {"text": {"a": 1}}, "output": []},
     ],
 }

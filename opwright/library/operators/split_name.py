@@ -1,6 +1,14 @@
 import re
 
-from opwright import MapOperator, Row
+from nameparser import HumanName
+
+from opwright import MapOperator, RejectRow, Row
+
+# chinese, japanese and korean names start with the family's
+EASTERN = r"([一-鿿가-힣]+(?= )|欧阳|司马|诸葛|上官|[一-鿿가-힣](?=..?$)) ?([ぁ-ヿ一-鿿가-힣]+)"
+# nameparser takes these for titles, even before a surname alone
+ALSO_NAMES = ("baron", "duke", "earl", "king", "major", "marquis", "prince", "princess", "queen")
+PARTICLE = r"(?i)(?:^| )(ten|ter|te|op|zu|zur|af|av|el|ap|lo|las?|los|das?|des|du|della)$"
 
 
 class SplitName(MapOperator):
@@ -11,19 +19,18 @@ class SplitName(MapOperator):
 
     def map(self, row: Row) -> Row:
         value = row.get(self.input_key)
-        name = " ".join(value.split()) if isinstance(value, str) else ""
-        name = re.sub(r"^(?:Mrs?|Ms|Dr|Prof)\.? |,? (?:Jr|Sr|II|III|PhD)\.?$", "", name)
-        # chinese, japanese and korean names start with the family's
-        family = "[一-鿿가-힣]+(?= )|欧阳|司马|诸葛|上官|[一-鿿가-힣](?=..?$)"
-        if eastern := re.fullmatch(f"({family}) ?([ぁ-ヿ一-鿿가-힣]+)", name):
-            last, first = eastern.groups()
-        elif "," in name:
-            last, _, first = name.partition(",")
-        else:
-            particle = re.search(r" (?:van|von|de|del|da|di|bin|al) ", name)
-            cut = particle.start() if particle else name.rfind(" ")
-            first, last = (name[:cut], name[cut:]) if cut > 0 else (name, "")
-        return {"first_name": first.strip() or None, "last_name": last.strip() or None}
+        text = " ".join(value.split()) if isinstance(value, str) else ""
+        if len(text) > 200:
+            raise RejectRow("it is too long to be a name")
+        if eastern := re.fullmatch(EASTERN, text):
+            return {"first_name": eastern[2], "last_name": eastern[1]}
+        name = HumanName(re.sub(r"(?i),? (?:[2-9](?:nd|rd|th)\b|[JS]r\.?(?=,))", "", text))
+        first, last = f"{name.first} {name.middle}".strip(), name.last
+        if not first and name.title.lower() in ALSO_NAMES:
+            first = name.title
+        if "," not in text and name.middle and (particle := re.search(PARTICLE, first)):
+            first, last = first[: particle.start()], f"{particle[1]} {last}"
+        return {"first_name": first or None, "last_name": last or None}
 
 
 ABOUT = {

@@ -1,29 +1,28 @@
 from collections.abc import Iterator
 
-import regex
-
 from opwright import ExpandOperator, Row
-
-SENTENCE_END = regex.compile(
-    r"(?<=[.!?।؟][\"”)]?\s|[。！？][”」]?|\n)(?![。！？”」])"
-    r"(?<!\b(?:Mrs?|Ms|Dr|Prof|vs|e\.g|i\.e|[A-Z])\. )"
-)
+from opwright.operators.text.sentences import sentences
+from opwright.operators.text.values import text_or_none
 
 
 class SplitSentences(ExpandOperator):
     """Give each sentence of a text a row of its own."""
 
-    def __init__(self, input_key: str = "text", output_key: str = "sentence") -> None:
+    reads = {"input_key": "text"}
+
+    def __init__(
+        self, input_key: str = "text", output_key: str = "sentence", language: str = "en"
+    ) -> None:
         self.input_key = input_key
         self.output_key = output_key
+        self.language = language
 
     def expand(self, row: Row) -> Iterator[Row]:
-        text = row.get(self.input_key)
-        if not isinstance(text, str):
+        text = text_or_none(row.get(self.input_key))
+        if text is None:
             return
-        for sentence in SENTENCE_END.split(text):
-            if sentence.strip():
-                yield {**row, self.output_key: sentence.strip()}
+        for sentence in sentences(text, self.language):
+            yield {**row, self.output_key: sentence}
 
 
 ABOUT = {
@@ -53,6 +52,5 @@ ABOUT = {
             "output": [{"text": "Dr. Li paid 3.50."}],
         },
         {"input": {"text": None}, "output": []},
-        {"input": {"text": {"a": 1}}, "output": []},
     ],
 }

@@ -1,9 +1,6 @@
-import re
-from datetime import datetime
-
-from dateutil import parser
-
-from opwright import MapOperator, Row
+from opwright import MapOperator, RejectRow, Row
+from opwright.operators.text.dates import read_date, zone_of
+from opwright.operators.text.numbers import is_missing
 
 
 class StandardiseDates(MapOperator):
@@ -17,35 +14,21 @@ class StandardiseDates(MapOperator):
         output_key: str = "standard_date",
         date_format: str = "%Y-%m-%d",
         day_first: bool = False,
+        time_zone: str = "UTC",
     ) -> None:
+        zone_of(time_zone)
         self.input_key = input_key
         self.output_key = output_key
         self.date_format = date_format
         self.day_first = day_first
+        self.time_zone = time_zone
 
     def map(self, row: Row) -> Row:
-        text = re.sub(
-            r"(?<=\d) ?[年月년월] ?(?=\d)", "-", str(row.get(self.input_key) or "").strip()
-        )
-        text = re.sub("[日号일]", " ", text)[:100]
-        day_first = False
-        if self.day_first:
-            # a date that starts with its year always has the month next
-            day_first = not re.match(r"\d{4}", text)
-        try:
-            # a missing part is taken from the default, so two defaults reveal it
-            first, second = (
-                parser.parse(text, default=default, dayfirst=day_first, ignoretz=True)
-                for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
-            )
-        except (ValueError, ArithmeticError):
-            return {self.output_key: None}
-        if first != second:
-            return {self.output_key: None}
-        if str(first.year) not in text:
-            # dateutil chooses the century by today's date; %y is always 1969 to 2068
-            first = first.replace(year=datetime.strptime(f"{first:%y}", "%y").year)
-        return {self.output_key: first.strftime(self.date_format)}
+        value = row.get(self.input_key)
+        date = read_date(value, self.day_first, self.time_zone)
+        if not date and self.output_key == self.input_key and not is_missing(value):
+            raise RejectRow(f"{value!r:.60} lacks a year, a month or a day")
+        return {self.output_key: date.strftime(self.date_format) if date else None}
 
 
 ABOUT = {

@@ -2,6 +2,11 @@ import regex
 
 from opwright import MapOperator, Row
 
+# digits, © and the arrows of logic are emoji only before a mark that makes them pictures
+EMOJI = r"(?:[^\P{Emoji}\d#*©®™↔↕]|\p{Emoji}[\ufe0f\u20e3])(?:\p{Grapheme_Extend}|\u200d)*+"
+EMOTICON = r"(?<!\S)(?:[:;]-?[()DPp]++|<3|\^_\^)(?!\S)"
+RUN = regex.compile(rf"(?<=([a-zA-Z\d]?))( ?)(?:{EMOJI}|{EMOTICON})++(?=(\w?))")
+
 
 class StripEmoji(MapOperator):
     """Take the emoji and emoticons out of a text."""
@@ -14,13 +19,8 @@ class StripEmoji(MapOperator):
         text = row.get(self.input_key)
         if not isinstance(text, str):
             return {}
-        # digits and © count as emoji too, but only before a mark that makes them pictures
-        emoji = r"(?:\p{Emoji_Presentation}|\p{Emoji}[\ufe0f\p{Emoji_Modifier}]|[☺☹♥❤])"
-        emoji += r"(?:\p{Grapheme_Extend}|\u200d\p{Emoji})*"
-        emoticon = r"(?<!\S)(?:[:;]-?[()DPp]+|<3|\^_\^)(?!\S)"
-        # the space before them stays if a word follows at once
-        run = rf"( ?)(?:{emoji}|{emoticon})+(?=(\w?))"
-        text = regex.sub(run, lambda found: found[1] if found[2] else "", text)
+        # a space stays between the words on either side
+        text = RUN.sub(lambda found: " " if found[3] and (found[1] or found[2]) else "", text)
         return {self.output_key: text.strip()}
 
 

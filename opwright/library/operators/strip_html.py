@@ -1,7 +1,5 @@
-import html
-import re
-
 from opwright import MapOperator, Row
+from opwright.operators.text.html import visible_text
 
 
 class StripHtml(MapOperator):
@@ -15,16 +13,7 @@ class StripHtml(MapOperator):
         text = row.get(self.input_key)
         if not isinstance(text, str):
             return {}
-        text = re.sub(r"(?is)<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1\s*>|\Z)", "", text)
-        # a > inside a quoted attribute does not close its tag
-        text = re.sub(r'(<\w[^<>]*\s[\w:@-]+=)"[^"<>]*>[^"<]*"', r"\1", text)
-        text = re.sub(r"(?i)</?(?:p|div|br|hr|li|tr|h[1-6]|title)\b[^<>]*>", "\n", text)
-        text = re.sub(r"(?i)</t[dh]>", " ", text)
-        text = re.sub(r"<[/!?]?[a-zA-Z][^<>]*>", "", text)
-        # unescape() raises on a number of thousands of digits
-        text = html.unescape(re.sub(r"&#\d{10,};?", "", text))
-        lines = [" ".join(line.split()) for line in text.splitlines()]
-        return {self.output_key: "\n".join(line for line in lines if line)}
+        return {self.output_key: visible_text(text)}
 
 
 ABOUT = {

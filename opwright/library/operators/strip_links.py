@@ -1,6 +1,5 @@
-import re
-
 from opwright import MapOperator, Row
+from opwright.operators.text.links import without_links
 
 
 class StripLinks(MapOperator):
@@ -14,9 +13,7 @@ class StripLinks(MapOperator):
         text = row.get(self.input_key)
         if not isinstance(text, str):
             return {}
-        # an address ends at a space or a script without spaces, less its closing punctuation
-        link = r"(?i) ?(?:https?://|(?<![a-z])www\.)[!#-;=?-~\u00c0-\u0dff]+(?<![!'-*,.:;?\]}।،؟])"
-        return {self.output_key: re.sub(link, "", text).strip()}
+        return {self.output_key: without_links(text).strip()}
 
 
 ABOUT = {

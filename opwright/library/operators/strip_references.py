@@ -1,10 +1,9 @@
-import re
-
 from opwright import MapOperator, Row
+from opwright.operators.text.citations import without_citations
 
 
 class StripReferences(MapOperator):
-    """Cut the citation marks and a closing bibliography from a text."""
+    """Cut the citation marks and the bibliography from a text."""
 
     def __init__(self, input_key: str = "text", output_key: str | None = None) -> None:
         self.input_key = input_key
@@ -14,15 +13,11 @@ class StripReferences(MapOperator):
         text = row.get(self.input_key)
         if not isinstance(text, str):
             return {}
-        heading = r"(?im)\n[# ]{0,8}(?:references|bibliography|works cited|参考文献)[:： \r]*$"
-        # the last one, since a table of contents may name it too
-        end = max((found.start() for found in re.finditer(heading, text)), default=len(text))
-        citation = r" ?[\[【](?:\d{1,3}(?:[,–-] ?\d{1,3}){0,20}|citation needed)[\]】]"
-        return {self.output_key: re.sub(citation, "", text[:end]).rstrip()}
+        return {self.output_key: without_citations(text).rstrip()}
 
 
 ABOUT = {
-    "description_zh": "删除文本中的引用标记和文末的参考文献。",
+    "description_zh": "删除文本中的引用标记和参考文献。",
     "categories": ["mapper", "knowledge_cleaning"],
     "requests": [
         'Remove the citation marks and the bibliography from "text".',

@@ -1,11 +1,7 @@
-import regex
+from collections import Counter
 
 from opwright import MapOperator, Row
-
-SENTENCE_END = regex.compile(
-    r"(?<=[.!?।؟][\"”)]?\s|[。！？][”」]?|\n)(?![。！？”」])"
-    r"(?<!\b(?:Mrs?|Ms|Dr|Prof|vs|e\.g|i\.e|[A-Z])\. )"
-)
+from opwright.operators.text.sentences import without_sentences
 
 
 class StripRepeatedSentences(MapOperator):
@@ -19,13 +15,14 @@ class StripRepeatedSentences(MapOperator):
         text = row.get(self.input_key)
         if not isinstance(text, str):
             return {}
-        seen, kept = set(), []
-        for sentence in SENTENCE_END.split(text):
-            key = sentence.strip().casefold()
-            if key not in seen or not any(c.isalpha() for c in key):
-                seen.add(key)
-                kept.append(sentence)
-        return {self.output_key: "".join(kept).strip()}
+        seen = Counter[str]()
+
+        def is_repeat(sentence: str) -> bool:
+            key = " ".join(sentence.casefold().split())
+            seen[key] += 1
+            return seen[key] > 1
+
+        return {self.output_key: without_sentences(text, is_repeat)}
 
 
 ABOUT = {

@@ -1,33 +1,25 @@
-import math
 from collections.abc import Iterable, Iterator
 
 from opwright import Row, StreamOperator
-
-
-def number(value: object) -> float | None:
-    try:
-        result = float(str(value))
-    except ValueError:
-        return None
-    return result if math.isfinite(result) else None
+from opwright.operators.text.numbers import number_in_stream
 
 
 class SummariseNumbers(StreamOperator):
     """Give one row with the count, sum, mean, minimum and maximum of a field."""
 
-    reads = {"input_key": "number"}
+    reads = {"input_key": "scalar"}
 
     def __init__(self, input_key: str = "value") -> None:
         self.input_key = input_key
 
     def transform(self, rows: Iterable[Row]) -> Iterator[Row]:
-        numbers = [n for row in rows if (n := number(row.get(self.input_key))) is not None]
+        numbers = [n for row in rows if (n := number_in_stream(row, self.input_key)) is not None]
         yield {
             "count": len(numbers),
-            "sum": math.fsum(numbers),
-            "mean": math.fsum(numbers) / len(numbers) if numbers else None,
-            "min": min(numbers, default=None),
-            "max": max(numbers, default=None),
+            "sum": float(sum(numbers)),
+            "mean": float(sum(numbers) / len(numbers)) if numbers else None,
+            "min": float(min(numbers)) if numbers else None,
+            "max": float(max(numbers)) if numbers else None,
         }
 
 

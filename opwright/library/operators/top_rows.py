@@ -1,23 +1,14 @@
 import heapq
 from collections.abc import Iterable, Iterator
-from decimal import Decimal, InvalidOperation
 
 from opwright import Row, StreamOperator
-
-
-def number(value: object) -> Decimal | None:
-    # a float would take two long ids or timestamps for the same number
-    try:
-        result = Decimal(str(value))
-    except InvalidOperation:
-        return None
-    return result if result.is_finite() else None
+from opwright.operators.text.numbers import number_in_stream
 
 
 class TopRows(StreamOperator):
     """Keep the rows with the highest, or the lowest, numbers in a field."""
 
-    reads = {"input_key": "number"}
+    reads = {"input_key": "scalar"}
 
     def __init__(self, input_key: str = "score", count: int = 10, lowest: bool = False) -> None:
         self.input_key = input_key
@@ -25,7 +16,9 @@ class TopRows(StreamOperator):
         self.lowest = lowest
 
     def transform(self, rows: Iterable[Row]) -> Iterator[Row]:
-        scored = ((n, row) for row in rows if (n := number(row.get(self.input_key))) is not None)
+        scored = (
+            (n, row) for row in rows if (n := number_in_stream(row, self.input_key)) is not None
+        )
         if self.lowest:
             best = heapq.nsmallest(self.count, scored, key=lambda pair: pair[0])
         else:

@@ -1,0 +1,74 @@
+"""Finds the numbers of cards, bank accounts and identity papers, by check digit or by label."""
+
+import re
+from collections.abc import Iterator
+
+from stdnum import iban, luhn
+from stdnum.cn import ric
+from stdnum.us import ssn
+
+from opwright.operators.text.masking import is_json_number, label_before
+
+_CARD = re.compile(
+    r"(?<![\da-zA-Z_])(?<!\d[.,-])(?=(\d{13,19}|\d{4}([ .-])\d{4}\2\d{4}\2\d{4}"
+    r"|\d{4}([ -])\d{6}\3\d{4,5})"
+    r"(?![\da-zA-Z_]|\.\d))"
+)
+_CARD_LABEL = re.compile(r"(?:\b(?:card|cc|pan|visa|mastercard|amex)\b|卡)\D{0,20}$")
+_ISSUER = re.compile(
+    r"4\d{12}(?:\d{3}){0,2}|3[0468]\d{12}|3[47]\d{13}|(?:2[2-7]|35|5\d|6\d)\d{14,17}"
+)
+_NO_CARD_LABEL = re.compile(r"\b(?:order|tracking|invoice|id|imei|isbn|serial)(?: number| no)?\W*$")
+_IBAN = re.compile(
+    r"(?<![a-zA-Z\d])[a-zA-Z]{2}\d\d(?: ?[a-zA-Z\d]{4}){2,7}(?: ?[a-zA-Z\d]{1,3})?(?![a-zA-Z\d])"
+)
+_ACCOUNT = re.compile(r"(?<![\da-zA-Z])\d(?:[ -]?\d){5,21}(?![\da-zA-Z]|[.,]\d)")
+_ACCOUNT_LABEL = re.compile(
+    r"(?:\b(?:account|acct|a/c|routing|aba|sort code|bsb|konto(?:nummer)?)|账号|账户|帐号)"
+    r"(?: number| no| num)?(?: is|是|为)?[ .:：=#\"']*$"
+)
+_IDENTITY = re.compile(
+    r"(?<![\da-zA-Z-])(?:\d{17}[\dXx]|\d{3}([- ]?)\d\d\1\d{4})(?![\da-zA-Z]|-\d)"
+)
+
+
+def find_cards(text: str) -> Iterator[tuple[int, int]]:
+    for found in _CARD.finditer(text):
+        start, end = found.span(1)
+        digits, label = re.sub(r"\D", "", found[1]), label_before(text, start)
+        # some cards have 19 digits
+        more = re.match(r"[ -](\d{3})(?!\d)", text[end : end + 5]) if found[2] else None
+        if more and not luhn.is_valid(digits) and luhn.is_valid(digits + more[1]):
+            digits, end = digits + more[1], end + 4
+        is_other = _NO_CARD_LABEL.search(label) or is_json_number(text, start)
+        is_valid = not is_other and _ISSUER.fullmatch(digits) and luhn.is_valid(digits)
+        if is_valid or _CARD_LABEL.search(label):
+            yield start, end
+
+
+def find_ibans(text: str) -> Iterator[tuple[int, int]]:
+    done = 0
+    while found := _IBAN.search(text, done):
+        number = found[0]
+        # a short word after it looks like one more group
+        while " " in number and not iban.is_valid(number, check_country=False):
+            number = number.rpartition(" ")[0]
+        if len(number) >= 15 and iban.is_valid(number, check_country=False):
+            yield found.start(), found.start() + len(number)
+        done = found.start() + len(number)
+
+
+def find_accounts(text: str) -> Iterator[tuple[int, int]]:
+    for found in _ACCOUNT.finditer(text):
+        if _ACCOUNT_LABEL.search(label_before(text, found.start())):
+            yield found.span()
+
+
+def find_identities(text: str) -> Iterator[tuple[int, int]]:
+    """US social security numbers and Chinese resident identity numbers."""
+    for found in _IDENTITY.finditer(text):
+        label = label_before(text, found.start())
+        if re.search(r"(?:\bssn\b|social security|身份证)\D{0,20}$", label) or (
+            ssn.is_valid(found[0]) if found[1] == "-" else ric.is_valid(found[0])
+        ):
+            yield found.span()

@@ -1,0 +1,115 @@
+"""Citation marks and bibliographies, told from the code and the sections that look like them."""
+
+import re
+
+from opwright.operators.text.markdown import marked_lines
+
+_CITED = r"\d{1,3}(?: ?[,;，–-] ?\d{1,3}){0,20}"
+_MARK = re.compile(
+    r"(?P<code>``[^\n]{1,500}?``|`[^`\n]{1,500}`|<code>[^\n]{0,500}?</code>"
+    r"|\$[^$\s\d][^$\n]{0,200}\$)"
+    r"| ?(?:【[^【】\n]{0,40}†[^【】\n]{0,200}】|\[[\d:]{1,9}†[^\[\]\n]{0,200}\]"
+    r"|\ue200cite[^\ue200\ue201]{0,500}\ue201|(?:file)?cite(?:turn\d{1,3}[a-z]{3,8}\d{1,3})+"
+    r"|:?contentReference\[oaicite:\d+\]\{index=\d+\}|\[(?:oaicite|cite|citation): ?[\d, ]{1,60}\]"
+    r"|\[cite_start\]|\[doc\d{1,3}\]|\[\^(?:\d{1,3}\^?|[a-zA-Z][\w-]{0,40})\](?![*+{:])"
+    rf"|\[\\?\[?\^?{_CITED}\^?\\?\]?\]\((?:https?://|#)[^\s()]{{0,500}}\)"
+    rf"|\[\[\d{{1,3}}\]\](?![\],])"
+    rf"|<sup>\[{_CITED}\]</sup>|[【［〔]{_CITED}[】］〕]"
+    r"|\\?\[(?:(?:citation|clarification|verification|better source|page) needed"
+    r"|(?:note|nb) \d{1,3})\\?\]"
+    rf"|(?<=[a-z][.,;])(?:\[[a-z]\]|[¹²³⁴-⁹][⁰¹²³⁴-⁹]{{0,2}})"
+    rf"|(?P<plain>(?:\\?\[{_CITED}\\?\]){{1,30}}))"
+)
+_CODE_LINE = re.compile(
+    r"[\w\]] ?[-+*/]?= ?[\w\[({\"']|\w\(|[;{]\s*$|^\s*(?:return|>>>|if|for|while) "
+)
+_SUBSCRIPTED = re.compile(r"(?:\b[a-zA-Z]|\w_\w+|\b(?:arr|array|argv|args|nums|lst|dp))$")
+_TAKES_A_LIST = re.compile(r"(?:[=(\[{]|\b(?:return|list|array|vector|interval|range|shape)) ?$")
+_BIBLIOGRAPHY = re.compile(
+    r"(?i)(?P<level>#{1,6}|={2,6})? ?[*_]{0,3}"
+    r"(?:(?P<number>\d{1,2})(?:\.\d{1,2})*[.)、]? ?|(?:[IVX]{1,5}|[A-Z])[.)] "
+    r"|[一二三四五六七八九十]{1,3}、)?"
+    r"[*_【]{0,3}(?:references?(?: cited| list| and notes)?|(?:selected )?bibliography|works cited"
+    r"|literature cited|literaturverzeichnis|références|bibliographie|referencias|bibliografía"
+    r"|参考文献|參考文獻|参考资料)[:：*_】=# ]*"
+)
+_HEADING = re.compile(r"(#{1,6}) |(={2,6})[^=]|\*\*[^*]{1,60}\*\*:?$")
+_LATER_SECTION = re.compile(
+    r"(?i)(?:[\dA-Z]{1,4}\.? )?(?:(?:appendix|appendices|annex|acknowledge?ments?|supplementa\w+"
+    r"|see also|external links|about the authors?|chapter \d+|glossary)\b|附录|致谢)[^,]{0,60}$"
+)
+_ENTRY = re.compile(
+    r"\b(?:1[5-9]|20)\d\d\b|https?://|\bet al\b|\bdoi\b|ISBN|\w\w, [A-Z]\.|\[[JMCD]\]"
+)
+_PROSE = re.compile(r"(?: [a-z]+){4}[^\n]{0,200}[.:]$|[是的][^\n]{0,200}。$")
+
+
+def without_citations(text: str) -> str:
+    lines = _without_bibliographies(list(marked_lines(text)))
+    return "".join(
+        line if kind == "code" else _unmarked(line, kind)
+        for line, kind in lines
+        if kind == "code" or not re.match(r"\[\^[\w-]+\]:", line)
+    )
+
+
+def _unmarked(line: str, kind: str) -> str:
+    ends_as_prose = bool(re.search(r"[.。!?](?:\\?\[[\d, ]+\\?\])*$", line.rstrip()[-60:]))
+    is_code = not ends_as_prose and (kind == "indented" or bool(_CODE_LINE.search(line)))
+
+    def settled(found: re.Match[str]) -> str:
+        if found["plain"]:
+            before = line[max(found.start() - 40, 0) : found.start("plain")]
+            numbers = [int(number) for number in re.findall(r"\d+", found["plain"])]
+            is_list = "][" not in found["plain"] and numbers != sorted(set(numbers))
+            is_index = _SUBSCRIPTED.search(before) or re.match(
+                r" ?=|\.[a-z]", line[found.end() : found.end() + 2]
+            )
+            # alone on its line, \[14\] is a formula
+            if is_code or is_list or is_index or 0 in numbers or not before.strip():
+                return found[0]
+            if _TAKES_A_LIST.search(before):
+                return found[0]
+        return found["code"] or ""
+
+    return _MARK.sub(settled, line)
+
+
+def _without_bibliographies(lines: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    bare = [line.strip()[:300] if kind != "code" else "code" for line, kind in lines]
+    headings = {
+        at: found for at, line in enumerate(bare) if (found := _BIBLIOGRAPHY.fullmatch(line))
+    }
+    kept, start = [], 0
+    for at, heading in headings.items():
+        end = at + 1
+        while end < len(bare) and end not in headings and not _ends_section(bare, end, heading):
+            end += 1
+        entries = [line for line in bare[at + 1 : end] if line.strip("-=")][:3]
+        is_prose = any(_PROSE.search(line) or line == "code" for line in entries)
+        is_listed = bool(entries) and bool(re.match(r"[-*•\[\d]", entries[0]))
+        # one in a table of contents has no entries, and one in a guide to C++ is prose
+        is_sure = end == len(bare) or (entries and end not in headings and heading["level"])
+        if at and (any(map(_ENTRY.search, entries)) or (is_sure and (is_listed or not is_prose))):
+            kept += lines[start:at]
+            start = end
+    return kept + lines[start:]
+
+
+def _ends_section(lines: list[str], at: int, heading: re.Match[str]) -> bool:
+    line = lines[at]
+    if found := _HEADING.match(line):
+        level = len(found[1] or found[2] or "#######")
+        return (
+            not heading["level"]
+            or level <= len(heading["level"])
+            or bool(_LATER_SECTION.match(line.strip("#=* ")))
+        )
+    if _LATER_SECTION.match(line):
+        return True
+    following = lines[at + 1] if at + 1 < len(lines) else ""
+    if line and not lines[at - 1] and re.fullmatch(r"-{3,}|={3,}", following):
+        return True
+    number = f"(?:{int(heading['number']) + 1}\\.? )?" if heading["number"] else ""
+    is_title = re.fullmatch(rf"{number}[A-Z][a-z]+(?: [A-Za-z]+){{0,4}}", line)
+    return bool(is_title and not heading["level"] and not lines[at - 1] and at + 1 < len(lines))

@@ -1,0 +1,188 @@
+"""Finds e-mail addresses, IP addresses and phone numbers."""
+
+import ipaddress
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+import phonenumbers
+import regex
+
+from opwright.operators.text.masking import is_json_number, label_before
+
+_LETTERS = r"\p{Latin}\p{Cyrillic}\p{Greek}"
+_DOMAIN = regex.compile(rf"@(?:[{_LETTERS}\d-]{{1,63}}\.){{1,8}}([{_LETTERS}]{{2,24}})")
+# searched for backwards from the @. The n of an escaped line break is no part of it
+_MAILBOX = regex.compile(rf"(?r)(?<!\\)[{_LETTERS}\d._%+-][{_LETTERS}\d._%+'-]{{0,63}}")
+_FILE_ENDINGS = re.compile(r"(?i)png|jpe?g|gif|svg|webp|avif|ico|pdf|css|js|json|txt|tgz|gz|html|x")
+_IP = re.compile(
+    r"(?<![0-9a-zA-Z])(?<!::)(?:[0-9a-fA-F]{0,4}:){2,8}(?:(?:\d{1,3}\.){3}\d{1,3}"
+    r"|[0-9a-fA-F]{0,4})(?![0-9a-zA-Z])"
+    r"|(?<!\d)(?<!\d\.)(?:\d{1,3}\.){3}\d{1,3}(?!\.?\d)"
+)
+_VERSION_BEFORE = re.compile(
+    r"(?:\b(?:v|ver|version|build|release|firmware|rev|revision|section|clause|patch"
+    r"|kernel|driver|sdk)"
+    r"|版本号?|[=~<>]=|\b(?:chrome|safari|firefox|edg|opr)/)(?: is| number)?[ .:=\"]*$"
+)
+_FILE_AFTER = re.compile(r"[_a-zA-Z]|\.[a-z][a-z\d]{1,3}\b|-(?:rc|beta|alpha|py|x86|win|linux)")
+_DIGIT_GROUPS = re.compile(
+    r"(?:\(?\+|[(（])?\d+(?:(?:[)）]?[ \u00a0]?[-–‑/.]?[ \u00a0]?[(（]?)\d+)*"
+)
+_PHONE_LABEL = re.compile(
+    r"(?:\b(?:(?:tele|cell|smart)?phones?|t[eé]l|tel[eé]fon\w*|téléphone|mobile?|mob"
+    r"|cell|fax|call\w*|ring"
+    r"|dial|whatsapp|hotline|sms|text me|reach \w+|contact|handy|móvil|celular|portable"
+    r"|msisdn|my number"
+    r"|тел\w*)\b|电话|電話|手机|致电|拨打|传真|전화)(?:\D{0,20})$"
+)
+_OTHER_LABEL = re.compile(
+    r"(?:\b(?:order|invoice|tracking|serial|ticket|case|ref|reference|id|ids"
+    r"|isbn(?:-1[03])?|issn|doi|sku|ean|upc"
+    r"|part|item|account|acct|transaction|booking|confirmation|timestamp|time|version"
+    r"|build|seed|total"
+    r"|amount|population|patent)|订单|单号|编号)(?:号| number| no| code)?(?: is| was|是"
+    r"|为)?[ .:：=#\"']*$"
+)
+_NOT_A_PHONE = re.compile(
+    r"\+?\d+\.\d+|[1-9]\d{0,2}(?:\.\d{3})+|(?:\d{1,3}\.){3}\d{1,3}|\d{5}-\d{4}|\d{3}-\d\d-\d{4}"
+    r"|(?:19|20)\d\d([-/.])[01]?\d\1[0-3]?\d(?: .*)?|[0-3]?\d([-/.])[0-3]?\d\2(?:(?:19"
+    r"|20)\d\d(?: .*)?|\d\d(?: \d\d)?)"
+    r"|(?:19|20)\d\d(?:\D{1,3}(?:19|20)\d\d)+"
+)
+_PHONE_SHAPE = re.compile(
+    r"(?:1[ .-]?)?[2-9]\d\d[ .-]?\d{3}[ .-]?\d{4}|\d{3,5}[ .-]\d{3,4}[ .-]\d{4}"
+    r"|(?:\d[ -]?)?[(（]\d{2,5}[)）][ -]?\d{2,5}(?:[ .-]?\d{2,4}){1,3}"
+)
+# whose numbers are dialled without a leading zero
+_REGIONS = ("CN", "IN", "ES", "IT", "BR", "RU", "MX")
+_MOST_GROUPS = 7
+
+
+def find_emails(text: str) -> Iterator[tuple[int, int]]:
+    for domain in _DOMAIN.finditer(text):
+        mailbox = _MAILBOX.match(text, max(domain.start() - 65, 0), domain.start())
+        if mailbox and not _FILE_ENDINGS.fullmatch(domain[1]):
+            yield mailbox.start(), domain.end()
+
+
+def find_ip_addresses(text: str) -> Iterator[tuple[int, int]]:
+    for found in _IP.finditer(text):
+        start, address = found.start(), found[0]
+        if ":" in address:
+            address = address.removesuffix(":") if not address.endswith("::") else address
+            # a slice, as in a[1::2], and a name in C++
+            is_code = not re.search(r"\d", address) or (
+                len(address) < 9
+                and bool(re.search(r"[\w\])]\[$|, $", text[max(start - 2, 0) : start]))
+            )
+            if address.count(":") == 8 and "::" not in address:
+                # the last group is a port
+                address = address.rpartition(":")[0]
+            if not is_code and _is_ipv6(address):
+                yield start, start + len(address)
+        elif all(int(part) < 256 for part in address.split(".")):
+            is_file = re.match(
+                r"\.(?:tar|zip|tgz|exe|msi|jar|whl|dll|deb|rpm|dmg)\b|-(?:rc|beta)",
+                text[found.end() : found.end() + 6],
+            )
+            if not is_file and not _VERSION_BEFORE.search(label_before(text, start)):
+                yield found.span()
+
+
+def _is_ipv6(address: str) -> bool:
+    try:
+        return bool(ipaddress.IPv6Address(address))
+    except ValueError:
+        return False
+
+
+def find_phones(text: str) -> Iterator[tuple[int, int]]:
+    """By libphonenumber's plans, the way that the digits are grouped, and the words before them."""
+    for run in _DIGIT_GROUPS.finditer(text):
+        if len(run[0]) < 7:
+            continue
+        # a run may hold several numbers, or a number and then a count
+        words = [word.span() for word in re.finditer(r"[^ /]+", run[0])]
+        first = 0
+        while first < len(words):
+            start = run.start() + words[first][0]
+            ends = [run.start() + end for _, end in words[first : first + _MOST_GROUPS]]
+            is_whole = first == 0 and len(words) <= _MOST_GROUPS
+            for count in range(len(ends), 0, -1):
+                end = ends[count - 1]
+                if 7 <= end - start <= 30 and _is_phone_at(
+                    text, start, end, is_whole and count == len(ends)
+                ):
+                    unmatched = text[start] == "(" and ")" not in text[start:end]
+                    yield start + unmatched, end
+                    first += count - 1
+                    break
+            first += 1
+
+
+def _is_phone_at(text: str, start: int, end: int, is_whole: bool) -> bool:
+    number = text[start:end]
+    number = number.lstrip("(") if ")" not in number else number
+    certainty = _phone_certainty(number.replace("\u00a0", " ").replace("–", "-").replace("‑", "-"))
+    if certainty < (1 if is_whole else 3):
+        return False
+    before, after = text[max(start - 2, 0) : start], text[end : end + 8]
+    if re.search(r"\d[.,]$|[$€£¥]$", before) and number.isdigit() or re.match(r" ?[%€]|:\d", after):
+        return False
+    label = label_before(text, start)
+    if _OTHER_LABEL.search(label) and not (number[0] == "+" or re.search(r"phone|caller", label)):
+        return False
+    if _PHONE_LABEL.search(label):
+        return True
+    in_a_name = re.search(r"[a-zA-Z_#=/]$|[a-zA-Z]-$", before) and not re.fullmatch(
+        r"\\[nt]", before
+    )
+    if (
+        number[0] not in "+("
+        and in_a_name
+        or (_FILE_AFTER.match(after) and not re.match(r"x\d", after))
+    ):
+        return False
+    return certainty > 1 and not is_json_number(text, start)
+
+
+@lru_cache(maxsize=4096)
+def _phone_certainty(number: str) -> int:
+    """0: it is none. 1: only with a label. 2: if it stands alone. 3: even among other numbers."""
+    digits = re.sub(r"\D", "", number)
+    groups = re.findall(r"\d+", number)
+    if not 7 <= len(digits) <= 17 or _NOT_A_PHONE.fullmatch(number):
+        return 0
+    if number.startswith(("+", "(+")) or re.match("00[1-9]", digits):
+        parsed = _parsed_phone("+" + re.sub(r"\D", "", number.replace("(0)", "")).lstrip("0"), None)
+        if parsed and phonenumbers.is_valid_number(parsed):
+            return 3
+        if parsed and phonenumbers.is_possible_number(parsed) and number[0] != "0":
+            return 3 if len(groups[-1]) > 2 else 2
+        return 2 if number[0] == "+" and len(groups) > 1 and 8 <= len(digits) <= 15 else 1
+    if len(digits) > 13:
+        return 0
+    if _PHONE_SHAPE.fullmatch(number):
+        return 2 if re.fullmatch(r"\d+( \d+)+", number) else 3
+    if re.match("0[1-9]", digits) and 9 <= len(digits) <= 12 and all(len(g) > 1 for g in groups):
+        return 3 if 10 <= len(digits) <= 11 and len(groups[0]) > 2 else 2
+    # 612 345 678 may as well be an amount
+    if len(digits) < 9 or all(len(group) == 3 for group in groups[1:]) and len(groups) > 1:
+        return 1
+    for region in _REGIONS if len(groups) > 1 else ("CN",):
+        parsed = _parsed_phone(digits, region)
+        if parsed and phonenumbers.is_valid_number(parsed):
+            usual = phonenumbers.format_number(parsed, phonenumbers.PhoneNumberFormat.NATIONAL)
+            if len(groups) == 1:
+                return 3 if len(digits) == 11 and digits[0] == "1" else 1
+            if re.findall(r"\d+", usual.lstrip("0")) == groups:
+                return 2
+    return 1
+
+
+def _parsed_phone(number: str, region: str | None) -> phonenumbers.PhoneNumber | None:
+    try:
+        return phonenumbers.parse(number, region)
+    except phonenumbers.NumberParseException:
+        return None

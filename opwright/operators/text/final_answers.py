@@ -1,0 +1,78 @@
+"""The final answer in a worked solution."""
+
+import re
+
+_ANSWER_TAG = re.compile(
+    r"(?i)<(?:final[_ ])?answer>|\[answer\]|<\|begin_of_box\|>|<solution>|<\|begin_of_solution\|>"
+)
+_ANSWER_TAG_END = re.compile(
+    r"(?i)</(?:final[_ ])?answer>|\[/answer\]|<\|end_of_\w{1,9}\|>|</solution>"
+)
+_BOX = re.compile(r"\\(?:boxed|fbox|framebox|bbox)(?![a-zA-Z])(?:\[[^\]]{0,40}\])? ?")
+_LEAD = re.compile(
+    r"(?i)(?<!\S)####(?=.{1,200}\Z)|answer(?: to (?:the|this) \w+)? is\b[*_]{0,2} ?:?"
+    r"|answer[*_]{0,2} ?[:：]|^#{1,6} final answer$|^\*\*final answer\*\*$|答案[是为：:]+",
+    re.MULTILINE,
+)
+_ENCLOSED = re.compile(
+    r"(?s)\$\$(.+?)\$\$|\\\[(.+?)\\\]|\\\((.+?)\\\)|\$([^$\n]+)\$(?!\d)|\*\*([^\n]+?)\*\*"
+    r"|```\w*\n(.+?)```|`([^`\n]+)`|\\begin\{\w+\*?\}(.+?)\\end\{\w+\*?\}"
+)
+_CHOICE = re.compile(r"\(([A-J])\)|([A-J])(?:\)|:|\.(?! ?[A-Z]\.| [a-z]|\w))")
+_ANSWER_END = re.compile(
+    r"\n|[。，；！]|!(?<!\d!)|; |(?<!\b[A-Z])(?<!\b[DMS][rt])(?<!\bMrs)\.\*{0,2} "
+    r"| [-–—] (?=[a-zA-Z]{2,} )"
+    r"| \((?=[a-zA-Z]{2,}[ .,]|[a-z]\.[a-z]\.)|, (?:and (?:it|this|that|the|I|we)|as"
+    r"|for|the|it|i\.e\.|not)\s"
+    r"|,? (?:because|since|which|so|but|although|given|based on|according to|due to|in total"
+    r"|altogether|as (?:shown|the|it|we|each|there|expected|required))\b"
+)
+
+
+def final_answer(text: str) -> str | None:
+    """From the last box, else the last answer tag, else after the last "the answer is"."""
+    text = text.strip()
+    conclusion = text.rpartition("</think>")[2]
+    return _stated(conclusion) or (_stated(text) if conclusion != text else None) or None
+
+
+def _stated(text: str) -> str | None:
+    *before, tagged = _ANSWER_TAG.split(text)
+    if before:
+        text = _ANSWER_TAG_END.split(tagged)[0].strip()
+    *earlier, boxed = _BOX.split(text)
+    if earlier and (answer := _in_braces(boxed)):
+        return answer
+    *leading, rest = _LEAD.split(text)
+    if leading:
+        return _opening(rest[:2000])
+    return _unenclosed(text) if before else None
+
+
+def _in_braces(text: str) -> str:
+    if not text.startswith("{"):
+        return re.split(r"[$\s]|\\[\])]", text[:200])[0].rstrip(".")
+    depth = 0
+    for found in re.finditer(r"\\.|[{}]", text):
+        depth += (found[0] == "{") - (found[0] == "}")
+        if depth == 0:
+            return _unenclosed(text[1 : found.start()].strip())
+    return ""
+
+
+def _unenclosed(text: str) -> str:
+    found = _ENCLOSED.fullmatch(text) if len(text) < 2000 else None
+    inside = found[found.lastindex or 0].strip() if found else text
+    return text if "$" in inside else inside
+
+
+def _opening(text: str) -> str:
+    """The answer that the text starts with, without the words that go on from it."""
+    text = re.sub(r"^\*\*(?=\s)", "", text).lstrip()
+    found = _ENCLOSED.match(text)
+    if found and not re.match(r",? (?:(?:and|or) )?[$\\]", text[found.end() :]):
+        return _unenclosed(found[found.lastindex or 0].strip()).rstrip(".")
+    text = text.lstrip("* \r\n")
+    if choice := _CHOICE.match(text):
+        return choice[1] or choice[2]
+    return _ANSWER_END.split(text)[0].rstrip("*., \r")

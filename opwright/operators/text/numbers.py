@@ -1,0 +1,160 @@
+"""Numbers as people write them: with a currency, separators, a scale or an accountant's sign."""
+
+import re
+import unicodedata
+from decimal import Decimal
+
+from opwright.operators.contract import RejectRow
+
+_MISSING = (
+    "",
+    "na",
+    "n/a",
+    "#n/a",
+    "n.a.",
+    "nan",
+    "nat",
+    "null",
+    "none",
+    "-",
+    "--",
+    "—",
+    "?",
+    "无",
+)
+_SCALE_WORDS = {
+    2: "hundred 百",
+    3: "k thousand tsd тыс 千 천",
+    4: "万 萬 만",
+    5: "lakh lac",
+    6: "million millionen millón millones milione milioni milhão milhões miljoen mn mln mio млн",
+    7: "crore",
+    8: "亿 億 억",
+    9: "billion bn bln milliard milliarde milliarden miliardi miljard mrd mld млрд",
+    12: "trillion tn trn трлн 兆 조",
+}
+_ZEROS = {word: zeros for zeros, words in _SCALE_WORDS.items() for word in words.split()}
+_CAPITAL_ZEROS = {"M": 6, "MM": 6, "B": 9, "T": 12}
+# elsewhere these are metres, millimetres, bytes and the like
+_MONEY_ZEROS = {
+    "grand": 3,
+    "m": 6,
+    "mm": 6,
+    "mil": 6,
+    "mill": 6,
+    "cr": 7,
+    "b": 9,
+    "bil": 9,
+    "t": 12,
+}
+_CURRENCY = re.compile(
+    r"(?:US|[ACRS]|HK|NZ|NT)?[$¢-¥\u20a0-\u20c0฿]|[元円원]|zł|Kč|руб\.?|\b(?:Rs|kr)\b\.?"
+    r"|(?<![A-Z])(?:USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|INR|BRL|MXN|RUB|KRW|SEK|NOK|DKK|PLN|CZK"
+    r"|HKD|SGD|ZAR|TRY|AED)(?![A-Z])|(?i:\b(?:dollars?|euros?|yen|yuan|rupees?)\b)"
+)
+_DIGITS = re.compile(
+    r"(?P<digits>\d+(?:[.,]\d+|[' ]\d{3}(?!\d))*|(?<!\w)\.\d+)"
+    r"(?:(?:\.?[eE]| ?[x×*] ?10\^)(?P<exponent>[-+]?\d+))?"
+)
+_DASHES = str.maketrans("−–—‐‑‒―’", "-------'")
+_NEGATIVE_BEFORE = re.compile(r"(?i)(?:^|[:=(] ?)- ?$|(?<![a-z-])-$|\b(?:minus|negative) $|负$")
+
+
+def is_missing(value: object) -> bool:
+    """Null, NaN, blank, or a usual way to write one, such as NA."""
+    # only NaN differs from itself
+    if value is None or value != value:
+        return True
+    return isinstance(value, str) and value.strip().lower() in _MISSING
+
+
+def read_number(value: object, decimal_mark: str = ".") -> Decimal:
+    """A value that is one number, with at most a currency or a percent sign. Raises RejectRow."""
+    number = find_number(value, decimal_mark, alone=True)
+    if number is None:
+        raise RejectRow(f"{value!r:.60} is not a number")
+    return number
+
+
+def number_in_stream(row: dict[str, object], key: str) -> Decimal | None:
+    """None if it is missing. A stream cannot set a row aside, so an unreadable one stops it."""
+    try:
+        return None if is_missing(row.get(key)) else read_number(row[key])
+    except RejectRow as reason:
+        raise ValueError(f"In {key}, {reason}. Run parse_number on that field first.") from None
+
+
+def find_number(value: object, decimal_mark: str = ".", alone: bool = False) -> Decimal | None:
+    """None if there is none, or several. Raises RejectRow where reading on would be a guess."""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        number = Decimal(value if isinstance(value, int) else repr(value))
+        return number if number.is_finite() else None
+    if not isinstance(value, str):
+        return None
+    # normalising alone would make 102 of 10²
+    text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^\g<0>", value)
+    text = " ".join(unicodedata.normalize("NFKC", text).translate(_DASHES).split())
+    found = _DIGITS.search(text)
+    if not found or re.search(r"\d", text[found.end() :]):
+        return None
+    digits = _plain_digits(found["digits"], decimal_mark)
+    if not digits:
+        return None
+    exponent = found["exponent"] or "0"
+    if len(digits) > 200 or len(exponent) > 4 or len(digits) + int(exponent) > 250:
+        raise RejectRow(f"{value!r:.60} is too large or too long to be read as a number")
+    before, after = text[: found.start()], text[found.end() :]
+    is_money = bool(_CURRENCY.search(text))
+    before = " ".join(f"{_CURRENCY.sub('', before)}0".split())[:-1]
+    zeros, after = _scale(_CURRENCY.sub(" ", after), is_money)
+    if re.match(r"(?i) *(?:dr|db|dozen)\b", after) or (
+        is_money and after[:1].isascii() and after[:1].isalpha()
+    ):
+        raise RejectRow(f"{value!r:.60} has a sign or a scale that cannot be read")
+    if alone and (before.strip(" +-(") or after.strip(" %-).,")):
+        return None
+    sign = "-" if _is_negative(before, after) else ""
+    return Decimal(f"{sign}{digits}e{int(exponent) + zeros}")
+
+
+def _plain_digits(digits: str, decimal_mark: str) -> str:
+    """With a dot for the decimal mark. Empty if it is no one number, as in 1.2.3."""
+    marks = re.findall(r"\D", digits)
+    if not marks:
+        return digits
+    whole, mark, last = digits.rpartition(marks[-1])
+    is_decimal = mark in ".," and marks.count(mark) == 1
+    if is_decimal and len(marks) == 1:
+        # one mark before three digits groups thousands, unless it is the decimal mark
+        is_decimal = mark == decimal_mark or len(last) != 3 or len(whole) > 3 or whole in ("", "0")
+    if not is_decimal:
+        whole, last = digits, ""
+    if not re.fullmatch(r"\d*|\d{1,3}(?:(\D)(?:\d{2,3}\1)*\d{3})", whole):
+        return ""
+    return re.sub(r"\D", "", whole) + "." + last
+
+
+def _scale(after: str, is_money: bool) -> tuple[int, str]:
+    """The zeros that the words after a number add, and what follows those."""
+    zeros = 0
+    # as in "5 hundred thousand" and 千万
+    for _ in range(3):
+        found = re.match(
+            r"(?: *|-)([百千万萬亿億兆천만억조](?![克米瓦卡升帕])|[^\W\d_]+)\.?", after
+        )
+        word = found[1] if found else ""
+        small = word.lower().removesuffix("s") if len(word) > 3 else word.lower()
+        more = _CAPITAL_ZEROS.get(word) or _ZEROS.get(word.lower()) or _ZEROS.get(small)
+        # a credit, on a bank statement
+        if is_money and word != "CR":
+            more = more or _MONEY_ZEROS.get(small)
+        if not (found and more):
+            break
+        zeros, after = zeros + more, after[found.end() :]
+    return zeros, after
+
+
+def _is_negative(before: str, after: str) -> bool:
+    if _NEGATIVE_BEFORE.search(before[-12:]) or re.fullmatch(r" *- *", after):
+        return True
+    return bool(re.search(r"(?:^|: ?)\( ?$", before[-5:]) and re.match(r"[ %]*\)", after))
