@@ -65,6 +65,12 @@ class Job:
     scratch: Path | None = None
     # whether the output's chunks say which line each row came from
     tracks_lines: bool = False
+    # whether maps may share a worker. Nothing then sees the rows between them
+    fuses: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return [step.name for step in self.steps]
 
     def uses_model(self) -> bool:
         return any(step.uses_model for step in self.steps)
@@ -112,6 +118,11 @@ class Job:
         program = replace(old.program, source=source)
         return replace(self, steps=[make_step(0, old.name, program, self.limits, old.path)])
 
+    def typed_inputs(self) -> list[DataFile]:
+        """The files whose columns' types an output keeps."""
+        tables = (table for step in self.steps for table in step.program.tables().values())
+        return [*self.files, *(replace(table.file, is_side_table=True) for table in tables)]
+
     def inputs(self) -> list[Path]:
         own = [
             path
@@ -123,6 +134,15 @@ class Job:
 
 
 def prepare(operators: StrPath | Sequence[StrPath], data: Data, settings: Settings) -> Job:
+    def steps_within(limits: Limits) -> list[Step]:
+        chain = operators if isinstance(operators, list | tuple) else [operators]
+        options = next(read_rows([settings.options])).row
+        return plan_chain(chain, options, settings.files, limits)  # type: ignore[arg-type]
+
+    return job_for(steps_within, data, settings)
+
+
+def job_for(steps_within: Callable[[Limits], list[Step]], data: Data, settings: Settings) -> Job:
     for name, least, most in (
         ("workers", 1, 1024),
         ("concurrency", 1, MAX_THREADS),
@@ -138,9 +158,7 @@ def prepare(operators: StrPath | Sequence[StrPath], data: Data, settings: Settin
     if settings.address is not None and settings.engine != "ray":
         raise InputError("--address names a Ray cluster. Give --engine ray too, or leave it out.")
     limits = resolve_limits(settings.timeout, settings.memory)
-    chain = operators if isinstance(operators, list | tuple) else [operators]
-    options = next(read_rows([settings.options])).row
-    steps = plan_chain(chain, options, settings.files, limits)  # type: ignore[arg-type]
+    steps = steps_within(limits)
     tables = [table for step in steps for table in step.program.tables().values()]
     left_out = list(dict.fromkeys(notice for table in tables for notice in table.notices))
     files = list_files(data, left_out.append) if isinstance(data, str | os.PathLike) else []

@@ -10,8 +10,10 @@ from itertools import groupby
 from pathlib import Path
 
 from opwright.runner.chunks import Chunk
+from opwright.runner.fusing import FusedMaps, supervisors_for
 from opwright.runner.handover import Handover
 from opwright.runner.job import Job
+from opwright.runner.narrowing import widening
 from opwright.runner.plan import Step
 from opwright.runner.recorder import RowRecorder
 from opwright.runner.serving import serving_calls
@@ -64,11 +66,12 @@ def serving(
 ) -> Iterator[tuple[WorkerFactory, Callable[[Chunk], None]]]:
     """Gives what it takes to run any of the job's steps: the workers, and what records a chunk."""
     summary = recorder.summary
-    with serving_calls(job, journal, summary) as serve:
+    with serving_calls(job, journal, summary) as serve, widening(job) as whole_rejects:
         factory = WorkerFactory(job, serve, see, keep_dropped, handover or Handover())
 
         def record(chunk: Chunk) -> None:
             summary.isolation = max(factory.isolations, default=summary.isolation)
+            chunk.rejects = whole_rejects(chunk)
             for removed in chunk.rejects:
                 job.rejected(removed)
             recorder.record(chunk)
@@ -107,7 +110,7 @@ def _in_parallel(
     feeds_stream: bool,
     record: Callable[[Chunk], None],
 ) -> Flow:
-    own, everyone = threading.local(), list[WorkerSupervisor]()
+    own, everyone = threading.local(), list[WorkerSupervisor | FusedMaps]()
     # a stream below may finish early, which ends these workers and no others
     factory = replace(factory, ended=threading.Event())
     workers, most = factory.job.workers, None
@@ -117,7 +120,7 @@ def _in_parallel(
 
     def process(chunk: Chunk) -> Chunk:
         if not hasattr(own, "supervisors"):
-            own.supervisors = [WorkerSupervisor(step, factory) for step in steps]
+            own.supervisors = supervisors_for(steps, factory)
             everyone.extend(own.supervisors)
         for supervisor in own.supervisors:
             chunk = supervisor.process(chunk, feeds_stream or supervisor is not own.supervisors[-1])

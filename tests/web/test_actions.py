@@ -1,42 +1,28 @@
 """The page's less usual paths, over plain HTTP."""
 
 import html
-import json
 import re
 import threading
 import time
 
 from tests.helpers import ASKS, CRASHES, RIGHT, ROWS, jsonl, operator, read_jsonl
 from tests.scripted import failure, fenced
-
-
-def text_of(page):
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", page)).split())
-
-
-def notes_of(path):
-    return json.loads(path.with_suffix(".opwright.json").read_text())
-
-
-def saved(server, path, code, data, **notes):
-    """Opens this operator, and gives the fields that each of its forms has."""
-    path.write_text(code)
-    path.with_suffix(".opwright.json").write_text(json.dumps(notes))
-    server.post("/open", file=path.name, data=data).raise_for_status()
-    return {"file": path.name, "draft": server.draft_of(path.name)}
+from tests.web.serving import notes_of, saved, text_of
 
 
 def test_a_file_is_paged_profiled_and_read_in_the_way_that_is_chosen(serve, folder):
     rows = [{"id": n, "size": None if n == 4999 else "SML"[n % 3]} for n in range(5000)]
     jsonl(folder / "many.jsonl", rows)
     (folder / "old.csv").write_bytes("name\nЖанна\n".encode("cp1251"))
-    (folder / "broken.jsonl").write_text('{"a": 1}\n{"a": \n')
+    (folder / "broken.jsonl").write_text('{"a": 1}\n' * 99 + '{"a": \n')
     server, deadline = serve(), time.monotonic() + 30
 
     def shown(file, **query):
         return server.http.get("/data", params={"file": file, **query}).text
 
+    assert "200 rows so far" in shown("many.jsonl")
     while "so far" in (page := shown("many.jsonl", row=4976)):
+        server.http.get("/data/version", params={"file": "many.jsonl"})
         assert time.monotonic() < deadline
     assert re.findall(r'<tr id="line-(\d+)"', page) == [str(n) for n in range(4976, 5001)]
     assert "text 4,999 null or missing 1 Commonest S 1,667 M 1,666 L 1,666" in text_of(page)
@@ -49,7 +35,13 @@ def test_a_file_is_paged_profiled_and_read_in_the_way_that_is_chosen(serve, fold
     server.post("/open", file="upper.py", data="old.csv", encoding="cp1251")
     assert "ЖАННА" in server.at_rest("upper.py")
     assert "--encoding cp1251" in server.at_rest("upper.py", tab="apply")
-    assert "Line 2 is not valid JSON" in text_of(shown("broken.jsonl"))
+    assert "Line 100 is not valid JSON" in text_of(shown("broken.jsonl"))
+
+    (folder / "sums.csv").write_text("name,sold\nAda,1\nBo,2\nCy,4\nDi,8\nTotal,15\n")
+    assert re.search("Left out.*line 6.*4 rows, 2 fields", text_of(shown("sums.csv")))
+    server.post("/open", file="upper.py", data="sums.csv", encoding="", **{"all-rows": "on"})
+    assert "5 rows, 2 fields" in shown("sums.csv")
+    assert "--data sums.csv --all-rows" in server.at_rest("upper.py", tab="apply")
 
 
 def test_bad_requests_are_refused_before_a_model_is_called(serve, folder, model):
@@ -182,3 +174,49 @@ def test_a_repair_on_rejects_gets_through_all_the_data(serve, folder, model):
 
     assert "1 of 3,000 rows changed since draft 1" in text_of(server.at_rest("share.py"))
     assert cures[1] in path.read_text() and notes_of(path)["regressions"]
+
+
+def test_a_total_is_corrected_on_a_few_of_the_rows_behind_it(serve, folder, model):
+    rows = [{"id": n, "city": "Rome" if n > 30 else "Oslo"} for n in range(40)]
+    jsonl(folder / "rows.jsonl", rows)
+    body = 'return [{"city": c, "n": n} for c, n in Counter(row["city"] for row in rows).items()]'
+    code, server = operator("transform", body, "from collections import Counter"), serve()
+    about = saved(server, folder / "totals.py", code, "rows.jsonl")
+
+    link = re.search(r'href="([^"]+)"[^>]+"Correct output 2"', server.at_rest("totals.py"))[1]
+    assert 'name="made" value="output 2"' in server.http.get(html.unescape(link)).text
+    assert "no such row" in server.post("/correction", made="output 3", **about).text
+    server.post("/correction", made="output 2", **{"value.0.1": "1"}, **about)
+
+    [example] = notes_of(folder / "totals.py")["examples"]
+    assert [row["city"] for row in example["input"]] == ["Rome"] * 5
+    assert example["output"] == [{"city": "Rome", "n": 1}]
+
+
+def test_an_inconclusive_draft_says_why_and_can_be_repaired(serve, folder, model):
+    chat = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Yes?"}]
+    jsonl(folder / "rows.jsonl", [row | {"chat": chat} for row in ROWS])
+    model.replies, server = [fenced(RIGHT)], serve()
+    about = saved(server, folder / "n.py", operator("map", "return {}"), "rows.jsonl", target="n")
+
+    assert re.search("It had no effect.*Repair it", text_of(server.at_rest("n.py")))
+    form = html.unescape(server.http.get("/correction", params={"line": 1, **about}).text)
+    assert '"Hi"},\n {"role": "assistant"' in form
+    server.post("/repair", **about)
+    assert "ran Draft 2" in text_of(server.at_rest("n.py"))
+
+
+def test_a_late_crash_is_listed_and_an_edited_output_is_not_replaced_unasked(serve, folder):
+    jsonl(folder / "numbers.jsonl", [{"n": n} for n in range(6000)])
+    body = (
+        'if 10 < row["n"] < 5500:\n    raise RejectRow("no")\nreturn {"m": 1 / (row["n"] - 5717)}'
+    )
+    server = serve()
+    about = saved(server, folder / "share.py", operator("map", body), "numbers.jsonl")
+
+    for _ in range(2):
+        assert server.post("/apply", out="out.jsonl", **about).is_success
+        page = server.at_rest("share.py", tab="apply")
+    assert "ZeroDivisionError" in page and "Repair it on the rows that failed" in page
+    jsonl(folder / "out.jsonl", [{"edited": True}])
+    assert "will be replaced" in server.post("/apply", out="out.jsonl", **about).json()["confirm"]
