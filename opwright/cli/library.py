@@ -8,7 +8,7 @@ from opwright.cli import arguments as shared
 from opwright.cli.listing import print_lines, summary
 from opwright.cli.output import print_json
 from opwright.errors import InputError
-from opwright.library.builtin import CATEGORIES, Reference, category_named
+from opwright.library.builtin import CATEGORIES, Reference, category_named, recipes
 from opwright.store import user_library
 from opwright.store.catalog import references
 from opwright.store.names import library_path, suggest_names
@@ -21,7 +21,12 @@ _EXAMPLES_SHOWN = 10
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("action", nargs="?", choices=_ACTIONS, default="list", help="(default: list)")
-    add("name", nargs="?", metavar="NAME", help="the operator to show or remove")
+    add(
+        "name",
+        nargs="?",
+        metavar="NAME",
+        help=f"an operator, or a recipe to show: {', '.join(recipes())}",
+    )
     add("--category", help=f"list only: {', '.join(CATEGORIES)}")
     shared.add_json(parser)
 
@@ -32,6 +37,9 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("Use opwright library [--category C], or show NAME, or remove NAME.")
     if action == "list":
         _list(category_named(arguments.category or "Default"), arguments.json)
+    elif action == "show" and name in recipes() and name not in references():
+        job = recipes()[name].read_text(encoding="utf-8")
+        print(json.dumps({"name": name, "job": job}) if arguments.json else job.rstrip())
     elif action == "show":
         _show(_find(name), arguments.json)
     else:

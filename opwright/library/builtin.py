@@ -83,6 +83,11 @@ def built_in() -> Mapping[str, Reference]:
     return _BuiltIn()
 
 
+def recipes() -> dict[str, Path]:
+    """Job files to copy and adapt, by name."""
+    return {file.stem: file for file in sorted((Path(__file__).parent / "recipes").glob("*.yaml"))}
+
+
 def category_named(name: str) -> str:
     for category in CATEGORIES:
         if category.casefold() == name.strip().casefold():

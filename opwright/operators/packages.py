@@ -11,7 +11,7 @@ DISTRIBUTIONS = {
     "math_verify": "math-verify",
     "phonenumbers": "phonenumberslite",
     "stdnum": "python-stdnum",
-    "yaml": "pyyaml",
+    "yaml": "PyYAML",
 }
 EXTRAS = {"math_verify": "math", "py3langid": "web", "trafilatura": "web"}
 # those that a model knows well enough to use unaided

@@ -106,8 +106,9 @@ def test_json_stays_json(run):
             '{"password": "[SECRET]", "card": "[CARD]"}',
         ),
         ("The password is required; token = get_token(); api_key=${KEY}; max_token: 4096", None),
+        ("1234 5678 9012 3456, order 5555555555554444, 0.5555555555554444", None),
         (
-            "1234 5678 9012 3456, order 5555555555554444, 0.5555555555554444, task-management-for-everyone",
+            "task-management-for-everyone",
             None,
         ),
     ],

@@ -95,8 +95,8 @@ def test_emoji(edited, before, after):
         ("Seals dive.[^1] Far.[^deep]\n\n[^1]: A book.", "Seals dive. Far."),
         ("Seals dive【12†L3-L9】.[note 2]", "Seals dive."),
         (
-            "Seals dive.\ue200cite\ue202turn0search2\ue201 Yes:contentReference[oaicite:0]{index=0}",
-            "Seals dive. Yes",
+            "Dive.\ue200cite\ue202turn0search2\ue201 Yes:contentReference[oaicite:0]{index=0}",
+            "Dive. Yes",
         ),
         ("Seals dive [[2]](https://example.net/s) \\[3\\]\\[4\\].", "Seals dive."),
         ("So\n\\[12\\]\nholds", SAME),

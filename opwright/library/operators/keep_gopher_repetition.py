@@ -31,7 +31,7 @@ ABOUT = {
         {"input": {"text": "Buy now\nBuy now\nBuy now"}, "output": False},
         {
             "input": {
-                "text": "All of us who row to the far isle by night come home cold and wet, glad of tea."
+                "text": "Those who row to the far isle by night come home cold and wet, for tea."
             },
             "output": True,
         },

@@ -29,7 +29,7 @@ _ABBREVIATION = re.compile(
 _NEVER_LAST = re.compile(r"(?:^|[\s(])(?:[Vv]gl|cf|viz|z\. ?B|d\. ?h|Hr|Fr|Mme|Mlle|Sra|Mx)\.$")
 _CODE_LIKE = re.compile(r"[=<>{}\[\];\t|_]|\w\(|^#|:$")
 # sentencex looks ahead for closing quotes, so it is given a bounded stretch at a time
-_STRETCH = 20_000
+_STRETCH = 5000
 
 
 class Piece(NamedTuple):
