@@ -125,7 +125,16 @@ PAGES = {
         },
         leaves={"out/totals.csv": 4, "out/open.csv": 2},
     ),
-    "library.md": Page(files={"rows.jsonl": BODIES, "blocklist.txt": "casino\n"}),
+    "library.md": Page(
+        files={
+            "rows.jsonl": BODIES,
+            "blocklist.txt": "casino\n",
+            "chats.jsonl": lines(
+                [{"messages": [{"role": role, "content": "Hi"} for role in ("user", "assistant")]}]
+            ),
+        },
+        leaves={"clean.jsonl": 1},
+    ),
     "matching.md": Page(
         files={"signups.jsonl": (ROOT / "examples/signups.jsonl").read_text(encoding="utf-8")},
         replies={"": DOMAIN},

@@ -121,7 +121,7 @@ ASKS = 'return {"a": self.llm_serving.generate(str(row.get("%s")))}'
     "reads, chain",
     [
         ("bdy", ["ask.py"]),
-        ("body", ["pick_fields", "ask.py"]),
+        ("body", ["pick_fields", "ask.py", "--set", 'keys=["id"]']),
     ],
 )
 def test_no_model_call_is_paid_for_before_the_refusal(apply, op, model, reads, chain):
