@@ -12,6 +12,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import opwright
 from opwright.code import syntax
@@ -51,7 +52,7 @@ def seconds(operator: Operator, reference: Reference, value: str) -> float:
 
 def operators(folder: Path, names: list[str]) -> Iterator[tuple[Operator, Reference]]:
     for reference in (built_in()[name] for name in names or built_in()):
-        options = reference.sample_options | {"llm_serving": Refusing()}
+        options: dict[str, Any] = reference.sample_options | {"llm_serving": Refusing()}
         for name, rows in reference.examples[0].get("tables", {}).items():
             options[name] = folder / f"{name}.jsonl"
             options[name].write_text("".join(json.dumps(row) + "\n" for row in rows))

@@ -1,7 +1,10 @@
+import json
+
 import pytest
 
 from opwright.library.builtin import built_in
 from opwright.library.ranking import rank
+from tests.helpers import ROOT
 
 
 @pytest.mark.parametrize(
@@ -53,3 +56,11 @@ def test_every_operator_is_the_best_match_for_its_own_request(language):
         name: rank(getattr(r, language)[0], built_in())[0].name for name, r in built_in().items()
     }
     assert {name: found for name, found in best.items() if found != name} == {}
+
+
+def test_nine_in_ten_held_out_requests_have_their_operator_in_the_top_four():
+    lines = (ROOT / "benchmarks" / "matching_requests.jsonl").read_bytes().splitlines()
+    cases = [case for case in map(json.loads, lines) if case["held_out"]]
+    hits = [c["operator"] in [m.name for m in rank(c["request"], built_in())[:4]] for c in cases]
+
+    assert sum(hits) >= 0.9 * len(cases)

@@ -17,7 +17,7 @@ import opwright
         *[(text, -12.5) for text in ("—12.5", "$ -12.50", "- $12.50", "EUR-12,50", "minus 12.5")],
         *[(text, -12.5) for text in ("Loss: (12.5%)", "－12.5", "12,50 €-", "−£12.5")],
         *[(text, 12) for text in ("Oars - 12", "12-pack", "12,- €", "12 mm", "12MB", "12千克")],
-        *[(text, 3e6) for text in ("£3mn", "3 Mio. €", "$3 mil", "3-million", "30 lakhs", "3M€")],
+        *[(text, 3e6) for text in ("£3mn", "3 Mio. €", "$3MM", "3-million", "30 lakhs", "3M€")],
         *[
             (text, 3e6)
             for text in ("3 млн", "300萬", "3百万", "3e6", "3.0E+06", "3 × 10⁶", "3000k")
@@ -38,7 +38,7 @@ def test_numbers(run, text, number):
     assert run("parse_number", [{"price": text}]) == ([{"price": text, "amount": number}], [])
 
 
-@pytest.mark.parametrize("text", ["$4Q", "80.00 DR", "1e999", "2 dozen"])
+@pytest.mark.parametrize("text", ["$4Q", "80.00 DR", "1e999", "2 dozen", "R$ 5 mil"])
 def test_a_number_that_would_be_a_guess_is_set_aside(run, text):
     rows, [reason] = run("parse_number", [{"price": text}])
 
@@ -101,6 +101,8 @@ def test_an_operator_that_needs_your_list_asks_for_it(name):
             for text in ("Fri, 2019/06/07", "10:15:00 2019-06-07", "(2019.6.7)", "2019 06 07")
         ],
         ("2019-06-07T10:15:00.5", True),
+        ("07/Jun/2019:10:15:00 +0000", False),
+        (1559902500, False),
         ("2019年6月7日 星期五", True),
         ("2019-06-06T22:30:00-04:00", False),
         ("Sat, 08 Jun 2019 01:00:00 +0200", False),
@@ -178,6 +180,8 @@ def test_names(run, name, first, last):
         ("The answer is 14 (two weeks).", "14"),
         ("The answer is $5, so pay $5.", "$5"),
         ("The answer is $\\frac{1}{3}$ as we saw.", "\\frac{1}{3}"),
+        ("The answer is 8 oars in the boat.", "8"),
+        ("The right answer is option E, Oslo.", "E"),
         ("The answer is 2 - x.", "2 - x"),
         ("答案是 12，因为三乘四。", "12"),
         ("So \\boxed {9}", "9"),

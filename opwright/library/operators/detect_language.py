@@ -29,7 +29,7 @@ ABOUT = {
     "requests": [
         'Detect the language of "text", in "language" and "language_score".',
         "language identification (langid): is it English, French, German or Chinese",
-        "tell foreign texts apart",
+        "find foreign texts",
     ],
     "requests_zh": [
         "识别 text 的语言，放入 language 和 language_score。",

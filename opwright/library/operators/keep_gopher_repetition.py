@@ -31,7 +31,8 @@ ABOUT = {
         {"input": {"text": "Buy now\nBuy now\nBuy now"}, "output": False},
         {
             "input": {
-                "text": "Those who row to the far isle by night come home cold and wet, for tea."
+                "text": "All of us who row to the far isle by night come home cold and wet, "
+                "so we ask for tea and sit by the fire until it is day."
             },
             "output": True,
         },

@@ -1,7 +1,6 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import jsonschema
 import referencing
@@ -9,7 +8,7 @@ import referencing
 from opwright import FilterOperator, RejectRow, Row
 
 
-def validator_of(schema: Any) -> Any:
+def validator_of(schema: object) -> jsonschema.protocols.Validator:
     if isinstance(schema, str | Path) and Path(schema).is_file():
         schema = json.loads(Path(schema).read_text(encoding="utf-8-sig"))
     if not isinstance(schema, dict) or not schema:
@@ -26,7 +25,7 @@ def validator_of(schema: Any) -> Any:
 class ValidateSchema(FilterOperator):
     """Keep the rows that fit your JSON Schema, and set the others aside with the reason."""
 
-    def __init__(self, schema: Mapping[str, Any] | str | Path = "", drop: bool = False) -> None:
+    def __init__(self, schema: Mapping[str, object] | str | Path = "", drop: bool = False) -> None:
         self.schema = schema
         self.drop = drop
         self.validator = validator_of(self.schema)

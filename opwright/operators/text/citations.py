@@ -18,20 +18,21 @@ _MARK = re.compile(
     r"|\\?\[(?:(?:citation|clarification|verification|better source|page) needed"
     r"|(?:note|nb) \d{1,3})\\?\]"
     rf"|(?<=[a-z][.,;])(?:\[[a-z]\]|[¹²³⁴-⁹][⁰¹²³⁴-⁹]{{0,2}})"
-    rf"|(?P<plain>(?:\\?\[{_CITED}\\?\]){{1,30}}))"
+    rf"|(?P<plain>(?:\\?\[{_CITED}\\?\](?:[–-](?=\[\d))?){{1,30}}))"
 )
 _CODE_LINE = re.compile(
     r"[\w\]] ?[-+*/]?= ?[\w\[({\"']|\w\(|[;{]\s*$|^\s*(?:return|>>>|if|for|while) "
 )
 _SUBSCRIPTED = re.compile(r"(?:\b[a-zA-Z]|\w_\w+|\b(?:arr|array|argv|args|nums|lst|dp))$")
+_ABOUT_CODE = re.compile(r"(?i)\b(?:arrays?|index|indices|element|variable|tuple|returns)\b|\[0\]")
 _TAKES_A_LIST = re.compile(r"(?:[=(\[{]|\b(?:return|list|array|vector|interval|range|shape)) ?$")
 _BIBLIOGRAPHY = re.compile(
-    r"(?i)(?P<level>#{1,6}|={2,6})? ?[*_]{0,3}"
+    r"(?i)(?P<level>#{1,6}|={2,6})? ?(?:[*_]{0,3}|\\section\*?\{)"
     r"(?:(?P<number>\d{1,2})(?:\.\d{1,2})*[.)、]? ?|(?:[IVX]{1,5}|[A-Z])[.)] "
     r"|[一二三四五六七八九十]{1,3}、)?"
     r"[*_【]{0,3}(?:references?(?: cited| list| and notes)?|(?:selected )?bibliography|works cited"
     r"|literature cited|literaturverzeichnis|références|bibliographie|referencias|bibliografía"
-    r"|参考文献|參考文獻|参考资料)[:：*_】=# ]*"
+    r"|参考文献|參考文獻|参考资料)[:：*_】=#} ]*"
 )
 _HEADING = re.compile(r"(#{1,6}) |(={2,6})[^=]|\*\*[^*]{1,60}\*\*:?$")
 _LATER_SECTION = re.compile(
@@ -56,6 +57,7 @@ def without_citations(text: str) -> str:
 def _unmarked(line: str, kind: str) -> str:
     ends_as_prose = bool(re.search(r"[.。!?](?:\\?\[[\d, ]+\\?\])*$", line.rstrip()[-60:]))
     is_code = not ends_as_prose and (kind == "indented" or bool(_CODE_LINE.search(line)))
+    is_about_code = bool(_ABOUT_CODE.search(line))
 
     def settled(found: re.Match[str]) -> str:
         if found["plain"]:
@@ -68,7 +70,7 @@ def _unmarked(line: str, kind: str) -> str:
             # alone on its line, \[14\] is a formula
             if is_code or is_list or is_index or 0 in numbers or not before.strip():
                 return found[0]
-            if _TAKES_A_LIST.search(before):
+            if _TAKES_A_LIST.search(before) or (is_about_code and before[-1].isalnum()):
                 return found[0]
         return found["code"] or ""
 
@@ -89,7 +91,11 @@ def _without_bibliographies(lines: list[tuple[str, str]]) -> list[tuple[str, str
         is_prose = any(_PROSE.search(line) or line == "code" for line in entries)
         is_listed = bool(entries) and bool(re.match(r"[-*•\[\d]", entries[0]))
         # one in a table of contents has no entries, and one in a guide to C++ is prose
-        is_sure = end == len(bare) or (entries and end not in headings and heading["level"])
+        is_sure = end == len(bare) or (
+            entries
+            and end not in headings
+            and (heading["level"] or _LATER_SECTION.match(bare[end]))
+        )
         if at and (any(map(_ENTRY.search, entries)) or (is_sure and (is_listed or not is_prose))):
             kept += lines[start:at]
             start = end

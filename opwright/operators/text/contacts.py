@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -27,11 +28,12 @@ _VERSION_BEFORE = re.compile(
 )
 _FILE_AFTER = re.compile(r"[_a-zA-Z]|\.[a-z][a-z\d]{1,3}\b|-(?:rc|beta|alpha|py|x86|win|linux)")
 _DIGIT_GROUPS = re.compile(
-    r"(?:\(?\+|[(（])?\d+(?:(?:[)）]?[ \u00a0]?[-–‑/.]?[ \u00a0]?[(（]?)\d+)*"
+    r"(?:\(?\+|[(（])?\d+(?:(?:[)）]?[ \u00a0]?[-–‑－/.]?[ \u00a0]?[(（]?)\d+)*"
 )
 _PHONE_LABEL = re.compile(
     r"(?:\b(?:(?:tele|cell|smart)?phones?|t[eé]l|tel[eé]fon\w*|téléphone|mobile?|mob"
     r"|cell|fax|call\w*|ring"
+    r"|landline|llam\w+|appel\w*|anruf\w*|rufnummer|chiama\w*|ligue"
     r"|dial|whatsapp|hotline|sms|text me|reach \w+|contact|handy|móvil|celular|portable"
     r"|msisdn|my number"
     r"|тел\w*)\b|电话|電話|手机|致电|拨打|传真|전화)(?:\D{0,20})$"
@@ -124,7 +126,7 @@ def find_phones(text: str) -> Iterator[tuple[int, int]]:
 def _is_phone_at(text: str, start: int, end: int, is_whole: bool) -> bool:
     number = text[start:end]
     number = number.lstrip("(") if ")" not in number else number
-    certainty = _phone_certainty(number.replace("\u00a0", " ").replace("–", "-").replace("‑", "-"))
+    certainty = _phone_certainty(re.sub("[–‐]", "-", unicodedata.normalize("NFKC", number)))
     if certainty < (1 if is_whole else 3):
         return False
     before, after = text[max(start - 2, 0) : start], text[end : end + 8]

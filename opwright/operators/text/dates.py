@@ -37,6 +37,9 @@ def read_date(value: object, day_first: bool = False, time_zone: str = "UTC") ->
         return None
     if len(text) > 100:
         raise RejectRow(f"{text!r:.60} is too long to be a date")
+    # seconds or milliseconds since 1970, up to the year 2030
+    if re.fullmatch(r"1[0-8]\d{8}(\d{3})?", text):
+        return datetime.fromtimestamp(int(text[:10]), zone_of(time_zone))
     # a spreadsheet has taken the first zero off 05032024
     text = text.zfill(8) if isinstance(value, int) and len(text) == 7 else text
     try:
@@ -70,6 +73,8 @@ def _unambiguous(text: str, day_first: bool) -> str:
     """With a date in digits as YYYY-MM-DD, and one in words spaced out."""
     plain = re.sub(r"(?<=\d) ?[年月년월] ?(?=\d)", "-", text)
     plain = re.sub(r"[日号일]|\([^()\d]*\)|[()\[\]]|(?:星期|周).", " ", plain)
+    # as in a web server's log
+    plain = re.sub(r"(?<=/\d{4}):", " ", plain)
     # dateutil reads GMT+8 as POSIX does, eight hours behind
     plain = re.sub(r"(?:GMT|UTC) ?([-+])(\d\d?)(?::?(\d\d))?", _as_offset, plain)
     if _MONTH_NAME.search(plain):

@@ -18,12 +18,15 @@ _ENCLOSED = re.compile(
     r"(?s)\$\$(.+?)\$\$|\\\[(.+?)\\\]|\\\((.+?)\\\)|\$([^$\n]+)\$(?!\d)|\*\*([^\n]+?)\*\*"
     r"|```\w*\n(.+?)```|`([^`\n]+)`|\\begin\{\w+\*?\}(.+?)\\end\{\w+\*?\}"
 )
-_CHOICE = re.compile(r"\(([A-J])\)|([A-J])(?:\)|:|\.(?! ?[A-Z]\.| [a-z]|\w))")
+_CHOICE = re.compile(
+    r"(?i:option|choice) \(?([A-J])\b|\(([A-J])\)|([A-J])(?:\)|:|\.(?! ?[A-Z]\.| [a-z]|\w))"
+)
 _ANSWER_END = re.compile(
     r"\n|[。，；！]|!(?<!\d!)|; |(?<!\b[A-Z])(?<!\b[DMS][rt])(?<!\bMrs)\.\*{0,2} "
     r"| [-–—] (?=[a-zA-Z]{2,} )"
     r"| \((?=[a-zA-Z]{2,}[ .,]|[a-z]\.[a-z]\.)|, (?:and (?:it|this|that|the|I|we)|as"
     r"|for|the|it|i\.e\.|not)\s"
+    r"|(?<=\d) (?:and (?:that|this|it)|[a-z]+(?= (?:in|on|for|at) (?:the|all|each) ))\b"
     r"|,? (?:because|since|which|so|but|although|given|based on|according to|due to|in total"
     r"|altogether|as (?:shown|the|it|we|each|there|expected|required))\b"
 )
@@ -74,5 +77,5 @@ def _opening(text: str) -> str:
         return _unenclosed(found[found.lastindex or 0].strip()).rstrip(".")
     text = text.lstrip("* \r\n")
     if choice := _CHOICE.match(text):
-        return choice[1] or choice[2]
+        return choice[choice.lastindex or 0]
     return _ANSWER_END.split(text)[0].rstrip("*., \r")

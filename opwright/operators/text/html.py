@@ -79,6 +79,7 @@ def visible_text(markup: str) -> str:
 def _only_real_tags(markup: str) -> str:
     """Escapes what only looks like a tag: <ann@example.com>, List<String>, a<b and c>d."""
     markup = re.sub(r"(?s)<!\[CDATA\[(.*?)(?:\]\]>|\Z)", r"\1", markup)
+    markup = re.sub(r"</(?![a-zA-Z])", "&lt;/", markup)
     closed = {name.lower() for name in re.findall(r"</([\w:.-]+)\s*>", markup)}
     depths, depth = Counter[str](), 0
 

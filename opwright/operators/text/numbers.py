@@ -40,7 +40,6 @@ _MONEY_ZEROS = {
     "grand": 3,
     "m": 6,
     "mm": 6,
-    "mil": 6,
     "mill": 6,
     "cr": 7,
     "b": 9,
@@ -107,7 +106,8 @@ def find_number(value: object, decimal_mark: str = ".", alone: bool = False) -> 
     is_money = bool(_CURRENCY.search(text))
     before = " ".join(f"{_CURRENCY.sub('', before)}0".split())[:-1]
     zeros, after = _scale(_CURRENCY.sub(" ", after), is_money)
-    if re.match(r"(?i) *(?:dr|db|dozen)\b", after) or (
+    # "mil" is a million in English and a thousand in Spanish
+    if re.match(r" *(?:DR|DB|Dr|Cr|cr|[Dd]ozen|[MmBb]ill?|grand)\b", after) or (
         is_money and after[:1].isascii() and after[:1].isalpha()
     ):
         raise RejectRow(f"{value!r:.60} has a sign or a scale that cannot be read")

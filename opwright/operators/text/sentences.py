@@ -24,9 +24,11 @@ _ABBREVIATION = re.compile(
     r"|figs?|tab|refs?"
     r"|nos|nr|pp?|para|art|ed|eds|ver|rev|dept|est|incl|excl|misc|min|max|avg|etc|viz|resp|al|inc"
     r"|ltd|corp|co|bros|apt|ste|ave|blvd|rd|tel|ext|oz|lbs?|ft|hrs?|tsp|tbsp|sq|jr|sr|thm|def|alg"
-    r"|usw|bzw|abb|bzgl|ggf|evtl|inkl|pág|núm|г|гг|др|см|стр|рис|руб|тыс|млн)\.)$"
+    r"|usw|bzw|abb|bzgl|ggf|evtl|inkl|pág|núm|г|д|гг|др|см|стр|рис|руб|тыс|млн)\.)$"
 )
-_NEVER_LAST = re.compile(r"(?:^|[\s(])(?:[Vv]gl|cf|viz|z\. ?B|d\. ?h|Hr|Fr|Mme|Mlle|Sra|Mx)\.$")
+_NEVER_LAST = re.compile(
+    r"(?:^|[\s(])(?:[Vv]gl|cf|viz|z\. ?B|d\. ?h|Hr|Fr|Mme|Mlle|Sra|Mx|ул|им)\.$"
+)
 _CODE_LIKE = re.compile(r"[=<>{}\[\];\t|_]|\w\(|^#|:$")
 # sentencex looks ahead for closing quotes, so it is given a bounded stretch at a time
 _STRETCH = 5000
@@ -113,7 +115,7 @@ def _is_wrapped(before: str, line: str, kind: str) -> bool:
     if kind == "indented" and _CODE_LIKE.search(line):
         return False
     if before.endswith((".", ",", "，", "、")):
-        return True
+        return not (before.endswith(".") and re.match(r"(?:[A-Z]|[IVX]{2,4})[.)] ", line))
     if _UNSPACED_END.search(before[-1]):
         return len(before) >= 12 and bool(_HAS_END.search(line))
     if line[0].islower():

@@ -6,7 +6,7 @@ import stopwords
 
 
 def stop_words(languages: Sequence[str]) -> list[str]:
-    known, words = stopwords.LANGUAGE_MAPPING, []
+    known, words = stopwords.LANGUAGE_MAPPING, list[str]()
     for language in [languages] if isinstance(languages, str) else languages:
         if language not in known:
             raise ValueError(
