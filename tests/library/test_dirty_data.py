@@ -51,6 +51,8 @@ def test_it_passes_a_sandboxed_check_with_dirty_rows(reference, request, tmp_pat
     dirty = [{**rows[0], main_field(reference): value} for value in values]
     examples = [{"input": e["input"], "output": e["output"]} for e in examples]
 
+    # it sets most of those aside, and a check wants to see more than that
+    rows = rows * 10 if reference.name == "keep_in_range" else rows
     data, files = [*rows, *dirty, {"other": 1}], table_files(reference, tmp_path)
 
     options = reference.sample_options

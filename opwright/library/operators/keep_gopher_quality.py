@@ -55,6 +55,15 @@ ABOUT = {
             "input": {"text": "The 1 2 3 4 5 6 and 7000000 8000000 9000000"},
             "output": False,
         },
+        {
+            "input": {
+                "text": "The ferry leaves the harbour at noon and returns with the evening tide. "
+                "Most passengers have booked weeks ahead because summer is busy. Cyclists board "
+                "first and lorries wait until last. On calm days you may see porpoises near the "
+                "old lighthouse. A small cafe sells soup and rather strong coffee."
+            },
+            "output": True,
+        },
         {"input": {"text": None}, "output": False},
     ],
 }

@@ -44,11 +44,14 @@ ABOUT = {
     "description_zh": "保留符合 JSON Schema 的行，其余的连同原因单独放置。",
     "categories": ["filter"],
     "requests": [
-        'Validate each row against a JSON Schema: "id" must be an integer.',
+        'Validate the rows against a JSON Schema, and drop those without an integer "id".',
         "check that records have the required fields and types",
         "enforce a data contract or structure",
     ],
-    "requests_zh": ["用 JSON Schema 校验每一行：id 必须是整数。", "检查必填字段和结构是否合法"],
+    "requests_zh": [
+        "用 JSON Schema 校验每一行，删除 id 不是整数的行。",
+        "检查必填字段和结构是否合法",
+    ],
     "examples": [
         {
             "options": {
@@ -56,7 +59,8 @@ ABOUT = {
                     "type": "object",
                     "required": ["id"],
                     "properties": {"id": {"type": "integer"}},
-                }
+                },
+                "drop": True,
             },
             "input": {"id": 7},
             "output": True,
@@ -72,6 +76,17 @@ ABOUT = {
             },
             "input": {"id": "七"},
             "output": False,
+        },
+        {
+            "options": {
+                "schema": {
+                    "type": "object",
+                    "required": ["id"],
+                    "properties": {"id": {"type": "integer"}},
+                }
+            },
+            "input": {"id": 7},
+            "output": True,
         },
     ],
 }

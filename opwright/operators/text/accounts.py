@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from stdnum import iban, luhn
 from stdnum.cn import ric
@@ -49,13 +50,17 @@ def find_cards(text: str) -> Iterator[tuple[int, int]]:
 def find_ibans(text: str) -> Iterator[tuple[int, int]]:
     done = 0
     while found := _IBAN.search(text, done):
-        number = found[0]
-        # a short word after it looks like one more group
-        while " " in number and not iban.is_valid(number, check_country=False):
-            number = number.rpartition(" ")[0]
-        if len(number) >= 15 and iban.is_valid(number, check_country=False):
-            yield found.start(), found.start() + len(number)
-        done = found.start() + len(number)
+        if length := _iban_length(found[0]):
+            yield found.start(), found.start() + length
+        done = found.start() + (length or 4)
+
+
+@lru_cache(maxsize=1024)
+def _iban_length(number: str) -> int:
+    """A short word after it looks like one more group. 0 if no beginning of it is valid."""
+    while len(number) >= 15 and not iban.is_valid(number, check_country=False):
+        number = number.rpartition(" ")[0]
+    return len(number) if len(number) >= 15 else 0
 
 
 def find_accounts(text: str) -> Iterator[tuple[int, int]]:
