@@ -18,6 +18,7 @@ import opwright
 from opwright.code import syntax
 from opwright.library.builtin import Reference, built_in
 from opwright.operators.bases import Operator
+from opwright.operators.contract import ContractError
 from opwright.serving import Serving
 
 FEW = ["a", " ", "[", "(a) [1] <b> "]
@@ -44,7 +45,7 @@ def seconds(operator: Operator, reference: Reference, value: str) -> float:
     key = (syntax.defaults(cls) if cls else {}).get("input_key", next(iter(row)))
     start = time.process_time()
     # a refusal is a result too
-    with suppress(ValueError, opwright.RejectRow):
+    with suppress(ValueError, ContractError):
         for _ in operator([{**row, key: value}]):
             pass
     return time.process_time() - start
