@@ -149,3 +149,9 @@ def test_the_main_text_leaves_out_the_page_around_it(run):
     )
 
     assert run("extract_main_text", [{"html": html}])[0][0]["text"] == PAGE
+
+
+def test_a_test_set_without_a_header_keeps_its_first_line(run, tmp_path):
+    (tmp_path / "t.csv").write_text(LINES[0])
+
+    assert run("drop_test_overlap", [{"text": LINES[0]}], references="t.csv")[0] == []

@@ -26,7 +26,9 @@ def reference_texts(references: Entries, keys: Sequence[str] = ()) -> list[str]:
         elif suffix == ".json":
             rows = json.load(file)
         else:
-            rows = list(csv.DictReader(file, delimiter="\t" if suffix == ".tsv" else ","))
+            # with no fields named, a first line may be a question as well as a header
+            read: Any = csv.DictReader if keys else csv.reader
+            rows = list(read(file, delimiter="\t" if suffix == ".tsv" else ","))
     wanted = [keys] if isinstance(keys, str) else keys
     if wanted:
         rows = [[row.get(key) for key in wanted] for row in rows if isinstance(row, dict)]
