@@ -28,8 +28,9 @@ def test_a_benchmark_solution_is_verified(name):
 
 @pytest.mark.parametrize("name", LIBRARY)
 def test_a_library_operator_runs_on_its_description_alone(name):
-    examples = read_examples([e for e in built_in()[name].examples if "options" not in e])
+    reference = built_in()[name]
+    examples = read_examples([e for e in reference.ready_to_run().examples if "options" not in e])
     rows = [{"origin": "web", **row} for example in examples for row in example.rows]
-    result = opwright.check(name, rows)
+    result = opwright.check(name, rows, options=reference.sample_options)
 
     assert result.verdict == "ran", result.error

@@ -5,7 +5,7 @@ FORMATS = {"openai": as_openai, "sharegpt": as_sharegpt, "alpaca": as_alpaca}
 
 
 class ConvertChat(MapOperator):
-    """Convert a chat to OpenAI's, ShareGPT's or Alpaca's format, from any of them."""
+    """Convert a chat to OpenAI's, ShareGPT's or Alpaca's format, and remove the old fields."""
 
     def __init__(self, to: str = "openai") -> None:
         if to not in FORMATS:
