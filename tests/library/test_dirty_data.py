@@ -17,15 +17,29 @@ DIRTY = [None, "", " \n", 0, -1.5, True, [], ["a", None], {"a": 1}, "NaN", "1e99
 DIRTY += ["नमस्ते สวัสดี مَرْحَبًا 你好 👍🏽", "\x00<[({\\"]
 PLAIN = {name: r for name, r in references().items() if not syntax.calls_model(r.source)}
 
+# a stream cannot set a row aside, so these stop at a value that is no number
+NEED_NUMBERS = ("keep_percentile", "summarise_numbers", "top_rows")
+
 
 def main_field(reference):
     cls = syntax.operator_class(syntax.parse(reference.source))
     return syntax.defaults(cls).get("input_key", "question")
 
 
+def table_files(reference, folder):
+    """The side tables of its first example."""
+    files = {}
+    for name, rows in reference.examples[0].get("tables", {}).items():
+        files[name] = str(folder / f"{name}.jsonl")
+        (folder / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return files
+
+
 @pytest.mark.parametrize("reference", references().values(), ids=references())
-def test_it_passes_a_sandboxed_check_with_dirty_rows(reference, request):
-    examples = [e for e in reference.examples if "options" not in e]
+def test_it_passes_a_sandboxed_check_with_dirty_rows(reference, request, tmp_path):
+    tables = reference.examples[0].get("tables")
+    examples = [e for e in reference.ready_to_run().examples if "options" not in e]
+    examples = [e for e in examples if e.get("tables") == tables]
     if reference.name not in PLAIN:
         # a check may ask again, so the model always gives the first example's answer
         answers = examples[0]["answers"]
@@ -33,31 +47,58 @@ def test_it_passes_a_sandboxed_check_with_dirty_rows(reference, request):
         examples = [e for e in examples if e.get("answers", answers) == answers]
     first = examples[0]["input"]
     rows = first if isinstance(first, list) else [first]
-    dirty = [{**rows[0], main_field(reference): value} for value in DIRTY]
+    values = [None, "", "NA", 0, -1.5] if reference.name in NEED_NUMBERS else DIRTY
+    dirty = [{**rows[0], main_field(reference): value} for value in values]
     examples = [{"input": e["input"], "output": e["output"]} for e in examples]
 
-    result = opwright.check(reference.name, [*rows, *dirty, {"other": 1}], examples=examples)
+    # it sets most of those aside, and a check wants to see more than that
+    rows = rows * 10 if reference.name == "keep_in_range" else rows
+    data, files = [*rows, *dirty, {"other": 1}], table_files(reference, tmp_path)
+
+    options = reference.sample_options
+    result = opwright.check(reference.name, data, examples=examples, files=files, options=options)
 
     assert (result.verdict, result.error or "") == ("verified", "")
     assert not [w for w in result.warnings if "fails on probes" in w or "differ between" in w]
 
 
 @pytest.mark.filterwarnings("ignore:row .* was set aside")
-@pytest.mark.parametrize("name", PLAIN)
-def test_long_repetitive_text_gives_valid_rows(name):
+@pytest.mark.parametrize("name", [name for name in PLAIN if name not in NEED_NUMBERS])
+def test_long_repetitive_text_gives_valid_rows(name, tmp_path):
     units = [" ", "\n", ".", "a", "1", "<a", "<!--", "[1,", "a@", "www.", "\\boxed{", "市", "&#1"]
     units += [" #### ", '<a b="']
-    rows = [{main_field(PLAIN[name]): unit * 2500 + "\ud800"} for unit in units]
+    reference = PLAIN[name]
+    # a query needs its columns, and DuckDB holds no half of a UTF-16 pair
+    rest, end = (reference.examples[0]["input"][0], "") if reference.is_table else ({}, "\ud800")
+    rows = [{**rest, main_field(reference): unit * 2500 + end} for unit in units]
+    options = reference.sample_options | table_files(reference, tmp_path)
+    operator = opwright.load(name, allow_missing_fields=True, **options)
 
-    for row in opwright.load(name, allow_missing_fields=True)(rows):
+    for row in operator(rows):
         assert json.loads(json.dumps(row, allow_nan=False)) == row
 
 
+def test_a_query_names_the_remedy_for_half_of_a_utf_16_pair():
+    with pytest.raises(TypeError, match="Row 1 .* repair_unicode"):
+        list(opwright.load("aggregate_rows")([{"group": "\ud800"}]))
+
+
+def test_a_pivot_takes_a_repeated_cell_and_refuses_a_conflicting_one():
+    cell = {"id": 1, "name": "a", "value": 5}
+
+    assert list(opwright.load("pivot_rows")([cell, cell, {**cell, "value": None}])) == [
+        {"id": 1, "a": 5}
+    ]
+    with pytest.raises(ValueError, match="two values for a"):
+        list(opwright.load("pivot_rows")([cell, {**cell, "value": 6}]))
+
+
+@pytest.mark.filterwarnings("ignore:row .* was set aside")
 @pytest.mark.parametrize("name", [n for n, r in PLAIN.items() if r.base != "StreamOperator"])
 def test_nan_is_as_missing_as_null(name):
     first = PLAIN[name].examples[0]["input"]
     # rows that hold nothing else would be refused before the operator saw them
-    operator = opwright.load(name, allow_missing_fields=True)
+    operator = opwright.load(name, allow_missing_fields=True, **PLAIN[name].sample_options)
 
     def made(missing):
         rows = [{**first, key: missing} for key in first] + [dict.fromkeys(first, missing)]

@@ -1,8 +1,11 @@
 from opwright import FilterOperator, Row
+from opwright.operators.text.values import text_or_none
 
 
 class KeepByLength(FilterOperator):
     """Keep the rows whose text has a number of characters within a range."""
+
+    reads = {"input_key": "text"}
 
     def __init__(
         self, input_key: str = "text", min_length: int = 20, max_length: int = 100_000
@@ -12,8 +15,8 @@ class KeepByLength(FilterOperator):
         self.max_length = max_length
 
     def keep(self, row: Row) -> bool:
-        text = row.get(self.input_key)
-        return isinstance(text, str) and self.min_length <= len(text) <= self.max_length
+        text = text_or_none(row.get(self.input_key))
+        return text is not None and self.min_length <= len(text) <= self.max_length
 
 
 ABOUT = {
@@ -22,8 +25,13 @@ ABOUT = {
     "requests": [
         'Keep the rows whose "text" has 20 to 100000 characters.',
         "filter out texts that are too short or too long; drop rows shorter or longer than a size",
+        "discard very brief or tiny texts, and huge ones: under a minimum or over a maximum length",
     ],
-    "requests_zh": ["保留 text 长度在 20 到 100000 个字符之间的行。", "过滤太短或太长的文本"],
+    "requests_zh": [
+        "保留 text 长度在 20 到 100000 个字符之间的行。",
+        "过滤太短或太长的文本",
+        "字数太少、篇幅过长的不要，不足多少个字",
+    ],
     "examples": [
         {"input": {"text": "Too short."}, "output": False},
         {"input": {"text": "This one is long enough to keep."}, "output": True},
