@@ -23,3 +23,9 @@ class RefusedError(ModelError):
 
 class UnusableReplyError(ModelError):
     """The service works, but this one prompt got no usable answer."""
+
+
+class CostLimitError(ModelError):
+    """The next call could pass --max-cost."""
+
+    exit_status = 1

@@ -12,6 +12,24 @@ _JSON_STARTS_TRIED = 50
 _ANNOTATIONS = ("title", "description", "default", "examples", "definitions")
 
 
+class JsonPrompt(str):
+    """A prompt that carries its schema along, for a service that can keep an answer to one."""
+
+    schema: Any
+    # its paragraph that asks for that schema, which is the same for every row
+    form: str
+
+    def with_form_first(self) -> str:
+        before, _, after = self.rpartition(f"\n\n{self.form}")
+        return f"{self.form}\n\n{before}{after}"
+
+
+def json_prompt(text: str, schema: Any, form: str) -> JsonPrompt:
+    prompt = JsonPrompt(text)
+    prompt.schema, prompt.form = schema, form
+    return prompt
+
+
 class Serving:
     def ask(self, prompts: list[str], system_prompt: str) -> list[str]:
         raise NotImplementedError
@@ -41,11 +59,11 @@ class Serving:
             jsonschema.Draft202012Validator.check_schema(schema)
         except jsonschema.SchemaError as error:
             raise ContractError(f"generate_json got no JSON Schema: {error.message}") from None
-        validator = jsonschema.Draft202012Validator(_meant(schema))
-        question = f"{prompt}\n\n{_wanted(schema)}"
-        retry = ""
+        meant, form, retry = _meant(schema), _wanted(schema), ""
+        validator = jsonschema.Draft202012Validator(meant)
         for _ in range(2):
-            answer = self.generate(question + retry, system_prompt)
+            question = json_prompt(f"{prompt}\n\n{form}{retry}", meant, form)
+            answer = self.generate(question, system_prompt)
             problems = []
             for value in _values_in(answer, schema):
                 problem = next(validator.iter_errors(value), None)

@@ -131,3 +131,9 @@ def digest(*parts: Any) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def dollars(amount: float) -> str:
+    """In cents, or to two digits where that would hide a small sum."""
+    places = 1 - math.floor(math.log10(amount)) if 0 < amount < 0.1 else 2
+    return f"${amount:,.{places}f}"

@@ -1,13 +1,13 @@
 """opwright match"""
 
 import argparse
-import os
 import sys
 from contextlib import redirect_stdout
 from functools import partial
 
 from opwright.cli import arguments as shared
 from opwright.cli.listing import print_lines, summary
+from opwright.models.variables import variable
 from opwright.cli.output import print_json
 from opwright.library.builtin import CATEGORIES, category_named
 from opwright.library.ranking import Match, rank
@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
     require_target(target)
     library = references()
     ranking = rank(target, library, category_named(arguments.category))
-    if arguments.embedding_model or os.environ.get("OPWRIGHT_EMBEDDING_MODEL"):
+    if arguments.embedding_model or variable("OPWRIGHT_EMBEDDING_MODEL"):
         ranking = _blended(target, ranking, arguments)
     if arguments.json:
         found = [{"name": m.name, "score": m.score} | summary(library[m.name]) for m in ranking]

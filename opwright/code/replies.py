@@ -97,11 +97,22 @@ def _answer_among(blocks: list[_Block], earlier: str) -> _Block | None:
     return candidates[-1] if candidates else None
 
 
-def without_reasoning(answer: str) -> str | None:
-    """A per-row answer with any reasoning taken off; None when it ends inside the reasoning."""
-    *reasoning, rest = re.split(rf"[<\[]/{_TAG}[>\]]", answer, maxsplit=1, flags=re.I)
-    if not reasoning and _REASONING_STARTS.match(rest):
-        return None
+def without_reasoning(answer: str, prompt: str = "") -> str | None:
+    """A per-row answer with any reasoning taken off; None when it ends inside the reasoning.
+
+    The tags can also be part of the answer, above all where the row in `prompt` holds them.
+    """
+    rest, end = answer, re.search(rf"[<\[]/{_TAG}[>\]]", answer, re.I)
+    before, after = (answer[: end.start()], answer[end.end() :]) if end else (answer, "")
+    if _REASONING_STARTS.match(answer):
+        if before.strip() not in prompt:
+            if not end:
+                return None
+            rest = after
+    elif end and end[0] not in prompt and not re.search(rf"[<\[]{_TAG}[>\]]", before, re.I):
+        # a chat template may open the reasoning itself. in a sentence, the tag is only spoken of
+        if after.startswith("\n") or not before.endswith((" ", "`", '"', "'")):
+            rest = after
     tagged = re.fullmatch(r"\s*<answer>(.*)</answer>\s*", rest, re.S)
     return (tagged[1] if tagged else rest).strip()
 

@@ -1,26 +1,38 @@
-"""A chat model as the stages see it: messages in, text out, tokens counted."""
+"""A chat model as the stages see it: messages in, text out. Every prompt leaves through here."""
 
-import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
 from opwright.code.replies import CLOSING_FENCE, without_reasoning
 from opwright.errors import UnusableReplyError
-from opwright.models import transport
+from opwright.models import privacy, services, structured, transport
 from opwright.models.activity import Exchange, Message, listener
-from opwright.models.config import LOCAL_PREFIX, describe_model, resolve_model
+from opwright.models.config import LOCAL_PREFIX, ModelConfig, describe_model, resolve_model
 from opwright.models.endings import ending_of
-from opwright.models.usage import Usage, usage_of
+from opwright.models.faults import SchemaRefusedError, redact
+from opwright.models.meter import Meter
+from opwright.models.settings import CallSettings
+from opwright.models.usage import Usage
+from opwright.serving import JsonPrompt
 from opwright.text import encodable
 
 REMEDY = (
-    "Check --model and --api-base (or OPWRIGHT_MODEL and OPWRIGHT_API_BASE), "
-    "and the key in OPWRIGHT_API_KEY."
+    "Check --model and --api-base (or OPWRIGHT_MODEL and OPWRIGHT_API_BASE), and the key in "
+    "OPWRIGHT_API_KEY, which goes only to the service that those two variables name. "
+    "`opwright doctor` shows what is used."
+)
+ROW_REMEDY = "Check --row-model and --row-api-base, and the key in OPWRIGHT_ROW_API_KEY."
+_EVERYTHING = "Your request and rows go to {}."
+_NO_VALUES = (
+    "Your request, the examples that you typed, the code and the field names go to {}. "
+    "No value of your data does."
 )
 _RAISE_LIMIT = "Raise the token limit (max_tokens), or use a model that reasons less."
 # a shorter key is a stand-in like EMPTY or ollama, which an honest reply may well contain
 _SHORTEST_REAL_KEY = 20
+
+Parameters = Callable[[], Awaitable[dict[str, Any]]]
 
 
 @dataclass(frozen=True)
@@ -32,41 +44,107 @@ class Reply:
 class Chat:
     def __init__(
         self,
-        parameters: Callable[[], Awaitable[dict[str, Any]]],
+        parameters: Parameters,
         remedy: str = REMEDY,
         may_download: bool = True,
         announce: bool = True,
+        meter: Meter | None = None,
     ) -> None:
         """`parameters` gives litellm's keyword arguments. It is not called until a model is."""
-        self.usage = Usage()
+        self.meter = meter or Meter()
+        # the model that answers an operator's own calls, where that is another
+        self.for_rows: Chat | None = None
+        self.private = self.send_rows = False
+        self._usage = Usage()
         self._get_parameters = parameters
-        self._remedy, self._may_download, self._announce = remedy, may_download, announce
+        self._remedy, self._may_download = remedy, may_download
+        self._announce, self._announced = announce, set[str]()
+        self._takes_schemas = True
+
+    @property
+    def usage(self) -> Usage:
+        return self._usage + self.for_rows.usage if self.for_rows else self._usage
 
     async def complete(
         self, messages: list[Message], variety: float = 0.0, *, until_code_ends: bool = False
     ) -> Reply:
         """`variety` and `until_code_ends` steer the embedded model alone: other servers may reject
         a temperature or a stop, and a model that reasons may have more than one block to write."""
-        parameters = await self._ready()
+        parameters = await self._for_the_writer(messages)
         if str(parameters.get("model")).startswith(LOCAL_PREFIX):
             stop = {"stop": [CLOSING_FENCE]} if until_code_ends else {}
             parameters = {"temperature": variety, **stop, **parameters}
-        model = describe_model(parameters)
+        return await self._send(parameters, messages)
+
+    async def reply(self, messages: list[Message]) -> str:
+        """This model's own answer: whole, not empty, and without its reasoning."""
+        return await self._whole_answer(await self._for_the_writer(messages), messages)
+
+    async def answer(self, prompt: str, system_prompt: str = "") -> str:
+        """The same for an operator's call, which holds a row, and so goes to the row model."""
+        model = self.for_rows or self
+        parameters = await model._get_parameters()
+        if self.private and not self.send_rows:
+            privacy.require_fit_for_rows(parameters, is_row_model=model is not self)
+        is_apart = self.for_rows or self.private
+        model._tell("Your rows go to {}." if is_apart else _EVERYTHING, parameters)
+        return await model._whole_answer(parameters, messages_of(prompt, system_prompt))
+
+    async def _for_the_writer(self, messages: list[Message]) -> dict[str, Any]:
+        if self.private:
+            privacy.require_cleared(messages)
+        parameters = await self._get_parameters()
+        self._tell(_NO_VALUES if self.private else _EVERYTHING, parameters)
+        return parameters
+
+    def _tell(self, wording: str, parameters: dict[str, Any]) -> None:
+        if self._announce and wording not in self._announced:
+            self._announced.add(wording)
+            listener.get().notice(wording.format(describe_model(parameters)))
+
+    async def _whole_answer(self, parameters: dict[str, Any], messages: list[Message]) -> str:
+        prompt, form = messages[-1]["content"], None
+        if isinstance(prompt, JsonPrompt):
+            if self._takes_schemas:
+                form = structured.response_format(prompt.schema, services.addressed(parameters))
+            # services cache the start of a prompt, but the embedded model heeds the end
+            if not str(parameters.get("model")).startswith(LOCAL_PREFIX):
+                messages = [*messages[:-1], {"role": "user", "content": prompt.with_form_first()}]
+        try:
+            reply = await self._send(parameters | ({"response_format": form} if form else {}), messages)
+        except SchemaRefusedError:
+            reply, form = await self._send(parameters, messages), None
+            # it was the schema, then, and not the prompt
+            self._takes_schemas = False
+        text = without_reasoning(reply.text, prompt)
+        if reply.hit_token_limit or not text:
+            raise UnusableReplyError(f"The answer was cut off at the token limit. {_RAISE_LIMIT}")
+        return structured.unwrapped(text) if form else text
+
+    async def _send(self, given: dict[str, Any], messages: list[Message]) -> Reply:
+        model, name = describe_model(given), str(given.get("model"))
+        if name.startswith(LOCAL_PREFIX):
+            from opwright.models.local.provider import make_ready
+
+            await make_ready(name.removeprefix(LOCAL_PREFIX), self._may_download)
+        parameters = services.for_chat(services.addressed(given), list(messages))
         # an empty reply is often a passing fault, so it is asked for once more
         for _ in range(2):
-            started = time.monotonic()
-            response = await transport.request({**parameters, "messages": messages}, self._remedy)
-            choice = response.choices[0] if response.choices else None
-            content = choice.message.content if choice else None
-            text = content if isinstance(content, str) else ""
-            text = encodable(transport.redact(text, parameters, _SHORTEST_REAL_KEY))
-            usage = usage_of(response)
-            self.usage += usage
-            seconds = round(time.monotonic() - started, 3)
-            listener.get().exchange(Exchange(model, messages, text, usage, seconds))
-            ending = ending_of(choice, usage.output_tokens, parameters)
+            response = await transport.request(parameters, model, self._remedy, self.meter)
+            choice, usage = next(iter(response.body.choices or ()), None), response.usage
+            text = _text_of(choice, messages[-1]["content"])
+            text = encodable(redact(text, parameters, _SHORTEST_REAL_KEY))
+            self._usage += usage
+            listener.get().exchange(Exchange(model, messages, text, usage, response.seconds))
+            ending = ending_of(choice, usage, parameters)
             if ending == "withheld":
                 raise UnusableReplyError(f"{model} withheld its answer (content filter).")
+            if ending == "prompt cut":
+                raise UnusableReplyError(
+                    f"{model} cut this prompt, which is too long. Raise --model-option num_ctx=N."
+                )
+            if ending == "token limit" and response.if_cut_off:
+                raise response.if_cut_off
             if text.strip() and ending != "broken":
                 return Reply(text, ending == "token limit")
         if ending == "broken":
@@ -78,32 +156,51 @@ class Chat:
             f"it may have reached its token limit before answering. {_RAISE_LIMIT}"
         )
 
-    async def answer(self, prompt: str, system_prompt: str = "") -> str:
-        """An answer fit to store in a row: whole, not empty, and without the model's reasoning."""
-        messages = [{"role": "system", "content": system_prompt}] if system_prompt else []
-        reply = await self.complete([*messages, {"role": "user", "content": prompt}])
-        text = without_reasoning(reply.text)
-        if reply.hit_token_limit or not text:
-            raise UnusableReplyError(f"The answer was cut off at the token limit. {_RAISE_LIMIT}")
-        return text
 
-    async def _ready(self) -> dict[str, Any]:
-        parameters = await self._get_parameters()
-        name = str(parameters.get("model"))
-        if self._announce:
-            self._announce = False
-            listener.get().notice(f"Your request and rows go to {describe_model(parameters)}.")
-        if name.startswith(LOCAL_PREFIX):
-            from opwright.models.local.provider import make_ready
+def messages_of(prompt: str, system_prompt: str = "") -> list[Message]:
+    messages = [{"role": "system", "content": system_prompt}] if system_prompt else []
+    return [*messages, {"role": "user", "content": prompt}]
 
-            await make_ready(name.removeprefix(LOCAL_PREFIX), self._may_download)
-        return transport.with_provider_defaults(parameters)
+
+def chat_with(config: Callable[[], ModelConfig], remedy: str = REMEDY, **more: Any) -> Chat:
+    """`config` is called once, when a model is."""
+    found: list[ModelConfig] = []
+
+    async def parameters() -> dict[str, Any]:
+        if not found:
+            found.append(config())
+        return found[0].parameters()
+
+    return Chat(parameters, remedy, **more)
 
 
 def configured_chat(
-    model: str | None, api_base: str | None, options: dict[str, Any] | None, may_download: bool
+    model: str | None,
+    api_base: str | None,
+    options: dict[str, Any] | None,
+    may_download: bool,
+    settings: CallSettings | None = None,
+    meter: Meter | None = None,
 ) -> Chat:
-    async def parameters() -> dict[str, Any]:
-        return resolve_model(model, api_base, options).parameters()
+    def writer() -> ModelConfig:
+        return resolve_model(model, api_base, options)
 
-    return Chat(parameters, may_download=may_download)
+    chat = chat_with(writer, may_download=may_download, meter=meter)
+    settings = settings or CallSettings()
+    chat.private, chat.send_rows = settings.is_private(), settings.send_rows
+    if settings.names_a_row_model():
+        chat.for_rows = chat_with(
+            lambda: settings.model_for_rows(model, api_base) or writer(),
+            ROW_REMEDY,
+            may_download=may_download,
+            meter=chat.meter,
+        )
+    return chat
+
+
+def _text_of(choice: Any, prompt: str) -> str:
+    message = getattr(choice, "message", None)
+    text = content if isinstance(content := getattr(message, "content", None), str) else ""
+    # litellm takes any opening <think> block for reasoning, even one that was copied from the row
+    opening = f"<think>{getattr(message, 'reasoning_content', None)}</think>"
+    return opening + text if opening in prompt else text

@@ -1,4 +1,4 @@
-"""Which model to call: from arguments, else the environment, else the embedded one."""
+"""Which model to call, and with which key: a key goes only to the service that it was set for."""
 
 import os
 import re
@@ -7,13 +7,13 @@ from typing import Any
 from urllib.parse import urlsplit, urlunsplit
 
 from opwright.errors import InputError
-from opwright.models.importing import load_litellm
+from opwright.models import variables
+from opwright.models.providers import LOCAL_PREFIX as LOCAL_PREFIX
+from opwright.models.providers import SELF_HOSTED, issuer_of, protocol_of, provider_at, provider_of
+from opwright.models.variables import DATAFLOW, DOTENV, FOR_ROWS, OURS, Names, Values
 
-LOCAL_PREFIX = "local/"
 DEFAULT_MODEL = LOCAL_PREFIX + "HuggingFaceTB/SmolLM3-3B"
-
-_OURS = ("OPWRIGHT_MODEL", "OPWRIGHT_API_BASE", "OPWRIGHT_API_KEY")
-_DATAFLOW = ("DF_MODEL", "DF_API_URL", "DF_API_KEY")
+_ADDRESS = r"https?://([^/\s\[\]]+|\[[0-9a-fA-F:.]+\](:\d+)?)(/|$)"
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,8 @@ class ModelConfig:
     api_base: str = ""
     api_key: str = field(default="", repr=False)
     options: dict[str, Any] = field(default_factory=dict, repr=False)
+    # in words, where its "name", "address" and "key" came from, and a key that was "withheld"
+    origins: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
 
     def parameters(self) -> dict[str, Any]:
         """Keyword arguments for litellm."""
@@ -32,43 +34,128 @@ class ModelConfig:
 def resolve_model(
     model: str | None = None, api_base: str | None = None, options: dict[str, Any] | None = None
 ) -> ModelConfig:
-    # the three variables go together, so that one service's key never goes to another's address
-    names = _OURS if any(os.environ.get(name) for name in _OURS) else _DATAFLOW
-    set_model, set_base, key = (os.environ.get(name, "").strip() for name in names)
-    if names is _DATAFLOW and api_base and set_base and api_root(api_base) != api_root(set_base):
-        key = ""
-    name, base = (model or set_model).strip(), (api_base or set_base).strip()
-    if reserved := {"model", "messages", "stream"}.intersection(options or ()):
-        raise InputError(f"{reserved.pop()!r} cannot be a model option. Leave it out.")
-    if not name and (base or key):
-        given = "--api-base" if api_base else names[1] if base else names[2]
+    names = OURS if variables.are_set(OURS) else DATAFLOW
+    config = from_variables(names, model, api_base, options)
+    if config.name:
+        return with_providers_key(config)
+    if given := config.origins.get("address") or config.origins.get("key"):
         raise InputError(
-            f"{given} is set, but no model is named. Pass --model or set {names[0]}; "
+            f"{given} is set, but no model is named. Pass --model or set {names.model}; "
             f"or unset {given} to use the embedded model."
         )
-    if not name or name.startswith(LOCAL_PREFIX):
-        return ModelConfig(name or DEFAULT_MODEL, options=options or {})
-    if base and not re.match(r"https?://([^/\s\[\]]+|\[[0-9a-fA-F:.]+\](:\d+)?)(/|$)", base):
-        raise InputError("The API base must start with http:// or https://, like http://HOST/v1.")
-    return ModelConfig(name, api_root(base), key, options or {})
+    return replace(config, name=DEFAULT_MODEL, origins={"name": "the default"})
+
+
+def resolve_row_model(
+    model: str | None,
+    api_base: str | None,
+    options: dict[str, Any],
+    writer: tuple[str | None, str | None],
+) -> ModelConfig | None:
+    """None where the writer also answers for rows. `writer` is --model and --api-base."""
+    config = from_variables(FOR_ROWS, model, api_base, options, "--row-")
+    if config.name:
+        return beside(config, *writer)
+    option = "--row-model-option" if options else ""
+    if given := config.origins.get("address") or config.origins.get("key") or option:
+        raise InputError(
+            f"{given} is set, but no row model is named. Pass --row-model or set {FOR_ROWS.model}."
+        )
+    return None
+
+
+def beside(config: ModelConfig, model: str | None, api_base: str | None) -> ModelConfig:
+    """A further model, which shares the writer's address and key if it is of that service."""
+    if config.api_key or config.name.startswith(LOCAL_PREFIX):
+        return config
+    names = OURS if variables.are_set(OURS) else DATAFLOW
+    writer = from_variables(names, model, api_base, None)
+    if writer.api_base and not config.api_base:
+        spoken = protocol_of(config.name, writer.api_base)
+        if "/" not in config.name or spoken == protocol_of(writer.name, writer.api_base):
+            config = replace(config, api_base=writer.api_base)
+    if writer.api_key and _is_same_service(Values(writer.name, writer.api_base, ""), config):
+        origins = config.origins | {"key": writer.origins["key"]}
+        return replace(config, api_key=writer.api_key, origins=origins)
+    return with_providers_key(config)
 
 
 def second_model(first: ModelConfig, name: str, api_base: str | None) -> ModelConfig:
-    """Another model of the same service, or of another provider with that provider's own key."""
+    """Another model at the same address, or without one, at its own provider."""
     second = resolve_model(name, api_base)
     if second.name == first.name:
         return first
-    # one service's key never goes to another's address
-    if second.api_key and not second.api_base and _provider(name) != _provider(first.name):
-        return replace(second, api_key="")
+    if _is_same_service(Values(first.name, first.api_base, ""), second):
+        return replace(second, api_key=first.api_key)
+    # a key that names no service is the first model's
+    if second.api_key == first.api_key:
+        return with_providers_key(replace(second, api_key=""))
     return second
 
 
-def _provider(name: str) -> str:
-    if "/" not in name:
-        known = load_litellm().model_cost.get(name, {})
-        return str(known.get("litellm_provider", name))
-    return name.partition("/")[0]
+def from_variables(
+    names: Names,
+    model: str | None,
+    api_base: str | None,
+    options: dict[str, Any] | None,
+    flag: str = "--",
+) -> ModelConfig:
+    """What is given comes first, then what is exported, then `.env`. The name may be empty."""
+    if reserved := {"model", "messages", "stream"}.intersection(options or ()):
+        raise InputError(f"{reserved.pop()!r} cannot be a model option. Leave it out.")
+    shell, file, in_file = variables.exported(names), variables.in_dotenv(names), f" in {DOTENV}"
+    name, name_origin = _first(
+        (model, f"{flag}model"), (shell.model, names.model), (file.model, names.model + in_file)
+    )
+    if name.startswith(LOCAL_PREFIX):
+        return ModelConfig(name, options=options or {}, origins={"name": name_origin})
+    base, base_origin = _first(
+        (api_base, f"{flag}api-base"),
+        (shell.api_base, names.api_base),
+        # an address belongs to the model beside it
+        (file.api_base if shell.model in ("", file.model) else "", names.api_base + in_file),
+    )
+    if base and not re.match(_ADDRESS, base):
+        raise InputError("The API base must start with http:// or https://, like http://HOST/v1.")
+    origins = {"name": name_origin, "address": base_origin}
+    config = ModelConfig(name, api_root(base), "", options or {}, origins)
+    # a key in the file, with nothing beside it, is for what the shell names
+    for_file = file if file.model or file.api_base else shell._replace(api_key=file.api_key)
+    for place, origin in ((shell, names.api_key), (for_file, names.api_key + in_file)):
+        if not place.api_key:
+            continue
+        # a file that came with a folder must not be able to collect a key from the shell
+        is_lured = place is shell and base_origin.endswith(in_file)
+        if not is_lured and _is_key_for(place, config):
+            return replace(config, api_key=place.api_key, origins=origins | {"key": origin})
+        origins["withheld"] = origin
+    return config
+
+
+def with_providers_key(config: ModelConfig) -> ModelConfig:
+    """Adds a key like OPENAI_API_KEY from `.env`. litellm itself reads one that is exported."""
+    file = variables.dotenv()
+    if config.api_key or not file or config.name.startswith(LOCAL_PREFIX):
+        return config
+    provider = provider_at(config.api_base) or protocol_of(config.name, config.api_base)
+    names = variables.provider_names(provider, file)
+    own = variables.in_dotenv(names)
+    if not own.api_key or os.environ.get(names.api_key):
+        return config
+    found = replace(config, api_base=config.api_base or api_root(own.api_base))
+    if not may_get_providers_key(provider, found.api_base, own.api_base):
+        return config
+    if provider == "azure" and (version := file.get("AZURE_API_VERSION")):
+        found = replace(found, options={"api_version": version} | found.options)
+    origins = config.origins | {"key": f"{names.api_key} in {DOTENV}"}
+    return replace(found, api_key=own.api_key, origins=origins)
+
+
+def may_get_providers_key(provider: str, api_base: str, set_base: str) -> bool:
+    """`set_base` is the provider's own address variable, from where its key is."""
+    if set_base:
+        return _service_at(api_base) == _service_at(set_base)
+    return not api_base or provider in SELF_HOSTED or provider_at(api_base) == provider
 
 
 def describe_model(parameters: dict[str, Any]) -> str:
@@ -89,4 +176,39 @@ def public_address(base: str) -> str:
 
 def api_root(base: str) -> str:
     """DataFlow's variable and DataGenFlow's form hold a whole endpoint. litellm adds its end."""
-    return base.rstrip("/").removesuffix("/chat/completions").removesuffix("/embeddings")
+    path, mark, query = base.partition("?")
+    root = path.rstrip("/").removesuffix("/chat/completions").removesuffix("/embeddings")
+    return root + mark + query
+
+
+def _first(*choices: tuple[str | None, str]) -> tuple[str, str]:
+    given = ((value.strip(), origin) for value, origin in choices if value and value.strip())
+    return next(given, ("", ""))
+
+
+def _is_key_for(place: Values, config: ModelConfig) -> bool:
+    """The address beside a key says whose it is; else the model beside it; else its own form."""
+    if not config.name or (place.model, place.api_base) == (config.name, config.api_base):
+        return True
+    if place.api_base or (place.model and provider_of(place.model)):
+        return _is_same_service(place, config)
+    issuer = issuer_of(place.api_key)
+    receiver = provider_at(config.api_base) if config.api_base else provider_of(config.name)
+    return not (issuer and receiver) or issuer == receiver
+
+
+def _is_same_service(one: Values, other: ModelConfig) -> bool:
+    def service(name: str, base: str) -> str:
+        return _service_at(base) if base else provider_of(name)
+
+    ours = service(one.model, one.api_base)
+    # the address of such a provider is often given apart from its model
+    if ours in SELF_HOSTED and other.name.startswith(f"{ours}/"):
+        return True
+    return bool(ours) and ours == service(other.name, other.api_base)
+
+
+def _service_at(base: str) -> str:
+    """The path counts, since one gateway may lead to several providers. A deployment does not."""
+    root = re.sub(r"(/openai/deployments/[^/]+|/v1)$", "", public_address(api_root(base)))
+    return provider_at(base) or root.lower()

@@ -1,15 +1,15 @@
 """An embedding model as matching sees it: texts in, vectors out, tokens counted."""
 
 import math
-import os
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 from opwright.errors import InputError, UnusableReplyError
-from opwright.models import transport
+from opwright.models import services, transport, variables
 from opwright.models.activity import listener
-from opwright.models.config import LOCAL_PREFIX, ModelConfig, describe_model, resolve_model
-from opwright.models.usage import Usage, usage_of
+from opwright.models.config import LOCAL_PREFIX, ModelConfig, beside, describe_model, from_variables
+from opwright.models.meter import Meter
+from opwright.models.usage import Usage
 
 REMEDY = (
     "Check --embedding-model (or OPWRIGHT_EMBEDDING_MODEL), "
@@ -30,7 +30,7 @@ class Embedder:
         announce: bool = True,
     ) -> None:
         """`parameters` gives litellm's keyword arguments, or raises ModelError."""
-        self.usage = Usage()
+        self.usage, self.meter = Usage(), Meter()
         self._get_parameters = parameters
         self._remedy, self._announce = remedy, announce
 
@@ -44,7 +44,7 @@ class Embedder:
         if self._announce:
             self._announce = False
             listener.get().notice(f"Your request goes to {describe_model(given)}, for matching.")
-        parameters = transport.with_provider_defaults({"timeout": TIMEOUT_SECONDS, **given})
+        parameters = services.addressed({"timeout": TIMEOUT_SECONDS, **given})
         # some versions of litellm take an embedding model's provider from its name alone
         if parameters.get("custom_llm_provider") == "openai":
             parameters["model"] = "openai/" + str(parameters["model"]).removeprefix("openai/")
@@ -52,10 +52,10 @@ class Embedder:
         for start in range(0, len(texts), TEXTS_AT_ONCE):
             batch = texts[start : start + TEXTS_AT_ONCE]
             response = await transport.request(
-                {**parameters, "input": batch}, self._remedy, "aembedding"
+                {**parameters, "input": batch}, describe_model(given), self._remedy, self.meter, "aembedding"
             )
-            self.usage += usage_of(response)
-            vectors += _vectors(response)
+            self.usage += response.usage
+            vectors += _vectors(response.body)
             if len(vectors) != start + len(batch) or len(set(map(len, vectors))) > 1:
                 raise UnusableReplyError(
                     f"{describe_model(given)} did not send one vector for each text. {self._remedy}"
@@ -88,22 +88,12 @@ def is_vector(value: object) -> bool:
 def resolve_embedding_model(
     name: str | None, model: str | None = None, api_base: str | None = None
 ) -> ModelConfig | None:
-    name = (os.environ.get("OPWRIGHT_EMBEDDING_MODEL", "") if name is None else name).strip()
+    name = variables.variable(variables.FOR_EMBEDDINGS.model) if name is None else name.strip()
     if not name:
         return None
     if name.startswith(LOCAL_PREFIX):
         raise InputError("The embedded runtime serves no embeddings. Name a server's model.")
-    base, key = (os.environ.get(f"OPWRIGHT_EMBEDDING_API_{n}", "").strip() for n in ("BASE", "KEY"))
-    if base or key:
-        address = base and resolve_model(name, base).api_base
-        return ModelConfig(name, address, key)
-    shared = resolve_model(name, api_base)
-    provider, slash, _ = name.partition("/")
-    chat_model = model or os.environ.get("OPWRIGHT_MODEL", "")
-    # the chat model's key goes only where it already goes
-    if shared.api_base or (slash and chat_model.startswith(provider + slash)):
-        return shared
-    return ModelConfig(name)
+    return beside(from_variables(variables.FOR_EMBEDDINGS, name, None, None), model, api_base)
 
 
 def _vectors(response: Any) -> list[Vector]:

@@ -2,25 +2,32 @@
 
 from typing import Any, Literal
 
-Ending = Literal["whole", "token limit", "withheld", "broken"]
+from opwright.models.usage import Usage
+
+Ending = Literal["whole", "token limit", "withheld", "broken", "prompt cut"]
 
 # what OpenRouter, Cohere, Zhipu, vLLM, DeepSeek and the embedded runtime say of a part of a reply
 _BROKEN = ("error", "network_error", "abort", "insufficient_system_resource", "canceled")
 
 
-def ending_of(choice: Any, output_tokens: int, parameters: dict[str, Any]) -> Ending:
+def ending_of(choice: Any, usage: Usage, parameters: dict[str, Any]) -> Ending:
     reason, message = getattr(choice, "finish_reason", None), getattr(choice, "message", None)
     refusal = _field(message, "refusal")
     if reason == "content_filter" or (refusal and isinstance(refusal, str)):
         return "withheld"
     if str(_field(choice, "native_finish_reason") or reason).lower() in _BROKEN:
         return "broken"
-    limit = parameters.get("max_tokens")
-    # litellm drops Ollama's reason, which leaves only the count to go by
-    ollama = str(parameters.get("model")).startswith(("ollama/", "ollama_chat/"))
-    if reason == "length" or (ollama and isinstance(limit, int) and 0 < limit <= output_tokens):
-        return "token limit"
-    return "whole"
+    if str(parameters.get("model")).startswith("ollama_chat/"):
+        # an older Ollama cuts a prompt whatever it is told, and an older litellm drops its reason
+        if _reaches(usage.input_tokens + 1, parameters.get("num_ctx")):
+            return "prompt cut"
+        if _reaches(usage.output_tokens, parameters.get("max_tokens")):
+            return "token limit"
+    return "token limit" if reason == "length" else "whole"
+
+
+def _reaches(tokens: int, limit: object) -> bool:
+    return isinstance(limit, int) and 0 < limit <= tokens
 
 
 def _field(holder: Any, name: str) -> Any:

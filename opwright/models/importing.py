@@ -10,8 +10,9 @@ from types import ModuleType
 @cache
 def load_litellm() -> ModuleType:
     """Importing takes seconds, so it waits until a model is really called."""
-    # otherwise the import downloads a price list
+    # otherwise the import downloads a price list, and a call to Anthropic a list of headers
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+    os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
     # litellm pauses the collector for its import only in a process with one thread
     collecting, variables = gc.isenabled(), set(os.environ)
     gc.disable()

@@ -1,87 +1,102 @@
-"""One request through litellm: addressing, retries, and errors in words a user can act on."""
+"""One request through litellm: in its turn, priced, and sent again while that can help."""
 
 import asyncio
-import os
-import re
+import time
+from collections import Counter
+from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlsplit
 
-from opwright.errors import ModelError, RefusedError, UnusableReplyError
+from opwright.errors import CostLimitError, RefusedError
+from opwright.models import retrying
 from opwright.models.activity import listener
 from opwright.models.bookkeeping import without_bookkeeping
-from opwright.models.config import LOCAL_PREFIX, describe_model
+from opwright.models.config import LOCAL_PREFIX
+from opwright.models.faults import Fault, fault_of
 from opwright.models.importing import load_litellm
-from opwright.models.retrying import seconds_until_retry
-from opwright.text import cut
+from opwright.models.meter import Line, Meter
+from opwright.models.prices import PRICE_OPTIONS, price_of
+from opwright.models.usage import Usage, usage_of
 
 RETRIES = 3
-TIMEOUT_SECONDS = 300
+# for a request that may have been billed
+PAID_RETRIES = 1
 
 
-def with_provider_defaults(parameters: dict[str, Any]) -> dict[str, Any]:
-    """Fill in what litellm needs to reach the server that the user means."""
-    name = str(parameters.get("model", ""))
-    if name.startswith(LOCAL_PREFIX):
-        return {k: v for k, v in parameters.items() if k not in ("api_base", "api_key")}
-    result = {"timeout": TIMEOUT_SECONDS, **parameters}
-    if parameters.get("api_base"):
-        provider, slash, _ = name.partition("/")
-        if not slash or provider not in load_litellm().provider_list:
-            result.setdefault("custom_llm_provider", "openai")
-        if result.get("custom_llm_provider", provider) == "openai":
-            # litellm insists on a key, and would hand this server the user's OPENAI_API_KEY
-            result["api_key"] = result.get("api_key") or "none"
-    return result
+@dataclass(frozen=True)
+class Response:
+    body: Any
+    usage: Usage
+    # of the request that was answered, without any wait for its turn
+    seconds: float
+    # what to raise if the reply proves cut off, where the cost limit left it little room
+    if_cut_off: CostLimitError | None
 
 
-async def request(parameters: dict[str, Any], remedy: str, function: str = "acompletion") -> Any:
-    litellm = load_litellm()
-    local = str(parameters.get("model", "")).startswith(LOCAL_PREFIX)
+async def request(
+    parameters: dict[str, Any], model: str, remedy: str, meter: Meter, function: str = "acompletion"
+) -> Response:
+    """`model` is how messages name it."""
+    litellm, price = load_litellm(), price_of(parameters)
+    line = meter.line(model, price)
+    arguments = {name: value for name, value in parameters.items() if name not in PRICE_OPTIONS}
     # litellm's own loop would retry a refused key and ignore Retry-After
-    arguments = {**parameters, "max_retries": 0, "num_retries": 0}
-    retries = 0
+    arguments |= {"max_retries": 0, "num_retries": 0}
+    retries = _Retries(line, model, remedy)
     while True:
+        turn = await line.turn(parameters)
+        bounded = arguments | turn.claim.bound if turn.claim else arguments
         try:
             call = getattr(litellm, function)
-            return await call(**without_bookkeeping(litellm, function, arguments))
+            body = await call(**without_bookkeeping(litellm, function, bounded))
         except Exception as error:
-            wait = None if local or retries >= RETRIES else seconds_until_retry(error, retries)
-            if wait is None:
-                raise _model_error(error, parameters, remedy) from None
-        if not retries:
-            listener.get().notice(f"{describe_model(parameters)} is not answering; trying again.")
-        retries += 1
-        await asyncio.sleep(wait)
+            fault = fault_of(error, parameters)
+            line.failed(turn, fault.may_be_billed)
+        except BaseException:
+            line.failed(turn, may_be_billed=True)
+            raise
+        else:
+            line.answered(turn, usage := usage_of(body, price))
+            is_tight = turn.claim and turn.claim.is_tight
+            limit = line.spending.reached() if line.spending and is_tight else None
+            return Response(body, usage, round(time.monotonic() - turn.started, 3), limit)
+        if str(parameters.get("model")).startswith(LOCAL_PREFIX):
+            raise fault.error(model, remedy)
+        await retries.wait(fault, turn.started)
 
 
-def redact(text: str, parameters: dict[str, Any], shortest: int = 5) -> str:
-    """Servers echo keys in their errors."""
-    address = urlsplit(str(parameters.get("api_base") or ""))
-    for secret in (parameters.get("api_key"), address.password, address.query):
-        if isinstance(secret, str) and len(secret) >= shortest:
-            text = text.replace(secret, "[hidden]")
-    return text
+class _Retries:
+    def __init__(self, line: Line, model: str, remedy: str) -> None:
+        self._throttle, self._model, self._remedy = line.throttle, model, remedy
+        self._made: Counter[str] = Counter()
+        self._first_refused: float | None = None
 
+    async def wait(self, fault: Fault, started: float) -> None:
+        """Raises when the fault will not pass, or not soon enough."""
+        if fault.kind == "rate limit":
+            return self._slow_down(fault, started)
+        allowed = RETRIES if fault.kind == "outage" else 0
+        if fault.may_be_billed:
+            allowed = min(RETRIES, PAID_RETRIES)
+        made = self._made["paid" if fault.may_be_billed else "free"]
+        if made >= allowed or fault.wait > retrying.PATIENCE_SECONDS:
+            raise fault.error(self._model, self._remedy)
+        if not self._made:
+            listener.get().notice(f"{self._model} is not answering; trying again.")
+        self._made["paid" if fault.may_be_billed else "free"] += 1
+        await asyncio.sleep(retrying.backoff(made, fault.wait))
 
-def _model_error(error: Exception, parameters: dict[str, Any], remedy: str) -> ModelError:
-    litellm = load_litellm()
-    model, status = describe_model(parameters), getattr(error, "status_code", None)
-    said = redact(str(error), parameters).split("Traceback (most recent")[0]
-    # a key that litellm took from the provider's own variable
-    for name, value in os.environ.items():
-        if re.search("KEY|TOKEN|SECRET", name) and len(value) > 8:
-            said = said.replace(value, "[hidden]")
-    said = cut(" ".join(re.sub(r"litellm\.\w+: ", "", said).split()), 400)
-    if status == 413 or isinstance(
-        error, litellm.ContextWindowExceededError | litellm.ContentPolicyViolationError
-    ):
-        return UnusableReplyError(f"{model} refused this prompt: {said}")
-    if status in (401, 403):
-        return RefusedError(f"{model} refused the key (HTTP {status}): {said}\n{remedy}")
-    if status in (402, 404):
-        return RefusedError(f"{model} refused the request (HTTP {status}): {said}\n{remedy}")
-    if status == 429:
-        return ModelError(f"{model} is limiting requests (HTTP 429): {said}\nTry again later.")
-    if isinstance(status, int) and 400 <= status < 500 and status != 408:
-        return ModelError(f"{model} refused the request (HTTP {status}): {said}\n{remedy}")
-    return ModelError(f"{model} is unreachable or failing: {said}\n{remedy}")
+    def _slow_down(self, fault: Fault, started: float) -> None:
+        """It is the throttle that waits, for every call to this model."""
+        now, throttle = time.monotonic(), self._throttle
+        error = fault.error(self._model, self._remedy)
+        if now - (throttle.refusing_since or now) + fault.wait > retrying.PATIENCE_SECONDS:
+            raise RefusedError(str(error))
+        if not throttle.has_refused:
+            listener.get().notice(f"{self._model} is limiting requests; slowing down.")
+        throttle.refused(now, started, fault.wait)
+        self._first_refused = self._first_refused or now
+        self._made["limited"] += 1
+        # others get through, so it is this prompt that the service will not take
+        has_waited = now - self._first_refused > retrying.PATIENCE_SECONDS
+        if has_waited and self._made["limited"] > 10:
+            raise error

@@ -5,7 +5,10 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
 
+import msgspec
+
 from opwright.sandbox import channel
+from opwright.serving import json_prompt
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ class Calls:
         if not ask.prompts:
             raise channel.ChannelError("a model call with no prompt")
         futures: deque[Future[str]] = deque()
-        for prompt in ask.prompts:
+        for prompt in _with_schema(ask) if ask.schema else ask.prompts:
             key = (ask.row, hash((prompt, ask.system_prompt)))
             question = Question(ask.row, prompt, ask.system_prompt, self._repeats[key])
             futures.append(self._server(question))
@@ -71,3 +74,12 @@ class Calls:
 
     def waiting_calls(self) -> int:
         return sum(len(call.futures) for call in self._pending)
+
+
+def _with_schema(ask: channel.Ask) -> list[str]:
+    try:
+        schema = msgspec.json.decode(ask.schema)
+    # the worker checks the answer whatever the service is told
+    except (ValueError, RecursionError):
+        return ask.prompts
+    return [json_prompt(prompt, schema, ask.form) for prompt in ask.prompts]

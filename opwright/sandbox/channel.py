@@ -121,6 +121,9 @@ class Ask(Message):
     row: int
     prompts: list[str]
     system_prompt: str
+    # for `generate_json`: the schema as JSON, and the prompt's paragraph that asks for it
+    schema: str = ""
+    form: str = ""
 
 
 TO_WORKER: msgspec.json.Decoder[Message] = msgspec.json.Decoder(

@@ -2,7 +2,9 @@
 
 import importlib.util
 import json
+import platform
 import shutil
+import sys
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -16,6 +18,12 @@ _MEMORY_TIMES_WEIGHTS = 1.6
 
 
 def require_runtime() -> None:
+    if sys.platform == "darwin" and platform.machine() == "x86_64":
+        raise RefusedError(
+            "The embedded model has no build for Intel Macs, or for an Intel Python under "
+            "Rosetta. Run a model with Ollama and give --model ollama_chat/NAME, or name a "
+            "hosted one."
+        )
     if not all(map(importlib.util.find_spec, ("mistralrs", "huggingface_hub", "psutil"))):
         raise RefusedError(
             "The embedded model needs the `local` extra: run `pip install '.[local]'` in "

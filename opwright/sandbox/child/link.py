@@ -1,13 +1,14 @@
 """The worker's end of the channel, and the serving that sends model calls up it."""
 
 import itertools
+import json
 import os
 import threading
 from queue import SimpleQueue
 
 from opwright.operators.contract import ContractError
 from opwright.sandbox import channel
-from opwright.serving import Serving
+from opwright.serving import JsonPrompt, Serving
 
 
 class NoAnswer(BaseException):
@@ -53,7 +54,10 @@ class ParentServing(Serving):
         system, *users = (text.decode() for text in texts)
         slot = getattr(self.thread, "slot", 0 if self.one_row_at_a_time else None)
         row = -1 if slot is None else self._slots[slot] - 1
-        self._link.send(channel.Ask(number, row, users, system))
+        ask = channel.Ask(number, row, users, system)
+        if isinstance(first := prompts[0], JsonPrompt):
+            ask.schema, ask.form = json.dumps(first.schema), first.form.encode(errors="replace").decode()
+        self._link.send(ask)
         answer = inbox.get()
         if answer.refusal:
             raise NoAnswer(answer.refusal)

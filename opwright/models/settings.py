@@ -1,0 +1,67 @@
+"""What every command can say of its model calls, beside the writer's name and address."""
+
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any, TypedDict
+
+from opwright.errors import InputError
+from opwright.models import variables
+from opwright.models.config import ModelConfig, resolve_row_model
+
+PRIVATE = "OPWRIGHT_PRIVATE"
+
+
+class CallArguments(TypedDict, total=False):
+    """The same, as the Python functions take them."""
+
+    row_model: str | None
+    row_api_base: str | None
+    row_model_options: dict[str, Any] | None
+    max_cost: float | None
+    rpm: float | None
+    tpm: float | None
+    private: bool
+    send_rows: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class CallSettings:
+    # the model that answers an operator's own calls, if it is not the writer
+    row_model: str | None = None
+    row_api_base: str | None = None
+    row_model_options: dict[str, Any] | None = field(default=None, repr=False)
+    # US dollars for the whole command; requests and tokens a minute for each model
+    max_cost: float | None = None
+    rpm: float | None = None
+    tpm: float | None = None
+    # no value of the data goes to a model, except to the row model if it is local or `send_rows`
+    private: bool = False
+    send_rows: bool = False
+
+    def __post_init__(self) -> None:
+        for name, least in (("max_cost", "from 0 up"), ("rpm", "above 0"), ("tpm", "above 0")):
+            if (value := getattr(self, name)) is None:
+                continue
+            is_number = type(value) in (int, float) and 0 <= value < math.inf
+            if not is_number or (not value and name != "max_cost"):
+                raise InputError(f"{name} must be a number {least}, not {value!r}.")
+
+    def is_private(self) -> bool:
+        return bool(self.private) or is_private_by_default()
+
+    def model_for_rows(self, model: str | None, api_base: str | None) -> ModelConfig | None:
+        """`model` and `api_base` are the writer's."""
+        options = dict(self.row_model_options or {})
+        return resolve_row_model(self.row_model, self.row_api_base, options, (model, api_base))
+
+    def names_a_row_model(self) -> bool:
+        given = (self.row_model, self.row_api_base, self.row_model_options)
+        return any(given) or variables.are_set(variables.FOR_ROWS)
+
+
+CALL_SETTINGS = [setting.name for setting in fields(CallSettings)]
+
+
+def is_private_by_default() -> bool:
+    """Any other word than a plain no means yes, so that a slip errs on the safe side."""
+    return variables.variable(PRIVATE).lower() not in ("", "0", "false", "no", "off")

@@ -1,0 +1,89 @@
+"""`--max-cost`: no call starts unless the most that it can cost still fits."""
+
+import threading
+from dataclasses import dataclass
+from typing import Any
+
+from opwright.errors import CostLimitError, InputError
+from opwright.models.prices import Price, listing_of
+from opwright.text import dollars
+
+# a reply needs a bound, or its cost has none
+_REPLY_TOKENS, _REPLY_TOKENS_IF_UNLISTED, _FEWEST_REPLY_TOKENS = 16384, 4096, 16
+_LIMITS = ("max_tokens", "max_completion_tokens")
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Money that is set aside while one request is in flight."""
+
+    dollars: float
+    # what the request must be told, so that it keeps within that
+    bound: dict[str, int]
+    # the reply has less room than it would have had with more money left
+    is_tight: bool = False
+
+
+class Spending:
+    def __init__(self, limit: float) -> None:
+        self.limit, self.spent = limit, 0.0
+        self._claims: list[Claim] = []
+        # the most tokens that a service has added to a prompt; None before the first reply
+        self._added: int | None = None
+        self._longest_reply = _FEWEST_REPLY_TOKENS
+        self._lock = threading.Lock()
+
+    def claim(self, parameters: dict[str, Any], size: int, price: Price) -> Claim | None:
+        """None means to wait for the calls in flight. No token is shorter than one of `size`."""
+        name = next((name for name in _LIMITS if parameters.get(name)), _LIMITS[0])
+        reply = _reply_tokens(parameters, name)
+        with self._lock:
+            left = self.limit - self.spent - sum(claim.dollars for claim in self._claims)
+            prompt = size + (self._added or 0)
+
+            def most(reply: int) -> float:
+                return price.of(prompt, reply, cache_written=prompt)
+
+            if self._claims and (most(reply) > left or self._added is None):
+                return None
+            if is_tight := most(reply) > left:
+                a_token = most(1) - most(0)
+                reply = int((left - most(0)) / a_token) if a_token else 0
+                if reply < min(self._longest_reply, _reply_tokens(parameters, name)) or reply <= 0:
+                    raise self.reached()
+            self._claims.append(Claim(most(reply), {name: reply} if reply else {}, is_tight))
+            return self._claims[-1]
+
+    def settle(self, claim: Claim, cost: float) -> None:
+        with self._lock:
+            self._claims.remove(claim)
+            self.spent += cost
+
+    def note(self, added_tokens: int, reply_tokens: int) -> None:
+        self._added = max(self._added or 0, added_tokens)
+        self._longest_reply = max(self._longest_reply, reply_tokens)
+
+    def reached(self) -> CostLimitError:
+        return CostLimitError(
+            f"Stopped at the cost limit of {dollars(self.limit)}: {dollars(self.spent)} is spent, "
+            "and the next call could pass it."
+        )
+
+
+def require_price(price: Price | None, model: str) -> Price:
+    if price is None:
+        raise InputError(
+            f"--max-cost needs the price of {model}, which litellm does not list. Give it in "
+            "dollars a token: --model-option input_cost_per_token=1e-6 --model-option "
+            "output_cost_per_token=4e-6, or --row-model-option for the row model."
+        )
+    return price
+
+
+def _reply_tokens(parameters: dict[str, Any], name: str) -> int:
+    if "messages" not in parameters:
+        return 0
+    if isinstance(given := parameters.get(name), int) and given > 0:
+        return given
+    listed = listing_of(parameters).get("max_output_tokens")
+    return min(listed, _REPLY_TOKENS) if isinstance(listed, int) else _REPLY_TOKENS_IF_UNLISTED
