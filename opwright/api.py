@@ -4,7 +4,7 @@ import functools
 import os
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from dataclasses import replace
-from typing import Any, ParamSpec, TypedDict, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from typing_extensions import Unpack
 
@@ -19,6 +19,7 @@ from opwright.commands import write as writing
 from opwright.commands.setup import Setup
 from opwright.commands.workflow_names import Workflow, choose_workflow
 from opwright.data.readers import Data, GivenData, read_rows, with_reading
+from opwright.models.settings import CallArguments
 from opwright.operators.contract import Row
 from opwright.storage import StrPath
 from opwright.workflows.hooks import BaseHook
@@ -28,7 +29,7 @@ T = TypeVar("T")
 _READING = ("encoding", "delimiter", "sheet", "all_rows", "types", "backslashes")
 
 
-class Shared(TypedDict, total=False):
+class Shared(CallArguments, total=False):
     """The keyword arguments that all of these functions take."""
 
     encoding: str | None

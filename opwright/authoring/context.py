@@ -49,6 +49,8 @@ class Context:
     user_prompt: str = ""
     # what the model has answered an operator, so that a question about a row is not paid for again
     replies: Replies = field(default_factory=dict)
+    # by `mark_of`, the examples that the user has typed just now. Others may hold real rows
+    typed: frozenset[str] = frozenset()
 
     async def sample(self, request: Request) -> Sample:
         return with_regressions(await self.load_sample(), request.regressions + request.set_aside)

@@ -2,7 +2,13 @@
 
 from typing import Any
 
-from pydantic import BaseModel, PrivateAttr, SerializerFunctionWrapHandler, field_serializer
+from pydantic import (
+    BaseModel,
+    PrivateAttr,
+    SerializerFunctionWrapHandler,
+    computed_field,
+    field_serializer,
+)
 
 from opwright.authoring.attempts import recalled_attempts
 from opwright.authoring.events import Step
@@ -74,6 +80,12 @@ class Result(Outcome):
     # only for an operator from the cache that needed repairs: the drafts of the run that wrote it
     earlier_drafts: list[Attempt] = []
     _changes: Changes | None = PrivateAttr(None)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def cost(self) -> float | None:
+        """Of `usage`, in US dollars; None where a model's price is not known."""
+        return self.usage.cost
 
     @property
     def changes(self) -> Changes | None:

@@ -7,10 +7,18 @@ import functools
 import json
 import os
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from opwright.authoring.answers import Answer, as_fields, contradiction, key_of, with_answers
+from opwright.authoring.answers import (
+    Answer,
+    as_fields,
+    contradiction,
+    key_of,
+    mark_of,
+    with_answers,
+)
 from opwright.authoring.context import Context
 from opwright.authoring.draft import Check, Draft, Origin
 from opwright.authoring.events import Step, Timeline
@@ -28,7 +36,7 @@ from opwright.errors import InputError
 from opwright.operators.contract import Row
 from opwright.store.notes import Notes, save_operator
 from opwright.store.write_cache import Entry
-from opwright.text import count, digest, encodable, show
+from opwright.text import count, digest, encodable
 
 Verb = TypeVar("Verb", bound=Callable[..., Awaitable[str | None]])
 
@@ -177,10 +185,8 @@ class Session:
         """
         draft = self.draft
         self.change(target=with_feedback(self.request.target, wish))
-        if rows:
-            wish += f" This was said of {', '.join(show(row, 400) for row in rows)}."
         new = await repair.revise(
-            self.request, self.context, self._matches, draft, wish, self.repairs
+            self.request, self.context, self._matches, draft, wish, rows, self.repairs
         )
         return self._after_round(new)
 
@@ -251,10 +257,13 @@ class Session:
             self.history.answers.new += map(key_of, answers)
         self.repairs.rounds = 0
 
-    def take_answers(self, answers: Sequence[Answer]) -> None:
+    def take_answers(self, answers: Sequence[Answer], typed: bool = True) -> None:
         """Those of someone who cannot be asked which of two that contradict is right."""
         if not answers:
             return
+        if typed:
+            marks = self.context.typed.union(map(mark_of, answers))
+            self.context = replace(self.context, typed=marks)
         found = contradiction(self.request, self.draft.code if self.has_draft else "", answers)
         if found and found.same_row:
             raise InputError(

@@ -112,6 +112,7 @@ def _job(arguments: argparse.Namespace) -> Job:
         engine=arguments.engine,
         address=arguments.address,
         require_fields=not arguments.allow_missing_fields,
+        **shared.call_settings(arguments),
     )
     data = shared.data_from(arguments)
     assert data is not None

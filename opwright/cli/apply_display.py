@@ -12,7 +12,7 @@ from opwright.models.activity import Exchange, Listener, listening
 from opwright.runner.job import Job
 from opwright.runner.size import rough_rows
 from opwright.runner.summary import Summary
-from opwright.text import count, printable
+from opwright.text import count, dollars, printable
 
 if TYPE_CHECKING:
     from opwright.runner.estimate import Estimate
@@ -97,7 +97,7 @@ def print_summary(summary: Summary, file: TextIO) -> None:
     if summary.unreadable:
         lines.append(f"{count(summary.unreadable, 'line')} could not be read.")
     if summary.usage.get("calls"):
-        lines.append(f"Tokens: {describe_usage(summary.usage)}")
+        lines.append(f"Tokens: {describe_usage(summary.usage, summary.cost)}")
     if summary.isolation == "process":
         lines.append("Warning: it ran in processes of its own, but unconfined.")
     if summary.finished:
@@ -113,17 +113,18 @@ def print_summary(summary: Summary, file: TextIO) -> None:
 
 
 def print_estimate(estimate: "Estimate") -> None:
-    cost = "unknown for this model" if estimate.cost is None else f"${estimate.cost:,.4f}"
+    cost = "unknown for this model" if estimate.cost is None else dollars(estimate.cost)
     lines = [
         f"From {estimate.sampled:,} of {count(estimate.rows, 'row')}, a whole run gives about:",
         f"  rows    {estimate.rows_out:,} out, {estimate.rejected:,} rejected",
         f"  time    {timedelta(seconds=round(estimate.seconds))}, and a few seconds to start",
     ]
     if estimate.calls:
+        used = describe_usage(estimate.usage, estimate.sample_cost)
         lines += [
             f"  calls   {estimate.calls:,}",
             f"  tokens  {estimate.input_tokens:,} in, {estimate.output_tokens:,} out",
             f"  cost    {cost}",
-            f"The sample itself used tokens: {describe_usage(estimate.usage)}.",
+            f"The sample itself used tokens: {used}.",
         ]
     print("\n".join(lines))

@@ -105,7 +105,7 @@ def review_command(
 ) -> str:
     """The command that goes on to the questions, on the same data and with these other flags."""
     words = ["opwright", "review", operator]
-    for name in ("data", *_READING, *flags):
+    for name in ("data", *_READING, "private", *flags):
         flag, given = "--" + name.replace("_", "-"), getattr(arguments, name)
         for value in given if isinstance(given, list) else [given]:
             if value is True:
@@ -136,8 +136,24 @@ def add_model(parser: argparse.ArgumentParser) -> None:
         "--model", help="a litellm name, or local/NAME (default: OPWRIGHT_MODEL, else embedded)"
     )
     group.add_argument("--api-base", metavar="URL", help="an OpenAI-compatible server's address")
-    add_pairs(group, "--model-option", "KEY=VALUE", "passed to the model, like temperature=0")
-    group.add_argument("--log", metavar="FILE", help="append every prompt and reply to this file")
+    add_pairs(group, "--model-option", "KEY=VALUE", "passed to the model, like max_tokens=500")
+    add = group.add_argument
+    add("--log", metavar="FILE", help="append every prompt and reply to this file")
+    add("--row-model", metavar="MODEL", help="answers an operator's own calls (default: --model)")
+    add("--row-api-base", metavar="URL", help="its address; its key is OPWRIGHT_ROW_API_KEY")
+    add_pairs(group, "--row-model-option", "KEY=VALUE", "passed to the row model")
+    add("--max-cost", type=float, metavar="DOLLARS", help="stop before this command spends more")
+    add("--rpm", type=float, metavar="N", help="the most requests a minute to a model")
+    add("--tpm", type=float, metavar="N", help="the most tokens a minute to a model")
+    add("--private", action="store_true", help="show the writer no value of the data")
+    add("--send-rows", action="store_true", help="with --private, let rows go to a hosted model")
+
+
+def call_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Those of `add_model`'s flags that make a `CallSettings`."""
+    names = ("row_model", "row_api_base", "max_cost", "rpm", "tpm", "private", "send_rows")
+    given = {name: getattr(arguments, name) for name in names}
+    return given | {"row_model_options": dict(arguments.row_model_option)}
 
 
 def add_embedding_model(parser: argparse.ArgumentParser) -> None:

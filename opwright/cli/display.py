@@ -73,7 +73,7 @@ def print_warnings(warnings: list[str]) -> None:
 
 
 def print_ending(result: Result, saved_as: str | None) -> None:
-    _line("Tokens: ", describe_usage(result.usage.model_dump()))
+    _line("Tokens: ", describe_usage(result.usage.model_dump(), result.cost))
     if result.success and saved_as:
         _line("Saved: ", saved_as)
     if result.draft_path:

@@ -93,6 +93,6 @@ def _totals(results: list[TaskResult]) -> list[str]:
         f"Solved {totals['solved']} of {count(len(results), 'task')}, "
         f"{totals['overclaimed']} overclaimed{aborted}. "
         f"{totals['success']} passed their check, {totals['first_try']} at the first try.",
-        f"Tokens: {describe_usage(totals['usage'])}",
+        f"Tokens: {describe_usage(totals['usage'], totals['cost'])}",
         f"Time: {totals['seconds']:,.1f} s, {totals['seconds'] / len(results):,.1f} s a task",
     ]

@@ -38,6 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
         print_code(changes, "diff")
     # --data may be a rejects file, and review knows the data that it was written on
     go_on = shlex.join(["opwright", "review", str(fixed.saved_as or arguments.operator)])
+    go_on += " --private" if arguments.private else ""
     print_result(result, str(fixed.saved_as or ""), with_code=False, go_on=go_on)
     if fixed.backup and changes:
         print(printable(f"The earlier version is in {fixed.backup}."))

@@ -23,6 +23,7 @@ COMMANDS = {
     "apply": "run operators over a whole dataset, in the sandbox",
     "fix": "repair a saved operator on the rows that it fails, or change it",
     "eval": "measure how often operators are right on hidden rows",
+    "doctor": "say what works on this machine, and how to mend the rest",
     "match": "find the library operators closest to a request",
     "library": "list, show or remove library operators",
     "export": "write an operator as one file for DataFlow, AWEL or DataGenFlow",

@@ -7,10 +7,10 @@ from functools import partial
 
 from opwright.cli import arguments as shared
 from opwright.cli.listing import print_lines, summary
-from opwright.models.variables import variable
 from opwright.cli.output import print_json
 from opwright.library.builtin import CATEGORIES, category_named
 from opwright.library.ranking import Match, rank
+from opwright.models.variables import variable
 from opwright.store.catalog import references
 from opwright.target import bounded_target, require_target
 from opwright.text import encodable, printable

@@ -11,9 +11,9 @@ from opwright.cli import arguments as shared
 from opwright.cli.display import print_result
 from opwright.cli.output import print_json
 from opwright.cli.progress import showing_progress
+from opwright.commands.setup import Setup
 from opwright.datagenflow.running import run_template
 from opwright.datagenflow.templates import Seed, read_seeds, read_template
-from opwright.models.config import resolve_model
 from opwright.models.log import logging_to
 from opwright.storage import require_unused
 
@@ -31,7 +31,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     template, seeds = read_template(arguments.template), read_seeds(arguments.seeds)
-    model = resolve_model(arguments.model, arguments.api_base, dict(arguments.model_option))
+    setup = Setup(
+        model=arguments.model,
+        api_base=arguments.api_base,
+        model_options=dict(arguments.model_option),
+        **shared.call_settings(arguments),
+    )
     log = Path(arguments.log) if arguments.log else None
     named = [seed.metadata.get(field) for seed in seeds for field in _PATH_FIELDS]
     paths = [Path(name) for name in (arguments.template, *named) if isinstance(name, str)]
@@ -47,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     try:
         with showing_progress() as progress, logging_to(log):
-            wait_for(run_template(template, seeds, model, progress, finished))
+            wait_for(run_template(template, seeds, setup, progress, finished))
     finally:
         # what was finished is printed even when a later execution stops the run
         if arguments.json and results:

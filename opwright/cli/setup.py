@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from opwright.cli.arguments import data_from, examples_from
+from opwright.cli.arguments import call_settings, data_from, examples_from
 from opwright.cli.progress import showing_progress
 from opwright.commands.setup import Setup
 
@@ -48,6 +48,7 @@ def set_up(arguments: argparse.Namespace) -> Iterator[Setup]:
             log=arguments.log,
             listeners=[progress],
             report=getattr(arguments, "report", None),
+            **call_settings(arguments),
         )
 
 

@@ -36,6 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
         api_base=arguments.api_base,
         model_options=dict(arguments.model_option),
         log=arguments.log and Path(arguments.log).absolute(),
+        **shared.call_settings(arguments),
     )
     serve(arguments.folder, setup, arguments.port, opens_browser=not arguments.no_browser)
     return 0

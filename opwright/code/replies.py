@@ -111,8 +111,8 @@ def without_reasoning(answer: str, prompt: str = "") -> str | None:
             rest = after
     elif end and end[0] not in prompt and not re.search(rf"[<\[]{_TAG}[>\]]", before, re.I):
         # a chat template may open the reasoning itself. in a sentence, the tag is only spoken of
-        if after.startswith("\n") or not before.endswith((" ", "`", '"', "'")):
-            rest = after
+        is_spoken_of = before.endswith((" ", "`", '"', "'")) and not after.startswith("\n")
+        rest = answer if is_spoken_of else after
     tagged = re.fullmatch(r"\s*<answer>(.*)</answer>\s*", rest, re.S)
     return (tagged[1] if tagged else rest).strip()
 

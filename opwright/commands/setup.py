@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from opwright.authoring.answers import mark_of
 from opwright.authoring.context import Context
 from opwright.authoring.events import Listener
 from opwright.authoring.request import make_request
@@ -21,6 +22,7 @@ from opwright.data.sources import load_sample
 from opwright.errors import InputError
 from opwright.models.chat import configured_chat
 from opwright.models.log import logging_to
+from opwright.models.settings import CallSettings
 from opwright.sandbox.limits import resolve_limits
 from opwright.storage import (
     StrPath,
@@ -39,7 +41,7 @@ from opwright.workflows.run import Run
 
 
 @dataclass(frozen=True)
-class Setup:
+class Setup(CallSettings):
     data: Data | None = None
     examples: Data | None = None
     options: dict[str, Any] = field(default_factory=dict)
@@ -79,10 +81,9 @@ def new_session(setup: Setup, may_download: bool, **asked: Any) -> Session:
         return loaded[0]
 
     path = path_of(setup.data)
-    chat = configured_chat(setup.model, setup.api_base, setup.model_options, may_download)
-    context = Context(
-        load_once, _data_key(setup.data), chat, path if path and is_file(path) else None
-    )
+    chat = configured_chat(setup.model, setup.api_base, setup.model_options, may_download, setup)
+    data_path, typed = path if path and is_file(path) else None, map(mark_of, request.examples)
+    context = Context(load_once, _data_key(setup.data), chat, data_path, typed=frozenset(typed))
     if setup.data is not None and can_be_reread(setup.data):
         context = replace(context, records=partial(read_rows, setup.data))
     session = Session(request, context)
@@ -96,6 +97,8 @@ def saved_session(saved: SavedOperator, setup: Setup, may_download: bool, **aske
     kept = notes.model_dump(include={"language", "category", "regressions", "set_aside"})
     kept |= {"target": notes.target[:MAX_TARGET_CHARACTERS], "examples": notes.examples}
     session = new_session(setup, may_download, **kept | asked)
+    # its notes do not say which of their examples were answers about real rows
+    session.context = replace(session.context, typed=frozenset())
     session.edit(saved.source)
     session.history.answers.lines = notes.lines
     return session

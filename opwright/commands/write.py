@@ -13,7 +13,7 @@ from opwright.commands.reporting import next_step, reporting
 from opwright.commands.setup import Setup, new_session, require_distinct, running
 from opwright.data.examples import read_examples
 from opwright.errors import InputError
-from opwright.models.chat import Chat
+from opwright.models.chat import Chat, chat_with
 from opwright.models.config import resolve_model, second_model
 from opwright.models.embedding import configured_embedder
 from opwright.storage import require_operator_path
@@ -90,6 +90,8 @@ def add_models(
 ) -> None:
     """Those beside the writer: for matching, and the editor."""
     embedder = configured_embedder(embedding_model, setup.model, setup.api_base)
+    if embedder:
+        embedder.meter = setup.meter()
     editor = _editor(setup, name) if (name := workflow.config.editor_model) else None
     session.context = replace(session.context, embedder=embedder, editor=editor)
 
@@ -97,12 +99,10 @@ def add_models(
 def _editor(setup: Setup, name: str) -> Chat:
     writer = resolve_model(setup.model, setup.api_base, setup.model_options)
     model = second_model(writer, name, setup.api_base)
-
-    async def parameters() -> dict[str, Any]:
-        return model.parameters()
-
     remedy = "Check --editor-model. It is reached at the writer's --api-base, if any."
-    return Chat(parameters, remedy)
+    editor = chat_with(lambda: model, remedy, meter=setup.meter())
+    editor.private = setup.is_private()
+    return editor
 
 
 def _add_to_library(name: str | None, session: Session, result: Result) -> None:

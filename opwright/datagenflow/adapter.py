@@ -9,12 +9,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
+from opwright.authoring.answers import mark_of
 from opwright.authoring.context import Context
 from opwright.authoring.session import Session
 from opwright.authoring.steps.questions import QUESTIONS
 from opwright.blocking import background_loop
 from opwright.data.readers import read_rows
-from opwright.datagenflow import review, seeds
+from opwright.datagenflow import options, review, seeds
 from opwright.datagenflow.cache import TraceCache
 from opwright.datagenflow.paths import own_seeds
 from opwright.datagenflow.record import FIELDS, Record, read_record, record_of, restore
@@ -22,6 +23,7 @@ from opwright.datagenflow.steps import require_order, take_step
 from opwright.errors import OpwrightError
 from opwright.models.chat import Chat
 from opwright.models.embedding import Embedder
+from opwright.models.settings import is_private_by_default
 from opwright.sandbox.limits import Limits, resolve_limits
 from opwright.text import cut, digest, encodable
 
@@ -53,6 +55,7 @@ async def run_block(
     embedder: Embedder | None = None,
     saves: bool = True,
     questions: int = QUESTIONS,
+    private: bool = False,
 ) -> dict[str, Any]:
     """`settings` is whatever else sets this block's results apart in its cache, like its model."""
     chat = chat or Chat(_no_model)
@@ -64,6 +67,10 @@ async def run_block(
         if earlier and earlier.stopped:
             return {}
         require_order(stage, record)
+        was_private = bool(earlier and earlier.private) or is_private_by_default()
+        chat.private |= (
+            private or was_private or options.switch("private", seed.get("private"), False)
+        )
         seconds = earlier.timeout if earlier else None
         request, data_key = seeds.request_in(seed, _limits(seconds)), digest(seeds.identity(data))
         context = Context(
@@ -76,9 +83,10 @@ async def run_block(
             memo=cache.memo(host.trace_id, digest(data_key, request, settings)),
             system_prompt=system_prompt,
             user_prompt=user_prompt,
+            typed=frozenset(map(mark_of, request.examples)),
         )
         session = Session(request, context)
-        session.take_answers(seeds.answers_in(seed))
+        session.take_answers(seeds.answers_in(seed), typed=False)
         restore(session, record, trust_verdict=stage != "execute")
         if stage == "execute" and not session.passed:
             seconds = timeout

@@ -1,7 +1,9 @@
 """The host's configured models, as a Chat and an Embedder."""
 
+from contextvars import ContextVar
 from typing import Any
 
+from opwright.commands.setup import Setup
 from opwright.datagenflow.paths import own_seeds
 from opwright.errors import ModelError, OpwrightError
 from opwright.models.chat import REMEDY, Chat
@@ -9,6 +11,8 @@ from opwright.models.config import LOCAL_PREFIX, api_root
 from opwright.models.embedding import Embedder
 
 _HOST_REMEDY = "Check the model's name, endpoint and API key under Settings in DataGenFlow."
+# the flags of `opwright run`
+command: ContextVar[Setup | None] = ContextVar("command", default=None)
 
 
 def host_chat(
@@ -25,7 +29,19 @@ def host_chat(
         return _for_litellm(manager.prepare_llm_call(config, **(sampling or {})), config, trace_id)
 
     remedy = REMEDY if own_seeds.get() else _HOST_REMEDY
-    return Chat(parameters, remedy, announce=False)
+    chat = Chat(parameters, remedy, announce=False)
+    if setup := command.get():
+        chat.follow(setup, setup.model, setup.api_base)
+    return chat
+
+
+def host_row_chat(manager: Any, model_name: str | None, trace_id: str, send_rows: bool) -> Chat:
+    """For an operator's own calls. A model that the block names is its row model."""
+    chat = host_chat(manager, None, trace_id)
+    chat.send_rows |= send_rows
+    if model_name and not chat.for_rows:
+        chat.for_rows = host_chat(manager, model_name, trace_id)
+    return chat
 
 
 async def host_embedder(manager: Any, model_name: str | None, trace_id: str) -> Embedder | None:
@@ -42,7 +58,10 @@ async def host_embedder(manager: Any, model_name: str | None, trace_id: str) -> 
             raise ModelError(problem)
         return _for_litellm(manager._prepare_embedding_call(config, ""), config, trace_id)
 
-    return Embedder(parameters, _HOST_REMEDY, announce=False)
+    embedder = Embedder(parameters, _HOST_REMEDY, announce=False)
+    if setup := command.get():
+        embedder.meter = setup.meter()
+    return embedder
 
 
 def _for_litellm(from_host: Any, config: Any, trace_id: str) -> dict[str, Any]:

@@ -14,6 +14,8 @@ MODEL_HELP = {
     "max_tokens": "Most tokens in a reply; empty leaves it to the model",
     "system_prompt": "Jinja2 template for the rules of an operator; empty uses the built-in one",
 }
+PRIVATE_HELP = "Show the models no value of the data, in this block and all that follow"
+SEND_ROWS_HELP = "With private data, let the operator send rows to a model on another machine"
 
 
 def text(value: Any) -> str:

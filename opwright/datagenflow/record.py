@@ -28,6 +28,8 @@ class WriteState(BaseModel):
     timeout: float | None = None
     # the error after which the remaining blocks do nothing
     stopped: str = ""
+    # once a block has said so, it holds for those that follow
+    private: bool = False
 
 
 class Record(Outcome):
@@ -78,7 +80,9 @@ def record_of(session: Session, timeout: float | None, stopped: str = "") -> Rec
     kept = {history.current, max(checked).number} if checked else {history.current}
     drafts = {number: draft for number, draft in history.drafts.items() if number in kept}
     trimmed = history.model_copy(update={"drafts": drafts})
-    state = WriteState(history=trimmed, timeout=timeout, stopped=stopped)
+    state = WriteState(
+        history=trimmed, timeout=timeout, stopped=stopped, private=session.context.chat.private
+    )
     return Record(**dict(outcome), write_state=state)
 
 

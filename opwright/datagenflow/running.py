@@ -8,25 +8,30 @@ from opwright.authoring.events import Listener
 from opwright.authoring.keeping import keep_after, keep_draft
 from opwright.authoring.result import Result
 from opwright.authoring.session import Session
+from opwright.commands.setup import Setup
 from opwright.datagenflow.adapter import watcher
+from opwright.datagenflow.host_model import command
 from opwright.datagenflow.pack import activate_stand_in
 from opwright.datagenflow.paths import own_seeds
 from opwright.datagenflow.record import read_record
 from opwright.datagenflow.templates import Seed, Template
 from opwright.errors import InputError, OpwrightError
 from opwright.models.activity import listener
-from opwright.models.config import ModelConfig, describe_model
+from opwright.models.chat import EVERYTHING, NO_VALUES
+from opwright.models.config import describe_model, resolve_model
 from opwright.models.usage import Usage
 
 
 async def run_template(
     template: Template,
     seeds: list[Seed],
-    model: ModelConfig,
+    setup: Setup,
     progress: Listener,
     finished: Callable[[Seed, Result], None],
 ) -> None:
     """`finished` is given the result of each execution."""
+    model = resolve_model(setup.model, setup.api_base, setup.model_options)
+    command.set(setup)
     activate_stand_in()
     importlib.import_module("lib.llm_config").chosen_model.set(model)
     own_seeds.set(True)
@@ -36,7 +41,8 @@ async def run_template(
     if blocks[0]["type"] == "OperatorMatcher":
         for number, seed in enumerate(seeds, 1):
             await _execute(_pipeline(blocks[:1]), seed, f"Seed {number}: ")
-    listener.get().notice(f"Your request and rows go to {describe_model(model.parameters())}.")
+    wording = NO_VALUES if setup.is_private() else EVERYTHING
+    listener.get().notice(wording.format(describe_model(model.parameters())))
     for seed in seeds:
         for _ in range(seed.repetitions):
             finished(seed, await _run_once(pipeline, seed, progress))

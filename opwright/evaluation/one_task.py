@@ -80,6 +80,7 @@ async def run_task(task: Task, settings: Settings, hooks: Sequence[BaseHook] = (
         first_wrong=scored.first_wrong,
         debug_rounds=result.debug_rounds,
         usage=result.usage,
+        cost=result.cost,
         seconds=round(sum(step.seconds for step in result.steps), 3),
         error=abort or result.error,
         aborted=bool(abort),

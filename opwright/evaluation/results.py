@@ -29,6 +29,7 @@ class TaskResult(BaseModel):
     first_wrong: WrongCase | None
     debug_rounds: int
     usage: Usage
+    cost: float | None = None
     seconds: float
     error: str | None
     # an exception ended the workflow, and `error` says which
@@ -56,10 +57,12 @@ class ResultsFile(BaseModel):
 
 def totals_of(results: list[TaskResult]) -> dict[str, Any]:
     counted = ("solved", "overclaimed", "success", "first_try", "aborted")
+    usage = sum((result.usage.costing(result.cost) for result in results), Usage())
     totals = {
         "tasks": len(results),
         **{name: sum(getattr(result, name) for result in results) for name in counted},
-        "usage": sum((result.usage for result in results), Usage()).model_dump(),
+        "usage": usage.model_dump(),
+        "cost": usage.cost,
         "seconds": round(sum(result.seconds for result in results), 3),
     }
     if any(result.with_answers for result in results):

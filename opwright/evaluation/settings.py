@@ -82,6 +82,8 @@ class Conditions(BaseModel):
     # a digest of Opwright's own prompts, references and code
     engine: str
     answers: int = 0
+    private: bool = False
+    row_model: str | None = None
 
 
 def conditions_of(settings: Settings, tasks: list[Task]) -> Conditions:
@@ -92,6 +94,7 @@ def conditions_of(settings: Settings, tasks: list[Task]) -> Conditions:
     request, setup = settings.session_for(tasks[0]).request, settings.setup
     limits = request.limits
     model = embedding = None
+    row_model = setup.model_for_rows(setup.model, setup.api_base)
     if not settings.is_oracle or any(syntax.calls_model(task.solution) for task in tasks):
         model = resolve_model(setup.model, setup.api_base, setup.model_options)
     if not settings.is_oracle:
@@ -108,6 +111,8 @@ def conditions_of(settings: Settings, tasks: list[Task]) -> Conditions:
         max_calls=limits.max_calls,
         engine=engine_digest(),
         answers=settings.answers,
+        private=setup.is_private(),
+        row_model=describe_model(row_model.parameters()) if row_model else None,
     )
 
 

@@ -10,10 +10,12 @@ from typing import Literal, NamedTuple
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from pydantic import BaseModel
 
+from opwright.authoring.private.screens import screen_for
 from opwright.authoring.result import Outcome, outcome_of
 from opwright.authoring.session import Session
 from opwright.code.replies import without_reasoning
 from opwright.errors import UnusableReplyError
+from opwright.models.chat import messages_of
 from opwright.text import cut, first_line, show
 
 TURNS_SHOWN = 3
@@ -35,7 +37,10 @@ class Turn(NamedTuple):
 async def interpret(
     session: Session, goal: str, feedback: list[str], turns: Sequence[Turn], message: str
 ) -> Command | None:
-    state = outcome_of(session)
+    state, chat = outcome_of(session), session.context.chat
+    if chat.private:
+        # an error, and so also the account of a turn, may quote a row
+        state.error, turns = "(private)", [Turn(said, "done") for said, _ in turns]
     prompt = _jinja.get_template("controller.j2").render(
         language=session.request.language,
         goal=show(goal, 1000),
@@ -46,7 +51,7 @@ async def interpret(
         message=show(message, 1000),
     )
     try:
-        reply = await session.context.chat.complete([{"role": "user", "content": prompt}])
+        reply = await chat.complete(screen_for(chat).clear(messages_of(prompt)))
     except UnusableReplyError:
         return None
     return read_command(reply.text)

@@ -19,12 +19,11 @@ from opwright.text import encodable
 
 REMEDY = (
     "Check --model and --api-base (or OPWRIGHT_MODEL and OPWRIGHT_API_BASE), and the key in "
-    "OPWRIGHT_API_KEY, which goes only to the service that those two variables name. "
-    "`opwright doctor` shows what is used."
+    "OPWRIGHT_API_KEY, which goes only to the service that those two variables name."
 )
 ROW_REMEDY = "Check --row-model and --row-api-base, and the key in OPWRIGHT_ROW_API_KEY."
-_EVERYTHING = "Your request and rows go to {}."
-_NO_VALUES = (
+EVERYTHING = "Your request and rows go to {}."
+NO_VALUES = (
     "Your request, the examples that you typed, the code and the field names go to {}. "
     "No value of your data does."
 )
@@ -65,6 +64,21 @@ class Chat:
     def usage(self) -> Usage:
         return self._usage + self.for_rows.usage if self.for_rows else self._usage
 
+    def follow(self, settings: CallSettings, model: str | None, api_base: str | None) -> None:
+        """Takes on a command's limits, privacy and row model. The others are the writer's flags."""
+
+        def row_model() -> ModelConfig:
+            config = settings.model_for_rows(model, api_base)
+            assert config
+            return config
+
+        self.meter = settings.meter()
+        self.private, self.send_rows = settings.is_private(), settings.send_rows
+        if settings.names_a_row_model():
+            self.for_rows = chat_with(
+                row_model, ROW_REMEDY, may_download=self._may_download, meter=self.meter
+            )
+
     async def complete(
         self, messages: list[Message], variety: float = 0.0, *, until_code_ends: bool = False
     ) -> Reply:
@@ -87,14 +101,14 @@ class Chat:
         if self.private and not self.send_rows:
             privacy.require_fit_for_rows(parameters, is_row_model=model is not self)
         is_apart = self.for_rows or self.private
-        model._tell("Your rows go to {}." if is_apart else _EVERYTHING, parameters)
+        model._tell("Your rows go to {}." if is_apart else EVERYTHING, parameters)
         return await model._whole_answer(parameters, messages_of(prompt, system_prompt))
 
     async def _for_the_writer(self, messages: list[Message]) -> dict[str, Any]:
         if self.private:
             privacy.require_cleared(messages)
         parameters = await self._get_parameters()
-        self._tell(_NO_VALUES if self.private else _EVERYTHING, parameters)
+        self._tell(NO_VALUES if self.private else EVERYTHING, parameters)
         return parameters
 
     def _tell(self, wording: str, parameters: dict[str, Any]) -> None:
@@ -104,14 +118,17 @@ class Chat:
 
     async def _whole_answer(self, parameters: dict[str, Any], messages: list[Message]) -> str:
         prompt, form = messages[-1]["content"], None
+        schema: Any = getattr(prompt, "schema", None)
         if isinstance(prompt, JsonPrompt):
             if self._takes_schemas:
-                form = structured.response_format(prompt.schema, services.addressed(parameters))
+                form = structured.response_format(schema, services.addressed(parameters))
             # services cache the start of a prompt, but the embedded model heeds the end
             if not str(parameters.get("model")).startswith(LOCAL_PREFIX):
                 messages = [*messages[:-1], {"role": "user", "content": prompt.with_form_first()}]
         try:
-            reply = await self._send(parameters | ({"response_format": form} if form else {}), messages)
+            reply = await self._send(
+                parameters | ({"response_format": form} if form else {}), messages
+            )
         except SchemaRefusedError:
             reply, form = await self._send(parameters, messages), None
             # it was the schema, then, and not the prompt
@@ -119,7 +136,7 @@ class Chat:
         text = without_reasoning(reply.text, prompt)
         if reply.hit_token_limit or not text:
             raise UnusableReplyError(f"The answer was cut off at the token limit. {_RAISE_LIMIT}")
-        return structured.unwrapped(text) if form else text
+        return structured.unwrapped(text, schema) if form else text
 
     async def _send(self, given: dict[str, Any], messages: list[Message]) -> Reply:
         model, name = describe_model(given), str(given.get("model"))
@@ -180,21 +197,9 @@ def configured_chat(
     options: dict[str, Any] | None,
     may_download: bool,
     settings: CallSettings | None = None,
-    meter: Meter | None = None,
 ) -> Chat:
-    def writer() -> ModelConfig:
-        return resolve_model(model, api_base, options)
-
-    chat = chat_with(writer, may_download=may_download, meter=meter)
-    settings = settings or CallSettings()
-    chat.private, chat.send_rows = settings.is_private(), settings.send_rows
-    if settings.names_a_row_model():
-        chat.for_rows = chat_with(
-            lambda: settings.model_for_rows(model, api_base) or writer(),
-            ROW_REMEDY,
-            may_download=may_download,
-            meter=chat.meter,
-        )
+    chat = chat_with(lambda: resolve_model(model, api_base, options), may_download=may_download)
+    chat.follow(settings or CallSettings(), model, api_base)
     return chat
 
 

@@ -64,15 +64,19 @@ def resolve_row_model(
     return None
 
 
-def beside(config: ModelConfig, model: str | None, api_base: str | None) -> ModelConfig:
-    """A further model, which shares the writer's address and key if it is of that service."""
+def beside(
+    config: ModelConfig, model: str | None, api_base: str | None, any_prefix: bool = False
+) -> ModelConfig:
+    """A further model. It shares the writer's address unless its prefix names another provider,
+    and the writer's key if that makes it the same service."""
     if config.api_key or config.name.startswith(LOCAL_PREFIX):
         return config
     names = OURS if variables.are_set(OURS) else DATAFLOW
     writer = from_variables(names, model, api_base, None)
     if writer.api_base and not config.api_base:
         spoken = protocol_of(config.name, writer.api_base)
-        if "/" not in config.name or spoken == protocol_of(writer.name, writer.api_base):
+        is_alike = spoken == protocol_of(writer.name, writer.api_base)
+        if any_prefix or "/" not in config.name or is_alike:
             config = replace(config, api_base=writer.api_base)
     if writer.api_key and _is_same_service(Values(writer.name, writer.api_base, ""), config):
         origins = config.origins | {"key": writer.origins["key"]}

@@ -52,7 +52,11 @@ class Embedder:
         for start in range(0, len(texts), TEXTS_AT_ONCE):
             batch = texts[start : start + TEXTS_AT_ONCE]
             response = await transport.request(
-                {**parameters, "input": batch}, describe_model(given), self._remedy, self.meter, "aembedding"
+                {**parameters, "input": batch},
+                describe_model(given),
+                self._remedy,
+                self.meter,
+                "aembedding",
             )
             self.usage += response.usage
             vectors += _vectors(response.body)
@@ -93,7 +97,8 @@ def resolve_embedding_model(
         return None
     if name.startswith(LOCAL_PREFIX):
         raise InputError("The embedded runtime serves no embeddings. Name a server's model.")
-    return beside(from_variables(variables.FOR_EMBEDDINGS, name, None, None), model, api_base)
+    own = from_variables(variables.FOR_EMBEDDINGS, name, None, None)
+    return beside(own, model, api_base, any_prefix=True)
 
 
 def _vectors(response: Any) -> list[Vector]:

@@ -32,6 +32,8 @@ _TOO_LONG = re.compile(
     re.I,
 )
 _FILTERED = re.compile(r"requires moderation|flagged_input|content_filter|invalid_prompt")
+# Gemini's 400, and the client's own words for Azure
+_NO_VALID_KEY = re.compile("API_KEY_INVALID|Missing credentials")
 _OPTION = re.compile(r"unsupported_(value|parameter)")
 _SCHEMA = re.compile("response_format|schema|grammar", re.I)
 _TIMEOUTS = ("APITimeoutError", "ReadTimeout", "SocketTimeoutError", "TimeoutError")
@@ -62,7 +64,9 @@ class Fault:
         match self.kind:
             case "too long":
                 advice = f" {_FOR_MORE_CONTEXT}" if "ollama" in said.lower() else ""
-                return UnusableReplyError(f"{model} refused this prompt as too long: {said}{advice}")
+                return UnusableReplyError(
+                    f"{model} refused this prompt as too long: {said}{advice}"
+                )
             case "filtered":
                 return UnusableReplyError(f"{model} refused this prompt (content filter): {said}")
             case "quota":
@@ -135,7 +139,7 @@ def _kind(error: Exception, status: int | None, text: str) -> Kind:
     is_too_long = isinstance(error, litellm.ContextWindowExceededError) or _TOO_LONG.search(text)
     if status == 413 or is_too_long:
         return "too long"
-    if status in (401, 403) or "API_KEY_INVALID" in text:
+    if status in (401, 403) or _NO_VALID_KEY.search(text):
         return "key"
     if isinstance(error, litellm.UnsupportedParamsError) or _OPTION.search(text):
         return "option"

@@ -5,10 +5,11 @@ from typing import Any
 from opwright.errors import InputError
 from opwright.models.activity import Message
 from opwright.models.config import LOCAL_PREFIX, describe_model
+from opwright.models.services import is_on_this_machine
 
 
 class Cleared(list[Message]):
-    """Messages that hold no value of the data. Only `authoring.private.clearing` makes them."""
+    """Messages that hold no value of the data. Only a `PrivateScreen` makes them."""
 
 
 def require_cleared(messages: list[Message]) -> None:
@@ -21,8 +22,6 @@ def require_cleared(messages: list[Message]) -> None:
 
 def require_fit_for_rows(parameters: dict[str, Any], is_row_model: bool) -> None:
     """A writer's address on this machine is often a tunnel or a proxy, so it is not enough."""
-    from opwright.models.services import is_on_this_machine
-
     is_embedded = str(parameters.get("model")).startswith(LOCAL_PREFIX)
     if not is_embedded and not (is_row_model and is_on_this_machine(parameters)):
         raise InputError(

@@ -51,8 +51,8 @@ def for_chat(parameters: dict[str, Any], messages: list[Message]) -> dict[str, A
     is_long = messages[0]["role"] == "system" and len(messages[0]["content"]) > _CACHED_CHARACTERS
     # the others cache the start of a prompt without being asked
     if is_long and provider_in(parameters) == "anthropic":
-        points = [{"location": "message", "role": "system"}]
-        result.setdefault("cache_control_injection_points", points)
+        marked = {**messages[0], "cache_control": {"type": "ephemeral"}}
+        result["messages"] = [marked, *messages[1:]]
     return result
 
 

@@ -1,12 +1,16 @@
 """What every command can say of its model calls, beside the writer's name and address."""
 
 import math
-from dataclasses import dataclass, field, fields
-from typing import Any, TypedDict
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from opwright.errors import InputError
 from opwright.models import variables
-from opwright.models.config import ModelConfig, resolve_row_model
+from opwright.models.config import ModelConfig, resolve_model, resolve_row_model
+from opwright.models.privacy import require_fit_for_rows
+
+if TYPE_CHECKING:
+    from opwright.models.meter import Meter
 
 PRIVATE = "OPWRIGHT_PRIVATE"
 
@@ -37,6 +41,8 @@ class CallSettings:
     # no value of the data goes to a model, except to the row model if it is local or `send_rows`
     private: bool = False
     send_rows: bool = False
+    # holds the meter once there is one. A copy shares it, so all the runs of a command do
+    meters: list["Meter"] = field(default_factory=list, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         for name, least in (("max_cost", "from 0 up"), ("rpm", "above 0"), ("tpm", "above 0")):
@@ -46,6 +52,18 @@ class CallSettings:
             if not is_number or (not value and name != "max_cost"):
                 raise InputError(f"{name} must be a number {least}, not {value!r}.")
 
+    def meter(self) -> "Meter":
+        # a plain `apply` does without pydantic and asyncio
+        from opwright.models.meter import Meter
+
+        if not self.meters:
+            self.meters.append(Meter(self.max_cost, self.rpm, self.tpm))
+        return self.meters[0]
+
+    def call_settings(self) -> dict[str, Any]:
+        """To give the same ones, and the same meter, to other settings."""
+        return {name: getattr(self, name) for name in (*CallArguments.__annotations__, "meters")}
+
     def is_private(self) -> bool:
         return bool(self.private) or is_private_by_default()
 
@@ -54,12 +72,21 @@ class CallSettings:
         options = dict(self.row_model_options or {})
         return resolve_row_model(self.row_model, self.row_api_base, options, (model, api_base))
 
+    def model_in_a_run(
+        self, model: str | None, api_base: str | None, options: dict[str, Any]
+    ) -> ModelConfig:
+        """For `apply`, which has no writer: the only model that it calls gets all the options."""
+        if for_rows := self.model_for_rows(model, api_base):
+            config = replace(for_rows, options=options | for_rows.options)
+        else:
+            config = resolve_model(model, api_base, options)
+        if self.is_private() and not self.send_rows:
+            require_fit_for_rows(config.parameters(), is_row_model=bool(for_rows))
+        return config
+
     def names_a_row_model(self) -> bool:
         given = (self.row_model, self.row_api_base, self.row_model_options)
         return any(given) or variables.are_set(variables.FOR_ROWS)
-
-
-CALL_SETTINGS = [setting.name for setting in fields(CallSettings)]
 
 
 def is_private_by_default() -> bool:

@@ -30,11 +30,14 @@ def response_format(schema: object, parameters: dict[str, Any]) -> dict[str, Any
     return {"type": "json_schema", "json_schema": {"name": _FIELD, "strict": True, "schema": whole}}
 
 
-def unwrapped(text: str) -> str:
+def unwrapped(text: str, schema: dict[str, Any]) -> str:
     """A server that ignores the format answers as the prompt says, which needs no change."""
     with suppress(ValueError, RecursionError):
         value = json.loads(text)
         if isinstance(value, dict) and list(value) == [_FIELD]:
+            # the schema's own one field may have that name too
+            if schema.get("type") == "object" and not isinstance(value[_FIELD], dict):
+                return text
             return json.dumps(value[_FIELD], ensure_ascii=False)
     return text
 

@@ -73,7 +73,8 @@ class _Retries:
     async def wait(self, fault: Fault, started: float) -> None:
         """Raises when the fault will not pass, or not soon enough."""
         if fault.kind == "rate limit":
-            return self._slow_down(fault, started)
+            self._slow_down(fault, started)
+            return
         allowed = RETRIES if fault.kind == "outage" else 0
         if fault.may_be_billed:
             allowed = min(RETRIES, PAID_RETRIES)

@@ -22,6 +22,11 @@ class Usage(BaseModel):
         """In US dollars. None if that of any call is not known."""
         return round(self.dollars, 9) if self.priced_calls == self.calls else None
 
+    def costing(self, cost: float | None) -> "Usage":
+        """For one that was stored, and so has lost its cost."""
+        known = {"dollars": cost, "priced_calls": self.calls}
+        return self if cost is None else self.model_copy(update=known)
+
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(**{name: value + getattr(other, name) for name, value in self})
 
@@ -38,7 +43,9 @@ def usage_of(response: Any, price: Price | None) -> Usage:
     prompt, output = number(usage, "prompt_tokens"), number(usage, "completion_tokens")
     # litellm counts cached tokens within prompt_tokens, and DataGenFlow adds the two up
     cached = min(number(getattr(usage, "prompt_tokens_details", None), "cached_tokens"), prompt)
-    tokens = Usage(calls=1, input_tokens=prompt - cached, output_tokens=output, cached_tokens=cached)
+    tokens = Usage(
+        calls=1, input_tokens=prompt - cached, output_tokens=output, cached_tokens=cached
+    )
     # a reply with no counts was not free, unless the model is
     if price and (prompt or not price.of(1, 1)):
         written = min(number(usage, "cache_creation_input_tokens"), prompt - cached)

@@ -6,24 +6,31 @@ from concurrent.futures import Future
 from pathlib import Path
 
 from opwright.blocking import background_loop, wait_for
-from opwright.errors import ModelError, RefusedError, UnusableReplyError
-from opwright.models.chat import Chat
+from opwright.errors import CostLimitError, ModelError, RefusedError, UnusableReplyError
+from opwright.models.activity import listener
+from opwright.models.chat import REMEDY, ROW_REMEDY, Chat
 from opwright.models.usage import Usage
-from opwright.runner.job import Job
+from opwright.open_files import allow_many_open_files
+from opwright.runner.job import DEFAULT_CONCURRENCY, Job
 from opwright.runner.journal import Journal
+from opwright.runner.lanes import MORE_LANES
 from opwright.runner.pacing import Pace
 from opwright.runner.summary import ApplyError
 from opwright.sandbox.calls import DeclinedError, Question
 from opwright.text import digest
 
 _FAILURES_IN_A_ROW = 20
+# beside its connections, a run has its workers' pipes and its own files open
+_OTHER_FILES, _FILES_A_WORKER = 64, 8
 
 
 class Answers:
     def __init__(self, job: Job, journal: Path) -> None:
         self._job, self._journal = job, Journal(journal)
-        self._turns = asyncio.Semaphore(job.concurrency())
+        self._turns = asyncio.Semaphore(_calls_at_a_time(job))
         self._parameters = job.model().parameters()
+        # whoever asks for chance wants each row to have an answer of its own
+        self._shares_answers = not self._parameters.get("temperature")
         self._pace = Pace(job.concurrency())
         self._chats: dict[int, Chat] = {}
         self._asking: dict[str, asyncio.Task[str]] = {}
@@ -38,8 +45,11 @@ class Answers:
         return self._chats[position].usage if position in self._chats else Usage()
 
     def ask(self, position: int, row: str, question: Question) -> Future[str]:
-        key = digest(position, row, question.prompt, question.system_prompt, question.repeat)
-        answer = self._answer(position, key, question)
+        asked = question.prompt, question.system_prompt
+        key = own = digest(position, row, *asked, question.repeat)
+        if self._shares_answers and not question.repeat:
+            key = digest(*asked)
+        answer = self._answer(position, key, own, question)
         return asyncio.run_coroutine_threadsafe(answer, background_loop())
 
     def require_service(self) -> None:
@@ -61,7 +71,11 @@ class Answers:
 
         wait_for(end())
 
-    async def _answer(self, position: int, key: str, question: Question) -> str:
+    async def _answer(self, position: int, key: str, own: str, question: Question) -> str:
+        """`key` is shared by the rows that ask the same. Version 0.1 kept every answer by `own`."""
+        if key != own and (known := self._journal.get(own)) is not None:
+            self._any_answer = True
+            return known
         if key in self._failed:
             raise DeclinedError(self._failed[key])
         if key not in self._asking:
@@ -88,6 +102,9 @@ class Answers:
             started = time.monotonic()
             try:
                 answer = await self._chat(position).answer(question.prompt, question.system_prompt)
+            except CostLimitError as error:
+                self._stop = self._stop or ApplyError(str(error))
+                raise self._stop from None
             except ModelError as error:
                 raise self._fail(key, error) from None
             self._pace.took(time.monotonic() - started)
@@ -116,5 +133,20 @@ class Answers:
             return self._parameters
 
         if position not in self._chats:
-            self._chats[position] = Chat(parameters, announce=not self._chats)
+            settings = self._job.settings
+            remedy = ROW_REMEDY if settings.names_a_row_model() else REMEDY
+            self._chats[position] = Chat(
+                parameters, remedy, announce=not self._chats, meter=settings.meter()
+            )
         return self._chats[position]
+
+
+def _calls_at_a_time(job: Job) -> int:
+    wanted, files = job.concurrency(), allow_many_open_files()
+    spare = files - _OTHER_FILES - _FILES_A_WORKER * (job.workers + MORE_LANES)
+    possible = min(wanted, max(spare, DEFAULT_CONCURRENCY))
+    if possible < wanted:
+        listener.get().notice(
+            f"Only {files} files may be open (ulimit -n), so {possible} calls run at a time."
+        )
+    return possible

@@ -10,8 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from typing_extensions import Unpack
+
 from opwright.blocking import in_stoppable_thread
 from opwright.data.readers import GivenData, with_reading
+from opwright.models.settings import CallArguments
 from opwright.operators.bases import warn_every_time
 from opwright.operators.contract import Row
 from opwright.runner.job import Job, Settings, prepare
@@ -61,6 +64,7 @@ def apply(
     log: StrPath | None = None,
     engine: str = "local",
     address: str | None = None,
+    **calls: Unpack[CallArguments],
 ) -> Any:
     """Run one operator, or a list of them as a chain, over all of `data`, in the sandbox.
 
@@ -72,7 +76,7 @@ def apply(
     settings = Settings(
         options or {}, files or {}, workers, concurrency, limit, max_calls, keep_going,
         timeout, memory, model, api_base, model_options or {}, engine, address,
-        require_fields=not allow_missing_fields,
+        require_fields=not allow_missing_fields, **calls,
     )  # fmt: skip
     bound = with_reading(data, encoding, delimiter, sheet, all_rows, types, backslashes)
     job = prepare(operators, bound, settings)

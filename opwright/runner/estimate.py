@@ -36,6 +36,7 @@ class Estimate:
     cost: float | None
     # what the sample itself used
     usage: dict[str, int]
+    sample_cost: float | None
 
 
 def estimate(job: Job, log: Path | None = None) -> Estimate:
@@ -70,7 +71,12 @@ def estimate(job: Job, log: Path | None = None) -> Estimate:
     waiting = calls * statistics.median(waits) / job.concurrency() if waits else 0
     tokens_in = round((usage["input_tokens"] + usage["cached_tokens"]) * scale)
     tokens_out = round(usage["output_tokens"] * scale)
-    price = _price(job, usage) if waits else 0.0
+    given = job.settings
+    paced = [
+        60 * n / most
+        for n, most in ((calls, given.rpm), (tokens_in + tokens_out, given.tpm))
+        if most
+    ]
     return Estimate(
         rows,
         len(sample),
@@ -79,9 +85,10 @@ def estimate(job: Job, log: Path | None = None) -> Estimate:
         round(calls),
         tokens_in,
         tokens_out,
-        round(max(reading_seconds, plain * scale / job.workers + waiting), 1),
-        price and round(price * scale, 6),
+        round(max(reading_seconds, plain * scale / job.workers + waiting, *paced), 1),
+        summary.cost and round(summary.cost * scale, 6),
         usage,
+        summary.cost,
     )
 
 
@@ -90,20 +97,3 @@ def _count_and_sample(chunks: Iterable[Chunk], size: int) -> tuple[int, list[Row
     seen, kept = reservoir(enumerate(lines, 1), size)
     parsed = (parse_line(number, line) for number, line in sorted(kept))
     return seen, [item.row for item in parsed if isinstance(item, Record)]
-
-
-def _price(job: Job, usage: dict[str, int]) -> float | None:
-    """Of the sample's calls, at list prices."""
-    from opwright.models.importing import load_litellm
-
-    litellm, calls = load_litellm(), usage["calls"]
-    name = job.model().name
-    # a look-up in the table that litellm ships; its own functions may ask a server
-    prices = litellm.model_cost.get(name) or litellm.model_cost.get(name.partition("/")[2]) or {}
-    if not calls or "input_cost_per_token" not in prices:
-        return None
-    tokens_in = usage["input_tokens"] + usage["cached_tokens"]
-    return float(
-        tokens_in * prices["input_cost_per_token"]
-        + usage["output_tokens"] * prices.get("output_cost_per_token", 0)
-    )

@@ -9,7 +9,8 @@ from typing import Any
 
 from opwright.data.readers import Data, DataFile, list_files, read_rows
 from opwright.errors import InputError
-from opwright.models.config import LOCAL_PREFIX, ModelConfig, resolve_model
+from opwright.models.config import LOCAL_PREFIX, ModelConfig
+from opwright.models.settings import CallSettings
 from opwright.runner.checkpoint import is_rereadable
 from opwright.runner.chunks import RemovedRow
 from opwright.runner.plan import Step, make_step, plan_chain
@@ -24,7 +25,7 @@ ENGINES = ("local", "ray")
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(CallSettings):
     options: Mapping[str, Any] = field(default_factory=dict)
     files: Mapping[str, StrPath] = field(default_factory=dict)
     workers: int | None = None
@@ -86,9 +87,12 @@ class Job:
 
     def model(self) -> ModelConfig:
         """Resolved only when needed, so that a plain operator runs whatever the settings are."""
-        return self.chosen_model or resolve_model(
-            self.settings.model, self.settings.api_base, self.settings.model_options
-        )
+        if not self.chosen_model:
+            given = self.settings
+            self.chosen_model = given.model_in_a_run(
+                given.model, given.api_base, given.model_options
+            )
+        return self.chosen_model
 
     def model_digest(self) -> str:
         if not self.uses_model():

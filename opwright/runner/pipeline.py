@@ -12,6 +12,7 @@ from pathlib import Path
 from opwright.runner.chunks import Chunk
 from opwright.runner.handover import Handover
 from opwright.runner.job import Job
+from opwright.runner.lanes import Lanes, WaitingLanes
 from opwright.runner.plan import Step
 from opwright.runner.recorder import RowRecorder
 from opwright.runner.serving import serving_calls
@@ -111,9 +112,12 @@ def _in_parallel(
     # a stream below may finish early, which ends these workers and no others
     factory = replace(factory, ended=threading.Event())
     workers, most = factory.job.workers, None
+    lanes = Lanes(workers)
     # a model makes rows slow: small chunks keep all workers busy, and the progress moving
     if any(step.uses_model for step in steps):
         most = factory.job.threads() * (2 if workers > 1 else 8)
+        lanes = WaitingLanes(workers, factory.job.concurrency())
+        factory = replace(factory, serve=lanes.watching(factory.serve))
 
     def process(chunk: Chunk) -> Chunk:
         if not hasattr(own, "supervisors"):
@@ -127,13 +131,13 @@ def _in_parallel(
         record(chunk := future.result())
         return chunk
 
-    pool = ThreadPoolExecutor(workers, "opwright-lane")
+    pool = ThreadPoolExecutor(lanes.most, "opwright-lane")
     pending: deque[Future[Chunk]] = deque()
     try:
         for chunk in in_pieces(chunks, most):
             pending.append(pool.submit(process, chunk))
             # bounded, so that memory does not grow with the input
-            while pending and (len(pending) > 3 * workers or pending[0].done()):
+            while pending and lanes.must_finish_first(pending):
                 yield finished(pending.popleft())
         while pending:
             yield finished(pending.popleft())

@@ -50,4 +50,5 @@ def serving_calls(job: Job, journal: Path, summary: Summary) -> Iterator[Serve]:
         for position, totals in enumerate(summary.operators):
             for name in USAGE:
                 setattr(totals, name, getattr(answers.usage(position), name) if answers else 0)
+            totals.cost = answers.usage(position).cost if answers else 0.0
         summary.add_up()

@@ -26,6 +26,14 @@ class OperatorSummary:
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int = 0
+    # in US dollars; None where the model's price is not known
+    cost: float | None = None
+
+    def add_usage(self, other: "OperatorSummary") -> None:
+        costs = [summary.cost for summary in (self, other) if summary.calls]
+        self.cost = None if None in costs else sum(filter(None, costs), 0.0)
+        for name in USAGE:
+            setattr(self, name, getattr(self, name) + getattr(other, name))
 
 
 @dataclass
@@ -41,6 +49,7 @@ class Summary:
     unreadable: int = 0
     operators: list[OperatorSummary] = field(default_factory=list)
     usage: dict[str, int] = field(default_factory=dict)
+    cost: float | None = None
     out: str | None = None
     rejects_file: str | None = None
     # rows that the model's service failed, which resuming tries again
@@ -63,6 +72,8 @@ class Summary:
         self.dropped = sum(operator.dropped for operator in self.operators)
         self.rejected = self.unreadable + sum(operator.rejected for operator in self.operators)
         self.usage = {name: sum(getattr(o, name) for o in self.operators) for name in USAGE}
+        costs = [operator.cost for operator in self.operators if operator.calls]
+        self.cost = None if None in costs else round(sum(filter(None, costs), 0.0), 9)
 
     @contextmanager
     def timed(self, started: float) -> Iterator[None]:

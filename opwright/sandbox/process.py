@@ -15,7 +15,9 @@ from pathlib import Path
 
 import msgspec
 
+from opwright.open_files import allow_many_open_files
 from opwright.sandbox import channel
+from opwright.sandbox.bait import Bait
 
 _KEPT_BYTES = 2000
 _PIPE_BYTES = 1 << 20
@@ -52,7 +54,10 @@ class Process:
         self.hung_up = False
         self._frames = channel.FrameReader()
         self._incoming = memoryview(bytearray(_PIPE_BYTES))
+        allow_many_open_files()
         with ExitStack() as cleanup, ExitStack() as theirs:
+            self._bait: Bait | None = Bait()
+            cleanup.callback(self._bait.close)
             self._scratch = tempfile.TemporaryDirectory(prefix="opwright-", dir=scratch_in)
             cleanup.callback(self._remove_scratch)
             self._progress = cleanup.enter_context(tempfile.TemporaryFile())
@@ -78,7 +83,7 @@ class Process:
             boot = Path(__file__).parent / "child" / "boot.py"
             self._popen = subprocess.Popen(
                 [sys.executable, "-su", "-Xutf8", str(boot), ",".join(map(str, passed))]
-                + [str(os.getpid()), *_import_path()],
+                + [str(os.getpid()), *self._bait.arguments, *_import_path()],
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,
@@ -114,6 +119,10 @@ class Process:
                 size = os.readv(descriptor, [self._incoming])
                 self.hung_up = not size
                 frames = self._frames.feed(self._incoming[:size])
+        # its first message says how its attempts ended
+        if frames and self._bait:
+            self._bait.close()
+            self._bait = None
         return frames
 
     def slots(self, threads: int) -> tuple[int, ...]:
@@ -184,13 +193,15 @@ class Process:
 
 def _import_path() -> list[str]:
     """The standard library and installed packages; never the user's project or a checkout."""
-    standard = Path(sysconfig.get_path("stdlib"))
-    installed = {*site.getsitepackages(), str(Path(msgspec.__file__).parents[1])}
+    # Homebrew's Python names the same folders both by links and by their real paths
+    standard = Path(sysconfig.get_path("stdlib")).resolve()
+    packages = (*site.getsitepackages(), Path(msgspec.__file__).parents[1])
+    installed = {Path(folder).resolve() for folder in packages}
     return [
         entry
-        for entry in sys.path
-        if entry in installed
-        or Path(entry).is_relative_to(standard)
+        for entry in filter(os.path.isabs, sys.path)
+        if Path(entry).resolve() in installed
+        or Path(entry).resolve().is_relative_to(standard)
         or Path(entry).name in ("site-packages", "dist-packages", "lib-dynload")
     ]
 

@@ -10,6 +10,7 @@ from opwright.authoring.result import Outcome, outcome_of
 from opwright.authoring.session import Session
 from opwright.data.examples import Example
 from opwright.errors import InputError
+from opwright.models.chat import messages_of
 from opwright.operators.contract import Row
 
 
@@ -55,7 +56,7 @@ class Run:
 
     async def ask(self, prompt: str, system_prompt: str = "") -> str:
         """One call to the run's model, counted and logged like any other."""
-        return await self._session.context.chat.answer(prompt, system_prompt)
+        return await self._session.context.chat.reply(messages_of(prompt, system_prompt))
 
     def set_code(self, code: str) -> None:
         """Replace the draft with an operator's whole source. The verdict becomes `untested`."""

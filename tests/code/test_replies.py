@@ -128,6 +128,9 @@ def test_code_is_only_ever_taken_from_the_reply(parts):
         ("[THINK]hm[/THINK]happy", "happy"),
         (" happy\n", "happy"),
         ("<think>it could be", None),
+        ("sad, or not. </think>\n\nhappy", "happy"),
+        ("Close it with </think> at the end.", "Close it with </think> at the end."),
+        ("Tags like <think>x</think> hide it", "Tags like <think>x</think> hide it"),
     ],
 )
 def test_reasoning_never_becomes_a_value(answer, value):

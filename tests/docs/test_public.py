@@ -15,6 +15,7 @@ from opwright.authoring.request import Request
 from opwright.cli.main import COMMANDS, build_parser
 from opwright.datagenflow.paths import own_seeds
 from opwright.datagenflow.seeds import REQUEST_FIELDS, request_in
+from opwright.models.settings import CallArguments
 from opwright.runner.estimate import Estimate
 from opwright.runner.summary import OperatorSummary, Summary
 from opwright.sandbox.limits import Limits
@@ -50,7 +51,8 @@ def flags_of(command):
 
 def arguments_of(function):
     names = set(inspect.signature(function).parameters)
-    return names - {"shared"} | set(Shared.__annotations__) if "shared" in names else names
+    packed = {"shared": Shared, "calls": CallArguments}
+    return names - set(packed) | {n for p in names & set(packed) for n in packed[p].__annotations__}
 
 
 def test_the_package_offers_the_names_in_the_manual_and_no_others():
@@ -95,7 +97,7 @@ def test_every_variable_is_in_the_manual_which_names_no_other():
 
 
 def test_the_manual_lists_the_result_fields():
-    assert column(table("commands.md", "Field"), 0) == sorted(opwright.Result.model_fields)
+    assert column(table("commands.md", "Field"), 0) == sorted(opwright.Result().model_dump())
 
 
 @pytest.mark.parametrize(
@@ -111,7 +113,8 @@ def test_one_table_has_every_flag_argument_and_seed_field_of_write():
 
     assert column(rows, 0) == sorted({*flags_of("write"), "TARGET"})
     assert column(rows, 1) == sorted(arguments_of(opwright.write))
-    assert column(rows, 2) == sorted({*REQUEST_FIELDS, "samples", "json_file", "answers"})
+    others = ("samples", "json_file", "answers", "private")
+    assert column(rows, 2) == sorted({*REQUEST_FIELDS, *others})
 
 
 def test_check_takes_the_rows_that_the_table_says():

@@ -7,15 +7,16 @@ from types import SimpleNamespace
 import pytest
 
 from opwright.blocking import wait_for
-from opwright.models import transport
+from opwright.models import services, transport
 from opwright.models.importing import load_litellm
+from opwright.models.meter import Meter
 
 
 def call(model):
     model.replies = ["fine"]
-    parameters = transport.with_provider_defaults({"model": "gpt-4o", "api_base": model.url})
+    parameters = services.addressed({"model": "gpt-4o", "api_base": model.url})
     messages = [{"role": "user", "content": "hello"}]
-    return wait_for(transport.request({**parameters, "messages": messages}, ""))
+    return wait_for(transport.request({**parameters, "messages": messages}, "", "", Meter())).body
 
 
 def test_a_call_that_nobody_watches_is_not_priced_and_sends_nothing_more(model):

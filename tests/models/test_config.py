@@ -28,7 +28,7 @@ def resolve(monkeypatch):
         ({}, (), (DEFAULT_MODEL, "", "")),
         (THEIRS, (), ("df", "http://b.test/v1", "kb")),
         (OURS | THEIRS, (), ("ours", "http://a.test/v1", "ka")),
-        (OURS, ("flag", "http://c.test/v1/"), ("flag", "http://c.test/v1", "ka")),
+        (OURS, ("flag", "http://c.test/v1/"), ("flag", "http://c.test/v1", "")),
         (THEIRS, ("flag", "http://c.test/v1"), ("flag", "http://c.test/v1", "")),
         ({"OPWRIGHT_MODEL": "ours"} | THEIRS, (), ("ours", "", "")),
         (OURS, ("local/some/model",), ("local/some/model", "", "")),

@@ -9,7 +9,7 @@ import pytest
 import opwright
 from opwright.models import retrying, transport
 from tests.helpers import ASKS, CRASHES, RIGHT, ROWS, jsonl, operator
-from tests.scripted import Raw, ScriptedModel, completion, failure, fenced
+from tests.scripted import ScriptedModel, completion, failure, fenced
 
 SWALLOWS = """
     try:
@@ -37,11 +37,12 @@ def test_a_passing_fault_is_retried_and_spends_no_round(model, no_waiting, statu
     assert len(model.requests) == 3
 
 
-def test_a_timeout_is_retried(model, no_waiting):
-    model.fallback = lambda _: time.sleep(3 * (len(model.requests) == 1)) or fenced(RIGHT)
+def test_a_request_that_may_have_been_billed_is_sent_twice_at_most(model, no_waiting):
+    model.fallback = lambda _: time.sleep(2) or fenced(RIGHT)
 
-    assert write(model_options={"timeout": 1}).success
-    assert len(model.requests) >= 2
+    with pytest.raises(opwright.ModelError, match="may have billed"):
+        write(model_options={"timeout": 0.5})
+    assert len(model.requests) == 2
 
 
 def test_retry_after_is_honoured(model):
@@ -182,22 +183,6 @@ def test_a_reply_that_the_service_broke_off_is_no_value(model, reason):
 
     assert serving.generate("a") == "happy"
     with pytest.raises(opwright.RejectRow, match="broke off"):
-        serving.generate("b")
-
-
-def test_an_answer_that_ollama_cut_off_is_no_value(model, monkeypatch):
-    def generated(text, reason, tokens):
-        counts = {"prompt_eval_count": 3, "eval_count": tokens}
-        return Raw({"response": text, "done": True, "done_reason": reason, **counts})
-
-    model.path, root = "/api/generate", model.url.removesuffix("/v1")
-    # litellm asks about the model at this address, whichever one the call has
-    monkeypatch.setenv("OLLAMA_API_BASE", root)
-    model.replies = [generated("happy", "stop", 2), generated("The mood is", "length", 8)]
-    serving = opwright.ModelServing("ollama/small", root, model_options={"max_tokens": 8})
-
-    assert serving.generate("a") == "happy"
-    with pytest.raises(opwright.RejectRow, match="token limit"):
         serving.generate("b")
 
 

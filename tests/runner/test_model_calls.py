@@ -155,7 +155,9 @@ def test_repeated_asking_gets_different_answers_also_after_a_resume(apply, model
     apply("--limit", 4, "--max-calls", 9)
     apply("--limit", 4, "--resume")
 
-    assert sorted(int(a) for row in read_jsonl("out.jsonl") for a in row["a"]) == list(range(20))
+    firsts, *later = zip(*(row["a"] for row in read_jsonl("out.jsonl")), strict=True)
+
+    assert (len(set(firsts)), len({*firsts, *sum(later, ())}), len(model.requests)) == (1, 17, 17)
 
 
 def test_a_stream_is_replayed_from_the_journal(apply, model, op):

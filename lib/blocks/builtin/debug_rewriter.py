@@ -24,6 +24,7 @@ class DebugRewriter(BaseBlock):
             "Jinja2 template for the task; empty uses the built-in one. It can use target, "
             "fields, rows, examples, method, language, code, fault, hint, verdict"
         ),
+        "private": options.PRIVATE_HELP,
     }
     _config_formats = {"system_prompt": "jinja2", "user_prompt": "jinja2"}
     _cache = TraceCache()
@@ -35,11 +36,13 @@ class DebugRewriter(BaseBlock):
         max_tokens: Optional[int] = None,
         system_prompt: str | None = None,
         user_prompt: str | None = None,
+        private: bool = False,
     ) -> None:
         self.model_name = model or None
         self.sampling = options.sampling(temperature, max_tokens)
         self.system_prompt = options.text(system_prompt)
         self.user_prompt = options.text(user_prompt)
+        self.private = options.switch("private", private, False)
 
     @classmethod
     def get_required_fields(cls, config: dict[str, Any]) -> list[str]:
@@ -57,4 +60,5 @@ class DebugRewriter(BaseBlock):
             settings=vars(self),
             system_prompt=self.system_prompt,
             user_prompt=self.user_prompt,
+            private=self.private,
         )

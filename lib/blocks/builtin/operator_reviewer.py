@@ -23,6 +23,7 @@ class OperatorReviewer(BaseBlock):
             "Jinja2 template for the review; empty uses the built-in one. It can use target, "
             "language, code, rows, prompts"
         ),
+        "private": options.PRIVATE_HELP,
     }
     _config_formats = {"user_prompt": "jinja2"}
     _cache = TraceCache()
@@ -33,10 +34,12 @@ class OperatorReviewer(BaseBlock):
         temperature: Optional[float] = None,
         max_tokens: Optional[int] = None,
         user_prompt: str | None = None,
+        private: bool = False,
     ) -> None:
         self.model_name = model or None
         self.sampling = options.sampling(temperature, max_tokens)
         self.user_prompt = options.text(user_prompt)
+        self.private = options.switch("private", private, False)
 
     @classmethod
     def get_required_fields(cls, config: dict[str, Any]) -> list[str]:
@@ -53,4 +56,5 @@ class OperatorReviewer(BaseBlock):
             host_chat(llm_config_manager, self.model_name, context.trace_id, self.sampling),
             settings=vars(self),
             user_prompt=self.user_prompt,
+            private=self.private,
         )

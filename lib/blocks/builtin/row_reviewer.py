@@ -5,7 +5,7 @@ from lib.entities.block_execution_context import BlockExecutionContext
 from opwright.datagenflow import options
 from opwright.datagenflow.adapter import OUTPUTS, run_block
 from opwright.datagenflow.cache import TraceCache
-from opwright.datagenflow.host_model import host_chat
+from opwright.datagenflow.host_model import host_row_chat
 
 
 class RowReviewer(BaseBlock):
@@ -18,12 +18,16 @@ class RowReviewer(BaseBlock):
     _config_descriptions = {
         "model": "The model that answers the operator's own calls; empty uses the default",
         "questions": "The most questions to show in Review (5 unless set)",
+        "send_rows": options.SEND_ROWS_HELP,
     }
     _cache = TraceCache()
 
-    def __init__(self, model: str | None = None, questions: Optional[int] = None) -> None:
+    def __init__(
+        self, model: str | None = None, questions: Optional[int] = None, send_rows: bool = False
+    ) -> None:
         self.model_name = model or None
         self.questions = int(options.number("questions", questions) or 5)
+        self.send_rows = options.switch("send_rows", send_rows, False)
 
     @classmethod
     def get_required_fields(cls, config: dict[str, Any]) -> list[str]:
@@ -33,7 +37,7 @@ class RowReviewer(BaseBlock):
     async def execute(self, context: BlockExecutionContext) -> dict[str, Any]:
         from app import llm_config_manager
 
-        chat = host_chat(llm_config_manager, self.model_name, context.trace_id)
+        chat = host_row_chat(llm_config_manager, self.model_name, context.trace_id, self.send_rows)
         return await run_block(
             "questions", context, self._cache, chat, settings=vars(self), questions=self.questions
         )

@@ -1,13 +1,15 @@
 """Builds the prompts. Users' rows go in as bounded JSON values, never as template text."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 from opwright.authoring.context import Context
 from opwright.authoring.draft import Draft
 from opwright.authoring.history import Matches
+from opwright.authoring.private.faults import fault_to_tell
+from opwright.authoring.private.view import View, view_of
 from opwright.authoring.request import Request
 from opwright.authoring.steps import reuse
 from opwright.authoring.steps.demonstration import WorkedAnswer
@@ -20,7 +22,7 @@ from opwright.data.examples import Example
 from opwright.data.summary import describe_fields, describe_outputs, may_give_null
 from opwright.library.builtin import Reference
 from opwright.models.activity import Message
-from opwright.operators.contract import METHODS, WRITTEN_METHODS
+from opwright.operators.contract import METHODS, WRITTEN_METHODS, Row
 from opwright.text import cut, first_line, show
 
 REFERENCES_SHOWN = 2
@@ -40,7 +42,7 @@ async def write_messages(
     offer: bool = True,
 ) -> list[Message]:
     """`failed` is the draft whose fault a fresh start is to avoid."""
-    values = await _values(request, context, matches, failed)
+    values, view = await _values(request, context, matches, failed)
     offers = _offers(chosen.offered, request)
     values |= {"earlier_fault": "", "operators": offers, "reasons": chosen.reasons}
     system = _message("system", render(context.system_prompt, "system", values))
@@ -48,33 +50,39 @@ async def write_messages(
     turns = _worked_answers(chosen, values, max(room, _LEAST_FOR_REFERENCES))
     values["operators"] = offers if offer else []
     values["earlier_fault"] = cut(first_line(values["fault"]), 300)
-    return [system, *turns, _message("user", render(context.user_prompt, "write", values))]
+    task = _message("user", render(context.user_prompt, "write", values))
+    return view.screen.clear([system, *turns, task])
 
 
 async def repair_messages(
     request: Request, context: Context, matches: Matches, draft: Draft
 ) -> list[Message]:
-    values, turn = await _values(request, context, matches, draft), []
+    values, view = await _values(request, context, matches, draft)
+    turn = []
     # it shows a method alone being given back, which would lose whatever else a class holds
     if not context.user_prompt and is_wrapped_method(_as_written(draft, request).code):
         shown = worked_repair()
         about = {"code": shown.failed.strip(), "fault": shown.fault, "verdict": "failed"}
         turn = _turn(shown.answer, values | about | {"language": "en"}, "repair")
-    return [
-        _message("system", render(context.system_prompt, "system", values)),
-        *turn,
-        _message("user", render(context.user_prompt, "repair", values)),
-    ]
+    system = _message("system", render(context.system_prompt, "system", values))
+    task = _message("user", render(context.user_prompt, "repair", values))
+    return view.screen.clear([system, *turn, task])
 
 
 async def revise_messages(
-    request: Request, context: Context, matches: Matches, draft: Draft, wish: str
+    request: Request,
+    context: Context,
+    matches: Matches,
+    draft: Draft,
+    wish: str,
+    rows: Sequence[Row],
 ) -> list[Message]:
-    values = await _values(request, context, matches, draft) | {"wish": wish}
-    return [
-        _message("system", render(context.system_prompt, "system", values)),
-        _message("user", render("", "revise", values)),
-    ]
+    values, view = await _values(request, context, matches, draft)
+    if rows:
+        wish += f" This was said of {', '.join(show(view.screen.value(row), 400) for row in rows)}."
+    values["wish"] = wish
+    system = _message("system", render(context.system_prompt, "system", values))
+    return view.screen.clear([system, _message("user", render("", "revise", values))])
 
 
 def _offers(matched: list[Reference], request: Request) -> list[reuse.Offer]:
@@ -116,6 +124,8 @@ def _turn(shown: WorkedAnswer, values: dict[str, Any], template: str = "write") 
         "reasons": bool(shown.reasoning),
         **dict.fromkeys(("fields", "rows", "earlier_fault", "hint", "operators"), ""),
         "arguments": shown.arguments,
+        "private": False,
+        "disguised": [],
     }
     answer = f"{shown.reasoning}\n```python\n{shown.code}```".lstrip()
     return [_message("user", render("", template, asked)), _message("assistant", answer)]
@@ -123,32 +133,41 @@ def _turn(shown: WorkedAnswer, values: dict[str, Any], template: str = "write") 
 
 async def _values(
     request: Request, context: Context, matches: Matches, draft: Draft | None
-) -> dict[str, Any]:
+) -> tuple[dict[str, Any], View]:
     """All that a template may use."""
-    sample, check = await context.sample(request), draft.check if draft else None
+    view = await view_of(request, context, draft.code if draft else "")
+    fault = await fault_to_tell(request, context, view, draft) if draft else ""
+    # it is worked out from the examples, and from what the code made of them
+    may_hint = not (view.disguised or (view.is_private and request.files))
+    base, is_certain = request.base or matches.base, bool(request.examples)
+    # from here on, nothing private is within reach
+    request, sample = view.request, view.sample
     inputs = [row for example in request.examples for row in example.rows]
     rows = dict.fromkeys(show(row, _ROW_BYTES) for row in sample.telling if row not in inputs)
     as_sql = wants_query(request, matches, sample, draft.code if draft else "")
     nullable = may_give_null(request.target, request.examples, sample)
     written = _as_written(draft, request)
-    return {
+    values = {
         "python": f"{sys.version_info.major}.{sys.version_info.minor}",
         "target": request.target or (described_in(draft.code) if draft else ""),
         "language": request.language,
-        "method": "query" if as_sql else METHODS.get(request.base or matches.base, "map"),
+        "method": "query" if as_sql else METHODS.get(base, "map"),
         "has_tables": bool(tables_of(request)),
-        "method_is_certain": bool(request.examples),
+        "method_is_certain": is_certain,
         "fields": describe_fields(sample, request.target),
         "rows": _within(list(rows)[:_ROWS_SHOWN], _ROWS_BUDGET),
         "examples": _within(map(_example, request.examples), _EXAMPLES_BUDGET),
-        "returns": describe_outputs(request.examples, nullable),
-        "arguments": describe_arguments(request, as_sql),
+        "returns": describe_outputs(request.examples + view.disguised, nullable),
+        "arguments": describe_arguments(request, as_sql, view.screen),
+        "private": view.is_private,
+        "disguised": _within(map(_example, view.disguised), _EXAMPLES_BUDGET),
         # also when starting afresh, since a custom prompt serves both
         "code": cut(written.code.strip(), 12_000),
         "verdict": draft.verdict if draft else "untested",
-        "fault": cut(written.reworded(check.error or ""), 2500) if check else "",
-        "hint": check.hint if check else "",
+        "fault": cut(written.reworded(fault), 2500),
+        "hint": draft.check.hint if draft and draft.check and may_hint else "",
     }
+    return values, view
 
 
 def _as_written(draft: Draft | None, request: Request) -> Inlined:

@@ -1,6 +1,7 @@
 """One round: a model call gives a diagnosis and new code."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from opwright.authoring.context import Context
@@ -17,6 +18,7 @@ from opwright.authoring.steps.worked_answers import choose
 from opwright.authoring.steps.write import CAREFUL, VARIED, read_answer
 from opwright.code.injection import inject_serving
 from opwright.models.activity import Message
+from opwright.operators.contract import Row
 from opwright.text import cut, digest, first_line
 
 _AFRESH = {"en": "Started afresh after: {}", "zh": "重新编写。此前的问题：{}"}
@@ -70,9 +72,15 @@ async def repair(
 
 
 async def revise(
-    request: Request, context: Context, matches: Matches, draft: Draft, wish: str, repairs: Repairs
+    request: Request,
+    context: Context,
+    matches: Matches,
+    draft: Draft,
+    wish: str,
+    rows: Sequence[Row],
+    repairs: Repairs,
 ) -> Round:
-    messages = await revise_messages(request, context, matches, draft, wish)
+    messages = await revise_messages(request, context, matches, draft, wish, rows)
     return await _ask(request, context, matches, _Plan(messages, CAREFUL, draft, wish), repairs)
 
 

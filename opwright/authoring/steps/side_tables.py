@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from opwright.authoring.history import Matches
+from opwright.authoring.private.screens import Screen
 from opwright.authoring.request import Request
 from opwright.code import syntax
 from opwright.data.sampling import Sample, choose_sample
@@ -33,7 +34,7 @@ def wants_query(request: Request, matches: Matches, sample: Sample, code: str = 
     return bool(tables_of(request)) or sample.total > MANY_ROWS or bool(best and best.is_table)
 
 
-def describe_arguments(request: Request, as_sql: bool) -> list[str]:
+def describe_arguments(request: Request, as_sql: bool, screen: Screen) -> list[str]:
     tables = tables_of(request)
     lines = [
         f"{'$' if as_sql else 'self.'}{name} is {show(value, 200)}"
@@ -42,17 +43,17 @@ def describe_arguments(request: Request, as_sql: bool) -> list[str]:
     ]
     for name, path in request.files.items():
         if name in tables:
-            lines.append(_profile(request, name, as_sql, _PROFILES_BUDGET // len(tables)))
+            lines.append(_profile(request, name, as_sql, _PROFILES_BUDGET // len(tables), screen))
         else:
             with path.open(encoding="utf-8-sig", errors="replace") as file:
-                start = show(file.read(150))
+                start = show(screen.value(file.read(150)))
             lines.append(f"self.{name} is the path of a file that starts {start}")
     return lines
 
 
-def _profile(request: Request, name: str, as_sql: bool, budget: int) -> str:
+def _profile(request: Request, name: str, as_sql: bool, budget: int, screen: Screen) -> str:
     table = side_table(name, request.files[name], request.options)
-    sample = choose_sample(table.records())
+    sample = screen.sample(choose_sample(table.records()))
     subject = f"The table {name} has" if as_sql else f'self.tables["{name}"] is a list of'
     rows = ", ".join(show(row, _ROW_BYTES) for row in sample.telling[:2])
     fields = cut("; ".join(describe_fields(sample, request.target)), max(budget - len(rows), 200))

@@ -12,6 +12,10 @@ from opwright.errors import RefusedError
 from opwright.models.activity import listener
 
 SMALLER_MODEL = "local/HuggingFaceTB/SmolLM2-1.7B-Instruct"
+_SIZES = {
+    "HuggingFaceTB/SmolLM3-3B": 6_200_000_000,
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct": 3_400_000_000,
+}
 _WANTED = ("*.json", "*.safetensors", "*.jinja", "*.txt", "*.model")
 # peak memory while the weights are quantized, as measured on SmolLM3-3B and SmolLM2-1.7B
 _MEMORY_TIMES_WEIGHTS = 1.6
@@ -36,11 +40,24 @@ def find_weights(name: str, may_download: bool) -> Path:
     folder = Path(name).expanduser()
     if not folder.is_dir():
         folder = _cached(name) or _download(name, may_download)
+    listener.get().notice(f"Loading {name}. {memory_note(_size_of(folder))}")
+    return folder
+
+
+def size_and_place(name: str) -> tuple[int, Path | None]:
+    """Its bytes, or 0 if only the hub knows them; and where they would go, unless they are here."""
+    from huggingface_hub import constants
+
+    given = Path(name).expanduser()
+    if not (folder := given if given.is_dir() else _cached(name)):
+        return _SIZES.get(name, 0), Path(constants.HF_HUB_CACHE)
+    return _size_of(folder), None
+
+
+def _size_of(folder: Path) -> int:
     if not _is_whole(folder):
         raise RefusedError(f"{folder} is no model: it needs config.json and .safetensors files.")
-    size = sum(file.stat().st_size for file in folder.glob("*.safetensors"))
-    listener.get().notice(f"Loading {name}. {_memory_note(size)}")
-    return folder
+    return sum(file.stat().st_size for file in folder.glob("*.safetensors"))
 
 
 def _is_whole(folder: Path) -> bool:
@@ -79,7 +96,7 @@ def _download(name: str, may_download: bool) -> Path:
         }
         size = sum(files.values())
         cache = Path(constants.HF_HUB_CACHE)
-        note = _memory_note(size)
+        note = memory_note(size)
         listener.get().notice(f"Downloading {name}, {size / 1e9:.1f} GB, once, to {cache}. {note}")
         free = shutil.disk_usage(next(p for p in (cache, *cache.parents) if p.exists())).free
         if free < size:
@@ -99,7 +116,7 @@ def _download(name: str, may_download: bool) -> Path:
         ) from None
 
 
-def _memory_note(weight_bytes: int) -> str:
+def memory_note(weight_bytes: int) -> str:
     import psutil
 
     needed, memory = weight_bytes * _MEMORY_TIMES_WEIGHTS, psutil.virtual_memory()

@@ -7,7 +7,6 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -68,7 +67,7 @@ def _run(request: DriverRequest) -> Iterator[Connected | Event]:
     todo = [(index, part) for index, part in enumerate(parts) if index not in request.finished]
     workers = min(workers, len(todo))
     yield f"Running {count(len(todo), 'part')} on up to {count(workers, 'Ray worker')}."
-    node_job = replace(node_job, concurrency=node_job.concurrency // workers)
+    node_job = node_job.shared_among(workers)
     yield from _run_parts(request, node_job, todo, workers)
 
 

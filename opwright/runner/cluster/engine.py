@@ -19,7 +19,7 @@ from opwright.runner.cluster.task import Attempt, NodeJob, with_absolute_paths
 from opwright.runner.input_checks import InputChecks, MissingFieldError
 from opwright.runner.job import Job
 from opwright.runner.outputs import Outputs
-from opwright.runner.summary import USAGE, ApplyError, Summary
+from opwright.runner.summary import ApplyError, Summary
 from opwright.storage import stamp
 
 _RESUME = "Finished parts are kept. Run the same command with --resume to go on."
@@ -86,6 +86,7 @@ def _require_possible(job: Job, outputs: Outputs) -> Path:
     for flag, given, way in (
         ("--limit", job.settings.limit, "Try the first rows with --engine local."),
         ("--max-calls", job.settings.max_calls, "Use --engine local, or give less data."),
+        ("--max-cost", job.settings.max_cost, "Use --engine local, or see --estimate first."),
         ("--log", outputs.log, "Log a trial with --engine local and --limit."),
     ):
         if given is not None:
@@ -143,7 +144,9 @@ def _run_parts(
             elif isinstance(event, list):
                 folder.begin(event)
             else:
-                _add_to_operators(summary, event.summary, USAGE)
+                for total, own in zip(summary.operators, event.summary.operators, strict=True):
+                    total.add_usage(own)
+                summary.add_up()
                 # each part opens its files anew, and its offsets fit only the file that was divided
                 for path in request.node_job.inputs(folder.plan.parts[event.index]):
                     if stamp(path) != stamps[path]:
@@ -184,6 +187,8 @@ def _request(
         {path: path.stat().st_size for path in inputs},
         opwright.__version__,
         deepcopy(checks.watches),
+        job.settings.rpm,
+        job.settings.tpm,
     )
     model, settings = job.model() if job.uses_model() else None, job.settings
     parts, finished = folder.plan.parts, set(folder.finished)

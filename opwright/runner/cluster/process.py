@@ -23,6 +23,7 @@ from urllib.parse import urlsplit
 
 from opwright.errors import InputError, OpwrightError
 from opwright.models.config import ModelConfig
+from opwright.models.variables import DATAFLOW, FOR_EMBEDDINGS, FOR_ROWS, OURS
 from opwright.runner.cluster.parts import Part
 from opwright.runner.cluster.task import Attempt, NodeJob
 from opwright.runner.summary import ApplyError
@@ -147,9 +148,8 @@ def _import_path() -> list[str]:
 
 
 def _environment(folder: Path, local: bool) -> dict[str, str]:
-    environment = {
-        k: v for k, v in os.environ.items() if k not in ("OPWRIGHT_API_KEY", "DF_API_KEY")
-    }
+    keys = [names.api_key for names in (OURS, DATAFLOW, FOR_ROWS, FOR_EMBEDDINGS)]
+    environment = {k: v for k, v in os.environ.items() if k not in keys}
     # under `uv run`, Ray would upload the working folder and install it on every node
     environment |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
     # Ray Data renews its claim on the cluster every 10 s. A driver that dies cannot give it up,

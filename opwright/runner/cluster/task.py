@@ -6,8 +6,9 @@ import uuid
 from contextlib import ExitStack
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 import opwright
 from opwright.data.readers import DataFile
@@ -25,6 +26,9 @@ from opwright.runner.workspace import SPOOLS
 from opwright.sandbox.isolation import UnconfinedError, isolation_for
 from opwright.sandbox.limits import Limits
 from opwright.sandbox.preflight import confinement_problem
+
+if TYPE_CHECKING:
+    from opwright.models.meter import Meter
 
 _SHARE = (
     "Every node needs the data and the output folder at the same paths: put them on shared storage."
@@ -51,6 +55,13 @@ class NodeJob:
     version: str
     # what each operator needs of its rows, and has not been seen to get
     watches: list[InputWatch]
+    # requests and tokens a minute
+    rpm: float | None = None
+    tpm: float | None = None
+
+    def shared_among(self, workers: int) -> "NodeJob":
+        rpm, tpm = (most and most / workers for most in (self.rpm, self.tpm))
+        return replace(self, concurrency=self.concurrency // workers, rpm=rpm, tpm=tpm)
 
     def inputs(self, part: Part) -> list[Path]:
         own = [path for step in self.steps for path in step.program.files.values()]
@@ -90,11 +101,21 @@ def node_problem(sizes: dict[Path, int], staging: Path) -> str:
     return ""
 
 
+@lru_cache(maxsize=1)
+def _meters_of(run: Path) -> list["Meter"]:
+    """A worker keeps its pace, and what it has learned of the limit, from one part to the next."""
+    return []
+
+
 def run_part(node_job: NodeJob, model: ModelConfig | None, index: int, part: Part) -> Attempt:
     """Errors are returned, since Ray would log a raised one, and it may quote a row."""
     # as on one machine, it is the first rows of the input that show whether an operator works
     settings = Settings(
-        concurrency=node_job.concurrency, keep_going=node_job.keep_going or index > 0
+        concurrency=node_job.concurrency,
+        keep_going=node_job.keep_going or index > 0,
+        rpm=node_job.rpm,
+        tpm=node_job.tpm,
+        meters=_meters_of(node_job.staging),
     )
     job = Job(node_job.steps, [], node_job.files, settings, node_job.limits, 1, chosen_model=model)
     folder = node_job.staging / uuid.uuid4().hex

@@ -1,4 +1,4 @@
-"""The worker's entry point, run as a script: FDS PARENT_PID IMPORT_PATH...
+"""The worker's entry point, run as a script: FDS PARENT_PID BAIT_FOLDER BAIT_PORT IMPORT_PATH...
 
 It imports `opwright` from its own location, because putting the folder above on `sys.path`
 would, in a checkout, let operators import whatever else lies there.
@@ -13,7 +13,7 @@ from pathlib import Path
 def boot() -> None:
     # imports make no garbage, and what they do make need never be walked again
     gc.disable()
-    descriptors, parent, *sys.path[:] = sys.argv[1:]
+    descriptors, parent, bait, port, *sys.path[:] = sys.argv[1:]
     package = Path(__file__).parents[2]
     spec = importlib.util.spec_from_file_location("opwright", package / "__init__.py")
     assert spec and spec.loader
@@ -25,7 +25,7 @@ def boot() -> None:
     gc.freeze()
     gc.enable()
     del sys.argv[1:]
-    serve(int(parent), *map(int, descriptors.split(",")))
+    serve(int(parent), Path(bait), int(port), *map(int, descriptors.split(",")))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Limits, Landlock and seccomp. The worker applies them to itself before it loads an operator."""
+"""Limits, and Landlock and seccomp or Seatbelt. A worker applies them before it loads any code."""
 
 import ctypes
 import errno
@@ -12,6 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from opwright.sandbox.channel import Confine
+from opwright.sandbox.child import seatbelt
+from opwright.sandbox.child.proof import unproved
 
 # shared libraries and time zones, which Python and its packages open after start-up
 _SYSTEM_READABLE = (
@@ -42,7 +44,7 @@ _PR_SET_PDEATHSIG, _PR_SET_NAME = 1, 15
 _AF_UNIX, _SOCK_STREAM = 1, 1
 
 
-def confine(settings: Confine, parent: int) -> str:
+def confine(settings: Confine, parent: int, bait: Path, port: int) -> str:
     """Apply all that this system offers. Returns why the kernel's part is missing, or ''."""
     os.environ.clear()
     # unseen by `os.environ`. without them numpy starts a thread per core and runs out of memory
@@ -51,24 +53,31 @@ def confine(settings: Confine, parent: int) -> str:
     # or DuckDB keeps the addresses that it has freed, and reaches the limit at half its memory
     os.putenv("DUCKDB_JE_MALLOC_CONF", "retain:false")
     tempfile.tempdir = str(Path.cwd())
-    problem = f"{sys.platform} has no Landlock or seccomp"
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
-        problem = "" if settings.kernel else "it was switched off"
     if os.getppid() != parent:
         os._exit(1)
     _set_limits(settings)
-    if problem:
-        return problem
+    if not settings.kernel:
+        return "it was switched off"
+    if sys.platform not in _SYSTEMS:
+        return f"{sys.platform} has neither Landlock nor Seatbelt"
+    system_readable, restrict = _SYSTEMS[sys.platform]
+    libraries = _library_paths(system_readable)
+    problem = restrict([*libraries, *map(Path, settings.readable)])
+    return problem or _exposure(settings.private, libraries) or unproved(bait, port)
+
+
+def _restrict_on_linux(readable: list[Path]) -> str:
     try:
         # imported first, since it runs ldconfig to find its library
         import pyseccomp  # noqa: F401
     except (ImportError, RuntimeError, OSError) as error:
         return f"libseccomp is missing: install it, libseccomp2 on Debian ({error})"
     # Landlock and seccomp bind this thread and those that it starts, but none that runs already
-    threads, libraries = _thread_count(), _library_paths()
+    threads = _thread_count()
     try:
-        _restrict_files([*libraries, *map(Path, settings.readable)])
+        _restrict_files(readable)
         _restrict_syscalls()
     except (ImportError, OSError) as error:
         return f"the kernel refused Landlock or seccomp ({getattr(error, 'strerror', error)})"
@@ -77,7 +86,13 @@ def confine(settings: Confine, parent: int) -> str:
         return "the kernel refused Landlock"
     if threads > 1:
         return "a package starts a thread whenever Python starts (see its .pth file); remove it"
-    return _exposure(settings.private, libraries)
+    return ""
+
+
+_SYSTEMS = {
+    "linux": (_SYSTEM_READABLE, _restrict_on_linux),
+    "darwin": (seatbelt.SYSTEM_READABLE, seatbelt.restrict),
+}
 
 
 def _thread_count() -> int:
@@ -104,12 +119,12 @@ def _set_limits(settings: Confine) -> None:
                 resource.setrlimit(name, (value, hard))
 
 
-def _library_paths() -> list[Path]:
+def _library_paths(system: tuple[str, ...]) -> list[Path]:
     """What every operator may read."""
     package = str(Path(__file__).parents[2])
     # conda keeps Python's own shared libraries in its prefix
     python = (*sys.path, package, f"{sys.base_prefix}/lib", f"{sys.base_prefix}/share/zoneinfo")
-    return [Path(path).resolve() for path in (*python, *_SYSTEM_READABLE)]
+    return [Path(path).resolve() for path in (*python, *system)]
 
 
 def _exposure(private: list[str], libraries: list[Path]) -> str:

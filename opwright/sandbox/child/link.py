@@ -56,7 +56,10 @@ class ParentServing(Serving):
         row = -1 if slot is None else self._slots[slot] - 1
         ask = channel.Ask(number, row, users, system)
         if isinstance(first := prompts[0], JsonPrompt):
-            ask.schema, ask.form = json.dumps(first.schema), first.form.encode(errors="replace").decode()
+            ask.schema, ask.form = (
+                json.dumps(first.schema),
+                first.form.encode(errors="replace").decode(),
+            )
         self._link.send(ask)
         answer = inbox.get()
         if answer.refusal:

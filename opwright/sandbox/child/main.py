@@ -6,6 +6,7 @@ import sys
 import threading
 from functools import partial
 from io import BytesIO
+from pathlib import Path
 from typing import cast
 
 from opwright.operators.bases import Operator
@@ -22,7 +23,9 @@ from opwright.sandbox.child.rows import row_loop, run_ahead, run_rows
 from opwright.sandbox.child.stream import StreamRun
 
 
-def serve(parent: int, commands: int, answers: int, replies: int, progress: int) -> None:
+def serve(
+    parent: int, bait: Path, port: int, commands: int, answers: int, replies: int, progress: int
+) -> None:
     link = Link(commands, replies)
     slots = memoryview(mmap.mmap(progress, channel.SLOTS.size)).cast("q")
     serving = ParentServing(link, answers, slots)
@@ -32,7 +35,7 @@ def serve(parent: int, commands: int, answers: int, replies: int, progress: int)
 
     settings, _ = link.receive()
     assert isinstance(settings, channel.Confine)
-    link.send(channel.Confined(confine(settings, parent)))
+    link.send(channel.Confined(confine(settings, parent, bait, port)))
 
     load, options = link.receive()
     assert isinstance(load, channel.Load)

@@ -5,14 +5,16 @@ import math
 import random
 from collections import deque
 
+from opwright.models.throttle import Throttle
+
 
 class Bucket:
     """As OpenAI and Anthropic: the allowance comes back evenly, up to `burst` calls."""
 
-    def __init__(self, rate, burst):
-        self.rate, self.burst, self._left, self._time = rate, burst, burst, None
+    def __init__(self, rate: float, burst: float) -> None:
+        self.rate, self.burst, self._left, self._time = rate, burst, burst, 0.0
 
-    def wait(self, now):
+    def wait(self, now: float) -> float:
         """0 lets the call through."""
         passed, self._time = now - (self._time or now), now
         self._left = min(self.burst, self._left + passed * self.rate)
@@ -25,11 +27,11 @@ class Bucket:
 class Window:
     """So many calls in any `seconds`, or with `fixed` in each of the clock's."""
 
-    def __init__(self, rate, seconds, fixed=False):
+    def __init__(self, rate: float, seconds: float, fixed: bool = False) -> None:
         self.rate, self.burst = rate, rate * seconds
-        self._seconds, self._fixed, self._ends = seconds, fixed, deque()
+        self._seconds, self._fixed, self._ends = seconds, fixed, deque[float]()
 
-    def wait(self, now):
+    def wait(self, now: float) -> float:
         while self._ends and self._ends[0] <= now:
             self._ends.popleft()
         if len(self._ends) >= self.burst:
@@ -38,12 +40,14 @@ class Window:
         return 0
 
 
-def simulate(throttle, service, calls, concurrency=16, latency=0.2, says_when=False):
-    """Returns the seconds that it took, and how many calls were refused."""
+def simulate(
+    throttle: Throttle, service: Bucket | Window, calls: int, says_when: bool = False
+) -> tuple[float, int]:
+    """The seconds that it took, 16 at a time and 200 ms each, and how many were refused."""
     chance, now, left, refused = random.Random(0), 7.0, calls, 0
-    flying = []
+    flying: list[tuple[float, float, float]] = []
     while left or flying:
-        free = left and len(flying) < concurrency
+        free = left and len(flying) < 16
         start = now + throttle.wait(now) + 0.001 if free else math.inf
         if flying and flying[0][0] <= start:
             now, started, wait = heapq.heappop(flying)
@@ -56,6 +60,6 @@ def simulate(throttle, service, calls, concurrency=16, latency=0.2, says_when=Fa
             now, left = start, left - 1
             throttle.start(now, 100)
             wait = service.wait(now)
-            takes = 0.03 if wait else latency * chance.uniform(0.8, 1.2)
+            takes = 0.03 if wait else 0.2 * chance.uniform(0.8, 1.2)
             heapq.heappush(flying, (now + takes, now, wait))
     return now - 7, refused

@@ -1,0 +1,1 @@
+"""What a prompt may show of the data. With `--private`, that is made-up values only."""

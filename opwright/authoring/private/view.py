@@ -1,0 +1,78 @@
+"""A request and its data, as a prompt may show them."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from opwright.authoring.answers import mark_of
+from opwright.authoring.context import Context
+from opwright.authoring.private.screens import Screen, screen_for
+from opwright.authoring.request import Request
+from opwright.blocking import in_daemon_thread
+from opwright.data.examples import Example, choices
+from opwright.data.sampling import Sample
+from opwright.operators.contract import Row
+
+
+@dataclass(frozen=True)
+class View:
+    screen: Screen
+    # its examples are those that are shown as they are
+    request: Request
+    sample: Sample
+    # the others, with made-up values
+    disguised: list[Example] = field(default_factory=list)
+    is_private: bool = False
+
+
+async def view_of(request: Request, context: Context, code: str = "") -> View:
+    """`code` is the operator that the prompt will show."""
+    sample = await context.sample(request)
+    if not context.chat.private:
+        return View(Screen(), request, sample)
+    typed = await _typed(request, context, sample)
+    own_words = json.dumps([request.options, [e.model_dump() for e in typed]], ensure_ascii=False)
+    screen = screen_for(context.chat, request.target, own_words, *request.files)
+    # before the code is allowed, which differs from prompt to prompt, so that the rows do not
+    made_up = screen.sample(sample)
+    screen.allow(code)
+    rows = {
+        name: screen.value(value)
+        for name, value in request
+        if isinstance(value, list) and value and isinstance(value[0], dict)
+    }
+    shown = request.model_copy(update=rows | {"examples": typed})
+    others = [disguised(example, screen) for example in request.examples if example not in typed]
+    return View(screen, shown, made_up, others, is_private=True)
+
+
+def disguised(example: Example, screen: Screen) -> Example:
+    output = example.output
+    if isinstance(output, dict):
+        output = {name: next(iter(choices(value)), None) for name, value in output.items()}
+    # whether a row is kept is the user's decision, and no value of the data
+    wanted = output if isinstance(output, bool) else screen.value(output)
+    return Example(input=screen.value(example.input), output=wanted)
+
+
+async def _typed(request: Request, context: Context, sample: Sample) -> list[Example]:
+    typed = [example for example in request.examples if mark_of(example) in context.typed]
+    # a file of answers may hold corrected questions, which are rows of the data
+    doubtful = [example for example in typed if mark_of(example) in request.answered]
+    if not doubtful:
+        return typed
+    if not context.records:
+        return [example for example in typed if example not in doubtful]
+    rows = (record.row for record in context.records())
+    real = await in_daemon_thread(_found_in, doubtful, rows) + _found_in(doubtful, sample.rows)
+    return [example for example in typed if example not in real]
+
+
+def _found_in(examples: list[Example], rows: Iterable[Row]) -> list[Example]:
+    left = [(given, example) for example in examples for given in example.rows]
+    found: list[Example] = []
+    for row in rows:
+        found += [example for given, example in left if given.items() <= row.items()]
+        if not (left := [pair for pair in left if pair[1] not in found]):
+            break
+    return found

@@ -1,0 +1,159 @@
+"""What a run pays, and how fast it asks."""
+
+import resource
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+import opwright
+from opwright.runner.cluster.task import NodeJob
+from tests.helpers import ASKS, CRASHES, ROWS, jsonl, read_jsonl
+from tests.scripted import ScriptedModel, completion, failure, fenced
+
+ASK = 'return {"a": self.llm_serving.generate(f"q{row[\'n\']}")}'
+# the scripted model counts 10 tokens in and 5 out, so a call costs 6 cents
+PRICE = {"input_cost_per_token": 0.001, "output_cost_per_token": 0.01}
+PRICED = [word for name, rate in PRICE.items() for word in ("--model-option", f"{name}={rate}")]
+
+
+@pytest.fixture
+def apply(cli, op, model, tmp_path):
+    op("op", "map", ASK)
+    model.fallback = str.upper
+
+    def run(*flags, numbers=range(40)):
+        jsonl(tmp_path / "in.jsonl", [{"n": n} for n in numbers])
+        return cli("apply", "op.py", *flags, "--data", "in.jsonl", "--out", "out.jsonl", "--json")
+
+    return run
+
+
+@pytest.mark.parametrize("more", [[], ["--model-option", "max_tokens=5"]])
+def test_the_cost_limit_is_never_passed_and_the_run_resumes(apply, model, more):
+    stopped = apply(*PRICED, *more, "--max-cost", 1, "--concurrency", 16)
+    paid = len(model.requests)
+
+    assert (stopped.status, "cost limit of $1.00" in stopped.err) == (1, True)
+    assert 0.8 < stopped.json["cost"] == pytest.approx(0.06 * paid) and 0.06 * paid <= 1
+    assert all("input_cost_per_token" not in r and r["max_tokens"] for r in model.requests)
+
+    resumed = apply(*PRICED, *more, "--resume")
+    assert (resumed.status, len(model.requests), len(read_jsonl("out.jsonl"))) == (0, 40, 40)
+    assert resumed.json["operators"][0]["cost"] == pytest.approx(0.06 * (40 - paid))
+
+
+def test_the_limit_holds_when_every_reply_is_as_long_as_it_may_be(apply, model):
+    def longest(_):
+        counts = {"prompt_tokens": 10, "completion_tokens": model.requests[-1]["max_tokens"]}
+        return completion("and so on", "length", usage=counts)
+
+    model.fallback = longest
+    stopped = apply(*PRICED, "--max-cost", 1)
+
+    assert 0.9 < stopped.json["cost"] <= 1
+    assert ("cost limit" in stopped.err, stopped.json["rejected"]) == (True, 0)
+
+
+@pytest.mark.parametrize(
+    "flags, said",
+    [
+        (["--max-cost", 1], "needs the price of scripted-7b"),
+        (["--max-cost", -1], "max_cost must be"),
+        (["--max-cost", "nan"], "max_cost must be"),
+        (["--rpm", 0], "rpm must be"),
+        (PRICED[:2], "A price is both"),
+        (["--row-api-base", "http://localhost/v1"], "no row model is named"),
+    ],
+)
+def test_what_cannot_be_kept_to_is_refused_before_any_call(apply, model, flags, said):
+    done = apply(*flags)
+
+    assert (done.status, said in done.err, model.requests) == (2, True, [])
+
+
+def test_write_says_its_cost_and_keeps_its_draft_at_the_limit(model, cli, tmp_path):
+    counts = {"prompt_tokens": 4000, "completion_tokens": 100}
+    model.fallback = lambda _: completion(fenced(CRASHES), usage=counts)
+    words = ["write", "count", "--data", jsonl(tmp_path / "d.jsonl", ROWS), *PRICED]
+
+    assert "in 1 model call; $5.00" in cli(*words, "--no-debug").out
+    stopped = cli(*words, "--max-cost", 8, "--out", "op.py")
+    assert (stopped.status, len(model.requests), Path("op.draft.py").exists()) == (1, 2, True)
+    assert "$5.00 is spent" in stopped.err
+
+
+def test_equal_prompts_are_paid_once_unless_chance_is_asked_for(apply, model):
+    numbers = [n % 4 for n in range(40)]
+
+    assert apply(numbers=numbers).json["usage"]["calls"] == 4
+    assert read_jsonl("out.jsonl") == [{"n": n, "a": f"Q{n}"} for n in numbers]
+    assert apply("--model-option", "temperature=1", numbers=numbers).json["usage"]["calls"] == 40
+
+
+@pytest.mark.parametrize("flags", [("--rpm", 1200), ("--tpm", 1200 * 15)])
+def test_all_workers_keep_to_one_pace(apply, model, flags):
+    arrivals = []
+    model.fallback = lambda prompt: arrivals.append(time.monotonic()) or prompt
+    apply(*flags, "--workers", 2, "--concurrency", 4)
+
+    assert arrivals[-1] - arrivals[10] > 0.8 * 29 / 20
+
+
+def test_rays_workers_each_get_a_share_of_the_pace():
+    others = dict.fromkeys(NodeJob.__dataclass_fields__)
+    share = NodeJob(**others | {"concurrency": 8, "rpm": 600}).shared_among(4)
+
+    assert (share.concurrency, share.rpm, share.tpm) == (2, 150, None)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_slow_call_holds_up_no_other(apply, model, workers):
+    others_done, waited = threading.Event(), []
+
+    def answer(prompt):
+        if prompt == "q10":
+            waited.append(others_done.wait(60))
+        elif len(model.requests) >= 150:
+            others_done.set()
+        return prompt
+
+    model.fallback = answer
+    apply("--concurrency", 2, "--workers", workers, numbers=range(200))
+
+    assert waited == [True]
+    assert [row["n"] for row in read_jsonl("out.jsonl")] == list(range(200))
+
+
+def test_a_moderated_row_costs_only_itself(apply, model):
+    flagged = failure(403, "m requires moderation on OpenAI. Your input was flagged.")
+    model.fallback = lambda prompt: flagged if prompt == "q2" else prompt
+    done = apply().json
+
+    assert (done["finished"], done["rows_out"], done["rejected"]) == (True, 39, 1)
+
+
+def test_the_row_model_gets_the_rows_and_its_key_and_the_writer_neither(model, monkeypatch):
+    monkeypatch.setenv("OPWRIGHT_API_KEY", "writers")
+    monkeypatch.setenv("OPWRIGHT_ROW_API_KEY", "rows")
+    cheap, model.replies = ScriptedModel(), [fenced(ASKS)]
+    cheap.fallback = str.upper
+    flags = {"row_model": "cheap", "row_api_base": cheap.url, "row_model_options": PRICE}
+    result = opwright.write("the mood of text", ROWS, out="mood.py", **flags)
+    rows = opwright.apply("mood.py", ROWS, **flags)
+    cheap.close()
+
+    assert (model.keys, set(cheap.keys), result.cost) == (["writers"], {"rows"}, None)
+    assert result.usage.calls + 3 == 1 + len(cheap.requests)
+    assert (rows[1]["mood"], rows.summary.cost) == ("MOOD: THREE", pytest.approx(0.18))
+
+
+def test_a_macs_limit_on_open_files_is_raised(apply):
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, hard))
+    try:
+        assert apply("--concurrency", 256).status == 0
+        assert resource.getrlimit(resource.RLIMIT_NOFILE)[0] >= min(1024, hard)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
