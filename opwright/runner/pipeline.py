@@ -13,6 +13,7 @@ from opwright.runner.chunks import Chunk
 from opwright.runner.handover import Handover
 from opwright.runner.job import Job
 from opwright.runner.lanes import Lanes, WaitingLanes
+from opwright.runner.narrowing import widening
 from opwright.runner.plan import Step
 from opwright.runner.recorder import RowRecorder
 from opwright.runner.serving import serving_calls
@@ -65,11 +66,12 @@ def serving(
 ) -> Iterator[tuple[WorkerFactory, Callable[[Chunk], None]]]:
     """Gives what it takes to run any of the job's steps: the workers, and what records a chunk."""
     summary = recorder.summary
-    with serving_calls(job, journal, summary) as serve:
+    with serving_calls(job, journal, summary) as serve, widening(job) as whole_rejects:
         factory = WorkerFactory(job, serve, see, keep_dropped, handover or Handover())
 
         def record(chunk: Chunk) -> None:
             summary.isolation = max(factory.isolations, default=summary.isolation)
+            chunk.rejects = whole_rejects(chunk)
             for removed in chunk.rejects:
                 job.rejected(removed)
             recorder.record(chunk)

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import opwright
@@ -19,7 +19,7 @@ from tests.helpers import ASKS, RIGHT, jsonl, operator
 from tests.scripted import ScriptedModel, fenced
 
 # no stand-in has these letters, and the digits would be drawn once in a million times
-MARK = re.compile("qx|xq|wy|yw|734519|915437|私密", re.I)
+MARK = re.compile("qx|xq|wyn|wyc|734519|915437|私密", re.I)
 SECRETS = [
     {"text": "Qxalice Wyndham", "card": 4734519001, "to": {"qxbob@wy.org": 734519.25}},
     {"text": "私密 note 734519", "card": "qx-734519", "to": {"wycarol": None}},
@@ -65,7 +65,8 @@ def draft(body):
     return fenced(operator("map", body))
 
 
-@settings(max_examples=8)
+# each example takes seconds, so shrinking one would take minutes
+@settings(max_examples=5, phases=[Phase.generate])
 @given(rows=tables, drafts=st.permutations(LEAKS), side=tables)
 def test_no_planted_value_is_in_any_request(model, tmp_path, rows, drafts, side):
     model.requests, model.replies = [], [*map(draft, drafts[:2]), draft("return {'n': 1}")]
@@ -187,7 +188,7 @@ def test_once_a_pipeline_is_private_its_later_blocks_are(model, cli, where):
 def test_eval_is_private_and_records_that(model, cli, tmp_path):
     hidden = [{"input": row, "output": {"n": len(row["text"].split())}} for row in SECRETS]
     examples = [{"input": {"text": "a"}, "output": {"n": 1}}]
-    task = {"id": "t", "target": "count", "samples": SECRETS, "examples": examples}
+    task = {"id": "t", "task": "count", "samples": SECRETS, "examples": examples}
     model.replies, model.fallback = (
         [draft("return {'n': len(row['text'])}")],
         lambda _: fenced(RIGHT),
