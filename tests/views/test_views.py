@@ -83,6 +83,12 @@ def test_a_joiner_shows_once_it_is_the_change():
     assert "U+200C" in marks(old)
 
 
+@pytest.mark.parametrize("words", [6, 2000])
+def test_a_change_in_spaces_alone_marks_no_word(words):
+    old, new = compared("so  it is. " * (words // 4), " ".join(["so it is."] * (words // 4)))
+    assert set(marks(old)) == {" "} and marks(new) == []
+
+
 def test_values_that_look_alike_are_told_apart():
     values = [None, MISSING, "", "null", "missing", 7, "7", True, "true", [], "[]", {}]
     texts = [Rendered("value", view_of(value)).elements[0]["text"].strip() for value in values]
@@ -126,6 +132,13 @@ def test_a_wide_row_leads_with_what_was_read_and_made():
     assert page.texts(data_line="12", data_field="f199") == ["199", '"199"']
     assert page.texts(data_field="f77") == ["77"] and page.texts(tag="summary") == ["196 more"]
     assert {"f150 150", "+ sum 7", "… 196 more fields"} <= set(printed([run], ["f150"]))
+
+
+def test_long_fields_that_it_does_not_touch_leave_room_for_the_output():
+    row = {"id": 7, "title": "t" * 60, "body": "b" * 900, "url": "u" * 50, "text": "a b " * 20}
+    table = change_table([Run("", [row], [row | {"words": 40}])], ["text"])
+    assert (table.before, table.after) == (["text", "id", "title"], ["words"])
+    assert [cell.field for cell in table.rows[0].outputs[0].folded] == ["body", "url"]
 
 
 def test_changes_that_do_not_fit_are_counted_on_their_fold():

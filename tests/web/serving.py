@@ -1,5 +1,7 @@
 """`opwright ui` in a process of its own, as a user starts it."""
 
+import html
+import json
 import os
 import re
 import signal
@@ -41,10 +43,16 @@ class Server:
     def at_rest(self, file, **query):
         """An operator's page, once nothing runs."""
         deadline, query = time.monotonic() + 120, {"file": file, **query}
-        while "spinner" in (page := self.http.get("/operator", params=query).text):
+        while True:
+            page = self.http.get("/operator", params=query).text
+            shown = re.search(r'data-version="([^"]+)"', page)
+            # as the page does, since making it takes time from the work
+            while not shown or self.http.get("/operator/version", params=query).text == shown[1]:
+                if "spinner" not in page:
+                    return page
+                assert time.monotonic() < deadline, page
+                time.sleep(0.05)
             assert time.monotonic() < deadline, page
-            time.sleep(0.1)
-        return page
 
     def draft_of(self, file):
         """What the page's forms call the draft on show."""
@@ -57,3 +65,19 @@ class Server:
             self._process.send_signal(signal.SIGINT)
             self.printed = "".join(self._process.communicate(timeout=30))
         return self.printed
+
+
+def text_of(page):
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", page)).split())
+
+
+def notes_of(path):
+    return json.loads(path.with_suffix(".opwright.json").read_text())
+
+
+def saved(server, path, code, data, /, **notes):
+    """Opens this operator, and gives the fields that each of its forms has."""
+    path.write_text(code)
+    path.with_suffix(".opwright.json").write_text(json.dumps(notes))
+    server.post("/open", file=path.name, data=data).raise_for_status()
+    return {"file": path.name, "draft": server.draft_of(path.name)}
