@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from opwright.text import count, cut, printable
+from opwright.text import count, cut, dollars, printable
 from opwright.views.listings import diff, listing
 from opwright.views.values import view_of
 
@@ -23,7 +23,7 @@ def environment(*folders: Path) -> Environment:
         lstrip_blocks=True,
     )
     jinja.filters |= {"count": count, "cut": cut, "number": "{:,}".format, "view": view_of}
-    jinja.filters |= {"listing": listing, "diff": diff}
+    jinja.filters |= {"dollars": dollars, "listing": listing, "diff": diff}
     return jinja
 
 

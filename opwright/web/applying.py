@@ -12,6 +12,7 @@ from opwright.data.files import extension
 from opwright.data.formats import BY_EXTENSION
 from opwright.data.readers import DataFile, Record
 from opwright.models.config import ModelConfig
+from opwright.models.settings import CallSettings
 from opwright.runner.job import Settings, prepare
 from opwright.runner.local import run_job
 from opwright.runner.outputs import Outputs
@@ -51,6 +52,7 @@ class Application:
         operator: Path,
         dataset: Dataset,
         model: ModelConfig | None,
+        calls: CallSettings,
         resume: bool,
         changed: Callable[[], None],
     ) -> None:
@@ -61,7 +63,8 @@ class Application:
             changed()
 
         def work() -> None:
-            job = prepare(operator, dataset.file, Settings(require_fields=True))
+            settings = Settings(require_fields=True, **calls.call_settings())
+            job = prepare(operator, dataset.file, settings)
             job.progress, job.cancel, job.chosen_model = advance, cancel, model
             outputs = Outputs(self.out, None, None).with_default_rejects(job)
             summary = run_job(job, outputs, resume).summary

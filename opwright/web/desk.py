@@ -169,7 +169,9 @@ class Desk:
             self.application = application = Application(out, self.files.code)
             self.activity.say("applying")
             changed = self.activity.changed
-            await application.run(self.files.path, self.dataset, model, resume, changed)
+            await application.run(
+                self.files.path, self.dataset, model, self._setup, resume, changed
+            )
 
         await self._start(work)
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
+from weakref import WeakSet
 
 from opwright.blocking import in_daemon_thread
 from opwright.commands.setup import Setup
@@ -18,23 +19,27 @@ from opwright.models.config import (
     public_address,
     resolve_model,
     second_model,
+    with_providers_key,
 )
 from opwright.models.importing import load_litellm
 from opwright.models.local.weights import require_runtime
+from opwright.models.privacy import require_fit_for_rows
+from opwright.models.services import NO_KEY
 
 _REMEDY = (
     "Check the model's name and address. To give it a key, start `opwright ui` with "
     "OPWRIGHT_MODEL, OPWRIGHT_API_BASE and OPWRIGHT_API_KEY set."
 )
 _ON_THE_HUB = re.compile(rf"{LOCAL_PREFIX}\w[\w.-]*/\w[\w.-]*")
-# with no key at all, litellm would send the one in the provider's own variable
-_NO_KEY = "none"
 
 
 class ModelChoice:
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self._chosen: ModelConfig | None = None
+        # a server that was started with --private cannot be talked out of it
+        self.private = self.is_always_private = setup.is_private()
+        self._chats: WeakSet[Chat] = WeakSet()
 
     def config(self) -> ModelConfig:
         return self._chosen or self._at_start()
@@ -47,7 +52,24 @@ class ModelChoice:
             await in_daemon_thread(load_litellm)
             return self.config().parameters()
 
-        return Chat(parameters, _REMEDY)
+        self._chats.add(chat := Chat(parameters, _REMEDY))
+        chat.follow(self._setup, self._setup.model, self._setup.api_base)
+        chat.private = self.private
+        return chat
+
+    def for_rows(self) -> ModelConfig:
+        """The one that an operator's own calls go to, if they may."""
+        own = self._setup.model_for_rows(self._setup.model, self._setup.api_base)
+        config = own or self.config()
+        if self.private and not self._setup.send_rows:
+            require_fit_for_rows(config.parameters(), is_row_model=bool(own))
+        return config
+
+    def keep_private(self, wanted: bool) -> None:
+        """Also for the operators that are open."""
+        self.private = wanted or self.is_always_private
+        for chat in self._chats:
+            chat.private = self.private
 
     def choose(self, name: str, address: str) -> None:
         """No name means the embedded model, and no address the provider's own."""
@@ -69,11 +91,11 @@ class ModelChoice:
             resolve_model(name, address)
             if address != public_address(address):
                 raise InputError("The address must hold no password or query. Leave it out.")
-            self._chosen = ModelConfig(name, address, _NO_KEY, start.options)
+            self._chosen = ModelConfig(name, address, NO_KEY, start.options)
         else:
             has_own_key = start.api_key and not start.api_base
             key = second_model(start, name, None).api_key if has_own_key else ""
-            self._chosen = ModelConfig(name, "", key, start.options)
+            self._chosen = with_providers_key(ModelConfig(name, "", key, start.options))
 
     # what the page shows
 
@@ -105,7 +127,15 @@ class ModelChoice:
 
     def flags(self) -> list[str]:
         """Those that choose the same model in a command."""
-        return ["--model", self.name] + (["--api-base", self.address] if self.address else [])
+        named = {
+            "--model": self.name,
+            "--api-base": self.address,
+            "--row-model": self._setup.row_model,
+            "--row-api-base": public_address(self._setup.row_api_base or ""),
+        }
+        switches = {"--private": self.private, "--send-rows": self._setup.send_rows}
+        words = [word for flag, value in named.items() if value for word in (flag, value)]
+        return words + [flag for flag, is_on in switches.items() if is_on]
 
     def _at_start(self) -> ModelConfig:
         return resolve_model(self._setup.model, self._setup.api_base, self._setup.model_options)

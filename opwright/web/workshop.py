@@ -71,7 +71,8 @@ class Workshop:
         setup = replace(self._setup, data=dataset.file)
         session = new_session(setup, may_download=True, output_path=str(path), **asked)
         require_target(session.request.target)
-        session.take_answers(list(examples.values()))
+        # their inputs are rows of the file
+        session.take_answers(list(examples.values()), typed=False)
         for line, example in examples.items():
             note_line(session, dataset, example, line)
         await self._new_desk(path, session, setup, dataset).write()
@@ -98,6 +99,8 @@ class Workshop:
 
     def _new_desk(self, path: Path, session: Session, setup: Setup, dataset: Dataset) -> Desk:
         embedder = configured_embedder(None, setup.model, setup.api_base)
+        if embedder:
+            embedder.meter = setup.meter()
         session.context = replace(session.context, chat=self.model.chat(), embedder=embedder)
         self.desks[path] = Desk(session, setup, dataset, OperatorFiles(path, session))
         return self.desks[path]

@@ -78,7 +78,8 @@ def test_write_says_its_cost_and_keeps_its_draft_at_the_limit(model, cli, tmp_pa
     model.fallback = lambda _: completion(fenced(CRASHES), usage=counts)
     words = ["write", "count", "--data", jsonl(tmp_path / "d.jsonl", ROWS), *PRICED]
 
-    assert "in 1 model call; $5.00" in cli(*words, "--no-debug").out
+    assert "in 1 model call; $5.00" in cli(*words, "--no-debug", "--report", "r.html").out
+    assert "<dt>Cost</dt><dd>$5.00" in Path("r.html").read_text()
     stopped = cli(*words, "--max-cost", 8, "--out", "op.py")
     assert (stopped.status, len(model.requests), Path("op.draft.py").exists()) == (1, 2, True)
     assert "$5.00 is spent" in stopped.err

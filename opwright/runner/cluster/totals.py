@@ -1,6 +1,5 @@
 """Adds one part's summary to another."""
 
-
 from opwright.runner.summary import Summary
 
 _ROWS = ("rows_in", "rows_out", "dropped", "rejected")

@@ -7,6 +7,7 @@ from typing import Any
 from opwright.data.writers import require_writer
 from opwright.errors import InputError
 from opwright.export.rendering import TARGETS, UNCONFINED
+from opwright.models.config import describe_model
 from opwright.storage import require_unused, require_writable
 from opwright.store.saved import notes_path
 from opwright.views.tables import change_table
@@ -62,11 +63,11 @@ async def apply(workshop: Workshop, form: Form) -> str:
     is_our_own = desk.application and desk.application.has_written(out)
     if out.exists() and not is_our_own:
         questions.append(f"{out} exists, and will be replaced.")
-    if findings.calls_model and not form["resume"]:
-        questions.append(f"Every row goes to {workshop.model.description}.")
+    model = workshop.model.for_rows() if findings.calls_model else None
+    if model and not form["resume"]:
+        questions.append(f"Every row goes to {describe_model(model.parameters())}.")
     if questions:
         form.confirm(" ".join([*questions, "Go on?"]))
-    model = workshop.model.config() if findings.calls_model else None
     await desk.apply(out, model, resume=bool(form["resume"]))
     return url("/operator", file=desk.files.path, tab="apply")
 

@@ -51,4 +51,6 @@ async def show_model(workshop: Workshop, _: Form) -> Response:
 
 
 async def choose_model(workshop: Workshop, form: Form) -> None:
+    # first, so that it holds even if the model is refused
+    workshop.model.keep_private(bool(form["private"]))
     workshop.model.choose(form["name"], form["address"])
