@@ -6,7 +6,6 @@ from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from opwright.models import variables
-from opwright.models.activity import Message
 from opwright.models.config import may_get_providers_key
 from opwright.models.providers import LOCAL_PREFIX, OLLAMA, is_loopback, protocol_of, provider_at
 
@@ -43,7 +42,7 @@ def addressed(parameters: dict[str, Any]) -> dict[str, Any]:
     return result
 
 
-def for_chat(parameters: dict[str, Any], messages: list[Message]) -> dict[str, Any]:
+def for_chat(parameters: dict[str, Any], messages: list[dict[str, str]]) -> dict[str, Any]:
     """`parameters` are addressed already."""
     result = {**parameters, "messages": messages}
     if _is_ollama(parameters):

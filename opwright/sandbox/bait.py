@@ -33,6 +33,6 @@ class Bait:
         # a container may have no network at all
         except OSError:
             path = str(Path(self._folder.name, SOCKET))
-            self._listener = socket.create_server(path, family=socket.AF_UNIX)  # type: ignore[arg-type]
+            self._listener = socket.create_server(path, family=socket.AF_UNIX)
             return 0
         return int(self._listener.getsockname()[1])

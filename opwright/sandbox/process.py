@@ -195,7 +195,7 @@ def _import_path() -> list[str]:
     """The standard library and installed packages; never the user's project or a checkout."""
     # Homebrew's Python names the same folders both by links and by their real paths
     standard = Path(sysconfig.get_path("stdlib")).resolve()
-    packages = (*site.getsitepackages(), Path(msgspec.__file__).parents[1])
+    packages = [*site.getsitepackages(), str(Path(msgspec.__file__).parents[1])]
     installed = {Path(folder).resolve() for folder in packages}
     return [
         entry
