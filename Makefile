@@ -29,7 +29,6 @@ bench: .venv/dev.installed
 	$(BIN)/python -m benchmarks.review
 	$(BIN)/python -m benchmarks.ui
 	for what in speed scale model; do $(BIN)/python -m benchmarks.apply $$what || exit; done
-	$(BIN)/python -m benchmarks.formats
 
 bench-tables: .venv/dev.installed
 	$(BIN)/python -m benchmarks.near_duplicates
