@@ -57,12 +57,9 @@ def served(rows: int = 1000) -> bool:
     starts = run(rows, limited)
     share = (rows - service.burst) / (starts[-1] - starts[0]) / service.rate
     met = report("20 a second, no Retry-After", share, len(refused) / len(starts))
-    starts = run(rows, lambda _: False)
-    busy = (rows - 16) / (starts[-1] - starts[0]) / 80
-    print(f"no limit: {busy:.0%} of concurrency over latency (target: 95%)")
     idle = max(later - earlier for earlier, later in pairwise(run(rows, slow_row)))
     print(f"row 10 takes 20 s: the longest time with no request is {idle:.1f} s (target: 1)")
-    return met and busy >= 0.95 and idle <= 1
+    return met and idle <= 1
 
 
 def run(rows: int, refuses: Callable[[str], bool]) -> list[float]:

@@ -128,6 +128,7 @@ PAGES = {
         replies={"": fenced(RIGHT.replace('row["text"]', 'row["raw_content"]'))},
         not_run={"anthropic/": "it calls a hosted model"},
     ),
+    "private.md": Page(replies={"Add domain": DOMAIN, "": "A summary."}),
     "ray.md": Page(
         not_run={"pip install": INSTALLS, "--engine ray": "it needs a cluster; .ci/ray starts one"}
     ),
