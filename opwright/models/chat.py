@@ -92,7 +92,8 @@ class Chat:
 
     async def reply(self, messages: list[Message]) -> str:
         """This model's own answer: whole, not empty, and without its reasoning."""
-        return await self._whole_answer(await self._for_the_writer(messages), messages)
+        parameters = await self._for_the_writer(messages)
+        return await self._whole_answer(parameters, messages, messages[-1]["content"])
 
     async def answer(self, prompt: str, system_prompt: str = "") -> str:
         """The same for an operator's call, which holds a row, and so goes to the row model."""
@@ -102,7 +103,10 @@ class Chat:
             privacy.require_fit_for_rows(parameters, is_row_model=model is not self)
         is_apart = self.for_rows or self.private
         model._tell("Your rows go to {}." if is_apart else EVERYTHING, parameters)
-        return await model._whole_answer(parameters, messages_of(prompt, system_prompt))
+        # services cache the start of a prompt, but the embedded model heeds the end
+        is_served = not str(parameters.get("model")).startswith(LOCAL_PREFIX)
+        sent = prompt.with_form_first() if is_served and isinstance(prompt, JsonPrompt) else prompt
+        return await model._whole_answer(parameters, messages_of(sent, system_prompt), prompt)
 
     async def _for_the_writer(self, messages: list[Message]) -> dict[str, Any]:
         if self.private:
@@ -116,20 +120,19 @@ class Chat:
             self._announced.add(wording)
             listener.get().notice(wording.format(describe_model(parameters)))
 
-    async def _whole_answer(self, parameters: dict[str, Any], messages: list[Message]) -> str:
-        prompt, form = messages[-1]["content"], None
-        schema: Any = getattr(prompt, "schema", None)
-        if isinstance(prompt, JsonPrompt):
-            if self._takes_schemas:
-                form = structured.response_format(schema, services.addressed(parameters))
-            # services cache the start of a prompt, but the embedded model heeds the end
-            if not str(parameters.get("model")).startswith(LOCAL_PREFIX):
-                messages = [*messages[:-1], {"role": "user", "content": prompt.with_form_first()}]
+    async def _whole_answer(
+        self, parameters: dict[str, Any], messages: list[Message], prompt: str
+    ) -> str:
+        schema: Any = prompt.schema if isinstance(prompt, JsonPrompt) else None
+        form = None
+        if schema and self._takes_schemas:
+            form = structured.response_format(schema, services.addressed(parameters))
+        asked = parameters | {"response_format": form} if form else parameters
         try:
-            reply = await self._send(
-                parameters | ({"response_format": form} if form else {}), messages
-            )
+            reply = await self._send(asked, messages)
         except SchemaRefusedError:
+            if not form:
+                raise
             reply, form = await self._send(parameters, messages), None
             # it was the schema, then, and not the prompt
             self._takes_schemas = False

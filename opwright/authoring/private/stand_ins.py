@@ -62,12 +62,13 @@ class StandIns:
         return "".join(parts) + replaced(text[end:])
 
     def number(self, number: int | float) -> int | float:
-        digits, e, exponent = repr(number).partition("e")
+        kind = int if isinstance(number, int) else float
+        digits, e, exponent = repr(kind(number)).partition("e")
         whole, point, fraction = digits.partition(".")
         if not whole[-1].isdigit():
             return number
         made_up = self.text(whole) + point + (fraction if fraction == "0" else self.text(fraction))
-        return type(number)(made_up + e + exponent)
+        return kind(made_up + e + exponent)
 
     def truth(self) -> bool:
         return self._chance.random() < 0.5
