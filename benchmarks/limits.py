@@ -2,6 +2,7 @@
 
 python -m benchmarks.limits simulated   # many kinds of limit, with no time passing
 python -m benchmarks.limits served      # a scripted model on loopback; about two minutes
+python -m benchmarks.limits cpu         # a call's CPU time, with and without litellm's bookkeeping
 """
 
 import argparse
@@ -12,9 +13,12 @@ import threading
 import time
 from collections.abc import Callable
 from itertools import pairwise
+from unittest.mock import patch
 
 import opwright
 from benchmarks.limited import Bucket, Window, simulate
+from opwright.blocking import wait_for
+from opwright.models.chat import configured_chat
 from opwright.models.throttle import Throttle
 from tests.scripted import Raw, ScriptedModel, failure
 
@@ -62,6 +66,27 @@ def served(rows: int = 1000) -> bool:
     return met and idle <= 1
 
 
+def cpu(calls: int = 300) -> bool:
+    """All calls pass through one thread, so its time for each bounds the calls a second."""
+    server = ScriptedModel(keep_alive=True)
+    server.fallback = lambda _: "fine"
+    chat = configured_chat("gpt-4o-mini", server.url, {}, may_download=False)
+
+    async def milliseconds() -> float:
+        await chat.answer("the first call connects")
+        started = time.thread_time()
+        for number in range(calls):
+            await chat.answer(f"row {number}")
+        return (time.thread_time() - started) * 1000 / calls
+
+    spared = wait_for(milliseconds())
+    with patch("opwright.models.transport.without_bookkeeping", lambda _, __, given: given):
+        plain = wait_for(milliseconds())
+    print(f"{spared:.1f} ms a call, and {plain:.1f} ms with litellm's pricing and logging")
+    print("models/bookkeeping.py is worth keeping while it saves a third")
+    return spared < plain * 2 / 3
+
+
 def run(rows: int, refuses: Callable[[str], bool]) -> list[float]:
     """When each request came, with 16 calls at a time to a model that takes 200 ms."""
     server, starts = ScriptedModel(keep_alive=True), list[float]()
@@ -86,12 +111,13 @@ def report(label: str, share: float, refused: float) -> bool:
 
 
 def main() -> int:
+    parts: dict[str, Callable[[], bool]] = {"simulated": simulated, "served": served, "cpu": cpu}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["simulated", "served"])
+    parser.add_argument("what", choices=list(parts))
     what = parser.parse_args().what
     with tempfile.TemporaryDirectory() as folder:
         os.environ["OPWRIGHT_HOME"] = folder
-        return int(not (simulated() if what == "simulated" else served()))
+        return int(not parts[what]())
 
 
 if __name__ == "__main__":

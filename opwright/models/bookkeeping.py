@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any
 
 # litellm's settings through which a host learns of calls and their cost
-_WATCHERS = ("callbacks", "success_callback", "_async_success_callback", "max_budget")
+_WATCHERS = ("callbacks", "success_callback", "_async_success_callback", "max_budget", "cache")
 
 
 def without_bookkeeping(
@@ -19,7 +19,8 @@ def without_bookkeeping(
     """The arguments for one call; unchanged where somebody would see the price or the record."""
     try:
         if (
-            any(getattr(litellm, name) for name in _WATCHERS)
+            # litellm itself enters a "cache" callback at a call to Gemini, with no cache behind it
+            any(getattr(litellm, name) not in (None, 0, [], ["cache"]) for name in _WATCHERS)
             or any("callback" in name for name in arguments)
             # an argument that litellm does not know as its own goes to the server
             or "litellm_logging_obj" not in litellm.types.utils.all_litellm_params

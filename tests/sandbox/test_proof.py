@@ -23,10 +23,11 @@ CONFINED_WITH = """
 import os, sys, types
 from pathlib import Path
 from opwright.sandbox.channel import Confine
-from opwright.sandbox.child import confine, seatbelt
+from opwright.sandbox.child import confine, proof, seatbelt
 {change}
 settings = Confine([], 2 << 30, 1 << 20, None, True)
-print(confine.confine(settings, os.getppid(), Path(sys.argv[1]), int(sys.argv[2])))
+problem = confine.confine(settings, os.getppid())
+print(problem or proof.unproved(Path(sys.argv[1]), int(sys.argv[2])))
 """
 A_MAC = """
 sys.platform = "darwin"
@@ -57,6 +58,13 @@ def test_a_guard_that_silently_does_nothing_is_found_out(monkeypatch, broken, al
 @pytest.mark.parametrize("status, said", [(0, " and ".join(ACTS)), (-1, "macOS refused Seatbelt")])
 def test_a_seatbelt_that_fails_or_does_nothing_is_no_confinement(monkeypatch, status, said):
     assert said in problem_with(A_MAC.format(status=status), monkeypatch)
+
+
+@needs_kernel
+def test_each_worker_is_held_to_the_proof():
+    # it is given the folder that holds the bait, so it can read what was planted
+    with Worker(Program("", files={"all": Path(tempfile.gettempdir())}), Limits()) as worker:
+        assert worker.problem.endswith(f"tried to {ACTS[0]}")
 
 
 def test_bait_that_is_gone_proves_nothing():

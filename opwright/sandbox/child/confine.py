@@ -13,7 +13,6 @@ from pathlib import Path
 
 from opwright.sandbox.channel import Confine
 from opwright.sandbox.child import seatbelt
-from opwright.sandbox.child.proof import unproved
 
 # shared libraries and time zones, which Python and its packages open after start-up
 _SYSTEM_READABLE = (
@@ -44,7 +43,7 @@ _PR_SET_PDEATHSIG, _PR_SET_NAME = 1, 15
 _AF_UNIX, _SOCK_STREAM = 1, 1
 
 
-def confine(settings: Confine, parent: int, bait: Path, port: int) -> str:
+def confine(settings: Confine, parent: int) -> str:
     """Apply all that this system offers. Returns why the kernel's part is missing, or ''."""
     os.environ.clear()
     # unseen by `os.environ`. without them numpy starts a thread per core and runs out of memory
@@ -65,7 +64,7 @@ def confine(settings: Confine, parent: int, bait: Path, port: int) -> str:
     system_readable, restrict = _SYSTEMS[sys.platform]
     libraries = _library_paths(system_readable)
     problem = restrict([*libraries, *map(Path, settings.readable)])
-    return problem or _exposure(settings.private, libraries) or unproved(bait, port)
+    return problem or _exposure(settings.private, libraries)
 
 
 def _restrict_on_linux(readable: list[Path]) -> str:

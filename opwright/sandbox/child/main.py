@@ -19,6 +19,7 @@ from opwright.sandbox.child.codec import decode
 from opwright.sandbox.child.confine import confine
 from opwright.sandbox.child.faults import FILENAME, fault_from
 from opwright.sandbox.child.link import Link, ParentServing
+from opwright.sandbox.child.proof import unproved
 from opwright.sandbox.child.rows import row_loop, run_ahead, run_rows
 from opwright.sandbox.child.stream import StreamRun
 
@@ -35,7 +36,7 @@ def serve(
 
     settings, _ = link.receive()
     assert isinstance(settings, channel.Confine)
-    link.send(channel.Confined(confine(settings, parent, bait, port)))
+    link.send(channel.Confined(confine(settings, parent) or unproved(bait, port)))
 
     load, options = link.receive()
     assert isinstance(load, channel.Load)
