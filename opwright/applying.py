@@ -12,10 +12,13 @@ from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
+from typing_extensions import Unpack
+
 from opwright import notebook
 from opwright.blocking import in_stoppable_thread
 from opwright.data.frames import frame_like, is_frame
 from opwright.data.readers import Data, GivenData, with_reading
+from opwright.models.settings import CallArguments
 from opwright.operators.bases import Operator, warn_every_time
 from opwright.operators.contract import Row
 from opwright.pipelines.job import is_job
@@ -80,6 +83,7 @@ def apply(
     log: StrPath | None = None,
     engine: str = "local",
     address: str | None = None,
+    **calls: Unpack[CallArguments],
 ) -> Any:
     """Run a job, an operator or a list of them as a chain, over all of `data`, in the sandbox.
 
@@ -92,7 +96,7 @@ def apply(
     settings = Settings(
         options or {}, files or {}, workers, concurrency, limit, max_calls, keep_going,
         timeout, memory, model, api_base, model_options or {}, engine, address,
-        require_fields=not allow_missing_fields,
+        require_fields=not allow_missing_fields, **calls,
     )  # fmt: skip
     bound = with_reading(data, encoding, delimiter, sheet, all_rows, types, backslashes)
     outputs = Outputs(_path(out), _path(rejects), _path(dropped), _path(log))

@@ -3,7 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, PrivateAttr, SerializerFunctionWrapHandler, field_serializer
+from pydantic import (
+    BaseModel,
+    PrivateAttr,
+    SerializerFunctionWrapHandler,
+    computed_field,
+    field_serializer,
+)
 
 from opwright import notebook
 from opwright.authoring.attempts import recalled_attempts
@@ -101,6 +107,12 @@ class Result(Outcome):
     earlier_drafts: list[Attempt] = []
     _changes: Changes | None = PrivateAttr(None)
     _subject: Program | Path | None = PrivateAttr(None)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def cost(self) -> float | None:
+        """Of `usage`, in US dollars; None where a model's price is not known."""
+        return self.usage.cost
 
     @property
     def changes(self) -> Changes | None:

@@ -168,4 +168,5 @@ def _settings(arguments: argparse.Namespace) -> Settings:
         engine=arguments.engine,
         address=arguments.address,
         require_fields=not arguments.allow_missing_fields,
+        **shared.call_settings(arguments),
     )

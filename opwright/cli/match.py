@@ -1,7 +1,6 @@
 """opwright match"""
 
 import argparse
-import os
 import sys
 from contextlib import redirect_stdout
 from functools import partial
@@ -11,6 +10,7 @@ from opwright.cli.listing import print_lines, summary
 from opwright.cli.output import print_json
 from opwright.library.builtin import CATEGORIES, category_named
 from opwright.library.ranking import Match, rank
+from opwright.models.variables import variable
 from opwright.store.catalog import references
 from opwright.target import bounded_target, require_target
 from opwright.text import encodable, printable
@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
     require_target(target)
     library = references()
     ranking = rank(target, library, category_named(arguments.category))
-    if arguments.embedding_model or os.environ.get("OPWRIGHT_EMBEDDING_MODEL"):
+    if arguments.embedding_model or variable("OPWRIGHT_EMBEDDING_MODEL"):
         ranking = _blended(target, ranking, arguments)
     if arguments.json:
         found = [{"name": m.name, "score": m.score} | summary(library[m.name]) for m in ranking]

@@ -17,6 +17,7 @@ from opwright.datagenflow.paths import seed_path
 from opwright.errors import InputError, ModelError, OpwrightError
 from opwright.models.chat import Chat
 from opwright.models.config import ModelConfig
+from opwright.models.settings import is_private_by_default
 from opwright.pipelines.chosen_model import ChosenModel, using_model
 from opwright.pipelines.confining import confined
 from opwright.text import cut, encodable, strict_json
@@ -31,6 +32,21 @@ class _HostConfig(ModelConfig):
 
     def parameters(self) -> dict[str, Any]:
         return super().parameters() | {"metadata": self.metadata}
+
+
+def with_privacy(
+    host: HostContext, new_chat: Callable[[], Chat], private: bool, send_rows: bool
+) -> Callable[[], Chat]:
+    """The data is private if the block, the seed or the server says so."""
+    in_seed = str(host.accumulated_state.get("private")).lower() == "true"
+
+    def chat() -> Chat:
+        made = new_chat()
+        made.private |= private or in_seed or is_private_by_default()
+        made.send_rows |= send_rows
+        return made
+
+    return chat
 
 
 async def run_job_block(
@@ -58,7 +74,7 @@ async def run_job_block(
 async def _config_of(chat: Chat) -> Callable[[], ModelConfig]:
     """A job whose steps call no model runs on a host that has none."""
     try:
-        given, problem = await chat._get_parameters(), ""
+        given, problem = await chat.parameters_for_rows(), ""
     except OpwrightError as error:
         given, problem = {}, str(error)
 

@@ -149,7 +149,7 @@ def _tidy(folder: Path) -> None:
 def _as_kept(counts: OperatorSummary) -> OperatorSummary:
     """This run has spent nothing on it."""
     rows = {name: getattr(counts, name) for name in ROW_COUNTS}
-    return OperatorSummary(counts.name, **rows, seconds=0.0, kept=True)
+    return OperatorSummary(counts.name, **rows, cost=0.0, seconds=0.0, kept=True)
 
 
 def _take_counts(summary: Summary, counts: list[OperatorSummary]) -> None:

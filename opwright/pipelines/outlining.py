@@ -10,6 +10,7 @@ from typing import Any, Literal
 import jinja2
 from pydantic import BaseModel, Field, ValidationError
 
+from opwright.authoring.private.screens import screen_for
 from opwright.authoring.steps import reuse
 from opwright.code.arguments import takes_argument
 from opwright.code.replies import without_reasoning
@@ -17,7 +18,7 @@ from opwright.data.sampling import Sample
 from opwright.data.summary import describe_fields
 from opwright.errors import InputError, UnusableReplyError
 from opwright.library.ranking import rank
-from opwright.models.chat import Chat
+from opwright.models.chat import Chat, messages_of
 from opwright.operators.contract import Row
 from opwright.pipelines.job import DATA, JobStep, SavedJob, nearest
 from opwright.store.catalog import references
@@ -54,11 +55,15 @@ async def outline(
     job: SavedJob, tables: list[Table], wanted: list[Row], language: str, chat: Chat
 ) -> SavedJob:
     """`job` has the request and no steps. `tables` are its data, and then its side tables."""
+    screen = screen_for(chat, job.target, *(table.name for table in tables))
+    # first, since they name the fields
+    tables = [replace(table, sample=screen.sample(table.sample)) for table in tables]
     values = {
         "target": job.target,
         "language": language,
+        "private": chat.private,
         "tables": [_described(table, job.target) for table in tables],
-        "wanted": [show(row, _ROW_BYTES) for row in wanted],
+        "wanted": [show(row, _ROW_BYTES) for row in screen.value(wanted)],
         "operators": [reuse.offer(references()[name], language) for name in _offered(job.target)],
     }
     template = jinja2.Template(_TEMPLATE.read_text(encoding="utf-8"), trim_blocks=True)
@@ -66,7 +71,7 @@ async def outline(
     fault = ""
     for _ in range(2):
         prompt = template.render(values, fault=fault).strip()
-        reply = await chat.complete([{"role": "user", "content": prompt}])
+        reply = await chat.complete(screen.clear(messages_of(prompt)))
         try:
             return _with_steps(job, _steps_in(reply.text), files)
         except InputError as error:

@@ -52,7 +52,7 @@ class StepRunner:
 
     @property
     def usage(self) -> Usage:
-        return sum((Usage(**summary.usage) for summary in self.summaries), Usage())
+        return sum((Usage(**one.usage).costing(one.cost) for one in self.summaries), Usage())
 
     def open(self, data: Data) -> StepInput:
         files = files_of(data, self.left_out)

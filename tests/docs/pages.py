@@ -148,6 +148,7 @@ PAGES = {
         not_run={"anthropic/": "it calls a hosted model"},
     ),
     "pack-jobs.md": Page(files={"letters.jsonl": BODIES}),
+    "private.md": Page(replies={"Add domain": DOMAIN, "": "A summary."}),
     "ray.md": Page(
         not_run={"pip install": INSTALLS, "--engine ray": "it needs a cluster; .ci/ray starts one"}
     ),

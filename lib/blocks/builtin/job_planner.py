@@ -6,7 +6,7 @@ from lib.entities.block_execution_context import BlockExecutionContext
 from opwright.datagenflow import options
 from opwright.datagenflow.cache import TraceCache
 from opwright.datagenflow.host_model import host_chat
-from opwright.datagenflow.job_blocks import lay_out
+from opwright.datagenflow.job_blocks import lay_out, with_privacy
 from opwright.datagenflow.job_planning import OUTPUTS, plan_block
 
 
@@ -22,6 +22,8 @@ class JobPlanner(BaseBlock):
         "uses the default",
         "temperature": options.MODEL_HELP["temperature"],
         "max_tokens": options.MODEL_HELP["max_tokens"],
+        "private": options.PRIVATE_HELP,
+        "send_rows": options.SEND_ROWS_HELP,
     }
     _cache = TraceCache()
 
@@ -30,14 +32,19 @@ class JobPlanner(BaseBlock):
         model: str | None = None,
         temperature: Optional[float] = None,
         max_tokens: Optional[int] = None,
+        private: bool = False,
+        send_rows: bool = False,
     ) -> None:
         self.model_name = model or None
+        self.private = options.switch("private", private, False)
+        self.send_rows = options.switch("send_rows", send_rows, False)
         self.sampling = options.sampling(temperature, max_tokens)
 
     async def execute(self, context: BlockExecutionContext) -> dict[str, Any]:
         from app import llm_config_manager as manager
 
-        chat = partial(host_chat, manager, self.model_name, context.trace_id, self.sampling)
+        plain = partial(host_chat, manager, self.model_name, context.trace_id, self.sampling)
+        chat = with_privacy(context, plain, self.private, self.send_rows)
         outputs = await plan_block(context, self._cache, chat, settings=vars(self))
         # only a job makes records
         if context.job_id:

@@ -5,8 +5,8 @@ from lib.blocks.base import BaseBlock
 from lib.entities.block_execution_context import BlockExecutionContext
 from opwright.datagenflow import options
 from opwright.datagenflow.cache import TraceCache
-from opwright.datagenflow.host_model import host_chat
-from opwright.datagenflow.job_blocks import lay_out
+from opwright.datagenflow.host_model import host_row_chat
+from opwright.datagenflow.job_blocks import lay_out, with_privacy
 from opwright.datagenflow.job_running import OUTPUTS, SUMMARY, Choices, run_saved_job
 
 
@@ -23,6 +23,8 @@ class JobRunner(BaseBlock):
         "samples, or else the record itself",
         "model": "The model that answers the steps' own calls; empty uses the default",
         "max_calls": "The most model calls for one record; empty sets no limit",
+        "private": "Let steps send rows only to a model on this machine, which this block names",
+        "send_rows": options.SEND_ROWS_HELP,
     }
     _field_references = ["rows_field"]
     # few, because each may hold a megabyte of rows
@@ -34,10 +36,14 @@ class JobRunner(BaseBlock):
         rows_field: str | None = None,
         model: str | None = None,
         max_calls: Optional[int] = None,
+        private: bool = False,
+        send_rows: bool = False,
     ) -> None:
         # the class tells the editor the usual fields; on a record, the job decides on others
         self.outputs = [*OUTPUTS, "*"]
         self.model_name = model or None
+        self.private = options.switch("private", private, False)
+        self.send_rows = options.switch("send_rows", send_rows, False)
         most = options.number("max_calls", max_calls)
         self.choices = Choices(
             options.text(job).strip(),
@@ -48,7 +54,8 @@ class JobRunner(BaseBlock):
     async def execute(self, context: BlockExecutionContext) -> dict[str, Any]:
         from app import llm_config_manager as manager
 
-        chat = partial(host_chat, manager, self.model_name, context.trace_id)
+        plain = partial(host_row_chat, manager, self.model_name, context.trace_id, self.send_rows)
+        chat = with_privacy(context, plain, self.private, self.send_rows)
         outputs = await run_saved_job(context, self._cache, chat, self.choices, self.model_name)
         # only a job makes records
         if context.job_id:

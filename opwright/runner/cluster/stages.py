@@ -12,9 +12,8 @@ from opwright.runner.cluster import links, stream_tasks
 from opwright.runner.cluster.parts import Part
 from opwright.runner.cluster.stream_tasks import Held, Outputs, Share, Splitting
 from opwright.runner.cluster.task import Attempt, NodeJob, run_part
-from opwright.runner.cluster.totals import add_rows, add_to_operators
+from opwright.runner.cluster.totals import add_rows, add_usage
 from opwright.runner.plan import Step
-from opwright.runner.summary import USAGE
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -147,7 +146,7 @@ def _checked(outcome: tuple[Attempt, R | None]) -> tuple[Attempt, R]:
 def _with_earlier(attempt: Attempt, earlier: list[Attempt]) -> Attempt:
     for other in earlier:
         add_rows(attempt.summary, other.summary)
-        add_to_operators(attempt.summary, other.summary, USAGE)
+        add_usage(attempt.summary, other.summary)
         attempt.outage = attempt.outage or other.outage
         for ours, theirs in zip(attempt.watches, other.watches, strict=True):
             ours.add(theirs)

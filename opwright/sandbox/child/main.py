@@ -6,6 +6,7 @@ import sys
 import threading
 from functools import partial
 from io import BytesIO
+from pathlib import Path
 from typing import cast
 
 from opwright.operators.bases import Operator
@@ -18,11 +19,14 @@ from opwright.sandbox.child.codec import decode
 from opwright.sandbox.child.confine import confine
 from opwright.sandbox.child.faults import FILENAME, fault_from
 from opwright.sandbox.child.link import Link, ParentServing
+from opwright.sandbox.child.proof import unproved
 from opwright.sandbox.child.rows import row_loop, run_ahead, run_rows
 from opwright.sandbox.child.stream import StreamRun
 
 
-def serve(parent: int, commands: int, answers: int, replies: int, progress: int) -> None:
+def serve(
+    parent: int, bait: Path, port: int, commands: int, answers: int, replies: int, progress: int
+) -> None:
     link = Link(commands, replies)
     slots = memoryview(mmap.mmap(progress, channel.SLOTS.size)).cast("q")
     serving = ParentServing(link, answers, slots)
@@ -32,7 +36,7 @@ def serve(parent: int, commands: int, answers: int, replies: int, progress: int)
 
     settings, _ = link.receive()
     assert isinstance(settings, channel.Confine)
-    link.send(channel.Confined(confine(settings, parent)))
+    link.send(channel.Confined(confine(settings, parent) or unproved(bait, port)))
 
     load, options = link.receive()
     assert isinstance(load, channel.Load)

@@ -228,7 +228,7 @@ class JobDesk:
 
     @contextmanager
     def _within_the_page(self) -> Iterator[None]:
-        model = ChosenModel(self._model.chat, self._model.config)
+        model = ChosenModel(self._model.chat, self._model.for_rows)
         with confined(folder.inside), using_model(model):
             yield
 
