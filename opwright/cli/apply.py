@@ -33,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--out", metavar="FILE", help="the output, in the format of its extension; - is stdout")
     add("--save-job", type=Path, metavar="JOB.yaml", help="save these steps and options as a job")
     add("--rejects", type=Path, metavar="FILE", help="failed rows (default: OUT.rejects.jsonl)")
-    add("--dropped", type=Path, metavar="FILE", help="keep what filters, not streams, removed")
+    add("--dropped", type=Path, metavar="FILE", help="keep the rows that were left out")
     add("--limit", type=int, metavar="N", help="try only the first N rows")
     add("--estimate", action="store_true", help="run a sample, and project calls, time and cost")
     add("--resume", action="store_true", help="go on with a run that was stopped")

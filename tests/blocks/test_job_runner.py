@@ -5,7 +5,7 @@ import pytest
 from lib.blocks.builtin.job_runner import JobRunner
 from lib.entities.block_execution_context import BlockExecutionContext
 from lib.entities.pipeline import TraceEntry
-from opwright import InputError
+from opwright import InputError, OpwrightError
 from tests.helpers import ROWS, jsonl, operator, read_jsonl
 
 RAW = "Write to ann@example.com"
@@ -59,6 +59,12 @@ async def test_a_seeds_field_that_the_job_changes_or_removes_is_refused(seed):
     with pytest.raises(InputError, match="would export that as it came.*json_file") as refusal:
         await run(seed)
     assert "ann@" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(("seed", "options"), [({"private": True}, {}), ({}, {"private": True})])
+async def test_private_rows_go_to_no_model_that_was_not_named_for_them(seed, options):
+    with pytest.raises(OpwrightError, match="the data is private"):
+        await run({"job": {"steps": [{"use": "llm_label"}]}, "text": RAW} | seed, **options)
 
 
 async def test_what_an_earlier_block_made_leaves_no_raw_value():

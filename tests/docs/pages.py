@@ -102,7 +102,7 @@ PAGES = {
         exits={"standardise_dates out/total.py": [1, 0], "--max-calls": 1},
         leaves={
             "out/pages.jsonl": 6,
-            "out/pages.dropped.jsonl": 4,
+            "out/pages.dropped.jsonl": 7,
             "out/orders.csv": 121,
             "out/reviews.csv": 13,
             "out/chats.jsonl": 4,
