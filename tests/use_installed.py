@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import runpy
 import subprocess
 import sys
 import tempfile
 from importlib.metadata import files
 from pathlib import Path
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 scripted = runpy.run_path(str(Path(__file__).with_name("scripted.py")))
 model = scripted["ScriptedModel"]()
@@ -28,4 +30,22 @@ with tempfile.TemporaryDirectory() as folder:
         json.loads(subprocess.check_output(command))
     assert "len(row)" in Path("a.py").read_text()
     assert "len(row)" in Path("b.py").read_text()
-print("write and run work")
+
+    def run(*arguments):
+        return subprocess.check_output([Path(sys.executable).with_name("opwright"), *arguments])
+
+    Path("rows.csv").write_text("text\nA\nA\n")
+    steps = [{"does": "x", "use": "dedup_exact"}, {"name": "count", "does": "count the fields"}]
+    model.replies = [json.dumps({"steps": steps})]
+    run("plan", "Count the fields of distinct rows", "--data", "rows.csv", "--out", "job.yaml")
+    assert json.loads(run("apply", "job.yaml", "--data", "rows.csv", "--out", "-"))["n"] == 1
+
+    line = [sys.executable, "-m", "opwright", "ui", "--port", "0", "--no-browser"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            browser = build_opener(ProxyHandler({}), HTTPCookieProcessor())
+            address = re.search(r"http://\S+", server.stdout.readline())[0]
+            assert b"rows.csv" in browser.open(address).read()
+        finally:
+            server.terminate()
+print("write, run, plan, apply and ui work")

@@ -1,6 +1,7 @@
 """opwright check"""
 
 import argparse
+import os
 from pathlib import Path
 
 from opwright.authoring.result import Result
@@ -37,7 +38,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if Path(arguments.operator).is_dir() and not is_library_name(arguments.operator):
+    is_folder = os.path.isdir(arguments.operator)  # noqa: PTH112
+    if is_folder and not is_library_name(arguments.operator):
         return _check_folder(arguments)
     with set_up(arguments) as setup:
         result = _checked(arguments.operator, setup, arguments)

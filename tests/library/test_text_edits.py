@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from opwright.operators.text.chunks import chunks
 from opwright.operators.text.sentences import pieces
 
-SAME = object()
+SAME = Ellipsis
 
 
 @pytest.mark.parametrize(
