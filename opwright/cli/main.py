@@ -31,6 +31,7 @@ COMMANDS = {
     "library": "list, show or remove library operators",
     "export": "write an operator as one file for DataFlow, AWEL or DataGenFlow",
     "run": "run a DataGenFlow template on seeds, without DataGenFlow",
+    "save": "save the operator of a record that DataGenFlow has exported",
     "install": "put the blocks and the templates into a DataGenFlow checkout",
 }
 

@@ -13,16 +13,18 @@ from opwright.cli.output import print_json
 from opwright.cli.progress import showing_progress
 from opwright.commands.setup import Setup
 from opwright.datagenflow.running import run_template
-from opwright.datagenflow.templates import Seed, read_seeds, read_template
+from opwright.datagenflow.templates import read_seeds, read_template
 from opwright.models.log import logging_to
 from opwright.storage import require_unused
 
-_PATH_FIELDS = ("json_file", "examples", "output_path")
+_PATH_FIELDS = ("json_file", "examples", "output_path", "data", "out")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "template", metavar="TEMPLATE", help="operator_write, operator_review, or a YAML file"
+        "template",
+        metavar="TEMPLATE",
+        help="a name such as operator_write, or a YAML file",
     )
     parser.add_argument("--seeds", type=Path, required=True, metavar="FILE", help="a seed file")
     shared.add_json(parser)
@@ -39,16 +41,18 @@ def run(arguments: argparse.Namespace) -> int:
     )
     log = Path(arguments.log) if arguments.log else None
     named = [seed.metadata.get(field) for seed in seeds for field in _PATH_FIELDS]
+    tables = [seed.metadata.get(field) for seed in seeds for field in ("tables", "files", "file")]
+    named += [path for each in tables if isinstance(each, dict) for path in each.values()]
     paths = [Path(name) for name in (arguments.template, *named) if isinstance(name, str)]
     require_unused([log], [arguments.seeds, *paths])
     results: list[Result] = []
     stdout = sys.stdout
 
-    def finished(seed: Seed, result: Result) -> None:
+    def finished(result: Result, saved_as: str | None) -> None:
         results.append(result)
         if not arguments.json:
             with redirect_stdout(stdout):
-                print_result(result, seed.metadata.get("output_path"))
+                print_result(result, saved_as)
 
     try:
         with showing_progress() as progress, logging_to(log):

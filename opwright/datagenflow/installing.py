@@ -19,7 +19,13 @@ FORMAT_VERSION = 1
 DEFAULT_ROUNDS = Request().max_debug_rounds
 
 # how many blocks make a repair round in each template
-_ROUND_BLOCKS = {"operator_write": 2, "operator_review": 3}
+_ROUND_BLOCKS = {
+    "operator_write": 2,
+    "operator_review": 3,
+    "operator_lookup": 2,
+    "operator_private": 2,
+    "operator_questions": 2,
+}
 
 
 class Manifest(BaseModel):
@@ -105,9 +111,11 @@ def pack_files(rounds: int) -> dict[str, str]:
     for name, size in _ROUND_BLOCKS.items():
         path = f"lib/templates/{name}.yaml"
         template = yaml.safe_load(files[path])
-        first, each = template["blocks"][: -size * DEFAULT_ROUNDS], template["blocks"][-size:]
+        blocks = template["blocks"]
+        start = [block["type"] for block in blocks].index("DebugRewriter")
+        each, last = blocks[start : start + size], blocks[start + size * DEFAULT_ROUNDS :]
         # copies, or the YAML would be written with aliases
-        template["blocks"] = json.loads(json.dumps(first + each * rounds))
+        template["blocks"] = json.loads(json.dumps(blocks[:start] + each * rounds + last))
         for seed in template["example_seed"]:
             seed["metadata"]["max_debug_rounds"] = rounds
         files[path] = yaml.safe_dump(template, sort_keys=False)

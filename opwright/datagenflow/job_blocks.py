@@ -1,28 +1,22 @@
-"""What the two blocks for jobs share: the host's model, the rule for paths, and Review's layout."""
+"""What the two blocks for jobs share: the host's model and the rule for paths."""
 
-import asyncio
-import logging
 import os
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import count
 from pathlib import Path
 from typing import Any
 
-from opwright.blocking import background_loop
-from opwright.datagenflow import seeds
-from opwright.datagenflow.adapter import HostContext, _without_values
+from opwright.datagenflow.hosting import HostContext, Outputs, filled_state, run_for
 from opwright.datagenflow.paths import seed_path
+from opwright.datagenflow.seed_values import seed_fields
 from opwright.errors import InputError, ModelError, OpwrightError
 from opwright.models.chat import Chat
 from opwright.models.config import ModelConfig
 from opwright.models.settings import is_private_by_default
 from opwright.pipelines.chosen_model import ChosenModel, using_model
 from opwright.pipelines.confining import confined
-from opwright.text import cut, encodable, strict_json
-
-Outputs = dict[str, Any]
+from opwright.text import cut, strict_json
 
 
 @dataclass(frozen=True)
@@ -50,7 +44,7 @@ def with_privacy(
 
 
 async def run_job_block(
-    work: Callable[[], Awaitable[Outputs]], new_chat: Callable[[], Chat]
+    host: HostContext, work: Callable[[], Awaitable[Outputs]], new_chat: Callable[[], Chat]
 ) -> Outputs:
     """`work` runs off the host's loop, with the host's model. What it gives is made storable."""
 
@@ -58,16 +52,7 @@ async def run_job_block(
         with using_model(ChosenModel(new_chat, await _config_of(new_chat()))):
             return await work()
 
-    try:
-        running = asyncio.run_coroutine_threadsafe(with_the_model(), background_loop())
-        outputs: Outputs = strict_json(await asyncio.wrap_future(running))
-    except OpwrightError as error:
-        error.args = (encodable(str(error)),)
-        # the host logs the variables of every frame in a traceback, and some hold the key
-        raise error.with_traceback(None) from None
-    except Exception as error:
-        report = _without_values(error)
-        raise RuntimeError(report) from None
+    outputs: Outputs = strict_json(await run_for(host, with_the_model))
     return outputs
 
 
@@ -93,14 +78,7 @@ def state_of(host: HostContext, outputs: list[str]) -> dict[str, Any]:
     """Without what a form leaves empty. `outputs` are the block's."""
     if clashing := ", ".join(sorted(seed_fields(host).intersection(outputs))):
         raise InputError(f"An export leaves out results that are in the seed. Rename {clashing}.")
-    if host.job_id and not host.trace:
-        seeds.require_storable(host.accumulated_state)
-    return {k: v for k, v in host.accumulated_state.items() if v is not None and v != ""}
-
-
-def seed_fields(host: HostContext) -> set[str]:
-    """An export has these as the seed gave them, whatever a block has made of them."""
-    return set(host.trace[0].input if host.trace else host.accumulated_state)
+    return filled_state(host)
 
 
 @contextmanager
@@ -113,27 +91,3 @@ def under_the_data_folder(scratch: Path | None = None) -> Iterator[None]:
 
     with confined(rule):
         yield
-
-
-def free_path(wanted: Path, is_free: Callable[[Path], bool]) -> Path:
-    """rows.csv, or else rows_2.csv and so on, since two seeds may name the same file."""
-    stem, dot, ending = wanted.name.partition(".")
-    names = (f"{stem}_{number}{dot}{ending}" if number > 1 else wanted.name for number in count(1))
-    return next(filter(is_free, map(wanted.with_name, names)))
-
-
-def as_in_a_seed(path: Path) -> str:
-    return Path(os.path.relpath(path, seed_path("The path", "."))).as_posix()
-
-
-async def lay_out(manager: Any, pipeline_id: int, primary: list[str], others: list[str]) -> None:
-    """Gives a layout to a pipeline with none, where Single View would be empty."""
-    order = {"primary": primary, "secondary": [n for n in others if n not in primary], "hidden": []}
-    try:
-        known = (await manager.storage.get_pipeline(pipeline_id)).validation_config.field_order
-        if not any(dict(known).values()):
-            save = manager.storage.update_pipeline_validation_config
-            await save(pipeline_id, {"field_order": order})
-    # the host's storage is no part of its block API, and a layout is not worth a record
-    except Exception as error:
-        logging.getLogger(__name__).warning("Review has no layout; use Configure Layout: %s", error)

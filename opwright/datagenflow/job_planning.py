@@ -14,17 +14,11 @@ from opwright.checking.kinds.wording import describe_question, describe_reach
 from opwright.commands.setup import Setup
 from opwright.data.readers import Data
 from opwright.datagenflow import options, review, seeds
-from opwright.datagenflow.adapter import HostContext
 from opwright.datagenflow.cache import TraceCache
-from opwright.datagenflow.job_blocks import (
-    Outputs,
-    as_in_a_seed,
-    free_path,
-    run_job_block,
-    state_of,
-    under_the_data_folder,
-)
-from opwright.datagenflow.paths import seed_input, seed_path
+from opwright.datagenflow.hosting import HostContext, Outputs
+from opwright.datagenflow.job_blocks import run_job_block, state_of, under_the_data_folder
+from opwright.datagenflow.paths import as_in_a_seed, free_path, seed_input, seed_path
+from opwright.datagenflow.seed_values import seed_fields
 from opwright.errors import InputError, OpwrightError
 from opwright.models.chat import Chat
 from opwright.models.usage import Usage
@@ -37,6 +31,10 @@ from opwright.text import cut, digest, fit, printable
 
 _OF_THE_RESULT = ["success", "verdict", "proof", "error", "warnings", "job_steps", "questions"]
 OUTPUTS = [review.FIELD, *_OF_THE_RESULT, "job_path", "job_files"]
+_SEED_FIELDS = (
+    *("target", "samples", "json_file", "tables", "expect", "examples", "output_path"),
+    *("language", "need_debug", "max_debug_rounds", "private"),
+)
 _QUESTION_BYTES, _CODE_SHOWN = 8000, 6000
 _NOT_SAVED = "It is not saved on the server. Give output_path for that, or take it from job_files."
 
@@ -52,6 +50,7 @@ async def plan_block(
 
     async def planned(seed: dict[str, Any], setup: Setup) -> Outputs:
         nonlocal usage
+        warnings = seeds.ignored(seeds.near_misses(seed_fields(host), _SEED_FIELDS))
         with tempfile.TemporaryDirectory(prefix="opwright-") as folder:
             scratch = None if "output_path" in seed else Path(folder)
             wishes = _wishes_in(seed, scratch)
@@ -64,11 +63,11 @@ async def plan_block(
                     if not spent.calls:
                         raise
                     result = _stopped(error, spent)
-                usage = result.usage
+                usage, result.warnings = result.usage, warnings + result.warnings
                 return _outputs(result, wishes, is_saved=scratch is None)
 
     async def work() -> Outputs:
-        seed = state_of(host, OUTPUTS)
+        seed = seeds.with_usual_names(state_of(host, OUTPUTS))
         # a value that is neither true nor false must not pass for false
         options.switch("private", seed.get("private"), False)
         setup = _setup_in(seed)
@@ -77,7 +76,7 @@ async def plan_block(
         remember = cache.memo(host.trace_id, digest(seed, known, settings))
         return await remember("plan", lambda: planned(seed, setup))
 
-    return await run_job_block(work, counted_chat) | {"_usage": usage.model_dump()}
+    return await run_job_block(host, work, counted_chat) | {"_usage": usage.model_dump()}
 
 
 def _setup_in(seed: dict[str, Any]) -> Setup:
@@ -165,7 +164,7 @@ def _files_of(job: SavedJob) -> dict[str, str]:
 def _summary(result: Result, target: str, where: str, files: dict[str, str]) -> str:
     """The verdict and the request come first, because the table shows 100 characters."""
     state = "STOPPED EARLY" if not result.job_steps else result.verdict.upper()
-    lines = [f"{state}: {cut(' '.join(target.split()), 300)}", result.proof]
+    lines = [f"{state}: {seeds.in_short(target)}", result.proof]
     lines += [cut(result.error or "", 600), where]
     for number, step in enumerate(result.job_steps, 1):
         rows = "" if step.rows_in is None else f", {step.rows_in:,} in, {step.rows_out:,} out"

@@ -17,18 +17,11 @@ from typing import Any
 from opwright.blocking import in_stoppable_thread
 from opwright.data.readers import Data, read_rows
 from opwright.datagenflow import job_planning, seeds
-from opwright.datagenflow.adapter import HostContext
 from opwright.datagenflow.cache import TraceCache
-from opwright.datagenflow.job_blocks import (
-    Outputs,
-    as_in_a_seed,
-    free_path,
-    run_job_block,
-    seed_fields,
-    state_of,
-    under_the_data_folder,
-)
-from opwright.datagenflow.paths import DATA_DIR, seed_path
+from opwright.datagenflow.hosting import HostContext, Outputs
+from opwright.datagenflow.job_blocks import run_job_block, state_of, under_the_data_folder
+from opwright.datagenflow.paths import DATA_DIR, as_in_a_seed, free_path, seed_path
+from opwright.datagenflow.seed_values import all_came_out, lost_fields, seed_fields
 from opwright.errors import InputError
 from opwright.models.chat import Chat
 from opwright.models.usage import Usage
@@ -43,7 +36,7 @@ from opwright.runner.rejects import rejects_path
 from opwright.runner.summary import Summary
 from opwright.runner.workspace import workspace_folder
 from opwright.storage import is_file, stamp
-from opwright.text import canonical, count, cut, digest
+from opwright.text import count, cut, digest
 
 SUMMARY, ROWS, REJECTS, SAVED = "job_summary", "job_rows", "job_rejects", "job_output"
 OUTPUTS = [SUMMARY, ROWS, REJECTS, SAVED]
@@ -110,7 +103,7 @@ async def run_saved_job(
         if not isinstance(data, list):
             outputs, lost = _of_rows(ran), []
         elif source:
-            outputs, lost = _of_rows(ran), [] if _has_all(ran, data) else [source]
+            outputs, lost = _of_rows(ran), [] if all_came_out(data, ran.all_rows) else [source]
         else:
             outputs, lost = _of_the_record(ran, data[0])
         _require_exportable([name for name in (*lost, *outputs) if name in in_seed], source)
@@ -120,13 +113,15 @@ async def run_saved_job(
                 host.accumulated_state.pop(name, None)
         return outputs | {SUMMARY: _summary(ran)}
 
-    return await run_job_block(work, new_chat) | {"_usage": usage.model_dump()}
+    return await run_job_block(host, work, new_chat) | {"_usage": usage.model_dump()}
 
 
 def _source(host: HostContext, state: dict[str, Any], rows_field: str) -> tuple[str, Data]:
     """The field that has or names the rows, which is empty where the record is the one row."""
-    if not rows_field and (data := seeds.data_in(state)) is not None:
-        return "samples" if "samples" in state else "json_file", data
+    # anywhere but after a planner, `data` may well be a field of the row
+    seed = seeds.with_usual_names(state) if "job_files" in state else state
+    if not rows_field and (data := seeds.data_in(seed)) is not None:
+        return next(name for name in ("samples", "json_file", "data") if name in state), data
     if not rows_field:
         return "", [{k: v for k, v in host.accumulated_state.items() if k not in _NOT_DATA}]
     rows = state.get(rows_field)
@@ -210,25 +205,10 @@ def _of_the_record(ran: _Ran, record: Row) -> tuple[Outputs, list[str]]:
         step = next(each for each in ran.summary.operators if not each.rows_out)
         fate = f"set it aside: {ran.rejects[0]['reason']}" if ran.rejects else "dropped it."
         raise InputError(f"No record is made, since the step {step.name} {cut(fate, 300)}")
-    lost = [name for name in record if not all(_has(row, {name: record[name]}) for row in rows)]
+    lost = lost_fields(record, rows)
     if len(rows) > 1 or "" not in ran.rows:
         return _of_rows(ran), lost
     return {k: v for k, v in rows[0].items() if k in lost or k not in record}, lost
-
-
-def _has(row: Row, part: Row) -> bool:
-    return all(name in row and canonical(row[name]) == canonical(part[name]) for name in part)
-
-
-def _has_all(ran: _Ran, given: list[Row]) -> bool:
-    """Whether every row that went in has come out, with or without further fields."""
-    wanted: dict[tuple[str, ...], set[str]] = {}
-    for row in given:
-        wanted.setdefault(tuple(row), set()).add(canonical(row))
-    for names, rows in wanted.items():
-        if not rows <= {canonical({n: r[n] for n in names if n in r}) for r in ran.all_rows}:
-            return False
-    return True
 
 
 def _require_exportable(from_the_seed: list[str], source: str) -> None:

@@ -2,7 +2,9 @@
 
 import os
 import sys
+from collections.abc import Callable
 from contextvars import ContextVar
+from itertools import count
 from pathlib import Path
 
 from opwright.data.readers import list_files
@@ -40,6 +42,19 @@ def seed_input(field: str, value: object) -> Path:
         if not all(file.path.resolve().is_relative_to(root) for file in list_files(path)):
             raise _outside(field)
     return path
+
+
+def free_path(wanted: Path, is_free: Callable[[Path], bool]) -> Path:
+    """rows.csv, or else rows_2.csv and so on, since two seeds may name the same file."""
+    stem, dot, ending = wanted.name.partition(".")
+    names = (f"{stem}_{number}{dot}{ending}" if number > 1 else wanted.name for number in count(1))
+    return next(filter(is_free, map(wanted.with_name, names)))
+
+
+def as_in_a_seed(path: Path) -> str:
+    if own_seeds.get():
+        return str(path)
+    return Path(os.path.relpath(path, _data_dir("The path"))).as_posix()
 
 
 def _outside(field: str) -> InputError:

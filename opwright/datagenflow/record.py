@@ -14,7 +14,7 @@ from opwright.authoring.session import Session
 from opwright.checking.kinds.review import Question
 from opwright.text import fit
 
-FIELDS = [*Outcome.model_fields, "write_state"]
+FIELDS = [*Outcome.model_fields, "saved_as", "write_state"]
 _ROUNDS_LEFT = (
     "Repair rounds were left unused: the pipeline ran out of DebugRewriter and OperatorExecutor "
     "pairs before max_debug_rounds, or was stopped. Add pairs to go on."
@@ -35,6 +35,8 @@ class WriteState(BaseModel):
 class Record(Outcome):
     """The result fields are the blocks' inputs, and any other block may have set them."""
 
+    # where the operator was written, which has a number if output_path was taken
+    saved_as: str | None = None
     write_state: WriteState | None = None
 
 
@@ -69,7 +71,9 @@ def restore(session: Session, record: Record, trust_verdict: bool) -> None:
         session.history.drafts[session.draft.number] = session.draft.but(check=check)
 
 
-def record_of(session: Session, timeout: float | None, stopped: str = "") -> Record:
+def record_of(
+    session: Session, timeout: float | None, saved_as: str | None, stopped: str = ""
+) -> Record:
     """It holds only the current and the best draft, since the host stores it about 21 times."""
     outcome, history = outcome_of(session), session.history
     if stopped:
@@ -83,7 +87,7 @@ def record_of(session: Session, timeout: float | None, stopped: str = "") -> Rec
     state = WriteState(
         history=trimmed, timeout=timeout, stopped=stopped, private=session.context.chat.private
     )
-    return Record(**dict(outcome), write_state=state)
+    return Record(**dict(outcome), saved_as=saved_as, write_state=state)
 
 
 def bound_questions(session: Session) -> None:

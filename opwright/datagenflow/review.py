@@ -1,17 +1,20 @@
 """What DataGenFlow's Review shows before the user has set up a layout."""
 
-import logging
-from collections.abc import Iterable
-from typing import Any
+from pathlib import Path
 
+from opwright.authoring.draft import Opinion
+from opwright.authoring.request import Request
 from opwright.checking.kinds.wording import describe_question, describe_reach
 from opwright.code.fields import fields_read
+from opwright.datagenflow import seeds
+from opwright.datagenflow.layout import field_order
+from opwright.datagenflow.paths import as_in_a_seed
 from opwright.datagenflow.record import FIELDS, Record
 from opwright.text import count, cut, printable
 
 # the host's table looks for this very name
 FIELD = "assistant"
-_SECONDARY = ["questions", "preview", "matched_operators"]
+ORDER = field_order([FIELD], ["questions", "preview", "matched_operators"], FIELDS)
 
 _NOT_RUN = (
     "Unless the job was cancelled, add an OperatorExecutor block after the last one that writes."
@@ -23,29 +26,52 @@ _HOW_TO_ANSWER = (
 _NOT_WRITTEN = "Unless the job was cancelled, add an OperatorWriter block after the matcher."
 
 
-def summary(record: Record, in_seed: Iterable[str]) -> str:
-    """The verdict comes first, because the table shows 100 characters."""
+def summary(record: Record, request: Request, in_seed: set[str]) -> str:
+    """What went amiss, the verdict and the request come first: the table shows 100 characters."""
     assert record.write_state
     history = record.write_state.history
     draft = history.drafts.get(history.current)
-    lines = [f"{record.verdict.upper()}. {record.proof}"]
+    opinion = draft.check.review if draft and draft.check else None
+    lines = _first_lines(record, request, opinion, sorted(seeds.near_misses(in_seed)))
     if record.verdict == "untested" and not record.write_state.stopped:
         lines.append(_NOT_RUN if draft else _NOT_WRITTEN)
     if record.error:
         lines.append(cut(record.error, 600))
     if record.debug_rounds:
         lines.append(f"After {count(record.debug_rounds, 'repair round')}: {record.debug_reason}")
-    if record.success and draft and draft.check and draft.check.review:
-        lines.append(f"Editor: {draft.check.review}")
+    if record.success and opinion:
+        lines.append(f"Editor: {opinion}")
     lines += [f"Assumed: {assumption}" for assumption in record.assumptions]
     lines += _questions(record)
     warnings = record.cautions()
-    if names := ", ".join(in_seed):
+    # a pipeline that only checks code has to be given it
+    if names := ", ".join(n for n in (FIELD, *FIELDS) if n in in_seed and n != "operator_code"):
         warnings.append(f"An export leaves out results that are also in the seed. Remove {names}.")
     lines += [f"Warning: {warning}" for warning in warnings]
     # the host stores this about twenty times a record, and operator_code has the whole
     code = cut(record.operator_code, 6000)
     return f"{printable(chr(10).join(lines))}\n\n{code}".rstrip()
+
+
+def _first_lines(
+    record: Record, request: Request, opinion: Opinion | None, ignored: list[str]
+) -> list[str]:
+    assert record.write_state
+    but = f", but the seed's {', '.join(ignored)} was ignored" if ignored else ""
+    lines = [f"{record.verdict.upper()}{but}: {seeds.in_short(request.target)}", record.proof]
+    file = "no file was written" if not record.saved_as else f"it was saved as {record.saved_as}"
+    if record.write_state.stopped:
+        lines.insert(0, f"STOPPED EARLY, and {file}. {cut(record.write_state.stopped, 300)}")
+    elif opinion and opinion.decision == "no readable answer":
+        lines.insert(0, f"NOT REVIEWED, and {file}. {cut(opinion.reason, 300)}")
+    if not request.output_path:
+        return lines
+    wanted = as_in_a_seed(Path(request.output_path))
+    if record.saved_as == wanted:
+        return [*lines, f"It is saved as {wanted}."]
+    if record.saved_as:
+        return [*lines, f"It is saved as {record.saved_as}, because {wanted} was taken."]
+    return [*lines, f"It is not saved as {wanted}."]
 
 
 def _questions(record: Record) -> list[str]:
@@ -56,18 +82,3 @@ def _questions(record: Record) -> list[str]:
     if record.questions:
         lines.append(_HOW_TO_ANSWER)
     return lines
-
-
-async def lay_out(manager: Any, pipeline_id: int) -> None:
-    """Gives a layout to a pipeline with none: Single View is empty, and templates hold none."""
-    hidden = [name for name in FIELDS if name not in _SECONDARY]
-    order = {"primary": [FIELD], "secondary": _SECONDARY, "hidden": hidden}
-    try:
-        pipeline = await manager.storage.get_pipeline(pipeline_id)
-        if not any(dict(pipeline.validation_config.field_order).values()):
-            await manager.storage.update_pipeline_validation_config(
-                pipeline_id, {"field_order": order}
-            )
-    # the host's storage is no part of its block API, and a layout is not worth a record
-    except Exception as error:
-        logging.getLogger(__name__).warning("Review has no layout; use Configure Layout: %s", error)

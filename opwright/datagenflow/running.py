@@ -27,9 +27,9 @@ async def run_template(
     seeds: list[Seed],
     setup: Setup,
     progress: Listener,
-    finished: Callable[[Seed, Result], None],
+    finished: Callable[[Result, str | None], None],
 ) -> None:
-    """`finished` is given the result of each execution."""
+    """`finished` is given the result of each execution, and where its operator was saved."""
     model = resolve_model(setup.model, setup.api_base, setup.model_options)
     command.set(setup)
     activate_stand_in()
@@ -45,10 +45,10 @@ async def run_template(
     listener.get().notice(wording.format(describe_model(model.parameters())))
     for seed in seeds:
         for _ in range(seed.repetitions):
-            finished(seed, await _run_once(pipeline, seed, progress))
+            finished(*await _run_once(pipeline, seed, progress))
 
 
-async def _run_once(pipeline: Any, seed: Seed, progress: Listener) -> Result:
+async def _run_once(pipeline: Any, seed: Seed, progress: Listener) -> tuple[Result, str | None]:
     # one for each block
     sessions: list[Session] = []
 
@@ -65,12 +65,13 @@ async def _run_once(pipeline: Any, seed: Seed, progress: Listener) -> Result:
             keep_after(error, sessions[-1])
         raise
     steps = [step for session in sessions for step in session.timeline.steps]
-    return Result(
-        **record.model_dump(exclude={"write_state"}),
+    result = Result(
+        **record.model_dump(exclude={"saved_as", "write_state"}),
         steps=steps,
         usage=sum((step.usage for step in steps), Usage()),
         draft_path=None if record.success else keep_draft(sessions[-1]),
     )
+    return result, record.saved_as
 
 
 def _pipeline(blocks: list[dict[str, Any]]) -> Any:

@@ -1,7 +1,9 @@
 """From the host's state, which starts as an untrusted seed, to a request and its data."""
 
 import json
+from collections.abc import Iterable
 from contextlib import suppress
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -14,20 +16,61 @@ from opwright.data.sampling import Sample
 from opwright.data.sources import load_sample
 from opwright.datagenflow.cache import TraceCache
 from opwright.datagenflow.paths import own_seeds, seed_input, seed_path
+from opwright.datagenflow.tables import tables_in
 from opwright.errors import InputError
 from opwright.helper_process import ExhaustedError, call_in_process
 from opwright.sandbox.limits import Limits
 from opwright.storage import require_operator_path
-from opwright.text import digest
+from opwright.text import cut, digest
 
-# what a seed may set. The rest of a request, like its files and limits, is not the seed's to choose
+# what a seed may set. The rest of a request, like its limits, is not the seed's to choose
 REQUEST_FIELDS = (
     *("target", "examples", "category", "language", "output_path"),
     *("need_debug", "max_debug_rounds", "max_reviews"),
 )
+_FIELDS = (*REQUEST_FIELDS, "samples", "json_file", "tables", "answers", "private")
 # read by the matcher and used by every later block; few, because a sample can be large
 SAMPLES = TraceCache(max_entries=8)
 _LARGE_FILE_BYTES = 1 << 20
+
+
+def with_usual_names(seed: dict[str, Any]) -> dict[str, Any]:
+    """A seed may also call its fields as the command line and Python do."""
+    usual = {"data": "samples" if isinstance(seed.get("data"), list) else "json_file"}
+    usual |= {"out": "output_path", "file": "tables", "files": "tables"}
+    renamed = dict(seed)
+    for name, field in usual.items():
+        # any other kind of value is meant for another block
+        if not isinstance(seed.get(name), dict if field == "tables" else (str, list)):
+            continue
+        if field in renamed:
+            raise InputError(f"The seed has both {name} and {field}. Give one of them.")
+        renamed[field] = renamed.pop(name)
+    return renamed
+
+
+def near_misses(given: Iterable[str], fields: Iterable[str] = _FIELDS) -> dict[str, str]:
+    """For each name that is nearly that of a field which the seed lacks, that field."""
+    names, known = list(given), [*fields, "data", "out", "files"]
+    lacking = [field for field in known if field not in names]
+    found = {}
+    for name in names:
+        if name in (*known, "file"):
+            continue
+        close = get_close_matches(name.lower().replace("-", "_"), lacking, 1, 0.8)
+        if close == ["private"]:
+            raise InputError(f"The seed has {name}, and so is not private. Name the field private.")
+        if close:
+            found[name] = close[0]
+    return found
+
+
+def ignored(misses: dict[str, str]) -> list[str]:
+    return [f"The seed's {name} was ignored. Did you mean {to}?" for name, to in misses.items()]
+
+
+def in_short(target: str) -> str:
+    return cut(" ".join(target.split()), 200)
 
 
 def data_in(seed: dict[str, Any]) -> Data | None:
@@ -45,7 +88,7 @@ def request_in(seed: dict[str, Any], limits: Limits) -> Request:
     if examples is not None and not isinstance(examples, list):
         examples = seed_input("examples", examples)
     fields = {name: seed.get(name) for name in REQUEST_FIELDS}
-    fields |= {"examples": read_examples(examples), "limits": limits}
+    fields |= {"examples": read_examples(examples), "limits": limits, "files": tables_in(seed)}
     if "output_path" in seed:
         path = require_operator_path(seed_path("output_path", seed["output_path"]))
         fields["output_path"] = str(path)

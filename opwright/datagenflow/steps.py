@@ -1,19 +1,14 @@
 """What each block does with the session: one step of the loop, if it is due."""
 
-from pathlib import Path
-
-from opwright.authoring.keeping import keep_draft
 from opwright.authoring.loop import repair_is_due
 from opwright.authoring.session import Session
 from opwright.authoring.steps.questions import require_number_of_questions
 from opwright.checking.kinds.wording import describe_reach
 from opwright.datagenflow.record import Record, bound_questions
 from opwright.errors import InputError
-from opwright.storage import is_file
-from opwright.store.saved import notes_path
 
 
-async def take_step(stage: str, session: Session, saves: bool, questions: int) -> str | None:
+async def take_step(stage: str, session: Session, questions: int) -> str | None:
     match stage:
         case "match":
             return await session.match()
@@ -26,10 +21,6 @@ async def take_step(stage: str, session: Session, saves: bool, questions: int) -
         case "questions":
             return await _questions(session, questions)
     said = await (session.check() if stage == "execute" else session.review())
-    if said and saves:
-        session.save()
-    if said and stage == "review" and not session.passed:
-        _withdraw_output(session)
     if not repair_is_due(session):
         session.settle()
         if not (session.draft.check and session.draft.check.reach):
@@ -66,16 +57,3 @@ async def _questions(session: Session, most: int) -> str | None:
         return "not known"
     bound_questions(session)
     return describe_reach(found)
-
-
-def _withdraw_output(session: Session) -> None:
-    """An executor before the reviewer may have saved the very draft that was then sent back."""
-    out = Path(session.request.output_path or "")
-    if is_file(out) and out.read_bytes() == session.draft.code.encode():
-        kept = keep_draft(session)
-        out.unlink()
-        notes_path(out).unlink(missing_ok=True)
-        session.warn(
-            f"An executor saved a draft that the editor then sent back, so it was moved to {kept}. "
-            "Turn off `save` in every OperatorExecutor block."
-        )

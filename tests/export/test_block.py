@@ -4,6 +4,7 @@ import importlib.util
 import inspect
 import json
 import sys
+from types import SimpleNamespace
 from unittest.mock import AsyncMock, MagicMock, patch
 
 import pytest
@@ -40,8 +41,12 @@ def block(tmp_path, monkeypatch, model):
         yield block_class
 
 
-async def execute(instance, state):
+async def execute(instance, state, seed=None):
+    """With a seed it is part of a job, in which an earlier block has made the state."""
     context = BlockExecutionContext(trace_id="t", pipeline_id=1, accumulated_state=state)
+    if seed is not None:
+        context.job_id, context.accumulated_state = 1, seed | state
+        context.trace = [SimpleNamespace(input=seed, accumulated_state=seed | state)]
     result = await instance.execute(context)
     assert set(result.pop("_usage")) == {"input_tokens", "output_tokens", "cached_tokens"}
     assert "*" in instance.outputs or set(result) <= set(instance.outputs)
@@ -89,6 +94,38 @@ async def test_a_filter_marks_the_record_and_an_expand_gives_it_a_list(block):
     assert (await execute(keeps(), {"text": " "}))["drop_empty_kept"] is False
     assert (await execute(keeps(), {"text": "x"}))["drop_empty_kept"] is True
     assert (await execute(splits(), ROWS[1]))["op_rows"] == [{"word": "Three"}]
+
+
+RAW = {"id": 1, "text": "Write to ann@example.com"}
+MASKS_A_PIECE = operator("expand", 'yield row | {"text": "[EMAIL]"}')
+
+
+@pytest.mark.parametrize(
+    ("case", "config", "values", "field"),
+    [
+        (Case("mask_contacts", []), {}, RAW, "text"),
+        (Case("pick_fields", [], options={"drop": ["text"]}), {}, RAW, "text"),
+        (Case(MASKS_A_PIECE, []), {}, RAW, "text"),
+        (Case("mask_contacts", []), {"rows_field": "rows"}, {"rows": [RAW]}, "rows"),
+        (Case(operator("map", "raise RejectRow(row['text'])"), []), {"rows_field": "rows"},
+         {"rows": [RAW]}, "rows"),
+    ],
+    ids=["masked", "removed", "expanded", "in a list", "set aside"],
+)  # fmt: skip
+async def test_a_job_leaves_no_raw_value_for_an_export(case, config, values, field, block):
+    instance = block(case)(**config)
+
+    with pytest.raises(BlockExecutionError, match=f"the seed's {field}, .* Job Runner"):
+        await execute(instance, {}, seed=values)
+    assert "ann@" not in json.dumps(await execute(instance, values, seed={"topic": "mail"}))
+
+
+async def test_a_job_may_add_fields_to_a_seed(block):
+    counts = block(WRITTEN["no constructor"])
+
+    assert await execute(counts(), {}, seed=ROWS[0]) == COUNTED[0]
+    listed = await execute(counts(rows_field="in", result_field="out"), {}, seed={"in": ROWS})
+    assert listed == {"in": ROWS, "out": COUNTED}
 
 
 SHOWS_OPTIONS = """

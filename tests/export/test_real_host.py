@@ -12,6 +12,7 @@ import httpx
 import pytest
 
 from tests.export.cases import COUNTED, ROWS, WRITTEN, Case
+from tests.helpers import operator
 from tests.scripted import failure
 
 CHECKOUT = os.environ.get("DATAGENFLOW_DIR") and Path(os.environ["DATAGENFLOW_DIR"]).resolve()
@@ -27,6 +28,8 @@ BLOCKS = {
     "TheExpand": WRITTEN["future, docstring and helper"],
     "TheStream": Case("dedup_exact", []),
     "TheModel": Case("llm_label", [], options={"labels": ["calm", "cross"], "output_key": "mood"}),
+    "TheMask": Case("mask_contacts", []),
+    "TheLetter": Case(operator("map", 'return {"text": row["name"] + "@example.com"}'), []),
     "TheClashes": WRITTEN["our names"],
 }
 
@@ -83,6 +86,26 @@ def execute(http, state, *blocks):
     return http.post(f"/pipelines/{pipeline(http, *blocks)}/execute", json=state)
 
 
+def job_of(http, number, *seeds):
+    file = json.dumps([{"repetitions": 1, "metadata": seed} for seed in seeds])
+    form = {"files": {"file": ("seeds.json", file)}, "data": {"pipeline_id": number}}
+    job_id = http.post("/generate", **form).json()["job_id"]
+    until(lambda: http.get(f"/jobs/{job_id}").json()["status"] != "running")
+    return http.get(f"/jobs/{job_id}").json()
+
+
+def test_an_export_holds_the_masked_text_and_never_the_raw(http):
+    refused = job_of(http, pipeline(http, ("TheMask", {})), {"text": "ann@example.com"})
+    number = pipeline(http, ("TheLetter", {}), ("TheMask", {}), ("TheMap", {}))
+    made = job_of(http, number, {"name": "ann"}, {"name": "bo"})
+    export = http.get("/export", params={"job_id": made["id"]}).text
+    order = http.get(f"/pipelines/{number}").json()["validation_config"]["field_order"]
+
+    assert (refused["records_generated"], "Job Runner" in refused["error"]) == (0, True)
+    assert (export.count('"text": "[EMAIL]"'), "@" in export) == (2, False)
+    assert order["primary"] == ["name", "text", "n"]
+
+
 def test_each_is_in_the_palette_with_a_form_that_can_be_saved(http):
     schemas = {schema["type"]: schema for schema in http.get("/blocks").json()}
 
@@ -120,17 +143,13 @@ def test_a_job_asks_the_hosts_model_and_fails_the_record_that_gets_no_answer(htt
     fields = {"provider": "openai", "endpoint": f"{model.url}/chat/completions", "api_key": ""}
     http.post("/llm-models", json={"name": "ours", "model_name": "my-7b", **fields})
     model.fallback = lambda prompt: failure(400) if "Three" in prompt else '"calm"'
-    seeds = json.dumps([{"repetitions": 1, "metadata": row} for row in ROWS])
     number = pipeline(http, ("TheModel", {"model": "ours"}))
 
-    form = {"files": {"file": ("seeds.json", seeds)}, "data": {"pipeline_id": number}}
-    job_id = http.post("/generate", **form).json()["job_id"]
-    until(lambda: http.get(f"/jobs/{job_id}").json()["status"] != "running")
+    job = job_of(http, number, *ROWS)
 
-    job = http.get(f"/jobs/{job_id}").json()
     assert (job["records_generated"], job["records_failed"]) == (1, 1)
     assert "the model call failed" in job["error"]
-    [record] = http.get("/records", params={"job_id": job_id}).json()
+    [record] = http.get("/records", params={"job_id": job["id"]}).json()
     assert record["trace"][-1]["accumulated_state"]["mood"] == "calm"
     reply = http.post(f"/pipelines/{number}/execute", json=ROWS[0]).json()
     assert (reply["result"]["mood"], reply["usage"]["input_tokens"]) == ("calm", 10)

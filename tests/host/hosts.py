@@ -14,12 +14,12 @@ from lib import workflow
 from lib.errors import PipelineError
 from opwright.datagenflow.host_python import find_python
 from opwright.datagenflow.installing import install, pack_files
-from opwright.datagenflow.templates import read_template
+from opwright.datagenflow.templates import read_seeds, read_template
 from opwright.sandbox.preflight import confinement_problem
 from tests.helpers import ROOT
 
 BLOCKS = [block.model_dump() for block in read_template("operator_write").blocks]
-PACK = [*dict.fromkeys(block["type"] for block in BLOCKS), "OperatorReviewer"]
+PACK = [*dict.fromkeys(block["type"] for block in BLOCKS), "OperatorReviewer", "RowReviewer"]
 KEY = "sk-scripted-0123456789"
 
 
@@ -33,6 +33,11 @@ def until(condition, seconds=120):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(max(0.05, seconds / 1000))
     return value
+
+
+def shipped(name):
+    [seed] = read_seeds(ROOT / f"lib/templates/seeds/seed_{name}.json")
+    return seed.metadata, [block.model_dump() for block in read_template(name).blocks]
 
 
 def configured(position, **config):

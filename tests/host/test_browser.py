@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -126,7 +125,7 @@ def build(page, names):
         before.locator(".source").drag_to(after.locator(".target"), force=True)
 
 
-def test_from_the_template_to_an_operator_file(page, real, model, tmp_path):
+def test_from_the_template_to_an_operator_file(page, real, model, cli, tmp_path):
     model.replies = [fenced(DOMAIN)]
     if MODEL:
         real.use_model(MODEL, "", name="embedded")
@@ -182,11 +181,9 @@ def test_from_the_template_to_an_operator_file(page, real, model, tmp_path):
     with page.expect_download() as download:
         page.get_by_text("Export All").click()
     download.value.save_as(export := tmp_path / download.value.suggested_filename)
-    if not shutil.which("jq"):
-        pytest.skip("the last step needs jq")
-    [step] = re.findall(r"^jq .*", (ROOT / "docs/datagenflow.md").read_text(), re.M)
-    step = step.replace(".id == 1", f".id == {json.loads(export.read_text())['id']}")
-    subprocess.run(step, shell=True, check=True)
+    [step] = re.findall(r"^opwright (save .*)", (ROOT / "docs/datagenflow.md").read_text(), re.M)
+    assert cli(*step.replace("qa_export.jsonl", export.name).split()).status == 0
+    assert opwright.check("domain.py").verdict == "verified"
     assert next(opwright.load("domain.py")([{"email": "a@B.org"}]))["domain"] == "b.org"
 
 

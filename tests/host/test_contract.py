@@ -53,7 +53,7 @@ def test_a_repaired_operator_is_shown_with_its_verdict(host, model):
     result = done["result"]
 
     assert (result["verdict"], result["debug_rounds"]) == ("verified", 1)
-    assert result["assistant"].startswith(f"VERIFIED. {result['proof']}")
+    assert result["assistant"].startswith(f"VERIFIED: count the words\n{result['proof']}")
     assert result["assistant"].endswith(result["operator_code"].rstrip())
     assert (done["usage"]["input_tokens"], done["usage"]["output_tokens"]) == (20, 10)
     for state in (step["accumulated_state"] for step in done["trace"]):

@@ -41,9 +41,9 @@ def test_twice_is_once_and_uninstalling_leaves_no_trace(cli, checkout):
     first, after = cli("install", checkout), contents(checkout)
     second = cli("install", checkout)
 
-    assert (first.status, first.out.count("added "), "Restart" in first.out) == (0, 17, True)
+    assert (first.status, first.out.count("added "), "Restart" in first.out) == (0, 23, True)
     assert (checkout / WRITER).read_bytes() == (ROOT / WRITER).read_bytes()
-    assert (second.out.count("unchanged "), contents(checkout)) == (17, after)
+    assert (second.out.count("unchanged "), contents(checkout)) == (23, after)
     assert cli("install", checkout, "--uninstall").status == 0
     assert contents(checkout) == before
     assert "no files there" in cli("install", checkout, "--uninstall").out
@@ -127,6 +127,8 @@ def test_rounds_shape_the_template_and_its_seed_and_are_remembered(cli, checkout
         *[("DebugRewriter", {}), *gate] * rounds,
     ]
     assert second["example_seed"] == seeds
+    third = yaml.safe_load((checkout / TEMPLATE.replace("write", "questions")).read_text())
+    assert third["blocks"] == [*template["blocks"], {"type": "RowReviewer", "config": {}}]
 
 
 @pytest.mark.parametrize(

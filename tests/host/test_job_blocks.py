@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from opwright.datagenflow.templates import read_seeds, read_template
-from tests.helpers import ROOT, jsonl
-from tests.host.hosts import RefusedError, until
+from tests.helpers import jsonl
+from tests.host.hosts import RefusedError, shipped, until
 from tests.jobs.shop import method, outline
 
 PLANNER, RUNNER = ({"type": name, "config": {}} for name in ("JobPlanner", "JobRunner"))
@@ -19,11 +18,6 @@ ORDERS_PLAN = outline(
     {"name": "amount", "does": "Read price as a number", "use": "parse_number"},
 )
 PAID = method("keep(self, row)", 'return row["status"] == "paid"')
-
-
-def shipped(name):
-    [seed] = read_seeds(ROOT / f"lib/templates/seeds/seed_{name}.json")
-    return seed.metadata, [block.model_dump() for block in read_template(name).blocks]
 
 
 def exported(real, job):

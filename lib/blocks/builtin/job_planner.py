@@ -6,8 +6,9 @@ from lib.entities.block_execution_context import BlockExecutionContext
 from opwright.datagenflow import options
 from opwright.datagenflow.cache import TraceCache
 from opwright.datagenflow.host_model import host_chat
-from opwright.datagenflow.job_blocks import lay_out, with_privacy
+from opwright.datagenflow.job_blocks import with_privacy
 from opwright.datagenflow.job_planning import OUTPUTS, plan_block
+from opwright.datagenflow.layout import field_order, lay_out
 
 
 class JobPlanner(BaseBlock):
@@ -46,7 +47,5 @@ class JobPlanner(BaseBlock):
         plain = partial(host_chat, manager, self.model_name, context.trace_id, self.sampling)
         chat = with_privacy(context, plain, self.private, self.send_rows)
         outputs = await plan_block(context, self._cache, chat, settings=vars(self))
-        # only a job makes records
-        if context.job_id:
-            await lay_out(manager, context.pipeline_id, ["assistant"], ["questions", "job_files"])
+        await lay_out(manager, context, field_order(["assistant"], ["questions", "job_files"]))
         return outputs

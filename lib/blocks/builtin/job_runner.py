@@ -6,8 +6,9 @@ from lib.entities.block_execution_context import BlockExecutionContext
 from opwright.datagenflow import options
 from opwright.datagenflow.cache import TraceCache
 from opwright.datagenflow.host_model import host_row_chat
-from opwright.datagenflow.job_blocks import lay_out, with_privacy
+from opwright.datagenflow.job_blocks import with_privacy
 from opwright.datagenflow.job_running import OUTPUTS, SUMMARY, Choices, run_saved_job
+from opwright.datagenflow.layout import field_order, lay_out
 
 
 class JobRunner(BaseBlock):
@@ -57,8 +58,6 @@ class JobRunner(BaseBlock):
         plain = partial(host_row_chat, manager, self.model_name, context.trace_id, self.send_rows)
         chat = with_privacy(context, plain, self.private, self.send_rows)
         outputs = await run_saved_job(context, self._cache, chat, self.choices, self.model_name)
-        # only a job makes records
-        if context.job_id:
-            made = [name for name in outputs if name not in ("_usage", SUMMARY)]
-            await lay_out(manager, context.pipeline_id, made[:3] or [SUMMARY], [*made, SUMMARY])
+        made = [name for name in outputs if name not in ("_usage", SUMMARY)]
+        await lay_out(manager, context, field_order(made[:3] or [SUMMARY], [*made, SUMMARY]))
         return outputs

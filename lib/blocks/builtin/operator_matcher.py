@@ -5,7 +5,8 @@ from lib.entities.block_execution_context import BlockExecutionContext
 from opwright.datagenflow.adapter import OUTPUTS, run_block
 from opwright.datagenflow.cache import TraceCache
 from opwright.datagenflow.host_model import host_embedder
-from opwright.datagenflow.review import lay_out
+from opwright.datagenflow.layout import lay_out
+from opwright.datagenflow.review import ORDER
 
 
 class OperatorMatcher(BaseBlock):
@@ -29,9 +30,7 @@ class OperatorMatcher(BaseBlock):
     async def execute(self, context: BlockExecutionContext) -> dict[str, Any]:
         from app import llm_config_manager
 
-        # only a job makes records
-        if context.job_id:
-            await lay_out(llm_config_manager, context.pipeline_id)
+        await lay_out(llm_config_manager, context, ORDER)
         embedder = await host_embedder(
             llm_config_manager, self.embedding_model_name, context.trace_id
         )
