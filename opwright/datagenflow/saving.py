@@ -30,20 +30,16 @@ def save_at(session: Session, path: Path) -> None:
 
 
 def is_free(session: Session, path: Path) -> bool:
-    """Nothing is there, or just what would be written."""
-    copies = _copies(session, path)
-    files = [path, notes_path(path), *copies]
-    if not any(map(os.path.lexists, files)):
-        return True
-    if not all(is_file(file) and not file.is_symlink() for file in files):
-        return False
+    """No operator is there, or just what would be written."""
     with suppress(InputError, OSError):
+        for copy, table in _copies(session, path).items():
+            if os.path.lexists(copy) and copy.read_bytes() != table.read_bytes():
+                return False
+        if not is_file(path) or path.is_symlink():
+            return not os.path.lexists(path)
         saved = open_operator(path)
-        return (
-            saved.source == session.draft.code
-            and _comparable(notes_of(saved)) == _comparable(_notes(session, path))
-            and all(copy.read_bytes() == table.read_bytes() for copy, table in copies.items())
-        )
+        same_notes = _comparable(notes_of(saved)) == _comparable(_notes(session, path))
+        return same_notes and saved.source == session.draft.code
     return False
 
 

@@ -16,6 +16,7 @@ from opwright.data.sampling import Sample
 from opwright.data.sources import load_sample
 from opwright.datagenflow.cache import TraceCache
 from opwright.datagenflow.paths import own_seeds, seed_input, seed_path
+from opwright.datagenflow.record import FIELDS as RESULT_FIELDS
 from opwright.datagenflow.tables import tables_in
 from opwright.errors import InputError
 from opwright.helper_process import ExhaustedError, call_in_process
@@ -55,7 +56,7 @@ def near_misses(given: Iterable[str], fields: Iterable[str] = _FIELDS) -> dict[s
     lacking = [field for field in known if field not in names]
     found = {}
     for name in names:
-        if name in (*known, "file"):
+        if name in (*known, "file", *RESULT_FIELDS):
             continue
         close = get_close_matches(name.lower().replace("-", "_"), lacking, 1, 0.8)
         if close == ["private"]:

@@ -33,9 +33,8 @@ def read_template(id_or_path: str) -> Template:
     shipped = {file.stem: file for file in (pack_folder() / "templates").glob("*.yaml")}
     path = shipped.get(id_or_path, Path(id_or_path))
     if not is_file(path):
-        raise InputError(
-            f"There is no template {id_or_path}. Give a path, or {', '.join(shipped)}."
-        )
+        names = ", ".join(sorted(shipped, reverse=True))
+        raise InputError(f"There is no template {id_or_path}. Give a path, or {names}.")
     with open_text(path) as file:
         text = file.read()
     try:

@@ -86,7 +86,7 @@ def configure(page, name):
 
 def option(page, name):
     """The box that holds an option's name, its help and its control."""
-    label = page.get_by_text(name, exact=True)
+    label = page.get_by_text(re.compile(rf"^{name}(\(default: .*\))?$"))
     return label.locator("xpath=ancestor::div[3]")
 
 
