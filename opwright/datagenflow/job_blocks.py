@@ -69,7 +69,7 @@ async def _config_of(chat: Chat) -> Callable[[], ModelConfig]:
         rest = dict(given)
         name, base, key = (rest.pop(part, "") or "" for part in ("model", "api_base", "api_key"))
         metadata = rest.pop("metadata", None)
-        return _HostConfig(name, base, key, rest, metadata)
+        return _HostConfig(name, base, key, rest, metadata=metadata)
 
     return config
 
