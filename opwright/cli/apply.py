@@ -31,31 +31,32 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     shared.add_rows(parser)
     add("--out", metavar="FILE", help="the output, in the format of its extension; - is stdout")
-    add("--save-job", type=Path, metavar="JOB.yaml", help="save these steps and options as a job")
+    add("--limit", type=int, metavar="N", help="try only the first N rows")
     add("--rejects", type=Path, metavar="FILE", help="failed rows (default: OUT.rejects.jsonl)")
     add("--dropped", type=Path, metavar="FILE", help="keep the rows that were left out")
-    add("--limit", type=int, metavar="N", help="try only the first N rows")
     add("--estimate", action="store_true", help="run a sample, and project calls, time and cost")
     add("--resume", action="store_true", help="go on with a run that was stopped")
-    add("--fresh", action="store_true", help="for a job: use no kept results or answers")
-    add("--keep-going", action="store_true", help="even when nearly every early row fails")
-    add(
-        "--allow-missing-fields",
-        action="store_true",
-        help="even when no row holds a field that an operator reads",
-    )
-    add("--workers", type=int, metavar="N", help="processes (default: the cores)")
+    add("--save-job", type=Path, metavar="JOB.yaml", help="save these steps and options as a job")
+    shared.add_json(parser)
+    shared.add_sandbox(parser)
+    add = parser.add_argument_group("the run").add_argument
+    add("--workers", type=int, metavar="N", help="worker processes (default: one for each core)")
     add(
         "--concurrency",
         type=int,
         metavar="N",
-        help=f"calls at a time (default: {DEFAULT_CONCURRENCY})",
+        help=f"model calls at a time (default: {DEFAULT_CONCURRENCY})",
     )
     add("--max-calls", type=int, metavar="N", help="stop, resumably, after N model calls")
+    add("--fresh", action="store_true", help="for a job: use no kept results or answers")
+    add("--keep-going", action="store_true", help="go on even when nearly every early row fails")
+    add(
+        "--allow-missing-fields",
+        action="store_true",
+        help="run even when no row holds a field that an operator reads",
+    )
     add("--engine", choices=ENGINES, default="local", help="with ray, --out is a folder of parts")
     add("--address", metavar="HOST:PORT", help="a Ray cluster, or auto (default: start Ray here)")
-    shared.add_json(parser)
-    shared.add_sandbox(parser)
     shared.add_model(parser)
     parser.epilog = (
         "In a chain, --set NAME=VALUE goes to every operator that takes NAME; "

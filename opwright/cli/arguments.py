@@ -61,17 +61,15 @@ def add_rows(parser: argparse.ArgumentParser, required: bool = False, piped: boo
         required=required,
         help=f"the rows: a file ({endings}), a folder or a quoted glob{or_piped}; repeatable",
     )
-    parser.add_argument("--encoding", metavar="NAME", help="the data's, like cp1252 or gb18030")
-    parser.add_argument("--delimiter", metavar="CHAR", help="between CSV cells, like ';' or tab")
-    parser.add_argument("--sheet", metavar="NAME", help="the sheet to read in an xlsx workbook")
-    parser.add_argument(
-        "--all-rows", action="store_true", help="read a table's totals, notes and units as data"
-    )
+    group = parser.add_argument_group("reading the data")
+    add = group.add_argument
+    add("--encoding", metavar="NAME", help="the text encoding, like cp1252 or gb18030")
+    add("--delimiter", metavar="CHAR", help="the character between CSV cells, like ';' or tab")
+    add("--sheet", metavar="NAME", help="the sheet to read in an xlsx workbook")
+    add("--all-rows", action="store_true", help="read a table's totals, notes and units as data")
     summary = "read a table's column as int, float, bool or text; repeatable"
-    add_pairs(parser, "--type", "COLUMN=TYPE", summary, typed=False)
-    parser.add_argument(
-        "--backslashes", action="store_true", help='a quote in a CSV cell is written as \\"'
-    )
+    add_pairs(group, "--type", "COLUMN=TYPE", summary, typed=False)
+    add("--backslashes", action="store_true", help='a quote in a CSV cell is written as \\"')
 
 
 def add_data(parser: argparse.ArgumentParser, piped: bool = True) -> None:
@@ -122,12 +120,16 @@ def review_command(
 def add_sandbox(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the operator")
     for flag, metavar, summary, typed in (
-        ("--set", "NAME=VALUE", "a constructor argument, as JSON or text", True),
-        ("--file", "NAME=PATH", "a constructor argument: a file it may read", False),
+        ("--set", "NAME=VALUE", "set one of its options, as JSON or text", True),
+        ("--file", "NAME=PATH", "give an option a side table or other file to read", False),
     ):
         add_pairs(group, flag, metavar, summary, typed, same_names=("set", "file"))
-    group.add_argument("--timeout", metavar="SECONDS", help="for one row (default: 10)")
-    group.add_argument("--memory", metavar="SIZE", help="its address space (default: 2GB)")
+    add_limits(group)
+
+
+def add_limits(group: Any) -> None:
+    group.add_argument("--timeout", metavar="SECONDS", help="time limit for a row (default: 10)")
+    group.add_argument("--memory", metavar="SIZE", help="memory limit for a worker (default: 2GB)")
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
@@ -136,16 +138,16 @@ def add_model(parser: argparse.ArgumentParser) -> None:
         "--model", help="a litellm name, or local/NAME (default: OPWRIGHT_MODEL, else embedded)"
     )
     group.add_argument("--api-base", metavar="URL", help="an OpenAI-compatible server's address")
-    add_pairs(group, "--model-option", "KEY=VALUE", "passed to the model, like max_tokens=500")
     add = group.add_argument
+    add("--private", action="store_true", help="show the writing model only made-up values")
+    add("--max-cost", type=float, metavar="DOLLARS", help="stop before this command spends more")
+    add_pairs(group, "--model-option", "KEY=VALUE", "passed to the model, like max_tokens=500")
     add("--log", metavar="FILE", help="append every prompt and reply to this file")
     add("--row-model", metavar="MODEL", help="answers an operator's own calls (default: --model)")
     add("--row-api-base", metavar="URL", help="its address; its key is OPWRIGHT_ROW_API_KEY")
     add_pairs(group, "--row-model-option", "KEY=VALUE", "passed to the row model")
-    add("--max-cost", type=float, metavar="DOLLARS", help="stop before this command spends more")
     add("--rpm", type=float, metavar="N", help="the most requests a minute to a model")
     add("--tpm", type=float, metavar="N", help="the most tokens a minute to a model")
-    add("--private", action="store_true", help="show the writer no value of the data")
     add("--send-rows", action="store_true", help="with --private, let rows go to a hosted model")
 
 
@@ -156,7 +158,7 @@ def call_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     return given | {"row_model_options": dict(arguments.row_model_option)}
 
 
-def add_embedding_model(parser: argparse.ArgumentParser) -> None:
+def add_embedding_model(parser: Any) -> None:
     parser.add_argument(
         "--embedding-model",
         metavar="MODEL",
@@ -165,7 +167,7 @@ def add_embedding_model(parser: argparse.ArgumentParser) -> None:
 
 
 def add_report(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--report", metavar="FILE.html", help="write a page about the run")
+    parser.add_argument("--report", metavar="FILE.html", help="write an HTML report of the run")
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

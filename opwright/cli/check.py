@@ -28,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     shared.add_data(parser)
     add_expect(parser)
     parser.add_argument(
-        "--strict", action="store_true", help="fail while no example speaks for some kind of row"
+        "--strict", action="store_true", help="fail if some kind of row has no example"
     )
     shared.add_report(parser)
     shared.add_json(parser)

@@ -25,9 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     shared.add_json(parser)
     add_workflow(parser, [name for name in WORKFLOWS if name != "interactive"])
     shared.add_model(parser)
-    group = parser.add_argument_group("the operator")
-    group.add_argument("--timeout", metavar="SECONDS", help="for one row (default: 10)")
-    group.add_argument("--memory", metavar="SIZE", help="its address space (default: 2GB)")
+    shared.add_limits(parser.add_argument_group("the operator"))
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -13,7 +13,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = UNCONFINED
     parser.add_argument("operator", metavar="OPERATOR", help="a file, a library name or a job")
     parser.add_argument("--to", required=True, choices=TARGETS, help="the framework")
-    parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="a .py to write")
+    parser.add_argument(
+        "--out", required=True, type=Path, metavar="FILE", help="the Python file to write"
+    )
     parser.add_argument("--name", help="the class to define (default: Exported + the operator's)")
     shared.add_pairs(parser, "--set", "NAME=VALUE", "an argument's new default, as JSON or text")
     shared.add_pairs(parser, "--file", "NAME=PATH", "an argument: a file it reads", typed=False)

@@ -16,16 +16,26 @@ from opwright.text import printable
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("operator", metavar="OPERATOR", help="a saved one, or a job; replaced only by what passes")
+    add(
+        "operator",
+        metavar="OPERATOR",
+        help="a saved operator or a job; only code that passes replaces it",
+    )
     shared.add_data(parser, piped=False)
     add("--feedback", default="", metavar="TEXT", help="a change to make, in words")
     add_step(parser, "the one that --feedback is about")
     add_expect(parser)
     add("--out", metavar="FILE.py", help="save the result here instead")
-    add("--max-debug-rounds", type=int, default=3, metavar="N", help="model calls (default: 3)")
+    add(
+        "--max-debug-rounds",
+        type=int,
+        default=3,
+        metavar="N",
+        help="the most repairs to try (default: 3)",
+    )
     shared.add_json(parser)
-    shared.add_model(parser)
     shared.add_sandbox(parser)
+    shared.add_model(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

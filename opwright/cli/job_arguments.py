@@ -4,8 +4,10 @@ import argparse
 
 
 def add_expect(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--expect", metavar="FILE", help="the result wanted of all of --data")
-    parser.add_argument("--ordered", action="store_true", help="the order of its rows counts too")
+    parser.add_argument("--expect", metavar="FILE", help="a file with the expected result")
+    parser.add_argument(
+        "--ordered", action="store_true", help="with --expect, compare row order too"
+    )
 
 
 def add_step(parser: argparse.ArgumentParser, summary: str) -> None:

@@ -20,7 +20,7 @@ _EXAMPLES_SHOWN = 10
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("action", nargs="?", choices=_ACTIONS, default="list", help="(default: list)")
+    add("action", nargs="?", choices=_ACTIONS, default="list", help="what to do (default: list)")
     add(
         "name",
         nargs="?",

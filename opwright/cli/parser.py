@@ -1,6 +1,7 @@
 """An argument parser in which a flag that is given twice never loses its first value."""
 
 import argparse
+from collections.abc import Iterable
 from typing import Any
 
 
@@ -8,9 +9,26 @@ class Parser(argparse.ArgumentParser):
     """Its commands' parsers are of this class too. A flag that takes several uses `append`."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
+        super().__init__(formatter_class=_ShortUsage, **options)
         self.register("action", None, _StoreOnce)
         self.register("action", "store", _StoreOnce)
+
+
+class _ShortUsage(argparse.HelpFormatter):
+    """The usage line has only what is required, so the common flags are on the first screen."""
+
+    def add_usage(
+        self,
+        usage: str | None,
+        actions: Iterable[argparse.Action],
+        groups: Any,
+        prefix: str | None = None,
+    ) -> None:
+        given = list(actions)
+        shown = [action for action in given if action.required or not action.option_strings]
+        if shown != given:
+            shown.insert(0, argparse.Action(["options"], dest="", nargs=0))
+        super().add_usage(usage, shown, [], prefix)
 
 
 class _StoreOnce(argparse.Action):

@@ -17,13 +17,30 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("target", metavar="TARGET", help="what the job should do, in up to 20,000 characters")
     shared.add_data(parser, piped=False)
-    add("--out", type=Path, required=True, metavar="JOB.yaml", help="its steps go in steps/")
+    add(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="JOB.yaml",
+        help="the job to write; its steps go in steps/",
+    )
     add_expect(parser)
-    add("--language", choices=["en", "zh"], default="en", help="of descriptions and diagnoses")
-    add("--max-debug-rounds", type=int, default=3, metavar="N", help="repairs a step (default: 3)")
+    add(
+        "--language",
+        choices=["en", "zh"],
+        default="en",
+        help="the language of descriptions and diagnoses",
+    )
+    add(
+        "--max-debug-rounds",
+        type=int,
+        default=3,
+        metavar="N",
+        help="the most repairs for a step (default: 3)",
+    )
     shared.add_json(parser)
-    shared.add_model(parser)
     shared.add_sandbox(parser)
+    shared.add_model(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

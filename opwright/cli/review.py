@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("operator", metavar="OPERATOR", help="a file, a library name or a job")
     shared.add_data(parser)
-    most = f"the most to ask (default: {QUESTIONS})"
+    most = f"the most questions to ask (default: {QUESTIONS})"
     add("--questions", type=int, default=QUESTIONS, metavar="N", help=most)
     add_step(parser, "ask only about this one")
     shared.add_json(parser)

@@ -17,9 +17,9 @@ def add_workflow(parser: argparse.ArgumentParser, names: Iterable[str]) -> Any:
     add = group.add_argument
     add("--workflow", default="auto", metavar="NAME", help=f"{', '.join(names)} (default: auto)")
     add("--candidates", type=int, metavar="N", help="independent drafts to compare (default: 1)")
-    add("--editor-model", metavar="MODEL", help="for editor (default: the writer)")
-    add("--max-reviews", type=int, metavar="N", help="for editor: drafts it reads (default: 2)")
-    add("--max-debug-rounds", type=int, metavar="N", help="repairs (default: 3)")
+    add("--editor-model", metavar="MODEL", help="the model that reviews (default: --model)")
+    add("--max-reviews", type=int, metavar="N", help="drafts the editor may read (default: 2)")
+    add("--max-debug-rounds", type=int, metavar="N", help="the most repairs to try (default: 3)")
     add("--no-debug", action="store_true", help="make no repairs")
     return group
 

@@ -20,7 +20,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FOLDER",
         help="holds the data and the operators; the page sees nothing else (default: this one)",
     )
-    add("--port", type=int, metavar="N", help="0 is any (default: 8765, or any if that is taken)")
+    add(
+        "--port",
+        type=int,
+        metavar="N",
+        help="the port; 0 takes any (default: 8765, or any if that is taken)",
+    )
     add("--no-browser", action="store_true", help="only print the address")
     shared.add_model(parser)
 

@@ -25,21 +25,24 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("target", metavar="TARGET", help="what the operator should do")
     shared.add_data(parser)
     add("--out", metavar="FILE.py", help="where to save an operator that passes")
+    add("--ask", action="store_true", help="then ask about the rows that no example covers")
     add_expect(parser)
     add("--job", metavar="JOB.yaml", help="add it to this job, written on the rows at that point")
     add("--after", metavar="STEP", help="the step that it follows, or data (default: the last)")
-    add("--save", nargs="?", const=True, default=False, metavar="NAME", help="add to your library")
-    add("--ask", action="store_true", help="then ask about the rows that no example speaks for")
-    add("--category", help=f"match only within: {', '.join(CATEGORIES)}")
-    add("--language", choices=["en", "zh"], help="of descriptions and diagnoses")
-    add("--no-cache", action="store_true", help="neither use nor fill the cache")
-    shared.add_embedding_model(parser)
-    group = add_workflow(parser, WORKFLOWS)
-    group.add_argument("--solution", metavar="OPERATOR", help="for oracle: the operator to check")
     shared.add_report(parser)
     shared.add_json(parser)
-    shared.add_model(parser)
     shared.add_sandbox(parser)
+    shared.add_model(parser)
+    group = add_workflow(parser, WORKFLOWS)
+    add = group.add_argument
+    add("--solution", metavar="OPERATOR", help="for oracle: the operator to check")
+    add("--language", choices=["en", "zh"], help="the language of descriptions and diagnoses")
+    add("--no-cache", action="store_true", help="neither use nor fill the cache")
+    group = parser.add_argument_group("the library")
+    add = group.add_argument
+    add("--save", nargs="?", const=True, default=False, metavar="NAME", help="add to your library")
+    add("--category", help=f"match only within: {', '.join(CATEGORIES)}")
+    shared.add_embedding_model(group)
 
 
 def run(arguments: argparse.Namespace) -> int:
