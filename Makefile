@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo ui test lint bench bench-tables bench-ray
+.PHONY: demo ui test lint docs bench bench-tables bench-ray
 
 demo: .venv/local.installed
 	$(BIN)/opwright write "Add domain: the part of email after the @, in lower case" \
@@ -20,6 +20,9 @@ lint: .venv/dev.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
+
+docs: .venv/dev.installed
+	$(BIN)/python -m tests.docs.cli_reference
 
 bench: .venv/dev.installed
 	$(BIN)/python -m benchmarks.startup

@@ -4,6 +4,7 @@ import gzip
 import json
 from dataclasses import dataclass, field
 
+from tests.docs.blocks import MANUAL, blocks_of
 from tests.helpers import EXAMPLES, RIGHT, ROOT, ROWS, operator
 from tests.jobs.shop import outline
 from tests.review.prices import NAIVE
@@ -24,6 +25,8 @@ class Page:
     exits: dict = field(default_factory=dict)
     # how many lines each of these files has at the end
     leaves: dict = field(default_factory=dict)
+    # whether each `text` block is output of the shell block before it
+    quotes_output: bool = False
 
 
 def lines(rows):
@@ -41,10 +44,7 @@ SURVIVES = 'def map(self, row):\n    return {"text": " ".join((row["text"] or ""
 TEXTS = ["Win free money at our  casino, today and on every other day of the week", "short"]
 BODIES = lines({"text": text, "body": text} for text in TEXTS)
 TASK = (ROOT / "benchmarks/tasks.jsonl").read_text(encoding="utf-8").partition("\n")[0]
-TOTAL = """def map(self, row):
-    if row["quantity"] in MISSING or row["price"] in MISSING:
-        return {"total": None}
-    return {"total": round(int(row["quantity"]) * float(row["price"]), 2)}"""
+TOTAL = (ROOT / "examples/total.py").read_text(encoding="utf-8")
 STAY = """def map(self, row):
     schema = {"type": "object", "required": ["sentiment", "nights"]}
     return self.llm_serving.generate_json("Review: " + row["text"], schema)"""
@@ -56,6 +56,7 @@ MENDED = """def map(self, row):
 BY_CITY = """def query(self):
     return ('select city, sum(amount::double) as total from rows join customers on customer = id '
             'group by city order by city')"""
+OPERATORS_PAGE = MANUAL["operators.md"].read_text(encoding="utf-8")
 
 INSTALLS = "it installs packages"
 SERVES = "it serves until it is stopped; tests/web drives it"
@@ -92,18 +93,15 @@ PAGES = {
     "examples.md": Page(
         replies={
             "listed in the file words": fenced('DropListedWords(input_key="text")'),
-            "NULL": fenced(TOTAL.replace("MISSING", '("NA", "NULL")')),
-            "total is null": fenced(TOTAL.replace("MISSING", '("NA",)')),
             "two fields about text": fenced(STAY),
             "role of messages[-1]": fenced(ANSWERED),
             "Review: Five nights": '{"sentiment": "negative", "nights": 5}',
             "Review: ": '{"sentiment": "positive", "nights": 2}',
         },
-        exits={"standardise_dates out/total.py": [1, 0], "--max-calls": 1},
+        exits={"--max-calls": 1},
         leaves={
             "out/pages.jsonl": 6,
             "out/pages.dropped.jsonl": 7,
-            "out/orders.csv": 121,
             "out/reviews.csv": 13,
             "out/chats.jsonl": 4,
         },
@@ -147,6 +145,7 @@ PAGES = {
         replies={"": fenced(RIGHT.replace('row["text"]', 'row["raw_content"]'))},
         not_run={"anthropic/": "it calls a hosted model"},
     ),
+    "operators.md": Page(files={"words.py": blocks_of(OPERATORS_PAGE)[0].text}),
     "pack-jobs.md": Page(files={"letters.jsonl": BODIES}),
     "private.md": Page(replies={"Add domain": DOMAIN, "": "A summary."}),
     "ray.md": Page(
@@ -156,6 +155,7 @@ PAGES = {
     "review.md": Page(
         replies={"expected 1299.0": fenced(MENDED), "": fenced(NAIVE)}, exits={"--strict": 1}
     ),
+    "sandbox.md": Page(replies={"": "OK"}),
     "tables.md": Page(
         files={
             "orders.csv": "customer,amount\nc1,2.50\nc2,4\nc1,1\nc3,8\n",
@@ -165,8 +165,16 @@ PAGES = {
         not_run={"make bench-tables": "it takes many minutes"},
         leaves={"cities.csv": 3},
     ),
+    "tutorial.md": Page(
+        replies={"Add total": fenced(TOTAL)},
+        not_run={"pip install": INSTALLS, ".venv": INSTALLS},
+        exits={"apply standardise_dates": [1, 0], "day_first=false": 1},
+        leaves={"out/orders.csv": 121},
+        quotes_output=True,
+    ),
     "ui.md": Page(not_run={"pip install": INSTALLS, "opwright ui": SERVES}),
     "workflows.md": Page(
         files={"examples.jsonl": lines(EXAMPLES), "words.py": COUNTS}, replies={"": fenced(RIGHT)}
     ),
+    "writing.md": Page(replies={"Add domain": DOMAIN}),
 }

@@ -58,6 +58,16 @@ def reply_to(prompt, page):
     return reply(prompt) if callable(reply) else reply
 
 
+def not_among(quoted, printed):
+    """The quoted lines that were not printed. Spacing and times do not count, and ... is a cut."""
+
+    def plain(text):
+        return " ".join(re.sub(r"\d+\.\d s\b", "", text).split())
+
+    pieces = re.split(r"\n|\.\.\.", quoted)
+    return [piece for piece in pieces if plain(piece) not in plain(printed)]
+
+
 def require_well_formed(command, language):
     if language == "python":
         ast.parse(command)
@@ -94,8 +104,10 @@ def test_the_page_runs(name, model, cli):
     for folder in ("examples", "lib"):
         shutil.copytree(ROOT / folder, folder)
     model.fallback = lambda prompt: reply_to(prompt, page)
-    names = {"__name__": "manual"}
+    names, printed = {"__name__": "manual"}, ""
     for block in blocks_of(MANUAL[name].read_text(encoding="utf-8")):
+        if page.quotes_output and block.language == "text" and printed:
+            assert not_among(block.text, printed) == [], f"{name}, line {block.number}:\n{printed}"
         if block.language in NOT_CODE:
             continue
         assert block.language in (*SHELL, "python"), f"is {block.language} code? See NOT_CODE"
@@ -121,7 +133,8 @@ def test_no_mark_outlives_its_command(name):
 
 def test_the_readme_shows_the_request_of_make_demo():
     recipe = re.search(r"\$\(BIN\)/(opwright write (.*\\\n)*.*)", (ROOT / "Makefile").read_text())
-    first, *_ = blocks_of(MANUAL["README.md"].read_text(encoding="utf-8"))
+    blocks = blocks_of(MANUAL["README.md"].read_text(encoding="utf-8"))
+    first = next(block for block in blocks if block.text.startswith("opwright"))
 
     assert [*words_of(first.text), "--no-cache"] == words_of(recipe[1])
 

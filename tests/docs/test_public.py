@@ -12,13 +12,14 @@ import pytest
 import opwright
 from opwright.api import Shared
 from opwright.authoring.request import Request
-from opwright.cli.main import COMMANDS, build_parser
+from opwright.cli.main import COMMANDS
 from opwright.datagenflow.paths import own_seeds
 from opwright.datagenflow.seeds import REQUEST_FIELDS, request_in
 from opwright.models.settings import CallArguments
 from opwright.runner.estimate import Estimate
 from opwright.runner.summary import OperatorSummary, Summary
 from opwright.sandbox.limits import Limits
+from tests.docs import cli_reference
 from tests.docs.blocks import MANUAL
 from tests.helpers import EXAMPLES, ROOT, jsonl
 
@@ -41,8 +42,8 @@ def column(rows, place):
 
 
 def actions_of(command):
-    [commands] = [a for a in build_parser(command)._actions if a.dest == "command"]
-    return [action for action in commands.choices[command]._actions if action.dest != "help"]
+    actions = cli_reference.parser_of(command)._actions
+    return [action for action in actions if action.dest != "help"]
 
 
 def flags_of(command):
@@ -78,6 +79,18 @@ def test_the_manual_lists_the_commands():
     listed = {line.split()[1] for row in table("commands.md", "Command") for line in row[0]}
 
     assert listed == set(COMMANDS)
+
+
+def test_the_command_line_reference_is_current():
+    assert TEXT["cli.md"] == cli_reference.render(), "run `make docs`"
+
+
+@pytest.mark.parametrize("command", ["write", "plan", "fix", "apply"])
+def test_help_has_the_common_flags_on_its_first_screen(command, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    screen = cli_reference.parser_of(command).format_help().splitlines()[:24]
+
+    assert {"--data", "--out"} <= {line.split()[0] for line in screen if line}
 
 
 def test_every_flag_has_help_and_is_in_the_manual_which_names_no_other():
@@ -125,13 +138,12 @@ def test_check_takes_the_rows_that_the_table_says():
 
 
 def test_the_page_on_apply_has_its_own_flags_and_arguments():
-    rows = table("apply.md", "Flag | Python")
-    # these are as for `check`, or are the subject of the page
-    flags = flags_of("apply") - flags_of("check") - {"--out"}
-    arguments = arguments_of(opwright.apply) - arguments_of(opwright.check) - {"operators", "out"}
+    # the others are as for `check`
+    flags = flags_of("apply") - flags_of("check")
+    arguments = arguments_of(opwright.apply) - arguments_of(opwright.check)
 
-    assert flags <= set(column(rows, 0)) <= flags_of("apply")
-    assert arguments <= set(column(rows, 1)) <= arguments_of(opwright.apply)
+    assert flags <= set(re.findall(FLAG, TEXT["apply.md"]))
+    assert arguments <= set(re.findall(r"`(\w+)`", TEXT["apply.md"].partition("## Python")[2]))
 
 
 @pytest.mark.parametrize(
