@@ -68,7 +68,6 @@ PAGES = {
         replies={"Add domain": DOMAIN},
         not_run={
             "make demo": "it downloads the embedded model; its one command is run here",
-            "make ui": SERVES,
             "make test": "it is what runs this test",
         },
     ),

@@ -176,6 +176,12 @@ def test_what_would_reach_out_is_stopped_until_it_is_marked(command):
         script_of(Block("sh", command + "\n", 1), Page())
 
 
+def test_quoted_output_must_have_been_printed():
+    quoted = "Wrote 80 ... in 0.2 s.\nRejected 4 rows\n"
+
+    assert not_among(quoted, "Wrote  80 rows in 1.5 s.\nRejected 40 rows") == ["Rejected 4 rows"]
+
+
 def test_the_flags_of_what_is_not_run_are_checked():
     with pytest.raises(SystemExit):
         script_of(Block("sh", "A=1 opwright match x --bogus\n", 1), Page(not_run={"x": "why"}))
