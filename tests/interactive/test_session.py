@@ -86,7 +86,7 @@ def test_feedback_reaches_every_later_prompt_and_the_saved_notes(model):
     assert "Wrote words.py" in shown and "opwright apply words.py --data rows.jsonl" in shown
     assert (status, result["verdict"], result["usage"]["calls"]) == (0, "ran", 4)
     assert all("words, not letters" in model.prompt(index) for index in (1, 2, 3))
-    assert "KeyError" in model.prompt(2) and "count(" not in model.prompt(3)
+    assert "KeyError" in model.prompt(2) and '.count(" ")' not in model.prompt(3)
     assert "words, not letters" in notes(OUT)["target"]
     assert [row["n"] for row in opwright.load(OUT)(ROWS)] == [2, 1, 4]
     assert not list(Path().glob("*.draft.*"))

@@ -45,14 +45,14 @@ def browser(request):
         if not sent.url.startswith("http://127.0.0.1:"):
             faults.append(sent.url)
 
-    expect.set_options(timeout=300_000)
+    expect.set_options(timeout=120_000)
     with sync_playwright() as driver:
         running = driver.chromium.launch(executable_path=chromium)
         context = running.new_context(
             viewport={"width": 1280, "height": 860},
             permissions=["clipboard-read", "clipboard-write"],
         )
-        context.set_default_timeout(300_000)
+        context.set_default_timeout(120_000)
         context.on("weberror", lambda error: faults.append(error.error))
         context.on("console", hear)
         context.on("request", see)
