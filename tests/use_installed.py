@@ -13,7 +13,7 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 scripted = runpy.run_path(str(Path(__file__).with_name("scripted.py")))
 model = scripted["ScriptedModel"]()
-model.fallback = lambda _: "```python\ndef map(self, row):\n    return {'n': len(row)}\n```"
+model.fallback = lambda _: "```python\ndef map(self, row):\n    return {'n': len(str(row))}\n```"
 
 top_level = {file.parts[0] for file in files("opwright") if not file.parts[0].endswith("-info")}
 assert top_level - {".."} == {"opwright"}, top_level
@@ -23,22 +23,23 @@ with tempfile.TemporaryDirectory() as folder:
     os.environ.update(OPWRIGHT_HOME=folder, OPWRIGHT_MODEL="scripted", OPWRIGHT_API_BASE=model.url)
     Path("seeds.json").write_text('[{"metadata": {"target": "count", "output_path": "b.py"}}]')
     for arguments in (
-        ["write", "count the fields", "--out", "a.py"],
+        ["write", "count the characters", "--out", "a.py"],
         ["run", "operator_write", "--seeds", "seeds.json"],
     ):
         command = [Path(sys.executable).with_name("opwright"), *arguments, "--json"]
         json.loads(subprocess.check_output(command))
-    assert "len(row)" in Path("a.py").read_text()
-    assert "len(row)" in Path("b.py").read_text()
+    assert "len(str(row))" in Path("a.py").read_text()
+    assert "len(str(row))" in Path("b.py").read_text()
 
     def run(*arguments):
         return subprocess.check_output([Path(sys.executable).with_name("opwright"), *arguments])
 
-    Path("rows.csv").write_text("text\nA\nA\n")
-    steps = [{"does": "x", "use": "dedup_exact"}, {"name": "count", "does": "count the fields"}]
+    Path("rows.csv").write_text("text\nA\nA\nBB\n")
+    steps = [{"does": "x", "use": "dedup_exact"}, {"name": "count", "does": "count the characters"}]
     model.replies = [json.dumps({"steps": steps})]
-    run("plan", "Count the fields of distinct rows", "--data", "rows.csv", "--out", "job.yaml")
-    assert json.loads(run("apply", "job.yaml", "--data", "rows.csv", "--out", "-"))["n"] == 1
+    run("plan", "Count the characters of distinct rows", "--data", "rows.csv", "--out", "job.yaml")
+    lines = run("apply", "job.yaml", "--data", "rows.csv", "--out", "-").splitlines()
+    assert [json.loads(line)["n"] for line in lines] == [13, 14]
 
     line = [sys.executable, "-m", "opwright", "ui", "--port", "0", "--no-browser"]
     with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as server:
