@@ -90,7 +90,9 @@ def on(cluster):
 
 def start(*arguments):
     line = [sys.executable, "-m", "opwright", "apply", *arguments]
-    return subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    # a shell has Ctrl-C ignored in what it starts in the background
+    return subprocess.Popen(line, preexec_fn=lambda: signal.signal(2, signal.SIG_DFL), **pipes)
 
 
 def wait_until(condition, run):
@@ -365,7 +367,7 @@ def test_with_no_address_a_quiet_ray_starts_and_ends_with_the_run(slow, monkeypa
     run.send_signal(signal.SIGINT)
     _, err = run.communicate(timeout=60)
 
-    assert run.returncode == 130 and "--resume" in err
+    assert run.returncode == 130 and "--resume" in err, err
     _, left = psutil.wait_procs(processes, timeout=10)
     assert not [p.cmdline() for p in left if p.status() != psutil.STATUS_ZOMBIE]
     assert parts()[0].read_bytes() in Path("local.jsonl").read_bytes()
