@@ -57,12 +57,12 @@ def _set_up(folder: Path, rows: int) -> None:
         (folder / name).write_text(_TOP + textwrap.indent(body, " " * 8) + "\n")
 
     for field, code in STEPS.items():
-        save(f"{field}.py", f'return {{"{field}": {code}}}')
+        save(f"add_{field}.py", f'return {{"{field}": {code}}}')
     save(
         "one.py",
         "".join(f'row["{field}"] = {code}\n' for field, code in STEPS.items()) + "return {}",
     )
-    job = {"version": 1, "steps": [{"use": f"{field}.py"} for field in STEPS]}
+    job = {"version": 1, "steps": [{"use": f"add_{field}.py"} for field in STEPS]}
     (folder / "job.yaml").write_text(json.dumps(job))
     with (folder / "rows.jsonl").open("w") as file:
         for number in range(rows):
