@@ -27,9 +27,12 @@ def is_message(value: Any) -> bool:
     has_parts = isinstance(content, list) and any(
         isinstance(p, dict) and "type" in p for p in content
     )
-    return has_parts or (
-        "role" in value and ("tool_calls" in value or isinstance(content, str | list))
+    is_one_part = isinstance(content, dict) and content.get("type") == "text"
+    has_other_text = any(
+        value.get(key) for key in ("function_call", "reasoning_content", "refusal")
     )
+    has_text = isinstance(content, str | list) or is_one_part or has_other_text
+    return has_parts or ("role" in value and ("tool_calls" in value or has_text))
 
 
 def usual_role(name: object) -> str:

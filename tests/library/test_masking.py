@@ -5,6 +5,7 @@ import json
 import pytest
 
 import opwright
+from opwright.errors import InputError
 
 CARD = "5555 5555 5555 4444"
 
@@ -126,3 +127,13 @@ def test_the_counts_add_up_over_a_chat_and_over_steps_in_the_sandbox():
     [row] = opwright.apply(["mask_secrets", "mask_contacts"], [{"messages": chat}], options=options)
 
     assert {kind: n for kind, n in row["masked"].items() if n} == {"card": 2, "email": 1}
+
+
+@pytest.mark.parametrize("name", ["mask_contacts", "mask_secrets"])
+def test_the_counts_may_go_to_a_new_field_but_the_text_must_be_there(run, name):
+    rows, _ = run(name, [{"text": CARD}, {"text": "none"}], count_key="found")
+
+    assert [row["found"]["card"] for row in rows] == [1, 0]
+    for wrong in ({"body": CARD}, {"text": [CARD]}):
+        with pytest.raises(InputError, match="the field 'text'"):
+            run(name, [wrong, wrong], count_key="found")

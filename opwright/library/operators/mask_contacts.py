@@ -10,6 +10,7 @@ class MaskContacts(MapOperator):
     """Hide the e-mail addresses, IP addresses, phone and card numbers in a text."""
 
     keeps_json = True
+    reads = {"input_key": "text", "count_key": "optional"}
 
     def __init__(
         self, input_key: str = "text", output_key: str | None = None, count_key: str | None = None

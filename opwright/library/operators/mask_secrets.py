@@ -16,6 +16,7 @@ class MaskSecrets(MapOperator):
     """Hide the keys, passwords, card, account and identity numbers in a text, and count them."""
 
     keeps_json = True
+    reads = {"input_key": "text", "count_key": "optional"}
 
     def __init__(
         self,

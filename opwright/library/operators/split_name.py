@@ -24,6 +24,7 @@ class SplitName(MapOperator):
             raise RejectRow("it is too long to be a name")
         if eastern := re.fullmatch(EASTERN, text):
             return {"first_name": eastern[2], "last_name": eastern[1]}
+        text = re.sub(r"(?<=[a-z]\.)(?=[A-Z][a-z])", " ", text)
         name = HumanName(re.sub(r"(?i),? (?:[2-9](?:nd|rd|th)\b|[JS]r\.?(?=,))", "", text))
         first, last = f"{name.first} {name.middle}".strip(), name.last
         if not first and name.title.lower() in ALSO_NAMES:

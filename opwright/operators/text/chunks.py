@@ -27,7 +27,9 @@ def _cuts(text: str, size: int) -> Iterator[int]:
     start = end = 0
     for part in LineBreaker(text, "en"):
         end += len(part)
-        if part[-1] in "-/" and end < len(text):
+        # ICU lets a line wrap inside a Korean word
+        is_korean = "가" <= part[-1] <= "힣" and "가" <= text[end : end + 1] <= "힣"
+        if is_korean or (part[-1] in "-/" and end < len(text)):
             continue
         word = text[start:end]
         if len(word) > size:

@@ -11,6 +11,7 @@ _MARK = re.compile(
     r"| ?(?:【[^【】\n]{0,40}†[^【】\n]{0,200}】|\[[\d:]{1,9}†[^\[\]\n]{0,200}\]"
     r"|\ue200cite[^\ue200\ue201]{0,500}\ue201|(?:file)?cite(?:turn\d{1,3}[a-z]{3,8}\d{1,3})+"
     r"|:?contentReference\[oaicite:\d+\]\{index=\d+\}|\[(?:oaicite|cite|citation): ?[\d, ]{1,60}\]"
+    r"|\[web:\d{1,3}\]|(?<=[.,])\[\d{1,3}\]:[ \u200a]?\d{1,4}(?:–\d{1,4})?\u200a?"
     r"|\[cite_start\]|\[doc\d{1,3}\]|\[\^(?:\d{1,3}\^?|[a-zA-Z][\w-]{0,40})\](?![*+{:])"
     rf"|\[\\?\[?\^?{_CITED}\^?\\?\]?\]\((?:https?://|#)[^\s()]{{0,500}}\)"
     rf"|\[\[\d{{1,3}}\]\](?![\],])"
@@ -23,9 +24,21 @@ _MARK = re.compile(
 _CODE_LINE = re.compile(
     r"[\w\]] ?[-+*/]?= ?[\w\[({\"']|\w\(|[;{]\s*$|^\s*(?:return|>>>|if|for|while) "
 )
-_SUBSCRIPTED = re.compile(r"(?:\b[a-zA-Z]|\w_\w+|\b(?:arr|array|argv|args|nums|lst|dp))$")
+_SUBSCRIPTED = re.compile(
+    r"(?:\b[a-zA-Z]|\w_\w+|\b[a-z]{2,}[A-Z][a-z]+"
+    r"|\b(?:arr|array|argv|args|nums|lst|dp|df|buf|vec))$"
+)
+# words of prose too, where a citation comes at the end of its clause
+_OFTEN_SUBSCRIPTED = re.compile(
+    r"\b(?:data|items|list|rows?|values|scores|results?|parts|lines|words|names|numbers|tokens"
+    r"|fields|keys|matrix|grid|stack|queue)$"
+)
 _ABOUT_CODE = re.compile(r"(?i)\b(?:arrays?|index|indices|element|variable|tuple|returns)\b|\[0\]")
-_TAKES_A_LIST = re.compile(r"(?:[=(\[{]|\b(?:return|list|array|vector|interval|range|shape)) ?$")
+_TAKES_A_LIST = re.compile(
+    r"(?:[=(\[{]|\b(?:return|list|array|vector|interval|range|shape)"
+    r"|\b(?:is|are|be|becomes|equals|gives|prints|returns|yields):? "
+    r"|(?i:\b(?:input|output|result|answer|expected)):) ?$"
+)
 _BIBLIOGRAPHY = re.compile(
     r"(?i)(?P<level>#{1,6}|={2,6})? ?(?:[*_]{0,3}|\\section\*?\{)"
     r"(?:(?P<number>\d{1,2})(?:\.\d{1,2})*[.)、]? ?|(?:[IVX]{1,5}|[A-Z])[.)] "
@@ -67,6 +80,10 @@ def _unmarked(line: str, kind: str) -> str:
             is_index = _SUBSCRIPTED.search(before) or re.match(
                 r" ?=|\.[a-z]", line[found.end() : found.end() + 2]
             )
+            if _OFTEN_SUBSCRIPTED.search(before) and re.match(
+                r" [a-z]", line[found.end() : found.end() + 2]
+            ):
+                return found[0]
             # alone on its line, \[14\] is a formula
             if is_code or is_list or is_index or 0 in numbers or not before.strip():
                 return found[0]

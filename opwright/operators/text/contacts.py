@@ -15,7 +15,10 @@ _LETTERS = r"\p{Latin}\p{Cyrillic}\p{Greek}"
 _DOMAIN = regex.compile(rf"@(?:[{_LETTERS}\d-]{{1,63}}\.){{1,8}}([{_LETTERS}]{{2,24}})")
 # searched for backwards from the @. The n of an escaped line break is no part of it
 _MAILBOX = regex.compile(rf"(?r)(?<!\\)[{_LETTERS}\d._%+-][{_LETTERS}\d._%+'-]{{0,63}}")
-_FILE_ENDINGS = re.compile(r"(?i)png|jpe?g|gif|svg|webp|avif|ico|pdf|css|js|json|txt|tgz|gz|html|x")
+_FILE_ENDINGS = re.compile(
+    r"(?i)png|jpe?g|gif|svg|webp|avif|ico|tiff?|bmp|heic|psd|wav|webm|pdf|css|js|jsonl?|txt|csv"
+    r"|ya?ml|xml|bin|exe|tar|tgz|gz|html|x"
+)
 _IP = re.compile(
     r"(?<![0-9a-zA-Z])(?<!::)(?:[0-9a-fA-F]{0,4}:){2,8}(?:(?:\d{1,3}\.){3}\d{1,3}"
     r"|[0-9a-fA-F]{0,4})(?![0-9a-zA-Z])"
@@ -23,8 +26,16 @@ _IP = re.compile(
 )
 _VERSION_BEFORE = re.compile(
     r"(?:\b(?:v|ver|version|build|release|firmware|rev|revision|section|clause|patch"
-    r"|kernel|driver|sdk)"
-    r"|版本号?|[=~<>]=|\b(?:chrome|safari|firefox|edg|opr)/)(?: is| number)?[ .:=\"]*$"
+    r"|kernel|driver|sdk|chapter|paragraph)"
+    r"|版本号?|§|\b(?:chrome|safari|firefox|edg|opr)/)(?: is| number)?[ .:=(\"']*$"
+)
+_SOFTWARE_BEFORE = re.compile(
+    r"(?:\b(?:(?:up|down)grad\w+ (?:\S+ )?(?:to|from)|(?:pip|npm|conda|gem) install \S+"
+    r"|python|numpy|scipy|pandas|(?:py)?torch|tensorflow|opencv|cuda|cudnn|java|jdk|ruby|rails|php"
+    r"|perl|ghc|gcc|openssl)|[=~<>]=)[ @-]*$"
+)
+_NETWORK_WORD = re.compile(
+    r"\b(?:ip\w{0,2}|\w*addr\w*|host\w*|server|dns|gateway|proxy|client|peer|remote|src|dst)\b"
 )
 _FILE_AFTER = re.compile(r"[_a-zA-Z]|\.[a-z][a-z\d]{1,3}\b|-(?:rc|beta|alpha|py|x86|win|linux)")
 _DIGIT_GROUPS = re.compile(
@@ -88,8 +99,20 @@ def find_ip_addresses(text: str) -> Iterator[tuple[int, int]]:
                 r"\.(?:tar|zip|tgz|exe|msi|jar|whl|dll|deb|rpm|dmg)\b|-(?:rc|beta)",
                 text[found.end() : found.end() + 6],
             )
-            if not is_file and not _VERSION_BEFORE.search(label_before(text, start)):
+            if not is_file and not _is_version(text, start, address):
                 yield found.span()
+
+
+def _is_version(text: str, start: int, number: str) -> bool:
+    """In doubt it is an address, since one left in the text is the greater harm."""
+    label = label_before(text, start)
+    if _VERSION_BEFORE.search(label):
+        return True
+    if _NETWORK_WORD.search(label):
+        return False
+    is_pinned = bool(re.search(r"\S[=~<>]=$", text[max(start - 3, 0) : start]))
+    major = int(number.partition(".")[0])
+    return is_pinned or (major < 30 and major != 10 and bool(_SOFTWARE_BEFORE.search(label)))
 
 
 def _is_ipv6(address: str) -> bool:
@@ -153,7 +176,7 @@ def _is_phone_at(text: str, start: int, end: int, is_whole: bool) -> bool:
 def _phone_certainty(number: str) -> int:
     """0: it is none. 1: only with a label. 2: if it stands alone. 3: even among other numbers."""
     digits = re.sub(r"\D", "", number)
-    groups = re.findall(r"\d+", number)
+    groups = re.findall(r"\d+", number.replace("(0 ", "(0"))
     if not 7 <= len(digits) <= 17 or _NOT_A_PHONE.fullmatch(number):
         return 0
     if number.startswith(("+", "(+")) or re.match("00[1-9]", digits):

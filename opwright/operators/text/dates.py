@@ -80,9 +80,11 @@ def _unambiguous(text: str, day_first: bool) -> str:
     if _MONTH_NAME.search(plain):
         plain = _MONTH_NAME.sub(r" \g<0> ", re.sub(r"(?<!:\d\d),", ", ", plain))
         return re.sub(r"(?<=[a-zA-Z] )[-/.]|[-/.](?= [a-zA-Z])", " ", plain)
-    clock = ""
+    clock, is_dotted = "", False
     if found := _THREE_NUMBERS.search(plain):
         a, b, c = found.groups()
+        # the countries that write dates with dots put the day first
+        is_dotted = found[0].rstrip(".").count(".") == 2
     elif found := _RUN_TOGETHER.search(plain):
         run = found[1]
         year_first = len(run) == 8 and run[:2] in ("18", "19", "20") and int(run[4:6]) <= 12
@@ -97,8 +99,13 @@ def _unambiguous(text: str, day_first: bool) -> str:
     if len(a) > 2 or int(a) > 31:
         year, month, day = a, b, c
     else:
-        year, month, day = (c, b, a) if day_first else (c, a, b)
+        year, month, day = (c, b, a) if day_first or is_dotted else (c, a, b)
         if int(month) > 12 >= int(day):
+            if is_dotted:
+                raise RejectRow(
+                    f"{text!r} has the month first, but a date with dots is read day first. "
+                    "If the column does, change its dots to slashes with replace_pattern."
+                )
             raise RejectRow(
                 f"{text!r} has the {'month' if day_first else 'day'} first. "
                 f"If the column does, set day_first={str(not day_first).lower()}."

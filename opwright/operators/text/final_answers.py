@@ -10,7 +10,8 @@ _ANSWER_TAG_END = re.compile(
 )
 _BOX = re.compile(r"\\(?:boxed|fbox|framebox|bbox)(?![a-zA-Z])(?:\[[^\]]{0,40}\])? ?")
 _LEAD = re.compile(
-    r"(?i)(?<!\S)####(?=.{1,200}\Z)|answer(?: to (?:the|this) \w+)? is\b[*_]{0,2} ?:?"
+    r"(?i)(?<!\S)####(?=.{1,200}\Z)|answer(?: to (?:the|this) \w+)? is\b"
+    r"(?! (?:based on|derived|obtained|supported by|consistent with)\b)[*_]{0,2} ?:?"
     r"|answer[*_]{0,2} ?[:：]|^#{1,6} final answer$|^\*\*final answer\*\*$|答案[是为：:]+",
     re.MULTILINE,
 )
@@ -24,8 +25,8 @@ _CHOICE = re.compile(
 _ANSWER_END = re.compile(
     r"\n|[。，；！]|!(?<!\d!)|; |(?<!\b[A-Z])(?<!\b[DMS][rt])(?<!\bMrs)\.\*{0,2} "
     r"| [-–—] (?=[a-zA-Z]{2,} )"
-    r"| \((?=[a-zA-Z]{2,}[ .,]|[a-z]\.[a-z]\.)|, (?:and (?:it|this|that|the|I|we)|as"
-    r"|for|the|it|i\.e\.|not)\s"
+    r"| \((?=[a-zA-Z]{2,}[ .,]|[a-z]\.[a-z]\.)|, (?:and (?:it|this|that|the|I|we|here)|as"
+    r"|for|the|it|i\.e\.|not)\s|, I (?:think|believe|hope)\b|(?<=\d) as "
     r"|(?<=\d) (?:and (?:that|this|it)|[a-z]+(?= (?:in|on|for|at) (?:the|all|each) ))\b"
     r"|,? (?:because|since|which|so|but|although|given|based on|according to|due to|in total"
     r"|altogether|as (?:shown|the|it|we|each|there|expected|required))\b"

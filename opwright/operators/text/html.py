@@ -33,6 +33,7 @@ _FLAGS = frozenset(
     loop multiple muted noshade nowrap open readonly required reversed selected""".split()  # noqa: SIM905
 )
 _TAG = re.compile(r"""<(/?)([a-zA-Z][^\s/<>]*)((?:= ?"[^"]*"|= ?'[^']*'|[^<>])*)(>?)""")
+_KEEPS_SPACES = re.compile(r"(?i)white-space: ?(?:pre(?!-line)|break-spaces)")
 # browsers stop at this depth too. The parser's work for each tag grows with it
 _DEEPEST = 512
 
@@ -63,17 +64,25 @@ def visible_text(markup: str) -> str:
             flowing.append(node.text_content or "")
         elif node.tag not in _UNSEEN and not (node.tag or "-").startswith("-"):
             gap = "" if node.tag in _INLINE else "\n" if node.tag in _BLOCKS else " "
-            if node.tag in ("pre", "textarea"):
+            style = (node.attributes.get("style") or "") if node.tag in ("div", "p") else ""
+            if node.tag in ("pre", "textarea") or _KEEPS_SPACES.search(style):
                 if not in_pre:
                     end_flow()
                 in_pre += 1
                 todo.append(None)
             else:
-                flowing.append("" if in_pre else gap)
+                starts_line = gap == "\n" and node.tag != "br" and _is_mid_line(flowing)
+                flowing.append(gap if starts_line or not in_pre else "")
                 todo.append("" if in_pre and gap == " " else gap)
             todo += reversed(list(node.iter(include_text=True)))
     end_flow()
     return "\n".join(lines)
+
+
+def _is_mid_line(flowing: list[str]) -> bool:
+    while flowing and not flowing[-1]:
+        flowing.pop()
+    return bool(flowing) and not flowing[-1].endswith("\n")
 
 
 def _only_real_tags(markup: str) -> str:
@@ -115,6 +124,9 @@ def _is_tag(name: str, attributes: str) -> bool:
         return False
     if re.search(r"""\w ?= ?["']""", attributes) or attributes.endswith("/"):
         return True
+    # these mean nothing without attributes, so they are placeholders, as in "cp <source> <dest>"
+    if not attributes and name in ("area", "base", "link", "param", "source", "track"):
+        return False
     if not any(name in known for known in (_BLOCKS, _INLINE, _UNSEEN, _OTHER_ELEMENTS)):
         return False
     return bool(re.match(r"\s+[\w-]+=[^=]", attributes)) or _FLAGS.issuperset(

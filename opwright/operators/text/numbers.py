@@ -24,14 +24,17 @@ _MISSING = (
 )
 _SCALE_WORDS = {
     2: "hundred 百",
-    3: "k thousand tsd тыс 千 천",
+    3: "k thousand tsd tausend mille mila duizend tys ribu nghìn тыс тысяча тысячи тысяч 千 천",
     4: "万 萬 만",
     5: "lakh lac",
-    6: "million millionen millón millones milione milioni milhão milhões miljoen mn mln mio млн",
+    6: "million millionen millón millones milione milioni milhão milhões miljoen mn mln mio млн "
+    "milion miliony milionów miljoner milyon juta triệu миллион миллиона миллионов",
     7: "crore",
     8: "亿 億 억",
-    9: "billion bn bln milliard milliarde milliarden miliardi miljard mrd mld млрд",
-    12: "trillion tn trn трлн 兆 조",
+    9: "billion bn bln milliard milliarde milliarden miliardi miljard mrd mld млрд "
+    "bilhão bilhões миллиард миллиарда миллиардов",
+    12: "trillion billionen billón billones tn trn трлн 兆 조",
+    15: "quadrillion",
 }
 _ZEROS = {word: zeros for zeros, words in _SCALE_WORDS.items() for word in words.split()}
 _CAPITAL_ZEROS = {"M": 6, "MM": 6, "B": 9, "T": 12}
@@ -55,6 +58,7 @@ _DIGITS = re.compile(
     r"(?P<digits>\d+(?:[.,]\d+|[' ]\d{3}(?!\d))*|(?<!\w)\.\d+)"
     r"(?:(?:\.?[eE]| ?[x×*] ?10\^)(?P<exponent>[-+]?\d+))?"
 )
+_OTHER_SCALE = re.compile(r"(?i)[ -]*(?:\w{0,9}ill?[ijy]{1,2}(?:oo?n|ar)|\w{0,9}илли(?:он|ард))")
 _DASHES = str.maketrans("−–—‐‑‒―’", "-------'")
 _NEGATIVE_BEFORE = re.compile(r"(?i)(?:^|[:=(] ?)- ?$|(?<![a-z-])-$|\b(?:minus|negative) $|负$")
 
@@ -110,6 +114,13 @@ def find_number(value: object, decimal_mark: str = ".", alone: bool = False) -> 
     if re.match(r" *(?:DR|DB|Dr|Cr|cr|[Dd]ozen|[MmBb]ill?|grand)\b", after) or (
         is_money and after[:1].isascii() and after[:1].isalpha()
     ):
+        raise RejectRow(f"{value!r:.60} has a sign or a scale that cannot be read")
+    # a triangle is a loss in Japanese accounts, and a rise elsewhere
+    is_marked = before.rstrip().endswith(("▲", "△", "▼", "▽"))
+    # "Net loss (1,200)" is negative, and "Tickets ($12)" is not
+    is_aside = re.search(r"\w \( ?$", before[-5:]) and re.match(r"[ %]*\)", after)
+    is_amount = is_money or not found["digits"].isdigit()
+    if is_marked or (is_aside and is_amount) or _OTHER_SCALE.match(after):
         raise RejectRow(f"{value!r:.60} has a sign or a scale that cannot be read")
     if alone and (before.strip(" +-(") or after.strip(" %-).,")):
         return None

@@ -122,6 +122,8 @@ def _is_wrapped(before: str, line: str, kind: str) -> bool:
         is_code = _CODE_LIKE.search(before) and _CODE_LIKE.search(line)
         is_running = (" " in before and " " in line) or bool(_HAS_END.search(line))
         return line != before and is_running and not is_code
+    if before.endswith((" the", " an", " of", " by", " and", " or", " with", " from", " than")):
+        return True
     is_title = before.count(" ") < 2 or (len(before) < 60 and before.split()[-1][0].isupper())
     if is_title or _ITEM.match(before) or _OPENER.match(line):
         return False
