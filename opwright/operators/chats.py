@@ -1,6 +1,6 @@
 """Where the text of a chat message is: plain content, a list of parts, or a tool call.
 
-It knows the shapes of OpenAI's, Anthropic's and ShareGPT's messages.
+It knows the shapes of OpenAI's, Anthropic's, Gemini's and ShareGPT's messages.
 """
 
 import json
@@ -16,6 +16,7 @@ _ROLES = {
 }
 _TEXT_KEYS = ("reasoning_content", "thinking", "text", "content", "value", "refusal")
 _PART_KEYS = ("content", "value", "tool_calls", "function", "function_call")
+_GEMINI_PART_KEYS = ("parts", "functionCall", "functionResponse", "function_response")
 
 
 def is_message(value: Any) -> bool:
@@ -23,6 +24,8 @@ def is_message(value: Any) -> bool:
         return False
     if "from" in value and "value" in value:
         return isinstance(value["from"], str) and isinstance(value["value"], str | list)
+    if "role" in value and isinstance(value.get("parts"), list):
+        return True
     content = value.get("content")
     has_parts = isinstance(content, list) and any(
         isinstance(p, dict) and "type" in p for p in content
@@ -52,11 +55,12 @@ def _text_places(holder: Any) -> Iterator[tuple[Any, Any, bool]]:
             yield from [(holder, index, False)] if isinstance(item, str) else _text_places(item)
     elif isinstance(holder, dict):
         for key, value in holder.items():
-            if key in ("arguments", "input") and isinstance(value, str | dict):
+            is_geminis = key in ("args", "response") and "name" in holder
+            if (key in ("arguments", "input") or is_geminis) and isinstance(value, str | dict):
                 yield holder, key, True
             elif key in _TEXT_KEYS and isinstance(value, str):
                 yield holder, key, holder.get("from") == "function_call"
-            elif key in _PART_KEYS:
+            elif key in _PART_KEYS or key in _GEMINI_PART_KEYS:
                 yield from _text_places(value)
 
 
@@ -91,7 +95,7 @@ def turn_of(message: dict[str, Any]) -> dict[str, Any]:
     """Its role, its text, and what else it shows: the tools that it calls, and its images."""
     places = list(_text_places(message))
     tools = [str(holder["name"]) for holder, _, is_call in places if is_call and "name" in holder]
-    content = message.get("content", message.get("value"))
+    content = message.get("content", message.get("value", message.get("parts")))
     parts = content if isinstance(content, list) else []
     media = [part for part in parts if not isinstance(part, str) and not any(_text_places(part))]
     return {

@@ -71,7 +71,7 @@ def _places(row: Row, path: str) -> list[tuple[Any, Any]]:
     if reaches_items(steps[-1]):
         return slots(row, path)
     holders = [holder[key] for holder, key in _slots_along(row, steps[:-1])]
-    is_content = steps[-1] in ("content", "value")
+    is_content = steps[-1] in ("content", "value", "parts")
     return [
         (holder, None if is_content and is_message(holder) else steps[-1])
         for holder in holders

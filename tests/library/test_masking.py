@@ -137,3 +137,21 @@ def test_the_counts_may_go_to_a_new_field_but_the_text_must_be_there(run, name):
     for wrong in ({"body": CARD}, {"text": [CARD]}):
         with pytest.raises(InputError, match="the field 'text'"):
             run(name, [wrong, wrong], count_key="found")
+
+
+@pytest.mark.parametrize("path", ["contents[].content", "contents[].parts"])
+def test_geminis_parts_are_masked(path):
+    def chat(address):
+        call = {"functionCall": {"name": "send", "args": {"to": address}}}
+        result = {"functionResponse": {"name": "send", "response": {"sent_to": address}}}
+        return [
+            {"role": "user", "parts": [{"text": f"Write to {address}"}]},
+            {"role": "model", "parts": [call]},
+            {"role": "user", "parts": [result]},
+        ]
+
+    rows = opwright.apply(
+        "mask_contacts", [{"contents": chat("ann@example.com")}], options={"input_key": path}
+    )
+
+    assert rows == [{"contents": chat("[EMAIL]")}]
