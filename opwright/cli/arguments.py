@@ -166,6 +166,12 @@ def add_embedding_model(parser: Any) -> None:
     )
 
 
+def add_debug_rounds(parser: argparse.ArgumentParser, summary: str) -> None:
+    parser.add_argument(
+        "--max-debug-rounds", type=int, default=3, metavar="N", help=f"{summary} (default: 3)"
+    )
+
+
 def add_report(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--report", metavar="FILE.html", help="write an HTML report of the run")
 

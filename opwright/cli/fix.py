@@ -26,13 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_step(parser, "the one that --feedback is about")
     add_expect(parser)
     add("--out", metavar="FILE.py", help="save the result here instead")
-    add(
-        "--max-debug-rounds",
-        type=int,
-        default=3,
-        metavar="N",
-        help="the most repairs to try (default: 3)",
-    )
+    shared.add_debug_rounds(parser, "the most repairs to try")
     shared.add_json(parser)
     shared.add_sandbox(parser)
     shared.add_model(parser)

@@ -31,13 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default="en",
         help="the language of descriptions and diagnoses",
     )
-    add(
-        "--max-debug-rounds",
-        type=int,
-        default=3,
-        metavar="N",
-        help="the most repairs for a step (default: 3)",
-    )
+    shared.add_debug_rounds(parser, "the most repairs for a step")
     shared.add_json(parser)
     shared.add_sandbox(parser)
     shared.add_model(parser)

@@ -26,7 +26,7 @@ from opwright.errors import InputError
 from opwright.models.chat import Chat
 from opwright.models.usage import Usage
 from opwright.operators.contract import Row
-from opwright.pipelines.applying import apply_job, output_paths
+from opwright.pipelines.applying import apply_job, job_workspace, output_paths
 from opwright.pipelines.job import SavedJob, is_job
 from opwright.pipelines.job_file import read_job
 from opwright.runner.job import Settings
@@ -34,7 +34,6 @@ from opwright.runner.outputs import Outputs as Files
 from opwright.runner.outputs import record_path
 from opwright.runner.rejects import rejects_path
 from opwright.runner.summary import Summary
-from opwright.runner.workspace import workspace_folder
 from opwright.storage import is_file, stamp
 from opwright.text import count, cut, digest
 
@@ -155,7 +154,7 @@ def _run(
     cancel: threading.Event,
 ) -> _Ran:
     def made_by(rows: Path) -> list[Path]:
-        workspace = workspace_folder(rows).with_suffix(".opwright-job")
+        workspace = job_workspace(rows)
         named = [path for path in output_paths(job, rows).values() if path]
         links = [workspace] if workspace.is_symlink() else []
         return [*named, rejects_path(rows), record_path(rows), *links]

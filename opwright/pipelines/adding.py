@@ -10,6 +10,7 @@ from opwright.code import syntax
 from opwright.commands.setup import Setup
 from opwright.errors import InputError
 from opwright.pipelines.assembling import on_data, with_arguments
+from opwright.pipelines.editing import with_step_at
 from opwright.pipelines.inspection import inspecting
 from opwright.pipelines.job import DATA, JobStep, SavedJob, default_name
 from opwright.pipelines.job_file import read_job
@@ -66,21 +67,6 @@ def position_after(job: SavedJob, after: str | None) -> int:
     if after is None:
         return len(job.steps)
     return 0 if after in (DATA, "0") else job.position_of(after) + 1
-
-
-def with_step_at(job: SavedJob, position: int, step: JobStep) -> SavedJob:
-    """Whatever took the rows of the step before it now takes this one's, so that it counts."""
-    previous = job.steps[position - 1].name if position else DATA
-
-    def rerouted(sources: dict[str, str]) -> dict[str, str]:
-        return {key: step.name if of == previous else of for key, of in sources.items()}
-
-    later = [
-        replace(s, reads=step.name if s.reads == previous else s.reads, tables=rerouted(s.tables))
-        for s in job.steps[position:]
-    ]
-    steps = [*job.steps[:position], step, *later]
-    return replace(job, steps=steps, outputs=rerouted(job.outputs))
 
 
 def name_for(code: str) -> str:

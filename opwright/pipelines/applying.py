@@ -113,6 +113,10 @@ def _require_own_rows(rows: StepInput) -> None:
             )
 
 
+def job_workspace(out: Path) -> Path:
+    return workspace_folder(out).with_suffix(".opwright-job")
+
+
 @contextmanager
 def _workspace(out: Path | None) -> Iterator[Path]:
     """Beside the output. After a stop it holds the finished steps that were too large to keep."""
@@ -120,7 +124,7 @@ def _workspace(out: Path | None) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(prefix="opwright-") as temporary:
             yield Path(temporary)
         return
-    folder = workspace_folder(out).with_suffix(".opwright-job").absolute()
+    folder = job_workspace(out).absolute()
     try:
         with lock_output(folder):
             try:

@@ -1,9 +1,16 @@
-"""Removes and moves a job's steps, so that whatever named one still reads the rows it should."""
+"""Adds, removes and moves a job's steps, so that whatever named one still reads the right rows."""
 
 from dataclasses import replace
 
 from opwright.errors import InputError
-from opwright.pipelines.job import DATA, SavedJob
+from opwright.pipelines.job import DATA, JobStep, SavedJob
+
+
+def with_step_at(job: SavedJob, position: int, step: JobStep) -> SavedJob:
+    """Whatever took the rows of the step before it now takes this one's, so that it counts."""
+    previous = job.steps[position - 1].name if position else DATA
+    later, outputs = _rerouted(job, position, previous, step.name)
+    return replace(job, steps=[*job.steps[:position], step, *later], outputs=outputs)
 
 
 def without_step(job: SavedJob, name: str) -> SavedJob:
@@ -46,13 +53,21 @@ def with_step_moved(job: SavedJob, name: str, up: bool) -> SavedJob:
             f"The job branches at {first.name}, so it cannot change places with {second.name}. "
             "Reorder them in the job's file."
         )
+    later, outputs = _rerouted(job, at + 2, second.name, first.name)
+    pair = [replace(second, reads=first.reads), replace(first, reads=None)]
+    return replace(job, steps=[*job.steps[:at], *pair, *later], outputs=outputs)
 
-    def renamed(names: dict[str, str]) -> dict[str, str]:
-        return {key: first.name if of == second.name else of for key, of in names.items()}
+
+def _rerouted(
+    job: SavedJob, start: int, old: str, new: str
+) -> tuple[list[JobStep], dict[str, str]]:
+    """The steps from `start` on, and the outputs, naming `new` wherever they named `old`."""
+
+    def renamed(sources: dict[str, str]) -> dict[str, str]:
+        return {key: new if source == old else source for key, source in sources.items()}
 
     later = []
-    for step in job.steps[at + 2 :]:
-        reads = first.name if step.reads == second.name else step.reads
+    for step in job.steps[start:]:
+        reads = new if step.reads == old else step.reads
         later.append(replace(step, reads=reads, tables=renamed(step.tables)))
-    pair = [replace(second, reads=first.reads), replace(first, reads=None)]
-    return replace(job, steps=[*job.steps[:at], *pair, *later], outputs=renamed(job.outputs))
+    return later, renamed(job.outputs)

@@ -47,9 +47,7 @@ def shrink_to(limit: int) -> tuple[int, int]:
     for folder, size in sizes.items():
         if limit and left <= limit:
             break
-        if (lock := _lock(folder, fcntl.LOCK_EX)) is not None:
-            shutil.rmtree(folder, ignore_errors=True)
-            os.close(lock)
+        if _remove_if_unused(folder):
             left -= size
     return total - left, left
 
@@ -99,9 +97,7 @@ class Kept:
         folder = kept_folder() / key
         if folder in self._locks:
             os.close(self._locks.pop(folder))
-        if (lock := _lock(folder, fcntl.LOCK_EX)) is not None:
-            shutil.rmtree(folder, ignore_errors=True)
-            os.close(lock)
+        _remove_if_unused(folder)
 
     def close(self) -> None:
         if self._locks:
@@ -130,6 +126,15 @@ def _private_folder(folder: Path) -> Path:
     # it holds rows as they were before any step masked them
     folder.mkdir(0o700, parents=True, exist_ok=True)
     return folder
+
+
+def _remove_if_unused(folder: Path) -> bool:
+    lock = _lock(folder, fcntl.LOCK_EX)
+    if lock is None:
+        return False
+    shutil.rmtree(folder, ignore_errors=True)
+    os.close(lock)
+    return True
 
 
 def _lock(folder: Path, kind: int) -> int | None:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from opwright.pipelines.adding import with_step_at
 from opwright.pipelines.assembling import step_using, with_arguments
+from opwright.pipelines.editing import with_step_at
 from opwright.pipelines.job_file import read_job
 from opwright.pipelines.saving import editable, save_job
 from opwright.store.notes import Notes, save_operator

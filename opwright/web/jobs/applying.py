@@ -8,13 +8,12 @@ from pathlib import Path
 
 from opwright.blocking import in_stoppable_thread
 from opwright.commands.setup import Setup, path_of
-from opwright.pipelines.applying import apply_job, output_paths
+from opwright.pipelines.applying import apply_job, job_workspace, output_paths
 from opwright.pipelines.inspection import settings_of
 from opwright.pipelines.job import SavedJob
 from opwright.runner.job import Job
 from opwright.runner.outputs import Outputs, record_path
 from opwright.runner.summary import Summary
-from opwright.runner.workspace import workspace_folder
 from opwright.storage import stamp
 from opwright.web import folder
 from opwright.web.applying import output_path
@@ -67,6 +66,5 @@ def outputs_of(job: SavedJob, out: Path) -> list[Path]:
 
 def job_output_path(job: SavedJob, name: str) -> Path:
     out = output_path(name)
-    workspace = workspace_folder(out).with_suffix(".opwright-job")
-    folder.require_no_links(record_path(out), workspace, *outputs_of(job, out))
+    folder.require_no_links(record_path(out), job_workspace(out), *outputs_of(job, out))
     return out

@@ -1,7 +1,7 @@
 """Adding, changing, moving and removing a job's steps. Each edit is saved in the job's file."""
 
-from opwright.pipelines.adding import position_after, with_step_at
-from opwright.pipelines.editing import with_step_moved, without_step
+from opwright.pipelines.adding import position_after
+from opwright.pipelines.editing import with_step_at, with_step_moved, without_step
 from opwright.target import bounded_target, require_target
 from opwright.web.forms import Form
 from opwright.web.jobs.options import with_options_in
