@@ -55,12 +55,13 @@ def overriding(defaults, *flags):
 
 
 def workers(parent=None):
+    """They have the command line of the fork server that is their parent."""
     found = []
     for child in psutil.Process(parent).children(recursive=True):
         try:
-            if any("boot.py" in part for part in child.cmdline()):
+            if all("boot.py" in " ".join(one.cmdline()) for one in (child, child.parent())):
                 found.append(child)
-        except psutil.Error:
+        except (psutil.Error, AttributeError):
             continue
     return found
 

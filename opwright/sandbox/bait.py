@@ -15,12 +15,11 @@ class Bait:
         self._listener: socket.socket | None = None
         try:
             Path(self._folder.name, PLANTED).write_text("planted")
-            port = self._listen()
+            self.port = self._listen()
         except BaseException:
             self.close()
             raise
-        # as the worker is told of them
-        self.arguments = [self._folder.name, str(port)]
+        self.folder = self._folder.name
 
     def close(self) -> None:
         if self._listener:

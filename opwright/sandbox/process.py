@@ -3,21 +3,16 @@
 import fcntl
 import os
 import select
-import signal
-import site
-import subprocess
-import sys
-import sysconfig
 import tempfile
 from collections import deque
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-import msgspec
-
 from opwright.open_files import allow_many_open_files
 from opwright.sandbox import channel
 from opwright.sandbox.bait import Bait
+from opwright.sandbox.child.forking import Start
+from opwright.sandbox.fork_server import Forked
 
 _KEPT_BYTES = 2000
 _PIPE_BYTES = 1 << 20
@@ -43,10 +38,7 @@ class Printed:
 
 
 class Process:
-    """Never blocks on the worker, which may have stopped reading or writing at any point.
-
-    On Linux the worker dies with the thread that made it, so that thread must outlive it.
-    """
+    """Never blocks on the worker, which may have stopped reading or writing at any point."""
 
     def __init__(self, hash_seed: int, tables: list[int], scratch_in: Path | None) -> None:
         """`tables` are descriptors for it to read."""
@@ -80,18 +72,9 @@ class Process:
                 with suppress(AttributeError, OSError):
                     fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
             passed = (commands, answers, replies, self._progress.fileno())
-            boot = Path(__file__).parent / "child" / "boot.py"
-            self._popen = subprocess.Popen(
-                [sys.executable, "-su", "-Xutf8", str(boot), ",".join(map(str, passed))]
-                + [str(os.getpid()), *self._bait.arguments, *_import_path()],
-                stdin=subprocess.DEVNULL,
-                stdout=stdout,
-                stderr=stderr,
-                pass_fds=(*passed, *tables),
-                cwd=self._scratch.name,
-                env=_start_up_environment(hash_seed),
-                start_new_session=True,
-            )
+            folders = os.fsencode(self._scratch.name), os.fsencode(self._bait.folder)
+            start = Start(*folders, self._bait.port, passed, [1, 2, *passed, *tables])
+            self._forked = Forked(hash_seed, start, [stdout, stderr, *passed, *tables])
             self._cleanup = cleanup.pop_all()
         self._printing = {out: self.stdout, err: self.stderr}
         self._outgoing = {end: deque[memoryview]() for end in (self._commands, self._answers)}
@@ -134,7 +117,7 @@ class Process:
         used = 0
         # a file that is open but has no name is seen only here, and only on Linux
         with suppress(OSError):
-            for descriptor in Path(f"/proc/{self._popen.pid}/fd").iterdir():
+            for descriptor in Path(f"/proc/{self._forked.pid}/fd").iterdir():
                 status = descriptor.stat()
                 if status.st_nlink == 0:
                     used += status.st_size
@@ -152,11 +135,7 @@ class Process:
 
     def kill(self) -> int:
         """End the worker and whatever it started. Returns its exit status."""
-        if self._popen.returncode is None:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._popen.pid, signal.SIGKILL)
-            self._popen.kill()
-        status = self._popen.wait()
+        status = self._forked.kill()
         for descriptor in list(self._printing):
             with suppress(BlockingIOError):
                 self._read_printed(descriptor)
@@ -189,28 +168,3 @@ class Process:
         # folders nested past the recursion limit are left to the system's own clean-up
         with suppress(OSError, RecursionError):
             self._scratch.cleanup()
-
-
-def _import_path() -> list[str]:
-    """The standard library and installed packages; never the user's project or a checkout."""
-    # Homebrew's Python names the same folders both by links and by their real paths
-    standard = Path(sysconfig.get_path("stdlib")).resolve()
-    packages = [*site.getsitepackages(), str(Path(msgspec.__file__).parents[1])]
-    installed = {Path(folder).resolve() for folder in packages}
-    return [
-        entry
-        for entry in filter(os.path.isabs, sys.path)
-        if Path(entry).resolve() in installed
-        or Path(entry).resolve().is_relative_to(standard)
-        or Path(entry).name in ("site-packages", "dist-packages", "lib-dynload")
-    ]
-
-
-def _start_up_environment(hash_seed: int) -> dict[str, str]:
-    """Read while Python starts; the worker empties it before an operator loads."""
-    # a fixed seed makes runs repeat; fewer malloc arenas keep threads within the address space
-    environment = {"PYTHONHASHSEED": str(hash_seed), "MALLOC_ARENA_MAX": "2"}
-    # otherwise each chunk's memory goes back to the kernel, and is faulted in again for the next
-    environment |= {"MALLOC_TRIM_THRESHOLD_": str(32 << 20), "MALLOC_MMAP_THRESHOLD_": str(8 << 20)}
-    needed = ("LD_LIBRARY_PATH", "PYTHONHOME")
-    return environment | {name: os.environ[name] for name in needed if name in os.environ}

@@ -18,6 +18,7 @@ from opwright.errors import InputError
 from opwright.sandbox import channel
 from opwright.sandbox.calls import Calls, Server
 from opwright.sandbox.channel import ChannelError, Fault
+from opwright.sandbox.fork_server import START_SECONDS
 from opwright.sandbox.isolation import isolation_for
 from opwright.sandbox.limits import Limits
 from opwright.sandbox.process import Process
@@ -25,7 +26,6 @@ from opwright.sandbox.results import ChunkResult, fits, from_operator, without_d
 from opwright.sandbox.side_tables import SideTable, side_tables
 from opwright.storage import home
 
-_START_SECONDS = 60.0
 _TICK_SECONDS = 0.05
 _ANSWER_TICK_SECONDS, _MANY_CALLS = 0.01, 16
 # a stream that sorts or groups does its work after the last row, so it earns time for each row
@@ -222,7 +222,7 @@ class Worker:
             private=_private_folders(),
         )
         self._process.send(settings)
-        deadline = time.monotonic() + _START_SECONDS
+        deadline = time.monotonic() + START_SECONDS
         while not self._process.hung_up and time.monotonic() < deadline:
             for message, _ in self._process.pump(_TICK_SECONDS):
                 assert isinstance(message, channel.Confined)

@@ -122,7 +122,7 @@ def busy():
     found = {}
     for sandbox in workers():
         with suppress(psutil.Error, AttributeError):
-            worker = sandbox.parent()
+            worker = sandbox.parent().parent()
             # one that has just been killed has no command line
             if "".join(worker.cmdline()).startswith("ray::Map"):
                 found[worker.ppid()] = worker

@@ -39,7 +39,7 @@ def hanging(scratch, *arguments, on_hang_up=signal.SIG_DFL):
             while not list(scratch.glob("*/started")):
                 assert run.poll() is None, run.stderr.read()
                 time.sleep(0.02)
-            children = psutil.Process(run.pid).children()
+            children = psutil.Process(run.pid).children(recursive=True)
             yield run
             assert children and not any(child.is_running() for child in children)
             assert list(scratch.iterdir()) == []

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from opwright.sandbox import process
+from opwright.sandbox import fork_server
 from opwright.sandbox.bait import Bait
 from opwright.sandbox.child import seatbelt
 from opwright.sandbox.child.proof import unproved
@@ -40,7 +40,13 @@ seatbelt.ctypes.CDLL = library
 def problem_with(change, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     with closing(Bait()) as bait:
-        line = [sys.executable, "-c", CONFINED_WITH.format(change=change), *bait.arguments]
+        line = [
+            sys.executable,
+            "-c",
+            CONFINED_WITH.format(change=change),
+            bait.folder,
+            str(bait.port),
+        ]
         return subprocess.check_output(line, text=True).strip()
 
 
@@ -69,7 +75,7 @@ def test_each_worker_is_held_to_the_proof():
 
 def test_bait_that_is_gone_proves_nothing():
     with closing(Bait()) as bait:
-        folder = Path(bait.arguments[0])
+        folder = Path(bait.folder)
 
     assert all(act in unproved(folder, 0) for act in ACTS)
 
@@ -84,7 +90,7 @@ def test_without_a_network_the_listener_is_a_unix_socket(monkeypatch):
 
     monkeypatch.setattr(socket, "create_server", no_loopback)
     with closing(Bait()) as bait:
-        assert bait.arguments[1] == "0" and Path(bait.arguments[0], "socket").is_socket()
+        assert bait.port == 0 and Path(bait.folder, "socket").is_socket()
 
 
 def test_the_bait_is_gone_before_any_operator_loads(tmp_path, monkeypatch):
@@ -108,4 +114,4 @@ def test_a_standard_library_that_is_reached_by_a_link_is_found(tmp_path, monkeyp
     (link := tmp_path / "opt").symlink_to(standard := sysconfig.get_path("stdlib"))
     monkeypatch.setattr(sysconfig, "get_path", lambda _: str(link))
 
-    assert standard in process._import_path()
+    assert standard in fork_server._import_path()

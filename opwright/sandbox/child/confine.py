@@ -84,7 +84,7 @@ def _restrict_on_linux(readable: list[Path]) -> str:
         # `landlock` words a refusal from the kernel's version, and cannot parse one like 6.1.85+
         return "the kernel refused Landlock"
     if threads > 1:
-        return "a package starts a thread whenever Python starts (see its .pth file); remove it"
+        return "a package starts a thread in every forked process (see its .pth file); remove it"
     return ""
 
 

@@ -1,7 +1,6 @@
 """A confined worker tries three things that must be refused, whatever confined it."""
 
-# `socket` would add several milliseconds to each start
-import _socket
+import socket
 from collections.abc import Callable
 from pathlib import Path
 
@@ -29,7 +28,7 @@ def _is_refused(attempt: Callable[[], object]) -> bool:
 
 
 def _connect(folder: Path, port: int) -> None:
-    connection = _socket.socket(_socket.AF_INET if port else _socket.AF_UNIX)
+    connection = socket.socket(socket.AF_INET if port else socket.AF_UNIX)
     try:
         connection.settimeout(5)
         connection.connect(("127.0.0.1", port) if port else str(folder / SOCKET))
