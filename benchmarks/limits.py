@@ -33,11 +33,13 @@ SERVICES: dict[str, Callable[[], Bucket | Window]] = {
 }
 
 
-def simulated(calls: int = 3000) -> bool:
+def simulated() -> bool:
     met = []
     for name, make in SERVICES.items():
         for says_when in (False, True):
             service = make()
+            # in a short run, the first minute's allowance would outweigh the pace
+            calls = max(3000, round(20 * service.burst))
             seconds, refused = simulate(Throttle(), service, calls, says_when=says_when)
             share = (calls - service.burst) / seconds / service.rate
             label = f"{name}, {'with' if says_when else 'no'} Retry-After"

@@ -7,9 +7,10 @@ from opwright.models import retrying
 
 # services count by the minute, and a call does not arrive at the very moment that it is sent
 _MINUTE = 60.6
-_LONGEST_PAUSE_SECONDS, _LONG_BLOCK_SECONDS, _MEMORY_SECONDS = 4, 2, 300
+_LONGEST_PAUSE_SECONDS, _LONG_BLOCK_SECONDS, _MEMORY_SECONDS = 6, 2, 300
 # fewer calls than this between two refusals say nothing exact about the limit
 _ENOUGH_CALLS = 10
+_MOST_PATIENCE = 4
 
 
 class Throttle:
@@ -33,8 +34,10 @@ class Throttle:
         self._next_goes_alone = False
         # calls a second as of then; a guess is soon raised
         self._rate, self._is_guess = math.inf, False
-        # calls a second that got through before the last refusal, and the most that ever did
-        self._through = self._proved = 0.0
+        # the most calls a second that ever got through between two refusals
+        self._proved = 0.0
+        # the rate that was last refused, and how many times longer it waits to try that again
+        self._ceiling, self._patience = math.inf, 1
         # the time and the total when the last long block ended
         self._reopened = (-math.inf, 0)
         # since when calls have only been refused
@@ -79,7 +82,7 @@ class Throttle:
             self._starts.remove(started)
         if self.refusing_since is None:
             self.refusing_since = now
-        self._paused_until = max(self._paused_until, now + asked)
+        self._next_call = max(self._next_call, now + asked)
         # it was on its way before the last refusal was known, and so is no news
         if started < self._last_refused:
             return
@@ -98,14 +101,20 @@ class Throttle:
         """It rises slowly while near the limit that was learned, and then ever faster."""
         if self._rate == math.inf or self._is_guess:
             return self._rate * 1.02 ** min(self._accepted, 1000)
-        seconds = now - self._last_refused
-        return self._rate * (1 + 0.05 * (self._accepted / 200) ** 2 + (seconds / 600) ** 2)
+        calls, seconds = self._accepted, now - self._last_refused
+        rise = 0.05 * (calls / 200) ** 2 + (seconds / 600) ** 2
+        return self._rate * (1 + rise / self._patience**2)
 
     def _learn(self, now: float) -> None:
         rate, seconds = self._rate_at(now), max(now - self._first_refused, 0.001)
         through = min(rate, self._accepted / seconds)
         is_exact = self._accepted >= _ENOUGH_CALLS
         self._is_guess = seconds > _MEMORY_SECONDS + self._accepted / self._rate
+        # refused at about the same rate again, so that is the limit, and each trial has a price
+        is_near = all(math.isclose(rate, other, rel_tol=0.15) for other in (through, self._ceiling))
+        is_confirmed = self._accepted >= 4 * _ENOUGH_CALLS and is_near
+        self._patience = min(2 * self._patience, _MOST_PATIENCE) if is_confirmed else 1
+        self._ceiling = rate
         if self._is_guess:
             recent = [start for start in self._starts if now - start < _MINUTE] or [now]
             self._rate = 0.7 * len(recent) / max(now - recent[0], 1)
@@ -114,10 +123,12 @@ class Throttle:
             self._rate = 1.5 * self._proved
         elif self._accepted <= 2:
             self._rate = max(0.8 * rate, through)
-        elif is_exact and math.isclose(through, self._through, rel_tol=0.02):
-            self._rate = 0.97 * through
+        elif is_confirmed:
+            self._rate = 0.95 * rate
         else:
-            self._rate = max(0.92 * rate, 0.97 * through)
+            # a longer step down, the less has got through
+            step = min(0.92, (through / rate) ** 0.2) if is_exact else 0.92
+            self._rate = max(step * rate, 0.97 * through)
         if is_exact:
             self._proved = max(self._proved, 0.9 * through)
-        self._through, self._first_refused = through, now
+        self._first_refused = now

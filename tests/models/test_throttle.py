@@ -11,7 +11,11 @@ from opwright.models.throttle import Throttle
         (lambda: Bucket(8, 480), True),
         (lambda: Bucket(20, 20), True),
         (lambda: Bucket(20, 2), False),
+        (lambda: Bucket(20, 2), True),
+        (lambda: Bucket(10, 1), True),
         (lambda: Window(20, 1), False),
+        (lambda: Window(20, 1), True),
+        (lambda: Window(0.25, 60), False),
         (lambda: Window(10, 10, fixed=True), True),
     ],
 )
