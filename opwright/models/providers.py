@@ -27,6 +27,7 @@ _HOSTS = {
     "generativelanguage.googleapis.com": "gemini",
     "openrouter.ai": "openrouter",
 }
+SERVICES = tuple(_HOSTS.values())
 _KEY_PREFIXES = {
     "sk-ant-": "anthropic",
     "sk-or-": "openrouter",
@@ -43,7 +44,7 @@ def provider_of(name: str) -> str:
     """Where litellm sends this model when it is given no address. Empty if it would not know."""
     prefix, slash, _ = name.partition("/")
     if slash:
-        return prefix if prefix in _HOSTS.values() or prefix in load_litellm().provider_list else ""
+        return prefix if prefix in SERVICES or prefix in load_litellm().provider_list else ""
     for pattern, provider in _NAMES.items():
         if re.match(pattern, name):
             return provider

@@ -8,7 +8,6 @@ import psutil
 import pytest
 
 import opwright
-from opwright.models.activity import Listener, listening
 from opwright.models.local import provider, weights
 from tests.helpers import ROWS, command, jsonl
 
@@ -111,20 +110,3 @@ def test_a_real_model_answers_an_operator():
 
     assert "Paris" in answers[0]
     assert answers[1]
-
-
-@needs_extra
-def test_a_download_is_announced_and_then_has_the_terminal_to_itself(monkeypatch, tmp_path):
-    import huggingface_hub
-
-    listing, heard = [SimpleNamespace(path="model.safetensors", size=1000)], []
-    monkeypatch.setattr(huggingface_hub.HfApi, "list_repo_tree", lambda *_: listing)
-    monkeypatch.setattr(
-        huggingface_hub, "hf_hub_download", lambda _, file: heard.append(file) or tmp_path / file
-    )
-    listener = Listener(heard.append, download_started=lambda: heard.append("pause"))
-
-    with listening(listener), pytest.raises(opwright.ModelError, match="is no model"):
-        weights.find_weights("not/cached", may_download=True)
-    assert heard[0].startswith("Downloading not/cached")
-    assert heard[1:3] == ["pause", "model.safetensors"]

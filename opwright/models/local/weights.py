@@ -9,7 +9,10 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from opwright.errors import RefusedError
+from opwright.models import variables
 from opwright.models.activity import listener
+from opwright.models.local import download
+from opwright.models.providers import SERVICES
 
 SMALLER_MODEL = "local/HuggingFaceTB/SmolLM2-1.7B-Instruct"
 _SIZES = {
@@ -81,7 +84,7 @@ def _cached(name: str) -> Path | None:
 
 
 def _download(name: str, may_download: bool) -> Path:
-    from huggingface_hub import HfApi, constants, hf_hub_download
+    from huggingface_hub import HfApi, constants
 
     if not may_download:
         raise RefusedError(
@@ -94,18 +97,27 @@ def _download(name: str, may_download: bool) -> Path:
             for file in HfApi().list_repo_tree(name)
             if hasattr(file, "size") and any(fnmatch(file.path, pattern) for pattern in _WANTED)
         }
-        size = sum(files.values())
-        cache = Path(constants.HF_HUB_CACHE)
-        note = memory_note(size)
-        listener.get().notice(f"Downloading {name}, {size / 1e9:.1f} GB, once, to {cache}. {note}")
+        size, cache = sum(files.values()), Path(constants.HF_HUB_CACHE)
+        note, left = memory_note(size), max(size - download.bytes_here(name), 0)
         free = shutil.disk_usage(next(p for p in (cache, *cache.parents) if p.exists())).free
-        if free < size:
-            raise RefusedError(f"Only {free / 1e9:.1f} GB of disk is free. Set HF_HOME elsewhere.")
+        if free < left:
+            raise RefusedError(
+                f"{name} needs {left / 1e9:.1f} GB of disk in {cache}, and {free / 1e9:.1f} GB is "
+                "free. Set HF_HOME elsewhere."
+            )
+        if hint := _hint_of_a_key():
+            listener.get().notice(hint)
+        amount = f"the last {left / 1e9:.1f} GB" if left < size else f"{size / 1e9:.1f} GB"
+        listener.get().notice(
+            f"Downloading {name}, {amount}, to {cache}. If you stop, the next run goes on from "
+            f"there. {note}"
+        )
         listener.get().download_started()
         # not snapshot_download, which lists the files again in a way that some mirrors lack
-        for file in files:
-            hf_hub_download(name, file)
-        return Path(hf_hub_download(name, "config.json")).parent
+        paths = {file: download.fetch(name, file) for file in sorted(files, key=files.__getitem__)}
+        if "config.json" not in paths:
+            raise RefusedError(f"{name} is no model: it needs config.json and .safetensors files.")
+        return paths["config.json"].parent
     except RefusedError:
         raise
     # the hub's client raises the errors of whichever HTTP library its version uses
@@ -114,6 +126,17 @@ def _download(name: str, may_download: bool) -> Path:
             f"Could not download {name} from huggingface.co: {str(error).strip()[:300]}\n"
             "Check the name and the network and run again, or name another model with --model."
         ) from None
+
+
+def _hint_of_a_key() -> str:
+    for service in SERVICES:
+        if variables.variable(key := variables.provider_names(service, {}).api_key):
+            return (
+                f"{key} is set. To use that service instead, which is quicker and more often "
+                f"right, stop this and add --model {service}/MODEL, with one of its models. It "
+                "is paid, and sees sample rows."
+            )
+    return ""
 
 
 def memory_note(weight_bytes: int) -> str:
