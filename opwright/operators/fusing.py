@@ -1,7 +1,7 @@
 """Several maps in one worker, so that a row is read and written once for all of them."""
 
-import math
 from collections.abc import Callable
+from math import isfinite
 from typing import Any
 
 from opwright.operators.contract import ContractError, Row, bound_method, input_path
@@ -21,11 +21,12 @@ def fused(steps: list[tuple[str, dict[str, Any], bool]]) -> Callable[[Row], Row]
     def run(row: Row) -> Row:
         for method in methods:
             fields = method(row)
-            for value in fields.values():
-                if type(value) not in _PLAIN:
-                    fields = _as_read(fields)
-                    break
-            row |= fields
+            # for one or two fields this is quicker than `|=`
+            for name in fields:
+                value = fields[name]
+                if type(value) not in _PLAIN and not (type(value) is float and isfinite(value)):
+                    value = _as_read(value)
+                row[name] = value
         return {}
 
     return run
@@ -42,7 +43,7 @@ def _whole(method: Callable[[Row], Row]) -> Callable[[Row], Row]:
 def _as_read(value: Any) -> Any:
     """A copy, as the next step would read it from JSON. What is in doubt is left to JSON itself."""
     kind = type(value)
-    if kind in _PLAIN or (kind is float and math.isfinite(value)):
+    if kind in _PLAIN or (kind is float and isfinite(value)):
         return value
     if kind is list or kind is tuple:
         return [_as_read(item) for item in value]

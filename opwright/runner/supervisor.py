@@ -91,11 +91,9 @@ class WorkerSupervisor:
             dropped=result.counts.count(0) - len(result.faults),
             seconds=time.monotonic() - started,
         )
-        lines = (
-            list(chain.from_iterable(map(repeat, chunk.lines, result.counts)))
-            if track_lines
-            else ()
-        )
+        lines = chunk.lines if track_lines else ()
+        if track_lines and result.counts.count(1) < len(lines):
+            lines = list(chain.from_iterable(map(repeat, lines, result.counts)))
         return replace(
             chunk,
             body=result.lines,
