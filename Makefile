@@ -22,7 +22,7 @@ lint: .venv/dev.installed
 	$(BIN)/mypy
 
 docs: .venv/dev.installed
-	$(BIN)/python -m tests.docs.cli_reference
+	PYTHONPATH=opwright/datagenflow/embedded $(BIN)/python -m tests.docs.generate
 
 bench: .venv/dev.installed
 	$(BIN)/python -m benchmarks.startup

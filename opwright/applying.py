@@ -22,8 +22,8 @@ from opwright.models.settings import CallArguments
 from opwright.operators.bases import Operator, warn_every_time
 from opwright.operators.contract import Row
 from opwright.pipelines.job import is_job
+from opwright.runner.engines import run_on_its_engine
 from opwright.runner.job import Settings, prepare
-from opwright.runner.local import run_job
 from opwright.runner.outputs import Outputs
 from opwright.runner.summary import Summary
 from opwright.storage import StrPath
@@ -166,16 +166,7 @@ def _runner(
     else:
         job = prepare(operators, data, settings)
     job.cancel = cancel
-
-    def run(outputs: Outputs, stream: IO[bytes] | None) -> Summary:
-        if settings.engine == "ray":
-            from opwright.runner.cluster.engine import run_on_ray
-
-            return run_on_ray(job, outputs, resume)
-        outputs = outputs.with_default_rejects(job.names, job.files)
-        return run_job(job, outputs, resume, stream).summary
-
-    return run
+    return lambda outputs, stream: run_on_its_engine(job, outputs, resume, stream)
 
 
 def _in_memory(run: Run, outputs: Outputs) -> Rows:

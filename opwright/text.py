@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import re
+from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
@@ -137,3 +138,10 @@ def dollars(amount: float) -> str:
     """In cents, or to two digits where that would hide a small sum."""
     places = 1 - math.floor(math.log10(amount)) if 0 < amount < 0.1 else 2
     return f"${amount:,.{places}f}"
+
+
+def describe_usage(usage: Mapping[str, int], cost: float | None) -> str:
+    cached = f", {usage['cached_tokens']:,} cached" if usage["cached_tokens"] else ""
+    tokens = f"{usage['input_tokens']:,} in, {usage['output_tokens']:,} out{cached}"
+    price = "; price unknown" if cost is None else f"; {dollars(cost)}" if usage["calls"] else ""
+    return f"{tokens}, in {count(usage['calls'], 'model call')}{price}"

@@ -18,6 +18,7 @@ from opwright.code.arguments import argument_names
 from opwright.code.inputs import inputs_of
 from opwright.errors import InputError, ModelError, UnusableReplyError
 from opwright.models.chat import configured_chat
+from opwright.models.settings import CallSettings
 from opwright.operators.bases import Chain, Operator, Row, StreamOperator
 from opwright.operators.contract import METHODS, ContractError, RejectRow, input_path, mapped
 from opwright.operators.inputs import InputWatch, Need, watched
@@ -47,9 +48,11 @@ class ModelServing(Serving):
         model: str | None = None,
         api_base: str | None = None,
         model_options: dict[str, Any] | None = None,
+        private: bool = False,
     ) -> None:
-        self._chat = configured_chat(model, api_base, model_options, may_download=True)
-        self._settings = model, api_base, model_options
+        calls = CallSettings(private=private)
+        self._chat = configured_chat(model, api_base, model_options, True, calls)
+        self._settings = model, api_base, model_options, private
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ModelServing, self._settings
@@ -86,10 +89,11 @@ def load(
         return _loaded(saved, name_or_file, options, serving, allow_missing_fields)
     job = job_of(name_or_file, options, {})
     job.require_chain("`load`", "Run it with `opwright.apply`.")
-    operators = []
+    operators, is_private = [], job.with_privacy(CallSettings()).private
     for step in job.steps:
         own = step.options | step.files
-        operators.append(_loaded(step.saved, step.use, own, serving, allow_missing_fields))
+        saved = replace(step.saved, stored={"private": is_private})
+        operators.append(_loaded(saved, step.use, own, serving, allow_missing_fields))
     return reduce(Chain, operators)
 
 
@@ -102,7 +106,9 @@ def _loaded(
 ) -> Operator:
     given = saved.options | saved.files(options) | options
     filename = str(saved.path or f"<{name}>")
-    origin = Origin(os.fspath(name), saved.source, filename, given, {}, serving is not None)
+    origin = Origin(
+        os.fspath(name), saved.source, filename, given, {}, serving is not None, saved.is_private
+    )
     return _built(origin, serving, allow_missing_fields)
 
 
@@ -113,8 +119,9 @@ def _built(origin: Origin, serving: Serving | None, allow_missing_fields: bool) 
     )
     arguments = origin.arguments | {name: str(path) for name, path in paths.items()}
     tables = _tables(source, arguments)
+    configured = serving or ModelServing(private=origin.is_private)
     try:
-        operator = build(source, origin.filename, arguments, serving or ModelServing(), tables)
+        operator = build(source, origin.filename, arguments, configured, tables)
     except ContractError as error:
         raise InputError(f"{origin.name}: {error}") from None
     names = argument_names(source) or arguments

@@ -58,8 +58,14 @@ def keep_after(error: BaseException, session: Session) -> str | None:
         # raising would hide the error that ended the run
         listener.get().notice(f"The draft could not be kept. {problem}")
         return None
-    if path and isinstance(error, OpwrightError):
-        error.args = (f"{error}\nThe draft so far is in {path}.",)
-    elif path:
-        listener.get().notice(f"The draft so far is in {path}.")
+    if path:
+        tell_after(error, f"The draft so far is in {path}.")
     return path
+
+
+def tell_after(error: BaseException, advice: str) -> None:
+    """In the error's own message, if it is one that users are shown."""
+    if isinstance(error, OpwrightError):
+        error.args = (f"{error}\n{advice}",)
+    else:
+        listener.get().notice(advice)

@@ -29,7 +29,7 @@ from opwright.models.usage import Usage
 from opwright.sandbox.channel import Isolation
 from opwright.sandbox.worker import Program
 from opwright.store.write_cache import Attempt
-from opwright.text import printable, strict_json
+from opwright.text import count, printable, strict_json
 
 UNCONFINED = "It ran in a process of its own, but unconfined."
 _ROWS_SHOWN = 4
@@ -106,6 +106,7 @@ class Result(Outcome):
     # only for an operator from the cache that needed repairs: the drafts of the run that wrote it
     earlier_drafts: list[Attempt] = []
     _changes: Changes | None = PrivateAttr(None)
+    _is_private: bool = PrivateAttr(False)
     _subject: Program | Path | None = PrivateAttr(None)
 
     @computed_field  # type: ignore[prop-decorator]
@@ -123,6 +124,17 @@ class Result(Outcome):
     def subject(self) -> Program | Path | None:
         """What it is the verdict on: the operator with its arguments, or a job's file."""
         return self._subject
+
+    @property
+    def is_private(self) -> bool:
+        return self._is_private
+
+    def require_all_kinds_confirmed(self) -> None:
+        """For `--strict`."""
+        unconfirmed = self.coverage.kinds - self.coverage.confirmed_kinds if self.coverage else 0
+        if self.success and unconfirmed:
+            self.success = False
+            self.error = f"--strict: no example speaks for {count(unconfirmed, 'kind')} of row."
 
     def of(self, subject: Program | Path | None) -> "Result":
         self._subject = subject
@@ -195,6 +207,7 @@ def result_of(session: Session) -> Result:
         disagreement=differing,
         earlier_drafts=recalled_attempts(session),
     )
+    result._is_private = session.context.chat.private
     check = session.draft.check if session.has_draft else None
     if check and check.evidence:
         result._changes = changes_of(check.evidence, _ROWS_SHOWN)

@@ -328,7 +328,7 @@ class Session:
         saved = {name: value for name, value in self.request if name in Notes.model_fields}
         code = (draft or self.draft).code if self.has_draft else ""
         saved |= self.history.answers.to_save(self.request, code)
-        return Notes(**saved, data=self.context.data_path)
+        return Notes(**saved, data=self.context.data_path, private=self.context.chat.private)
 
     def save(self, path: Path | None = None) -> None:
         """Writes a draft that passed: to the request's output path, unless another is given."""

@@ -3,7 +3,7 @@
 import argparse
 import sys
 from contextlib import redirect_stdout
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import IO
 
@@ -14,8 +14,8 @@ from opwright.cli.output import print_json
 from opwright.data.readers import Data
 from opwright.errors import InputError
 from opwright.pipelines.job import SavedJob, is_job
+from opwright.runner.engines import run_on_its_engine
 from opwright.runner.job import DEFAULT_CONCURRENCY, ENGINES, Job, Settings, prepare
-from opwright.runner.local import run_job
 from opwright.runner.outputs import Outputs
 from opwright.runner.summary import ApplyError, Summary
 from opwright.text import printable
@@ -125,12 +125,7 @@ def _applied(
         return apply_job(saved, data, settings, outputs, stream, fresh=fresh, showing=showing_rows)
     job = _chain(arguments, saved, data, "Ray")
     with showing_rows(job):
-        if arguments.engine == "ray":
-            from opwright.runner.cluster.engine import run_on_ray
-
-            return run_on_ray(job, outputs, arguments.resume)
-        outputs = outputs.with_default_rejects(job.names, job.files)
-        return run_job(job, outputs, arguments.resume, stream).summary
+        return run_on_its_engine(job, outputs, arguments.resume, stream)
 
 
 def _saved_job(arguments: argparse.Namespace) -> SavedJob | None:
@@ -145,6 +140,7 @@ def _saved_job(arguments: argparse.Namespace) -> SavedJob | None:
         return job
     data = shared.data_from(arguments)
     job = job if data is None else on_data(job, data)
+    job = replace(job, private=job.private or arguments.private)
     is_own_file = job.path and job.path.resolve() == arguments.save_job.resolve()
     job = save_job(job, None if is_own_file else arguments.save_job)
     print(printable(f"Saved the job in {arguments.save_job}."), file=sys.stderr)

@@ -7,12 +7,11 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING, TextIO
 
-from opwright.cli.output import describe_usage
 from opwright.models.activity import Exchange, Listener, listening
 from opwright.runner.job import Job
 from opwright.runner.size import rough_rows
 from opwright.runner.summary import OperatorSummary, Summary
-from opwright.text import count, dollars, printable
+from opwright.text import count, describe_usage, dollars, printable
 
 if TYPE_CHECKING:
     from opwright.runner.estimate import Estimate

@@ -9,9 +9,8 @@ from rich.text import Text
 from opwright.authoring.result import Result, StepOutcome
 from opwright.authoring.steps.compare import Disagreement
 from opwright.checking.kinds.wording import describe_diff, describe_question, describe_reach
-from opwright.cli.output import describe_usage
 from opwright.code.fields import fields_read
-from opwright.text import count, cut, printable, show
+from opwright.text import count, cut, describe_usage, printable, show
 from opwright.views.terminal import changed_rows
 
 _STYLES = {"verified": "bold green", "ran": "bold cyan", "inconclusive": "bold yellow"}

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from opwright.blocking import wait_for
 from opwright.cli import arguments as shared
-from opwright.cli.output import describe_usage, print_json
+from opwright.cli.output import print_json
 from opwright.cli.setup import add_workflow, set_up, workflow_config
 from opwright.commands.workflow_names import WORKFLOWS
 from opwright.evaluation.results import TaskResult, totals_of
 from opwright.evaluation.running import evaluate
 from opwright.evaluation.settings import Settings
-from opwright.text import count, cut, first_line, printable, show
+from opwright.text import count, cut, describe_usage, first_line, printable, show
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -13,7 +13,6 @@ from opwright.errors import InputError
 from opwright.storage import StrPath
 from opwright.store.notes import notes_of
 from opwright.store.saved import SavedOperator, open_operator
-from opwright.text import count
 
 
 async def check(operator: StrPath, setup: Setup, strict: bool = False) -> Result:
@@ -36,10 +35,8 @@ async def check(operator: StrPath, setup: Setup, strict: bool = False) -> Result
             about.next_step = next_step(session, setup, str(operator))
     result = result_of(session)
     result.next_step = about.next_step
-    unconfirmed = result.coverage.kinds - result.coverage.confirmed_kinds if result.coverage else 0
-    if strict and result.success and unconfirmed:
-        result.success = False
-        result.error = f"--strict: no example speaks for {count(unconfirmed, 'kind')} of row."
+    if strict:
+        result.require_all_kinds_confirmed()
     if recalled:
         result.warnings.insert(0, f"No data was given, so it ran on {recalled}, as when written.")
     elif has_no_rows and saved.stored and not result.success:

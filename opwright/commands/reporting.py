@@ -36,8 +36,6 @@ def next_step(session: Session, setup: Setup, path: str | None) -> str:
     words = [path]
     for file in _files(setup.data):
         words += ["--data", str(file)]
-    if setup.private:
-        words.append("--private")
     check = session.draft.check
     missed = check and check.examples_met < len(session.request.examples)
     lead = "If the examples are right, have" if missed else "Have"

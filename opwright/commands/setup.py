@@ -100,6 +100,7 @@ def saved_session(saved: SavedOperator, setup: Setup, may_download: bool, **aske
     notes = notes_of(saved)
     kept = notes.model_dump(include={"language", "category", "regressions", "set_aside"})
     kept |= {"target": notes.target[:MAX_TARGET_CHARACTERS], "examples": notes.examples}
+    setup = replace(setup, private=setup.private or saved.is_private)
     session = new_session(setup, may_download, **kept | asked)
     # its notes do not say which of their examples were answers about real rows
     session.context = replace(session.context, typed=frozenset())

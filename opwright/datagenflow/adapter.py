@@ -94,8 +94,8 @@ async def run_block(
                 raise
             session.settle(among_all=True)
             stopped = cut(" ".join(str(error).split()), 1000)
-            return _outputs(host, session, record_of(session, seconds, saved_as, stopped))
-        new = record_of(session, seconds, saved_as)
+            return _outputs(host, session, record_of(session, earlier, seconds, saved_as, stopped))
+        new = record_of(session, earlier, seconds, saved_as)
         is_news = said or (earlier and new.model_dump() != record.model_dump())
         return _outputs(host, session, new) if is_news else {}
 

@@ -46,6 +46,7 @@ def save_record(export: Path, number: int | None, out: Path) -> tuple[Exported, 
         )
     session = session_for(_seed_here(chosen.state), Limits())
     restore(session, record, trust_verdict=True)
+    session.context.chat.private = bool(record.write_state and record.write_state.private)
     if not is_free(session, out):
         raise InputError(f"{out} or its notes hold something else. Give --out another name.")
     save_at(session, out)

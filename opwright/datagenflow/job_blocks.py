@@ -13,8 +13,8 @@ from opwright.datagenflow.seed_values import seed_fields
 from opwright.errors import InputError, ModelError, OpwrightError
 from opwright.models.chat import Chat
 from opwright.models.config import ModelConfig
-from opwright.models.settings import is_private_by_default
-from opwright.pipelines.chosen_model import ChosenModel, using_model
+from opwright.models.privacy import require_fit_for_rows
+from opwright.models.settings import ChosenModel, is_private_by_default
 from opwright.pipelines.confining import confined
 from opwright.text import cut, strict_json
 
@@ -44,28 +44,36 @@ def with_privacy(
 
 
 async def run_job_block(
-    host: HostContext, work: Callable[[], Awaitable[Outputs]], new_chat: Callable[[], Chat]
+    host: HostContext,
+    work: Callable[[ChosenModel], Awaitable[Outputs]],
+    new_chat: Callable[[], Chat],
 ) -> Outputs:
     """`work` runs off the host's loop, with the host's model. What it gives is made storable."""
 
+    def chat(private: bool) -> Chat:
+        made = new_chat()
+        made.private |= private
+        return made
+
     async def with_the_model() -> Outputs:
-        with using_model(ChosenModel(new_chat, await _config_of(new_chat()))):
-            return await work()
+        return await work(ChosenModel(chat, await _config_of(new_chat())))
 
     outputs: Outputs = strict_json(await run_for(host, with_the_model))
     return outputs
 
 
-async def _config_of(chat: Chat) -> Callable[[], ModelConfig]:
+async def _config_of(chat: Chat) -> Callable[[bool], ModelConfig]:
     """A job whose steps call no model runs on a host that has none."""
     try:
         given, problem = await chat.parameters_for_rows(), ""
     except OpwrightError as error:
         given, problem = {}, str(error)
 
-    def config() -> ModelConfig:
+    def config(private: bool) -> ModelConfig:
         if problem:
             raise ModelError(problem)
+        if private and not chat.send_rows:
+            require_fit_for_rows(given, is_row_model=bool(chat.for_rows))
         rest = dict(given)
         name, base, key = (rest.pop(part, "") or "" for part in ("model", "api_base", "api_key"))
         metadata = rest.pop("metadata", None)

@@ -21,13 +21,14 @@ from opwright.datagenflow.paths import as_in_a_seed, free_path, seed_input, seed
 from opwright.datagenflow.seed_values import seed_fields
 from opwright.errors import InputError, OpwrightError
 from opwright.models.chat import Chat
+from opwright.models.settings import ChosenModel
 from opwright.models.usage import Usage
 from opwright.pipelines.job import SavedJob
 from opwright.pipelines.job_file import read_job
 from opwright.pipelines.planning import Wishes, draft_of, plan
 from opwright.pipelines.saving import STEPS_FOLDER, require_job_path, save_job
 from opwright.storage import StrPath, is_file
-from opwright.text import cut, digest, fit, printable
+from opwright.text import cut, describe_usage, digest, fit, printable
 
 _OF_THE_RESULT = ["success", "verdict", "proof", "error", "warnings", "job_steps", "questions"]
 OUTPUTS = [review.FIELD, *_OF_THE_RESULT, "job_path", "job_files"]
@@ -66,11 +67,11 @@ async def plan_block(
                 usage, result.warnings = result.usage, warnings + result.warnings
                 return _outputs(result, wishes, is_saved=scratch is None)
 
-    async def work() -> Outputs:
+    async def work(model: ChosenModel) -> Outputs:
         seed = seeds.with_usual_names(state_of(host, OUTPUTS))
         # a value that is neither true nor false must not pass for false
         options.switch("private", seed.get("private"), False)
-        setup = _setup_in(seed)
+        setup = replace(_setup_in(seed), chosen=model)
         read = [setup.data, setup.examples, _rows_or_file(seed, "expect"), *setup.files.values()]
         known = [seeds.identity(each) for each in read]
         remember = cache.memo(host.trace_id, digest(seed, known, settings))
@@ -173,6 +174,7 @@ def _summary(result: Result, target: str, where: str, files: dict[str, str]) -> 
     if result.coverage:
         lines.append(f"Reach: {describe_reach(result.coverage)}")
     lines += ["Is this right? " + "\n".join(describe_question(q, [])) for q in result.questions]
+    lines.append(f"Tokens: {describe_usage(result.usage.model_dump(), result.cost)}")
     lines += [f"Warning: {warning}" for warning in result.cautions()]
     code = "\n".join(f"# {name}\n{text}" for name, text in files.items())
     return printable("\n".join(filter(None, lines)) + f"\n\n{cut(code, _CODE_SHOWN)}").rstrip()

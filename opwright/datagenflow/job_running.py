@@ -24,6 +24,7 @@ from opwright.datagenflow.paths import DATA_DIR, as_in_a_seed, free_path, seed_p
 from opwright.datagenflow.seed_values import all_came_out, lost_fields, seed_fields
 from opwright.errors import InputError
 from opwright.models.chat import Chat
+from opwright.models.settings import ChosenModel
 from opwright.models.usage import Usage
 from opwright.operators.contract import Row
 from opwright.pipelines.applying import apply_job, job_workspace, output_paths
@@ -35,7 +36,7 @@ from opwright.runner.outputs import record_path
 from opwright.runner.rejects import rejects_path
 from opwright.runner.summary import Summary
 from opwright.storage import is_file, stamp
-from opwright.text import count, cut, digest
+from opwright.text import count, cut, describe_usage, digest
 
 SUMMARY, ROWS, REJECTS, SAVED = "job_summary", "job_rows", "job_rejects", "job_output"
 OUTPUTS = [SUMMARY, ROWS, REJECTS, SAVED]
@@ -77,16 +78,19 @@ async def run_saved_job(
     """`model` sets this block's results apart in its cache."""
     usage = Usage()
 
-    async def run(job: SavedJob, data: Data, out: Path | None, scratch: Path) -> _Ran:
+    async def run(
+        job: SavedJob, data: Data, out: Path | None, scratch: Path, settings: Settings
+    ) -> _Ran:
         nonlocal usage
         cancel = threading.Event()
         ran = await in_stoppable_thread(
-            cancel, lambda: _run(job, data, out, scratch, choices, cancel)
+            cancel, lambda: _run(job, data, out, scratch, settings, cancel)
         )
         usage = Usage(**ran.summary.usage)
         return ran
 
-    async def work() -> Outputs:
+    async def work(chosen: ChosenModel) -> Outputs:
+        settings = Settings(max_calls=choices.max_calls, require_fields=True, chosen=chosen)
         state, in_seed = state_of(host, OUTPUTS), seed_fields(host)
         source, data = _source(host, state, choices.rows_field)
         # rows that may yet be refused are never written
@@ -98,7 +102,7 @@ async def run_saved_job(
             side = [stamp(path) for step in job.steps for path in step.program({}).files.values()]
             key = digest(repr(job.steps), job.outputs, job.reading, side, seeds.identity(data))
             remember = cache.memo(host.trace_id, digest(key, out, choices, model))
-            ran = await remember("run", lambda: run(job, data, out, Path(folder)))
+            ran = await remember("run", lambda: run(job, data, out, Path(folder), settings))
         if not isinstance(data, list):
             outputs, lost = _of_rows(ran), []
         elif source:
@@ -150,7 +154,7 @@ def _run(
     data: Data,
     out: Path | None,
     scratch: Path,
-    choices: Choices,
+    settings: Settings,
     cancel: threading.Event,
 ) -> _Ran:
     def made_by(rows: Path) -> list[Path]:
@@ -162,7 +166,6 @@ def _run(
     if out:
         out = free_path(out, lambda path: not any(map(os.path.lexists, made_by(path))))
     rows = out or scratch / "rows.jsonl"
-    settings = Settings(max_calls=choices.max_calls, require_fields=True)
     # a seed's repetitions are meant to be asked of the model again
     fresh = not isinstance(data, Path)
     summary = apply_job(job, data, settings, Files(rows, None, None), fresh=fresh, cancel=cancel)
@@ -226,6 +229,8 @@ def _summary(ran: _Ran) -> str:
     lines = [f"{first}, {summary.rejected:,} set aside." if summary.rejected else f"{first}."]
     if ran.files:
         lines.append(f"Written to {', '.join(map(as_in_a_seed, ran.files))}.")
+    if summary.usage["calls"]:
+        lines.append(f"Tokens: {describe_usage(summary.usage, summary.cost)}")
     for number, step in enumerate(summary.operators, 1):
         lines.append(f"{number}. {step.name}: {step.rows_in:,} in, {step.rows_out:,} out")
     return "\n".join(lines)

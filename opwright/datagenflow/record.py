@@ -12,6 +12,7 @@ from opwright.authoring.request import bad_setting
 from opwright.authoring.result import Outcome, outcome_of
 from opwright.authoring.session import Session
 from opwright.checking.kinds.review import Question
+from opwright.models.usage import Usage
 from opwright.text import fit
 
 FIELDS = [*Outcome.model_fields, "saved_as", "write_state"]
@@ -30,6 +31,9 @@ class WriteState(BaseModel):
     stopped: str = ""
     # once a block has said so, it holds for those that follow
     private: bool = False
+    # of all the blocks so far. The host adds up tokens too, but not dollars
+    usage: Usage = Usage()
+    cost: float | None = 0.0
 
 
 class Record(Outcome):
@@ -72,7 +76,11 @@ def restore(session: Session, record: Record, trust_verdict: bool) -> None:
 
 
 def record_of(
-    session: Session, timeout: float | None, saved_as: str | None, stopped: str = ""
+    session: Session,
+    earlier: WriteState | None,
+    timeout: float | None,
+    saved_as: str | None,
+    stopped: str = "",
 ) -> Record:
     """It holds only the current and the best draft, since the host stores it about 21 times."""
     outcome, history = outcome_of(session), session.history
@@ -84,8 +92,17 @@ def record_of(
     kept = {history.current, max(checked).number} if checked else {history.current}
     drafts = {number: draft for number, draft in history.drafts.items() if number in kept}
     trimmed = history.model_copy(update={"drafts": drafts})
+    usage = session.context.usage
+    if earlier:
+        usage += earlier.usage.costing(earlier.cost)
+    private = session.context.chat.private
     state = WriteState(
-        history=trimmed, timeout=timeout, stopped=stopped, private=session.context.chat.private
+        history=trimmed,
+        timeout=timeout,
+        stopped=stopped,
+        private=private,
+        usage=usage,
+        cost=usage.cost,
     )
     return Record(**dict(outcome), saved_as=saved_as, write_state=state)
 

@@ -10,7 +10,7 @@ from opwright.datagenflow import seeds
 from opwright.datagenflow.layout import field_order
 from opwright.datagenflow.paths import as_in_a_seed
 from opwright.datagenflow.record import FIELDS, Record
-from opwright.text import count, cut, printable
+from opwright.text import count, cut, describe_usage, printable
 
 # the host's table looks for this very name
 FIELD = "assistant"
@@ -43,6 +43,8 @@ def summary(record: Record, request: Request, in_seed: set[str]) -> str:
         lines.append(f"Editor: {opinion}")
     lines += [f"Assumed: {assumption}" for assumption in record.assumptions]
     lines += _questions(record)
+    if (usage := record.write_state.usage).calls:
+        lines.append(f"Tokens: {describe_usage(usage.model_dump(), record.write_state.cost)}")
     warnings = record.cautions()
     # a pipeline that only checks code has to be given it
     if names := ", ".join(n for n in (FIELD, *FIELDS) if n in in_seed and n != "operator_code"):

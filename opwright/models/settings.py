@@ -1,7 +1,8 @@
 """What every command can say of its model calls, beside the writer's name and address."""
 
 import math
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from opwright.errors import InputError
@@ -10,6 +11,7 @@ from opwright.models.config import ModelConfig, resolve_model, resolve_row_model
 from opwright.models.privacy import require_fit_for_rows
 
 if TYPE_CHECKING:
+    from opwright.models.chat import Chat
     from opwright.models.meter import Meter
 
 PRIVATE = "OPWRIGHT_PRIVATE"
@@ -28,6 +30,16 @@ class CallArguments(TypedDict, total=False):
     send_rows: bool
 
 
+@dataclass(frozen=True)
+class ChosenModel:
+    """The model of a front end that has its own. Each is told whether the data must be private."""
+
+    # a new one for each session, which counts its own tokens
+    chat: Callable[[bool], "Chat"]
+    # for an operator's own calls. It is not asked for unless one makes some
+    for_rows: Callable[[bool], ModelConfig]
+
+
 @dataclass(frozen=True, kw_only=True)
 class CallSettings:
     # the model that answers an operator's own calls, if it is not the writer
@@ -41,6 +53,8 @@ class CallSettings:
     # no value of the data goes to a model, except to the row model if it is local or `send_rows`
     private: bool = False
     send_rows: bool = False
+    # in place of the model that the flags and the environment name
+    chosen: ChosenModel | None = field(default=None, repr=False, compare=False)
     # holds the meter once there is one. A copy shares it, so all the runs of a command do
     meters: list["Meter"] = field(default_factory=list, repr=False, compare=False)
 
@@ -62,7 +76,7 @@ class CallSettings:
 
     def call_settings(self) -> dict[str, Any]:
         """To give the same ones, and the same meter, to other settings."""
-        return {name: getattr(self, name) for name in (*CallArguments.__annotations__, "meters")}
+        return {field.name: getattr(self, field.name) for field in fields(CallSettings)}
 
     def is_private(self) -> bool:
         return bool(self.private) or is_private_by_default()
@@ -76,6 +90,8 @@ class CallSettings:
         self, model: str | None, api_base: str | None, options: dict[str, Any]
     ) -> ModelConfig:
         """For `apply`, which has no writer: the only model that it calls gets all the options."""
+        if self.chosen:
+            return self.chosen.for_rows(self.is_private())
         if for_rows := self.model_for_rows(model, api_base):
             config = replace(for_rows, options=options | for_rows.options)
         else:

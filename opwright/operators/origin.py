@@ -17,6 +17,7 @@ class Origin:
     # its attributes of the same names as its arguments, as they were once it was built
     attributes: dict[str, Any]
     has_own_serving: bool
+    is_private: bool
 
     def arguments_of(self, operator: object) -> dict[str, Any]:
         """With those that have been set on the operator since."""

@@ -29,7 +29,7 @@ async def add_step(
     """`write` saves the operator to `out`, if that is given. A job that is not there is begun."""
     is_new = not require_job_path(path).exists()
     job = on_data(SavedJob([], path), setup.data) if is_new else read_job(path)
-    position = position_after(job, after)
+    position, setup = position_after(job, after), job.with_privacy(setup)
     step = JobStep(job.free_name("new step"), options=setup.options)
     step = replace(step, files={name: Path(file) for name, file in setup.files.items()})
     before = with_arguments(replace(job, steps=job.steps[:position]), {}, {})

@@ -51,6 +51,7 @@ def apply_job(
 ) -> Summary:
     """The rows go to `outputs.rows`, or else to `stream`. With `fresh`, nothing kept is used."""
     started, paths = time.monotonic(), output_paths(job, outputs.rows)
+    settings = job.with_privacy(settings)
     summary = Summary(operators=[OperatorSummary(step.name) for step in job.steps])
     summary.out = str(outputs.rows) if outputs.rows else None
     with _workspace(outputs.rows) as folder, closing(Kept()) as kept, logging_to(outputs.log):
@@ -85,7 +86,7 @@ def apply_job(
 def as_chain(job: SavedJob, data: Data, settings: Settings, user: str) -> Job:
     """For an engine that runs all the steps at once."""
     job.require_chain(user, "Run it on this machine, or split it into several jobs.")
-    return chain_of(job.steps, job.to_read(data), settings, {})
+    return chain_of(job.steps, job.to_read(data), job.with_privacy(settings), {})
 
 
 def output_paths(job: SavedJob, out: Path | None) -> dict[str, Path | None]:

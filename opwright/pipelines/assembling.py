@@ -83,6 +83,7 @@ def _joined(names: Sequence[StrPath | JobStep], overridden: Iterable[str]) -> Sa
             part = read_job(name, overridden)
             part.require_chain("A chain", "Apply it by itself.")
             steps = part.steps
+            job = replace(job, private=job.private or part.private)
             if not job.steps:
                 job = replace(job, reading=part.reading)
         else:

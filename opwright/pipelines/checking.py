@@ -22,7 +22,6 @@ from opwright.pipelines.running import Results
 from opwright.pipelines.wanted import Standing, Wanted
 from opwright.runner.summary import ROW_COUNTS
 from opwright.store.notes import notes_of
-from opwright.text import count
 
 _WEAKEST_FIRST = ("failed", "untested", "inconclusive", "ran", "verified")
 _PARTIAL = f"To spare the model, a step that calls it was given only its first {MODEL_ROWS} rows."
@@ -85,10 +84,8 @@ async def check_job(
     whole.warnings += given.wanted.expected.notices if given.wanted.expected else []
     if any(result.is_partial for result in earlier.values()):
         whole.warnings.append(_PARTIAL)
-    unconfirmed = whole.coverage.kinds - whole.coverage.confirmed_kinds if whole.coverage else 0
-    if strict and whole.success and unconfirmed:
-        whole.success = False
-        whole.error = f"--strict: no example speaks for {count(unconfirmed, 'kind')} of row."
+    if strict:
+        whole.require_all_kinds_confirmed()
     return whole
 
 

@@ -13,7 +13,6 @@ from opwright.errors import InputError
 from opwright.models.activity import listener, listening
 from opwright.models.log import logging_to
 from opwright.models.usage import Usage
-from opwright.pipelines.chosen_model import with_chosen_chat
 from opwright.pipelines.job import JobStep, SavedJob
 from opwright.pipelines.results import StepInput, StepResult
 from opwright.pipelines.running import Results, StepRunner, passing_runner, table_files
@@ -82,7 +81,7 @@ class Inspection:
             asked["target"] = step.target
         setup = setup.with_arguments_of(step.saved)
         session = saved_session(step.saved, setup, bool(asked.get("need_debug")), **asked)
-        self.sessions.append(with_chosen_chat(session))
+        self.sessions.append(session)
         return session
 
     def getting_through(self, job: SavedJob, step: JobStep, earlier: Results) -> Goal:
@@ -101,7 +100,7 @@ class Inspection:
 @contextmanager
 def inspecting(job: SavedJob, setup: Setup) -> Iterator[Inspection]:
     """On the data of `setup`, or else on the job's own."""
-    data = job.data if setup.data is None else setup.data
+    data, setup = job.data if setup.data is None else setup.data, job.with_privacy(setup)
     if data is not None and not can_be_reread(data):
         raise InputError("A job's data is read more than once, so give a file or a list.")
     outer, said = listener.get(), set[str]()

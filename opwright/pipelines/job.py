@@ -5,18 +5,20 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from opwright.code import syntax
 from opwright.data.files import DataFile, one_or_several, parts_of
 from opwright.data.readers import Data
 from opwright.errors import InputError
+from opwright.models.settings import CallSettings
 from opwright.sandbox.worker import Program
 from opwright.store.saved import SavedOperator
 from opwright.text import show
 
 # as a step's `from`: the rows that the job is given
 DATA = "data"
+Calls = TypeVar("Calls", bound=CallSettings)
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,13 @@ class SavedJob:
     examples: list[dict[str, Any]] = field(default_factory=list)
     # how its data is read, where a command does not say: the fields of a DataFile
     reading: dict[str, Any] = field(default_factory=dict)
+    # as if every command were given --private
+    private: bool = False
+
+    def with_privacy(self, settings: Calls) -> Calls:
+        """The settings, made private if the job or any of its steps is."""
+        has_private_step = any(step.operator and step.operator.is_private for step in self.steps)
+        return replace(settings, private=settings.private or self.private or has_private_step)
 
     @property
     def is_chain(self) -> bool:

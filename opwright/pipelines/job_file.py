@@ -83,6 +83,7 @@ class _Reader:
             ordered=fields.get("ordered", False),
             examples=fields.get("examples", []),
             reading=fields.get("read", {}),
+            private=fields.get("private", False),
         )
         if job.expect and not job.data:
             self._fail(["expect"], "`expect` is the result wanted of `data`. Name that file too.")

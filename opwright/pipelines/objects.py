@@ -41,7 +41,7 @@ def _of_result(result: Result) -> Path | JobStep:
     if isinstance(result.subject, Path):
         return result.subject
     program, operator = result.subject, syntax.operator_in(result.operator_code)
-    saved = SavedOperator(result.operator_code, {})
+    saved = SavedOperator(result.operator_code, {"private": result.is_private})
     name = operator.name if operator else "operator"
     return JobStep(name, name, saved, options=program.options, files=program.files)
 
@@ -59,7 +59,7 @@ def _of_loaded(operator: object, origin: Origin) -> JobStep:
         if isinstance(value, str | os.PathLike) and _names_a_file(name, value)
     }
     options = next(read_rows([{k: v for k, v in arguments.items() if k not in files}])).row
-    saved = SavedOperator(origin.source, {})
+    saved = SavedOperator(origin.source, {"private": origin.is_private})
     return JobStep(default_name(origin.name), origin.name, saved, options=options, files=files)
 
 

@@ -3,19 +3,18 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from opwright.authoring.keeping import keep_draft
+from opwright.authoring.keeping import keep_draft, tell_after
 from opwright.authoring.result import Result, result_of
 from opwright.blocking import in_daemon_thread
 from opwright.commands.setup import Setup, new_session, path_of, require_distinct
 from opwright.data.readers import Data
 from opwright.data.sampling import choose_sample
 from opwright.data.sources import load_sample
-from opwright.errors import InputError, OpwrightError
+from opwright.errors import InputError
 from opwright.models.activity import listener
 from opwright.operators.side_tables import reading_options_of
 from opwright.pipelines.assembling import on_data
 from opwright.pipelines.checking import Given, check_job, check_step, given_for
-from opwright.pipelines.chosen_model import with_chosen_chat
 from opwright.pipelines.inspection import Inspection, inspecting
 from opwright.pipelines.job import DATA, JobStep, SavedJob
 from opwright.pipelines.job_file import read_job
@@ -60,6 +59,8 @@ def draft_of(out: Path) -> Path:
 async def plan(wishes: Wishes, setup: Setup) -> Result:
     job = _new_job(wishes, setup)
     draft = draft_of(require_job_path(wishes.out))
+    if is_file(draft) and (earlier := read_job(draft)).target == job.target:
+        job = replace(job, steps=earlier.steps, outputs=earlier.outputs, private=earlier.private)
     given = given_for(job, setup, wishes.expect, wishes.ordered)
     await require_sandbox()
     with inspecting(job, setup) as inspection:
@@ -69,7 +70,7 @@ async def plan(wishes: Wishes, setup: Setup) -> Result:
             result = await check_job(job, inspection, given, known=known)
         except BaseException as error:
             if is_file(draft):
-                _tell_of(
+                tell_after(
                     error, f"The finished steps are in {draft}. Run the same command to go on."
                 )
             raise
@@ -93,13 +94,13 @@ class _Planner:
         self._there_already = set(self._steps_folder.glob("*.py"))
 
     async def begin(self, job: SavedJob, draft: Path) -> SavedJob:
-        """The draft of this very request if there is one, and else a new outline."""
-        if is_file(draft) and (earlier := read_job(draft)).target == job.target:
+        """A job that has steps already is the draft of this very request."""
+        session = new_session(self._inspection.setup, True, language=self._wishes.language)
+        self._inspection.sessions.append(session)
+        job = replace(job, private=session.context.chat.private)
+        if job.steps:
             listener.get().notice(f"Going on from {draft}. Delete it to plan afresh.")
-            return save_job(replace(job, steps=earlier.steps, outputs=earlier.outputs, path=draft))
-        setup = self._inspection.setup
-        session = new_session(setup, True, language=self._wishes.language)
-        self._inspection.sessions.append(with_chosen_chat(session))
+            return save_job(replace(job, path=draft))
         tables = await in_daemon_thread(self._tables)
 
         async def ask() -> str:
@@ -225,10 +226,3 @@ def _new_job(wishes: Wishes, setup: Setup) -> SavedJob:
     given = given_for(job, setup, None, False).wanted.examples
     examples = [example.model_dump() for example in given]
     return replace(job, expect=expect, ordered=bool(expect) and wishes.ordered, examples=examples)
-
-
-def _tell_of(error: BaseException, advice: str) -> None:
-    if isinstance(error, OpwrightError):
-        error.args = (f"{error}\n{advice}",)
-    else:
-        listener.get().notice(advice)

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import opwright
-from opwright.pipelines.chosen_model import chosen_config
 from opwright.pipelines.job import JobStep, SavedJob
 from opwright.pipelines.keys import HASHED_BYTES, checksum
 from opwright.pipelines.results import StepInput
@@ -30,7 +29,7 @@ def write_record(
     model = None
     if any(step.uses_model for step in job.steps):
         given = settings.model, settings.api_base, settings.model_options
-        model = (chosen_config() or settings.model_in_a_run(*given)).name
+        model = settings.model_in_a_run(*given).name
     outputs = summary.outputs.values() or [str(summary.out)]
     record = {
         "version": FORMAT_VERSION,

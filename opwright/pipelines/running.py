@@ -12,7 +12,6 @@ from pathlib import Path
 from opwright.data.readers import Data, DataFile
 from opwright.errors import InputError
 from opwright.models.usage import Usage
-from opwright.pipelines.chosen_model import with_chosen_model
 from opwright.pipelines.job import DATA, JobStep, SavedJob
 from opwright.pipelines.kept import Kept
 from opwright.pipelines.keys import data_key, step_key
@@ -163,11 +162,11 @@ class StepRunner:
 def chain_of(steps: list[JobStep], data: Data, settings: Settings, earlier: Results) -> Job:
     def steps_within(limits: Limits) -> list[Step]:
         return [
-            make_step(at, s.name, s.program(table_files(s, earlier)), limits, s.saved.path)
+            make_step(at, s.name, s.program(table_files(s, earlier)), limits, s.saved)
             for at, s in enumerate(steps)
         ]
 
-    return with_chosen_model(job_for(steps_within, data, settings))
+    return job_for(steps_within, data, settings)
 
 
 def table_files(step: JobStep, earlier: Mapping[str, StepResult]) -> dict[str, Path]:

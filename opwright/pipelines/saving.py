@@ -121,7 +121,7 @@ def _file_of(job: SavedJob) -> Path:
 
 def _holds(path: Path, code: str, notes: Notes) -> bool:
     saved = open_operator(path)
-    same = {"target", "examples", "options", "regressions", "set_aside"}
+    same = {"target", "examples", "options", "regressions", "set_aside", "private"}
     return saved.source == code and notes_of(saved).model_dump(include=same) == notes.model_dump(
         include=same
     )
@@ -178,6 +178,7 @@ def _job_fields(job: SavedJob, folder: Path) -> dict[str, Any]:
     whole = {
         "version": FORMAT_VERSION,
         "target": job.target,
+        "private": job.private,
         "data": relative(job.data),
         "read": job.reading,
         "expect": relative(job.expect),

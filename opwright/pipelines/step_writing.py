@@ -6,7 +6,6 @@ from typing import Any
 from opwright.authoring import loop
 from opwright.authoring.session import Session
 from opwright.commands.setup import new_session, running
-from opwright.pipelines.chosen_model import with_chosen_chat
 from opwright.pipelines.inspection import Inspection
 from opwright.pipelines.job import JobStep, SavedJob
 from opwright.pipelines.running import Results
@@ -20,7 +19,7 @@ async def write_step(
     setup = inspection.setup_for(step, rows, earlier)
     setup = replace(setup, goal=inspection.getting_through(job, step, earlier))
     session = new_session(setup, True, target=step.target, method=step.method, **asked)
-    inspection.sessions.append(with_chosen_chat(session))
+    inspection.sessions.append(session)
     async with running(session, setup):
         await loop.run(session)
     return session

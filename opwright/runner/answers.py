@@ -47,7 +47,7 @@ class Answers:
     def ask(self, position: int, row: str, question: Question) -> Future[str]:
         asked = question.prompt, question.system_prompt
         key = own = digest(position, row, *asked, question.repeat)
-        if self._shares_answers and not question.repeat:
+        if self._shares_answers and not question.wants_another:
             key = digest(*asked)
         answer = self._answer(position, key, own, question)
         return asyncio.run_coroutine_threadsafe(answer, background_loop())

@@ -18,6 +18,7 @@ from opwright.runner.summary import OperatorSummary, Summary
 from opwright.sandbox.channel import MAX_THREADS
 from opwright.sandbox.limits import Limits, resolve_limits
 from opwright.storage import StrPath
+from opwright.store.saved import SavedOperator
 from opwright.text import digest
 
 DEFAULT_CONCURRENCY = 8
@@ -120,7 +121,8 @@ class Job:
         """The same job for another version of its one operator."""
         (old,) = self.steps
         program = replace(old.program, source=source)
-        return replace(self, steps=[make_step(0, old.name, program, self.limits, old.path)])
+        saved = SavedOperator(source, {}, old.path)
+        return replace(self, steps=[make_step(0, old.name, program, self.limits, saved)])
 
     def typed_inputs(self) -> list[DataFile]:
         """The files whose columns' types an output keeps."""
@@ -163,6 +165,8 @@ def job_for(steps_within: Callable[[Limits], list[Step]], data: Data, settings: 
         raise InputError("--address names a Ray cluster. Give --engine ray too, or leave it out.")
     limits = resolve_limits(settings.timeout, settings.memory)
     steps = steps_within(limits)
+    if any(step.is_private for step in steps):
+        settings = replace(settings, private=True)
     tables = [table for step in steps for table in step.program.tables().values()]
     left_out = list(dict.fromkeys(notice for table in tables for notice in table.notices))
     files = list_files(data, left_out.append) if isinstance(data, str | os.PathLike) else []

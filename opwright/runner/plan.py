@@ -29,6 +29,7 @@ class Step:
     uses_model: bool
     threaded: bool = False
     path: Path | None = None
+    is_private: bool = False
 
 
 def plan_chain(
@@ -54,17 +55,18 @@ def plan_chain(
         )
         if names.count(name) > 1:
             name = f"{name} ({position + 1})"
-        steps.append(make_step(position, name, program, limits, operator.path))
+        steps.append(make_step(position, name, program, limits, operator))
     return steps
 
 
 def make_step(
-    position: int, name: str, program: Program, limits: Limits, path: Path | None
+    position: int, name: str, program: Program, limits: Limits, saved: SavedOperator
 ) -> Step:
     is_stream = _base(name, program, limits) == "StreamOperator"
     uses_model = syntax.calls_model(program.source)
+    threaded = syntax.wants_threads(program.source)
     return Step(
-        position, name, program, is_stream, uses_model, syntax.wants_threads(program.source), path
+        position, name, program, is_stream, uses_model, threaded, saved.path, saved.is_private
     )
 
 

@@ -17,8 +17,9 @@ class Question:
     row: int
     prompt: str
     system_prompt: str
-    # how often this row has asked the same before: each asking deserves an answer of its own
+    # how often this row has asked the same before, and whether it now wants another answer
     repeat: int
+    wants_another: bool = False
 
 
 class DeclinedError(Exception):
@@ -41,6 +42,7 @@ class Calls:
         self._server = server
         self._pending: list[_PendingCall] = []
         self._repeats: Counter[tuple[int, int]] = Counter()
+        self._rows_read = 0
         # kept here and not in the worker, so that no operator can turn a refusal into a value
         self.declined: dict[int, str] = {}
 
@@ -48,9 +50,14 @@ class Calls:
         if not ask.prompts:
             raise channel.ChannelError("a model call with no prompt")
         futures: deque[Future[str]] = deque()
+        # a stream with no more prompts than new rows is asking for each row, and not trying again
+        is_for_new_rows = len(ask.prompts) <= ask.rows_read - self._rows_read
+        self._rows_read = ask.rows_read
         for prompt in _with_schema(ask) if ask.schema else ask.prompts:
             key = (ask.row, hash((prompt, ask.system_prompt)))
-            question = Question(ask.row, prompt, ask.system_prompt, self._repeats[key])
+            repeat = self._repeats[key]
+            wants_another = repeat > 0 and not is_for_new_rows
+            question = Question(ask.row, prompt, ask.system_prompt, repeat, wants_another)
             futures.append(self._server(question))
             self._repeats[key] += 1
         self._pending.append(_PendingCall(ask, futures, []))

@@ -150,6 +150,8 @@ class Ask(Message):
     # for `generate_json`: the schema as JSON, and the prompt's paragraph that asks for it
     schema: str = ""
     form: str = ""
+    # in a stream: how many rows it has read so far
+    rows_read: int = 0
 
 
 TO_WORKER: msgspec.json.Decoder[Message] = msgspec.json.Decoder(

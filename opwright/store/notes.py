@@ -32,6 +32,7 @@ class Notes(BaseModel):
     lines: dict[str, int] = {}
     # where the user's library lists it, beside the category that its base implies
     category: str = "Default"
+    private: bool = False
 
 
 def notes_of(saved: SavedOperator) -> Notes:
@@ -51,9 +52,9 @@ def save_operator(path: Path, code: str, notes: Notes) -> None:
         "data": notes.data and relative(notes.data),
         "files": {name: relative(file) for name, file in notes.files.items()},
     }
-    # an earlier release would pass over such rows in silence, but can read notes without any
-    stored["version"] = FORMAT_VERSION if notes.set_aside else 1
-    for name in ("set_aside", "lines"):
+    # an earlier release would pass over these in silence, but can read notes without them
+    stored["version"] = FORMAT_VERSION if notes.set_aside or notes.private else 1
+    for name in ("set_aside", "lines", "private"):
         if not stored[name]:
             del stored[name]
     if packages := packages_needed(code):

@@ -25,6 +25,7 @@ class _Arguments(msgspec.Struct):
     options: dict[str, Any] = {}
     data: str | None = None
     files: dict[str, str] = {}
+    private: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,11 @@ class SavedOperator:
     options: dict[str, Any] = field(default_factory=dict)
     data_path: Path | None = None
     file_paths: dict[str, Path] = field(default_factory=dict)
+
+    @property
+    def is_private(self) -> bool:
+        """Whether it was written with `--private`, which then holds for every later command."""
+        return bool(self.stored.get("private"))
 
     def data(self) -> Path | None:
         """The file that it was written on, if that is still at hand."""

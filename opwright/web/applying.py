@@ -11,7 +11,6 @@ from opwright.checking.evidence import Run
 from opwright.data.files import extension
 from opwright.data.formats import BY_EXTENSION
 from opwright.data.readers import DataFile, Record
-from opwright.models.config import ModelConfig
 from opwright.models.settings import CallSettings
 from opwright.runner.job import Settings, prepare
 from opwright.runner.local import run_job
@@ -51,7 +50,6 @@ class Application:
         self,
         operator: Path,
         dataset: Dataset,
-        model: ModelConfig | None,
         calls: CallSettings,
         resume: bool,
         changed: Callable[[], None],
@@ -65,7 +63,7 @@ class Application:
         def work() -> None:
             settings = Settings(require_fields=True, **calls.call_settings())
             job = prepare(operator, dataset.file, settings)
-            job.progress, job.cancel, job.chosen_model = advance, cancel, model
+            job.progress, job.cancel = advance, cancel
             outputs = Outputs(self.out, None, None).with_default_rejects(job.names, job.files)
             summary = run_job(job, outputs, resume).summary
             if summary.rejects_file:

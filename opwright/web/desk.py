@@ -15,7 +15,6 @@ from opwright.commands.failing_rows import FailingRows
 from opwright.commands.fix import repair_on
 from opwright.commands.setup import Setup, path_of, running
 from opwright.errors import InputError
-from opwright.models.config import ModelConfig
 from opwright.models.log import logging_to
 from opwright.operators.contract import Row
 from opwright.store.saved import open_operator
@@ -162,16 +161,14 @@ class Desk:
 
         await self._start(work)
 
-    async def apply(self, out: Path, model: ModelConfig | None, resume: bool) -> None:
+    async def apply(self, out: Path, resume: bool) -> None:
         async def work() -> None:
             # it goes on by resuming
             self._latest_work = None
             self.application = application = Application(out, self.files.code)
             self.activity.say("applying")
             changed = self.activity.changed
-            await application.run(
-                self.files.path, self.dataset, model, self._setup, resume, changed
-            )
+            await application.run(self.files.path, self.dataset, self._setup, resume, changed)
 
         await self._start(work)
 

@@ -44,7 +44,7 @@ class ModelChoice:
     def config(self) -> ModelConfig:
         return self._chosen or self._at_start()
 
-    def chat(self) -> Chat:
+    def chat(self, always_private: bool = False) -> Chat:
         """It follows later choices."""
 
         async def parameters() -> dict[str, Any]:
@@ -52,16 +52,18 @@ class ModelChoice:
             await in_daemon_thread(load_litellm)
             return self.config().parameters()
 
-        self._chats.add(chat := Chat(parameters, _REMEDY))
+        chat = Chat(parameters, _REMEDY)
         chat.follow(self._setup, self._setup.model, self._setup.api_base)
-        chat.private = self.private
+        chat.private = self.private or always_private
+        if not always_private:
+            self._chats.add(chat)
         return chat
 
-    def for_rows(self) -> ModelConfig:
+    def for_rows(self, always_private: bool = False) -> ModelConfig:
         """The one that an operator's own calls go to, if they may."""
         own = self._setup.model_for_rows(self._setup.model, self._setup.api_base)
         config = own or self.config()
-        if self.private and not self._setup.send_rows:
+        if (self.private or always_private) and not self._setup.send_rows:
             require_fit_for_rows(config.parameters(), is_row_model=bool(own))
         return config
 

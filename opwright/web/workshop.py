@@ -13,6 +13,7 @@ from opwright.data.examples import Example
 from opwright.data.readers import DataFile
 from opwright.errors import InputError
 from opwright.models.embedding import configured_embedder
+from opwright.models.settings import ChosenModel
 from opwright.storage import stamp
 from opwright.target import require_target
 from opwright.web import folder, operator_files
@@ -35,7 +36,7 @@ class Workshop:
         self.jobs: dict[Path, JobDesk] = {}
         # for the files that the user has said how to read
         self.readings: dict[Path, DataFile] = {}
-        self._setup = setup
+        self._setup = replace(setup, chosen=ChosenModel(self.model.chat, self.model.for_rows))
         self._profilers: dict[Dataset, Profiler] = {}
         self._profiling = threading.Lock()
 
@@ -118,6 +119,6 @@ class Workshop:
         embedder = configured_embedder(None, setup.model, setup.api_base)
         if embedder:
             embedder.meter = setup.meter()
-        session.context = replace(session.context, chat=self.model.chat(), embedder=embedder)
+        session.context = replace(session.context, embedder=embedder)
         self.desks[path] = Desk(session, setup, dataset, OperatorFiles(path, session))
         return self.desks[path]

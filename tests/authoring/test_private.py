@@ -232,3 +232,45 @@ def test_nested_names_are_kept_and_a_stray_value_is_caught_on_the_way_out():
 
     assert list(made_up.rows[0]["turns"][0]) == ["role", "said"]
     assert screen.clear(messages_of("See secret words 1."))[0]["content"] == f"See {WITHHELD}."
+
+
+def test_a_saved_operator_stays_private(model):
+    data = jsonl(Path("rows.jsonl"), SECRETS)
+    model.replies = [draft("return {'n': len(row['text'])}"), draft("return {'n': len(row)}")]
+    opwright.write("count", data, private=True, out="op.py")
+    opwright.fix("op.py", data, feedback="count the fields")
+    assert len(model.requests) >= 2 and not MARK.search(sent(model))
+
+    notes = json.loads(Path("op.opwright.json").read_text())
+    assert (notes["version"], notes.pop("private")) == (2, True)
+    Path("op.opwright.json").write_text(json.dumps(notes))
+    model.fallback = lambda _: draft("return {'n': len(str(row))}")
+    opwright.fix("op.py", data, feedback="count the characters")
+    assert MARK.search(sent(model))
+
+
+def test_a_private_operator_sends_no_rows_however_it_is_run_later(model):
+    model.replies, model.fallback = [fenced(ASKS)], lambda prompt: prompt[-9:]
+    rows = [{"text": "one"}, {"text": "two"}]
+    result = opwright.write("ask", rows, private=True, send_rows=True, out="op.py")
+    Path("job.yaml").write_text("version: 1\nprivate: true\nsteps: [{use: llm_summarise}]")
+
+    for steps in ("op.py", result, opwright.load("op.py"), "job.yaml", ["job.yaml", "lower_text"]):
+        with pytest.raises(opwright.OpwrightError, match="the data is private"):
+            opwright.apply(steps, SECRETS)
+    for name in ("op.py", "job.yaml"):
+        with pytest.raises(opwright.OpwrightError, match="the data is private"):
+            list(opwright.load(name)(SECRETS))
+    assert not MARK.search(sent(model))
+    assert len(opwright.apply("op.py", rows, send_rows=True)) == 2
+
+
+def test_a_planned_job_stays_private_though_it_has_only_library_steps(model, cli):
+    data = jsonl(Path("rows.jsonl"), SECRETS)
+    steps = [{"name": "lower", "does": "Lower the text", "use": "lower_text"}]
+    model.replies = [json.dumps({"steps": steps})]
+    model.fallback = lambda _: draft("return {'n': len(row['text'])}")
+    assert opwright.plan("lower the text", data, out="job.yaml", private=True).success
+
+    assert cli("write", "count", "--job", "job.yaml", "--data", data).status == 0
+    assert len(model.requests) == 2 and not MARK.search(sent(model))

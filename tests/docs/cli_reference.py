@@ -5,9 +5,7 @@ import re
 from collections import Counter
 
 from opwright.cli.main import COMMANDS, build_parser
-from tests.helpers import ROOT
 
-PAGE = ROOT / "docs/cli.md"
 OPENING = """# Command-line reference
 
 <!-- Generated from the argument parsers. Change those, and run `make docs`. -->
@@ -78,7 +76,3 @@ def render():
         name, _, remark = title.removesuffix(")").partition(" (")
         parts += [f"### Flags for {name}", *([sentence(remark)] if remark else []), table(rows)]
     return "\n\n".join(parts) + "\n"
-
-
-if __name__ == "__main__":
-    PAGE.write_text(render(), encoding="utf-8")

@@ -21,6 +21,7 @@ from opwright.runner.summary import OperatorSummary, Summary
 from opwright.sandbox.limits import Limits
 from tests.docs import cli_reference
 from tests.docs.blocks import MANUAL
+from tests.docs.generate import GENERATED
 from tests.helpers import EXAMPLES, ROOT, jsonl
 
 TEXT = {name: page.read_text(encoding="utf-8") for name, page in MANUAL.items()}
@@ -81,8 +82,9 @@ def test_the_manual_lists_the_commands():
     assert listed == set(COMMANDS)
 
 
-def test_the_command_line_reference_is_current():
-    assert TEXT["cli.md"] == cli_reference.render(), "run `make docs`"
+@pytest.mark.parametrize("page", GENERATED)
+def test_a_generated_page_is_current(page):
+    assert TEXT[page] == GENERATED[page](), "run `make docs`"
 
 
 @pytest.mark.parametrize("command", ["write", "plan", "fix", "apply"])

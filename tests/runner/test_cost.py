@@ -9,7 +9,7 @@ import pytest
 
 import opwright
 from opwright.runner.cluster.task import NodeJob
-from tests.helpers import ASKS, CRASHES, ROWS, jsonl, read_jsonl
+from tests.helpers import ASKS, CRASHES, ROWS, jsonl, operator, read_jsonl
 from tests.scripted import ScriptedModel, completion, failure, fenced
 
 ASK = 'return {"a": self.llm_serving.generate(f"q{row[\'n\']}")}'
@@ -91,6 +91,24 @@ def test_equal_prompts_are_paid_once_unless_chance_is_asked_for(apply, model):
     assert apply(numbers=numbers).json["usage"]["calls"] == 4
     assert read_jsonl("out.jsonl") == [{"n": n, "a": f"Q{n}"} for n in numbers]
     assert apply("--model-option", "temperature=1", numbers=numbers).json["usage"]["calls"] == 40
+
+
+@pytest.mark.parametrize(
+    ("body", "calls"),
+    [
+        ("for row in rows:\n    yield {'a': ask(str(row['n']))}", 2),
+        ("yield {'a': ask_all([str(row['n']) for row in rows])}", 2),
+        # a second try, and several samples of one row, each want an answer of their own
+        ("for row in rows:\n    yield {'a': [ask(str(row['n'])), ask(str(row['n']))]}", 8),
+        ("for row in rows:\n    yield {'a': ask_all([str(row['n'])] * 2)}", 12),
+    ],
+)
+def test_a_stream_pays_once_for_rows_that_ask_the_same(model, body, calls):
+    model.fallback = lambda prompt: prompt
+    names = "ask, ask_all = self.llm_serving.generate, self.llm_serving.generate_from_input\n"
+    Path("op.py").write_text(operator("transform", names + body))
+
+    assert opwright.apply("op.py", [{"n": n % 2} for n in range(6)]).summary.usage["calls"] == calls
 
 
 @pytest.mark.parametrize("flags", [("--rpm", 1200), ("--tpm", 1200 * 15)])

@@ -17,7 +17,7 @@ class RowReviewer(BaseBlock):
 
     _config_descriptions = {
         "model": "The model that answers the operator's own calls; empty uses the default",
-        "questions": "The most questions to show in Review (5 unless set)",
+        "questions": "The most questions to show in Review (5 unless set, and at most 100)",
         "send_rows": options.SEND_ROWS_HELP,
     }
     _cache = TraceCache()

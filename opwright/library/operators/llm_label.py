@@ -30,7 +30,7 @@ class LlmLabel(MapOperator):
         text = prompt_text(row.get(self.input_key))
         if not text:
             return {self.output_key: None}
-        prompt = f"Text: {text}\n\n{self.question}"
+        prompt = f"{self.question}\n\nText: {text}"
         answer = self.llm_serving.generate_json(prompt, {"enum": self.labels})
         return {self.output_key: answer}
 

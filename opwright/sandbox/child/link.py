@@ -41,7 +41,7 @@ class ParentServing(Serving):
         self._waiting: dict[int, SimpleQueue[channel.Answer]] = {}
         self._ids = itertools.count()
         self.thread = threading.local()
-        self.one_row_at_a_time = False
+        self.one_row_at_a_time = self.in_stream = False
 
     def ask(self, prompts: list[str], system_prompt: str) -> list[str]:
         texts = [text.encode(errors="replace") for text in (system_prompt, *prompts)]
@@ -54,7 +54,9 @@ class ParentServing(Serving):
         system, *users = (text.decode() for text in texts)
         slot = getattr(self.thread, "slot", 0 if self.one_row_at_a_time else None)
         row = -1 if slot is None else self._slots[slot] - 1
-        ask = channel.Ask(number, row, users, system)
+        ask = channel.Ask(
+            number, row, users, system, rows_read=self._slots[0] if self.in_stream else 0
+        )
         if isinstance(first := prompts[0], JsonPrompt):
             ask.schema, ask.form = (
                 json.dumps(first.schema),

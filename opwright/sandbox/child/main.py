@@ -69,6 +69,7 @@ def serve(
             run_rows(link, ready, body, slots)
             continue
         assert isinstance(command, channel.Stream)
+        serving.in_stream = True
         try:
             # a stream may keep state anywhere, its module included, so each run gets a new one
             StreamRun(link, slots, command).run(fresh_operator() if used else operator)

@@ -1,8 +1,8 @@
 """One job that is open on the page, and what the user can have done to it."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +16,6 @@ from opwright.operators.contract import Row
 from opwright.pipelines import commands
 from opwright.pipelines.adding import add_step
 from opwright.pipelines.amending import Amendment, amend_step
-from opwright.pipelines.chosen_model import ChosenModel, using_model, with_chosen_chat
 from opwright.pipelines.confining import confined
 from opwright.pipelines.job import SavedJob
 from opwright.pipelines.planning import Wishes, plan
@@ -131,7 +130,7 @@ class JobDesk:
 
     async def write_step(self, target: str, after: str) -> None:
         async def write(setup: Setup) -> tuple[Result, Notes]:
-            session = with_chosen_chat(new_session(setup, may_download=True, target=target))
+            session = new_session(setup, may_download=True, target=target)
             async with running(session, setup):
                 await loop.run(session)
             result = result_of(session)
@@ -185,7 +184,7 @@ class JobDesk:
         """`first` is done before this returns. The user may interrupt only what follows `work`."""
 
         async def whole() -> None:
-            with self._within_the_page():
+            with confined(folder.inside):
                 if work:
                     await self._alone(work)
                 self.activity.give_way()
@@ -197,7 +196,7 @@ class JobDesk:
                 raise InputError(f"{changed} has changed on disk. Open the job again.")
             # a folder of data may have been given a link since
             self._load()
-            with self._within_the_page():
+            with confined(folder.inside):
                 first()
             self._load()
             self._latest_work = work
@@ -225,12 +224,6 @@ class JobDesk:
             await self.inspected.check(job, self.setup, self._model.description, at_step)
         finally:
             self.at_step = ""
-
-    @contextmanager
-    def _within_the_page(self) -> Iterator[None]:
-        model = ChosenModel(self._model.chat, self._model.for_rows)
-        with confined(folder.inside), using_model(model):
-            yield
 
     def _load(self) -> None:
         if not files.exists(self.path):

@@ -63,12 +63,14 @@ async def apply(workshop: Workshop, form: Form) -> str:
     is_our_own = desk.application and desk.application.has_written(out)
     if out.exists() and not is_our_own:
         questions.append(f"{out} exists, and will be replaced.")
-    model = workshop.model.for_rows() if findings.calls_model else None
+    model = (
+        workshop.model.for_rows(desk.session.context.chat.private) if findings.calls_model else None
+    )
     if model and not form["resume"]:
         questions.append(f"Every row goes to {describe_model(model.parameters())}.")
     if questions:
         form.confirm(" ".join([*questions, "Go on?"]))
-    await desk.apply(out, model, resume=bool(form["resume"]))
+    await desk.apply(out, resume=bool(form["resume"]))
     return url("/operator", file=desk.files.path, tab="apply")
 
 
