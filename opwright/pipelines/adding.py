@@ -3,6 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from opwright.authoring.result import Result, StepOutcome
@@ -10,6 +11,7 @@ from opwright.code import syntax
 from opwright.commands.setup import Setup
 from opwright.errors import InputError
 from opwright.pipelines.assembling import on_data, with_arguments
+from opwright.pipelines.checking import placed
 from opwright.pipelines.editing import with_step_at
 from opwright.pipelines.inspection import inspecting
 from opwright.pipelines.job import DATA, JobStep, SavedJob, default_name
@@ -41,6 +43,7 @@ async def add_step(
             raise InputError(f"No row comes out of {rows.result.step.name}, to write a step on.")
         goal = inspection.getting_through(trial, step, earlier)
         result, notes = await write(replace(setup, data=rows.data, log=None, goal=goal))
+        questions = await inspection.off_loop(partial(placed, rows, "", result.questions))
     result.usage += inspection.usage
     if not result.success:
         return result
@@ -57,6 +60,7 @@ async def add_step(
         step = replace(step, name=job.free_name(name_for(result.operator_code)))
         step = save_step(path, step.with_code(result.operator_code), notes)
     save_job(with_step_at(job, position, step), path if is_new else None)
+    result.questions = [question.model_copy(update={"step": step.name}) for question in questions]
     result.job_steps = [
         StepOutcome(name=step.name, use=str(step.use), verdict=result.verdict, proof=result.proof)
     ]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache, partial
 from itertools import islice
 
 from opwright.checking.comparison import Mismatch, as_text
@@ -20,8 +21,9 @@ def suspects(last: StepResult, mismatches: list[Mismatch], fields: list[str]) ->
     some = mismatches[:: max(len(mismatches) // _ROWS_FOLLOWED, 1)]
     wanted = [found for found in some if found.expected]
     losers = _losers(path, [found.expected or {} for found in wanted])
+    writer_of = cache(partial(_writer, path))
     for found, loser in zip(wanted, losers, strict=True):
-        if blamed := loser or (found.fields and _writer(path, found.fields[0])):
+        if blamed := loser or (found.fields and writer_of(found.fields[0])):
             votes[blamed] += 1
     for name in fields:
         votes[_remover(path, name) or last.step.name] += len(some) + 1

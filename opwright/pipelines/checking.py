@@ -75,7 +75,8 @@ async def check_job(
             break
         if inspection.data:
             earlier[step.name] = ran = await inspection.result(job, step, earlier)
-            result.questions = await inspection.off_loop(partial(placed, ran, result.questions))
+            placing = partial(placed, ran.input, step.name, result.questions)
+            result.questions = await inspection.off_loop(placing)
     standing = Standing()
     if len(results) == len(job.steps) and all(r.verdict != "failed" for r in results.values()):
         standing = await inspection.standing(job, given.wanted)
@@ -89,11 +90,11 @@ async def check_job(
     return whole
 
 
-def placed(result: StepResult, questions: Sequence[Question]) -> list[Question]:
+def placed(rows: StepInput, step: str, questions: Sequence[Question]) -> list[Question]:
     """With their step, and the lines of the user's own file."""
-    places, name = places_of(result.input, {q.line for q in questions}), result.step.name
+    places = places_of(rows, {q.line for q in questions})
     return [
-        q if q.step else q.model_copy(update={"step": name, "line": places[q.line].line})
+        q if q.step else q.model_copy(update={"step": step, "line": places[q.line].line})
         for q in questions
     ]
 

@@ -171,7 +171,10 @@ class _Reader:
             self._fail(at, f"There is no file {name}. {hint}")
 
     def _beside(self, name: str) -> Path:
-        return allowed(self._path.parent / name)
+        path = allowed(self._path.parent / name)
+        # out/../orders.csv reads better as orders.csv, unless out is a link
+        short = Path(os.path.normpath(path))
+        return short if os.path.realpath(short) == os.path.realpath(path) else path
 
     def _require_step(self, at: Place, name: str, earlier: SavedJob) -> None:
         names = [step.name for step in earlier.steps]

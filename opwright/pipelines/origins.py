@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
+from opwright.data.records import Record
 from opwright.operators.contract import Row
 from opwright.pipelines.results import A_FILE, ORIGINS, StepInput, StepResult
 from opwright.runner.sources import IN_MEMORY
@@ -39,7 +40,10 @@ def origins_of(result: StepResult, lines: Collection[int]) -> dict[int, int]:
     if not lines:
         return {}
     if result.is_stream:
-        return _by_content(result, result.rows_at(lines)) if result.input.can_be_reread else {}
+        made = result.rows_at(lines) if result.input.can_be_reread else {}
+        origins = _by_content(result, made) if made else {}
+        changed = {line: row for line, row in made.items() if line not in origins}
+        return origins | _by_telling_value(result, changed) if changed else origins
     with (result.folder / ORIGINS).open("rb") as file:
         return {line: array("q", os.pread(file.fileno(), 8, 8 * (line - 1)))[0] for line in lines}
 
@@ -78,3 +82,31 @@ def _by_content(result: StepResult, made: dict[int, Row]) -> dict[int, int]:
         origins[line] = positions[turns[positions[0]] % len(positions)]
         turns[positions[0]] += 1
     return origins
+
+
+def _by_telling_value(result: StepResult, made: dict[int, Row]) -> dict[int, int]:
+    """A row that a stream has changed still has a value that only one row had, such as its id.
+
+    All such values must point to the same row, and most of their shared fields must agree. Where
+    the stream gives more or fewer rows, one value is too little: it may have numbered them anew.
+    """
+    wanted = {pair for row in made.values() for pair in _pairs(row)}
+    # None once a second row has had that value in that field
+    owners: dict[tuple[str, str], Record | None] = {}
+    for record in result.input.rows():
+        for pair in _pairs(record.row) & wanted:
+            owners[pair] = None if pair in owners else record
+    origins, is_row_for_row = {}, result.counts.rows_in == result.counts.rows_out
+    for line, row in made.items():
+        named = {owner.number: owner.row for pair in _pairs(row) if (owner := owners.get(pair))}
+        if len(named) == 1:
+            ((position, given),) = named.items()
+            equal, shared = len(_pairs(row) & _pairs(given)), len(row.keys() & given.keys())
+            least = shared / 2 if is_row_for_row else max(shared // 2 + 1, 2)
+            if equal >= least:
+                origins[line] = position
+    return origins
+
+
+def _pairs(row: Row) -> set[tuple[str, str]]:
+    return {(name, canonical(value)) for name, value in row.items()}

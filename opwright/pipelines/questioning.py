@@ -20,7 +20,8 @@ class StepQuestioner(Questioner):
         self._result, self.was_stopped = result, False
 
     async def _answered(self, number: int, question: Question) -> Outcome:
-        (question,) = await in_daemon_thread(placed, self._result, [question])
+        rows, step = self._result.input, self._result.step.name
+        (question,) = await in_daemon_thread(placed, rows, step, [question])
         outcome = await super()._answered(number, question)
         self.was_stopped = outcome == "stop"
         return outcome

@@ -35,7 +35,8 @@ async def review_job(
             session = inspection.session_for(step, setup, examples=examples, need_debug=False)
             async with running(session, setup):
                 found = await session.questions(most)
-            found.questions = await inspection.off_loop(partial(placed, result, found.questions))
+            placing = partial(placed, result.input, step.name, found.questions)
+            found.questions = await inspection.off_loop(placing)
             reviews.append(found)
     if not reviews:
         return Review(rows=0, kinds=0, confirmed_kinds=0, confirmed_rows=0, questions=[])

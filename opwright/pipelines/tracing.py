@@ -187,14 +187,19 @@ def _through_stream(
         anyway[key := hash(canonical(record.row))] -= 1
         if anyway[key] < 0 and len(after) < _MOST_ALIKE:
             after.append(record)
+    origins = origins_of(result, {record.number for record in after})
+    is_merging = result.counts.rows_out < result.counts.rows_in and anyway.total() > -len(after)
+    own = [record for record in after if origins.get(record.number) in positions]
+    if own and not is_merging:
+        return own
     if not after:
         _explain(result, rows[0], told)
         told.reason = "The step gives the same rows without it."
-    elif not holding and len(origins_of(result, {r.number for r in after})) == len(after):
+    elif not holding and not own and len(origins) == len(after):
         # those are other rows, which the step passed on. A sample is drawn anew without any row
         _explain(result, rows[0], told)
         return []
-    elif result.counts.rows_out < result.counts.rows_in and anyway.total() > -len(after):
+    elif is_merging:
         told.outcome = "merged"
         told.reason = f"Without it, {count(len(after), 'row')} of the step's would differ."
     return after

@@ -166,6 +166,13 @@ def test_write_adds_a_step_on_the_rows_at_that_point(cli, shop, model):
         assert opwright.apply("job.yaml", "orders.csv") == TOTALS[:1]
 
 
+def test_a_new_steps_questions_have_the_lines_of_the_file(cli, shop, model):
+    model.replies = [method("keep(self, row)", 'return row["amount"] > 4')]
+    done = cli("write", "Keep amount over 4", "--job", "job.yaml", "--after", "paid", "--json")
+
+    assert {q["input"]["order"]: q["line"] for q in done.json["questions"]}["a5"] == 7
+
+
 def test_fix_repairs_a_step_that_misses_its_own_examples(model):
     count = operator("map", 'return {"n": len(row["text"].split())}')
     example = {"input": {"text": "a-b"}, "output": {"n": 2}}

@@ -45,6 +45,32 @@ def test_a_row_is_followed_through_a_sort_and_a_split():
     assert found.steps[2].rows == [{"w": "One"}] and found.steps[2].decided_by == {"w": "two"}
 
 
+@pytest.mark.parametrize(
+    ("body", "place"),
+    [
+        ("return [{**row, 'text': row['text'] + '!'} for row in rows][::-1]", ("rows.jsonl", 2)),
+        # this id is a new one, though a row had it
+        ("yield {'id': 1, 'text': 'b!'}", ("the output of changes", 1)),
+    ],
+)
+def test_a_row_that_a_stream_changed_keeps_its_line_if_that_is_certain(body, place):
+    jsonl(Path("rows.jsonl"), [{"id": n, "text": text} for n, text in enumerate("abcd", 1)])
+    picky = step_file("picky.py", "keep", 'assert row["text"] != "b!"\nreturn True')
+    job = job_file(step_file("changes.py", "transform", body), picky)
+    with pytest.warns(UserWarning):
+        (reject,) = opwright.apply(job, "rows.jsonl", keep_going=True).rejects
+
+    assert (reject["file"], reject["line"]) == place
+
+
+def test_a_row_is_followed_through_a_stream_that_changes_every_row():
+    share = "rows = list(rows)\nreturn [{**row, 'n': row['n'] / len(rows)} for row in rows]"
+    rows = [{"id": f"r{n}", "n": n} for n in (10, 20)]
+    found = opwright.trace(job_file(step_file("share.py", "transform", share)), rows, line=2)
+
+    assert found.steps[0].rows == [{"id": "r20", "n": 10}]
+
+
 def test_one_row_costs_one_call(model):
     model.fallback = lambda prompt: "fine"
     asks = step_file("asks.py", "map", 'return {"m": self.llm_serving.generate(row["text"])}')
