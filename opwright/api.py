@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Callable, Coroutine, Iterable, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -17,6 +17,7 @@ from opwright.checking.kinds.review import Review
 from opwright.commands.setup import Setup
 from opwright.commands.workflow_names import Workflow, choose_workflow
 from opwright.data.readers import Data, GivenData, read_rows, with_reading
+from opwright.errors import InputError
 from opwright.models.settings import CallArguments
 from opwright.operators.contract import Row
 from opwright.pipelines import commands, planning, writing
@@ -194,12 +195,16 @@ async def atrace(
     job: StrPath,
     data: GivenData | None = None,
     *,
-    line: int,
+    line: int | None = None,
+    where: Mapping[str, Any] | None = None,
     max_calls: int = commands.TRACE_CALLS,
     **shared: Unpack[Shared],
 ) -> Trace:
-    """Follow the row on one line of the data through a job's steps."""
-    return await commands.trace(job, _setup(data, None, **shared), line, max_calls)
+    """Follow the row on one line of the data, or the first with some values, through a job."""
+    if (line is None) == (not where):
+        raise InputError("Say which row to follow, with either line or where.")
+    row = dict(where or {}) if line is None else line
+    return await commands.trace(job, _setup(data, None, **shared), row, max_calls)
 
 
 def _setup(data: GivenData | None, examples: Data | None, **shared: Unpack[Shared]) -> Setup:

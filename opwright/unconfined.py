@@ -16,6 +16,7 @@ from opwright.blocking import wait_for
 from opwright.code import syntax
 from opwright.code.arguments import argument_names
 from opwright.code.inputs import inputs_of
+from opwright.data.frames import is_frame
 from opwright.errors import InputError, ModelError, UnusableReplyError
 from opwright.models.chat import configured_chat
 from opwright.models.settings import CallSettings
@@ -215,6 +216,8 @@ def _check_inputs(operator: Operator, source: str, options: dict[str, Any]) -> N
         )
 
     def suitable(operator: Operator, rows: Iterable[Row]) -> Iterator[Row]:
+        if is_frame(rows):
+            raise InputError("An operator is called on dicts. Give a frame to `opwright.apply`.")
         # it may have been changed since the operator was built
         now = {"input_key": operator.input_key} if hasattr(operator, "input_key") else {}
         needs = inputs.needs(options | now)

@@ -77,7 +77,13 @@ def open_expected(given: Data, ordered: bool, side_files: Iterable[StrPath] = ()
         whole = partial(_with_remarks, parts_of(given))
     elif not hasattr(given, "columns"):
         given = list(islice(given, MAX_ROWS + 1))
-    lines = [line for line, _ in islice(read_rows(given, notices.append), MAX_ROWS + 1)]
+    try:
+        lines = [line for line, _ in islice(read_rows(given, notices.append), MAX_ROWS + 1)]
+    except InputError as error:
+        raise InputError(
+            f"The expected result cannot be read. {error}\nFlags for reading apply only to the "
+            'data, so save this as xlsx, or as "CSV UTF-8", with the table on its first sheet.'
+        ) from None
     if len(lines) > MAX_ROWS:
         raise InputError(f"{name} has over {MAX_ROWS:,} rows. Compare a part of the data.")
     if not lines:
@@ -95,10 +101,11 @@ def _with_remarks(files: Iterable[DataFile]) -> Iterable[Record]:
 def _described(
     found: Comparison, name: str, may_show: Callable[[Mismatch], bool], most: int
 ) -> list[str]:
+    unshared = found.missing_fields or found.extra_fields
     counts = [
         f"{number:,} {word}"
         for number, word in (
-            (found.matching, "match"),
+            (found.matching, "match in the other fields" if unshared else "match"),
             (found.missing, "missing"),
             (found.extra, "extra"),
             (found.differing, "with differing cells"),

@@ -70,7 +70,10 @@ def run(arguments: argparse.Namespace) -> int:
         return 0
     on_ray, data = arguments.engine == "ray", shared.data_from(arguments)
     if data is None:
-        raise InputError("Say which rows to run on, with --data.")
+        own = (
+            f" The job's own, for checking it, are in {saved.data}." if saved and saved.data else ""
+        )
+        raise InputError(f"Say which rows to run on, with --data.{own}")
     if on_ray and arguments.estimate:
         raise InputError("--estimate projects a run on this machine. Leave out --engine ray.")
     if not on_ray and not arguments.out and not arguments.estimate:
@@ -144,6 +147,11 @@ def _saved_job(arguments: argparse.Namespace) -> SavedJob | None:
     is_own_file = job.path and job.path.resolve() == arguments.save_job.resolve()
     job = save_job(job, None if is_own_file else arguments.save_job)
     print(printable(f"Saved the job in {arguments.save_job}."), file=sys.stderr)
+    if data is not None and not job.data:
+        print(
+            "To check it later, put its data in one folder, and name that as its `data`.",
+            file=sys.stderr,
+        )
     return job
 
 

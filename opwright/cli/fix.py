@@ -51,5 +51,6 @@ def run(arguments: argparse.Namespace) -> int:
     if fixed.backup and changes:
         print(printable(f"The earlier version is in {fixed.backup}."))
     elif result.success and not changes and not result.job_steps:
-        print("Nothing to fix: it fails none of these rows.")
+        saved = " Its examples are saved." if fixed.saved_as else ""
+        print(f"Nothing to fix: it fails none of these rows.{saved}")
     return 0 if result.success else 1

@@ -18,7 +18,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("job", metavar="JOB.yaml", help="a job, or one operator")
     shared.add_rows(parser, piped=False)
-    add("--line", type=int, required=True, metavar="N", help="the row's line in the (first) file")
+    which = parser.add_mutually_exclusive_group(required=True).add_argument
+    which("--line", type=int, metavar="N", help="the row's line in the (first) file")
+    which(
+        "--where",
+        type=shared.pair,
+        action="append",
+        metavar="FIELD=VALUE",
+        help="or the first row that has this value, in any file; it can be repeated",
+    )
     most = f"the most model calls to make (default: {TRACE_CALLS})"
     add("--max-calls", type=int, default=TRACE_CALLS, metavar="N", help=most)
     shared.add_json(parser)
@@ -29,7 +37,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     with set_up(arguments) as setup:
-        found = wait_for(trace(arguments.job, setup, arguments.line, arguments.max_calls))
+        row = dict(arguments.where) if arguments.where else arguments.line
+        found = wait_for(trace(arguments.job, setup, row, arguments.max_calls))
     if arguments.json:
         print_json(strict_json(found.model_dump()))
         return 0

@@ -80,11 +80,20 @@ def checked_example(given: Any, expected: Any) -> Example:
 
 def _examples(records: Iterator[Record], where: str, room: int) -> list[tuple[Any, Example]]:
     examples = []
-    for number, (_, item) in enumerate(records, 1):
+    # all that `review --json` prints will do, as well as its questions alone
+    items = (item for _, row in records for item in _questions_in(row))
+    for number, item in enumerate(items, 1):
         if number > room:
             raise InputError(f"There are over {MAX_EXAMPLES} examples. Keep the telling ones.")
         examples.append((item.get("step"), _example(item, f"Example {number}{where}")))
     return examples
+
+
+def _questions_in(row: Row) -> list[Row]:
+    questions = None if "input" in row else row.get("questions")
+    if isinstance(questions, list) and all(isinstance(item, dict) for item in questions):
+        return questions
+    return [row]
 
 
 def _example(item: Row, where: str) -> Example:

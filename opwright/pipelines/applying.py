@@ -64,6 +64,9 @@ def apply_job(
         inputs = [*_own_files(job), *map(Path, rows.files)]
         outputs.require_usable(inputs)
         require_unused([*paths.values(), outputs.rejects, outputs.dropped, outputs.log], inputs)
+        # a table that cannot be read is better found now than after the steps before it
+        for step in job.steps:
+            step.program({}).tables()
         with summary.timed(started):
             try:
                 for result in in_passes(job, runner, rows):

@@ -14,6 +14,7 @@ from opwright.commands.setup import Setup, path_of, running
 from opwright.data.examples import Example, read_examples_by_step
 from opwright.data.readers import Data
 from opwright.errors import InputError
+from opwright.models.activity import listener
 from opwright.pipelines.inspection import MODEL_ROWS, Inspection
 from opwright.pipelines.job import JobStep, SavedJob
 from opwright.pipelines.origins import places_of
@@ -67,6 +68,8 @@ async def check_job(
         if not step.operator and step.name not in known:
             break
         examples = given.examples.get(step.name, [])
+        if step.name not in known:
+            listener.get().notice(f"Step {job.position_of(step.name) + 1}, {step.name}:")
         result = known.get(step.name) or await check_step(
             job, step, inspection, earlier, examples, strict
         )

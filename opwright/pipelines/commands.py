@@ -120,14 +120,14 @@ async def fix(name: StrPath, setup: Setup, wishes: Fix) -> Fixed:
     return Fixed(await fix_job(job, setup, given, feedback, wishes.step, wishes.rounds), "")
 
 
-async def trace(name: StrPath, setup: Setup, line: int, max_calls: int) -> Trace:
+async def trace(name: StrPath, setup: Setup, row: int | Row, max_calls: int) -> Trace:
     job = await _opened(name, setup)
     with inspecting(job, setup) as inspection:
         settings = replace(inspection.runner.settings, max_calls=max_calls, keep_going=False)
         runner = replace(inspection.runner, settings=settings, model_rows=None)
         data = inspection.required_data()
         try:
-            return await inspection.off_loop(lambda: trace_row(job, runner, data, line))
+            return await inspection.off_loop(lambda: trace_row(job, runner, data, row))
         except ApplyError as error:
             if runner.usage.calls >= max_calls:
                 error.args = (

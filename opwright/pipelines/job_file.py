@@ -233,6 +233,8 @@ def _explained(error: Any) -> tuple[Place, str]:
             )
         case "required":
             return at, f"{subject} needs `{next(key for key in rule if key not in given)}`."
+        case "type" if at[-1:] == ["data"] and isinstance(given, list):
+            return at, "`data` cannot be a list. For several files, name a folder or a glob."
         case "type":
             return at, f"{subject} must be {_TYPES[rule]}, not {show(given, 80)}."
         case "enum":

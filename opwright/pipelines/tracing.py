@@ -2,17 +2,20 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import islice
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from opwright.checking.comparison import as_text
+from opwright.checking.partners import Fit, links_of
 from opwright.code import syntax
 from opwright.code.fields import fields_read
 from opwright.data.records import Record
 from opwright.errors import InputError
 from opwright.operators.contract import Row
 from opwright.operators.paths import value_at
-from opwright.pipelines.job import DATA, JobStep, SavedJob
+from opwright.pipelines.job import DATA, JobStep, SavedJob, nearest
 from opwright.pipelines.origins import holds, origins_of, places_of
 from opwright.pipelines.results import A_FILE, DROPPED, REJECTS, StepInput, StepResult
 from opwright.pipelines.running import Results, StepRunner
@@ -60,9 +63,12 @@ class Trace(BaseModel):
     reaches: list[str]
 
 
-def trace_row(job: SavedJob, runner: StepRunner, data: StepInput, line: int) -> Trace:
-    """Only a stream, and the steps that feed one, are run on all the rows."""
-    start = _row_at(data, line)
+def trace_row(job: SavedJob, runner: StepRunner, data: StepInput, row: int | Row) -> Trace:
+    """`row` is a line, or values that the row has.
+
+    Only a stream, and the steps that feed one, are run on all the rows.
+    """
+    start = _row_at(data, row) if isinstance(row, int) else _row_with(data, row)
     on_all, results = _needing_all_rows(job), Results()
     followed, traced = {DATA: [start]}, []
     for step in job.steps:
@@ -87,7 +93,8 @@ def trace_row(job: SavedJob, runner: StepRunner, data: StepInput, line: int) -> 
         traced.append(told)
     outputs = job.outputs or {"output": job.steps[-1].name}
     reaches = [name for name, step in outputs.items() if followed[step]]
-    return Trace(file=data.names[0], line=line, row=start.row, steps=traced, reaches=reaches)
+    file, line = places_of(data, [start.number])[start.number]
+    return Trace(file=file, line=line, row=start.row, steps=traced, reaches=reaches)
 
 
 def _row_at(data: StepInput, line: int) -> Record:
@@ -103,6 +110,18 @@ def _row_at(data: StepInput, line: int) -> Record:
         f"The nearest row before it starts on line {before:,}." if before else "Give a later one."
     )
     raise InputError(f"No readable row of {data.names[0]} starts on line {line:,}. {hint}")
+
+
+def _row_with(data: StepInput, values: Row) -> Record:
+    """The first, of any file. A value and its text are the same, as they are in a CSV file."""
+    wanted, fields = {name: as_text(value) for name, value in values.items()}, set[str]()
+    for record in data.rows():
+        fields.update(record.row)
+        if all(as_text(record.row.get(name)) == text for name, text in wanted.items()):
+            return record
+    if unknown := [name for name in values if name not in fields]:
+        raise InputError(f"No row has {show(unknown[0])}. {nearest(unknown[0], sorted(fields))}")
+    raise InputError(f"No readable row has {show(values)}. Give the values as the file has them.")
 
 
 def _needing_all_rows(job: SavedJob) -> set[str]:
@@ -160,14 +179,12 @@ def _follow(
 def _through_stream(
     result: StepResult, rows: list[Record], runner: StepRunner, earlier: Results, told: TracedStep
 ) -> list[Record]:
-    name = result.input.names[0]
-    dropped = {
-        e["line"]: e for e in result.entries(DROPPED) if e["file"] == name and _is_in(e, rows)
-    }
-    for entry in list(dropped.values())[:1]:
-        _explain(result, Record(entry["line"], entry["row"]), told)
+    positions = {record.number for record in rows}
+    dropped = {at: e for e in result.entries(DROPPED) if (at := _position(e, result)) in positions}
+    for position, entry in list(dropped.items())[:1]:
+        _explain(result, Record(position, entry["row"]), told)
         if original := entry.get("duplicate_of"):
-            at = result.input.names.index(original["file"]) * A_FILE + original["line"]
+            at = _position(original, result)
             place = places_of(result.input, {at})[at]
             told.duplicate_of = Duplicate(**place._asdict(), row=original["row"])
             told.reason = f"It duplicates line {place.line:,} of {place.file}."
@@ -193,8 +210,7 @@ def _through_stream(
     if own and not is_merging:
         return own
     if not after:
-        _explain(result, rows[0], told)
-        told.reason = "The step gives the same rows without it."
+        _explain(result, rows[0], told, "The step gives the same rows without it.")
     elif not holding and not own and len(origins) == len(after):
         # those are other rows, which the step passed on. A sample is drawn anew without any row
         _explain(result, rows[0], told)
@@ -205,25 +221,33 @@ def _through_stream(
     return after
 
 
-def _is_in(entry: Row, rows: list[Record]) -> bool:
-    return any(entry["line"] == record.number for record in rows)
+def _position(entry: Row, result: StepResult) -> int:
+    """In the step's input, of a row that it has listed with its file and line."""
+    return int(result.input.names.index(entry["file"]) * A_FILE + entry["line"])
 
 
-def _explain(result: StepResult, record: Record, told: TracedStep) -> None:
-    program, name = result.program, result.input.names[0]
+def _explain(result: StepResult, record: Record, told: TracedStep, reason: str = "") -> None:
+    """`reason` is for where nothing more exact is found."""
+    program = result.program
     reads = fields_read(program.source, program.options).names
     told.decided_by = {
         f: record.row[f] if f in record.row else value_at(record.row, f) for f in reads
     }
     operator = syntax.operator_in(program.source)
     told.options = (syntax.defaults(operator) if operator else {}) | program.options
+    told.options |= {name: path.name for name, path in program.files.items()} | result.step.tables
     told.options = {k: v for k, v in told.options.items() if v is not None and k != "reads"}
-    told.outcome, told.reason = "dropped", "The step does not keep it."
-    if told.decided_by:
+    told.outcome, told.reason = "dropped", reason or "The step does not keep it."
+    if told.decided_by and not reason:
         values = (f"{field} is {show(value, 200)}" for field, value in told.decided_by.items())
         told.reason = f"It is not kept: {', '.join(values)}."
+    others = [row for _, row in islice(result.input.rows(), _MOST_ALIKE)] if program.files else []
+    for link in links_of(program, [record.row, *others]):
+        if (fit := link.fit(record.row)) not in (Fit.ONE, Fit.SEVERAL):
+            told.decided_by[link.field] = value = record.row.get(link.field)
+            told.reason = f"It is not kept: {link.field} {show(value, 200)} {link.words(fit)}."
     for entry in result.entries(REJECTS):
-        if (entry["file"], entry["line"]) == (name, record.number):
+        if _position(entry, result) == record.number:
             told.outcome, told.reason = "set aside", entry["reason"]
 
 

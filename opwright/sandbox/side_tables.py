@@ -69,7 +69,8 @@ def side_table(name: str, path: Path, options: Mapping[str, Any]) -> SideTable:
     except InputError as error:
         raise InputError(
             f"The side table {name} cannot be read. {error}\nA side table's --encoding, "
-            f"--delimiter and --sheet are given as in --set {name}_sheet=NAME."
+            f"--delimiter and --sheet are its options {name}_encoding, {name}_delimiter and "
+            f"{name}_sheet: give them with --set, or under `set` in a job."
         ) from None
     except OSError as error:
         raise InputError(

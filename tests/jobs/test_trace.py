@@ -36,6 +36,17 @@ def test_it_says_what_dropped_a_row_and_why(shop):
     assert free.outcome == "set aside" and "no price" in free.reason
 
 
+def test_a_row_is_found_by_its_id_in_any_file_and_a_join_names_the_key(cli, shop):
+    Path("more.csv").write_text("order,customer,price,status\nb1,c9,$3,paid\nb2,c1,free,paid\n")
+    both = ("--data", "orders.csv", "--data", "more.csv")
+    said = cli("trace", "job.yaml", *both, "--where", "order=b1").out
+
+    assert "Line 2 of more.csv" in said and 'customer "c9" has no partner in "customers"' in said
+    assert "no price" in cli("trace", "job.yaml", *both, "--where", "order=b2").out
+    assert "Did you mean order?" in cli("trace", "job.yaml", "--where", "ordr=b1").err
+    assert opwright.trace("job.yaml", where={"order": "a3"}).line == 4
+
+
 def test_a_row_is_followed_through_a_sort_and_a_split():
     turn = step_file("turn.py", "transform", "return list(rows)[::-1]")
     split = step_file("split.py", "expand", 'return [{"w": w} for w in row["text"].split()]')

@@ -9,6 +9,7 @@ from itertools import pairwise, repeat
 from operator import is_, is_not
 from typing import Any
 
+from opwright.checking.kinds.overlooked import Overlooked
 from opwright.checking.kinds.running import Outcome, Runner
 from opwright.checking.kinds.traits import (
     ABSENT,
@@ -61,6 +62,7 @@ class Describer:
         self._sql = "\n".join(self.texts) if syntax.is_table_operator(source) else ""
         # found in the first rows
         self._links: list[Link] | None = None
+        self._overlooked: Overlooked | None = None
 
     def describe(
         self, rows: list[Row], outcomes: list[Outcome], more: Iterable[list[Traits]] = ()
@@ -70,7 +72,13 @@ class Describer:
         reads = {field: _at_path(rows, field) for field in self.fields}
         columns: list[Iterable[Traits]] = [*more, self._results(outcomes)]
         columns += self._writes(rows, outcomes)
+        if self._overlooked is None:
+            # a stream's rows may come out long after they went in
+            fields = [] if self._runner.is_stream else self.fields
+            self._overlooked = Overlooked(rows, outcomes, fields)
         for field, values in reads.items():
+            if self._overlooked:
+                columns.append(self._overlooked.traits(field, values, outcomes))
             columns.append(self._values.traits(("read", field), values))
             if self._numbers or self._dates:
                 columns.append(map(_sides, repeat(field), map(self._compared, values)))

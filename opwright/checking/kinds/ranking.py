@@ -12,7 +12,7 @@ from opwright.sandbox.channel import Fault
 # how much it counts that no example has a trait, by its aspect; any other counts 1
 _READ = {"unit": 4, "type": 3.5, "punctuation": 3, "layout": 3, "sign": 3, "order": 3, "ending": 3}
 _READ |= {"label": 2, "case": 2, "padding": 2, "tie": 2, "digits": 2, "items": 2, "size": 0.5}
-_READ |= {"partner": 8}
+_READ |= {"partner": 8, "overlooked": 8}
 _WRITTEN = {"answer": 12, "layout": 5, "padding": 3, "type": 2, "sign": 2}
 
 

@@ -41,7 +41,7 @@ def no_effect(facts: Facts) -> Iterator[Finding]:
         )
     elif not any(run.after for run in evidence.finished):
         yield warning("No row of the sample came out: only the examples show any that do.")
-    elif not any(run.changed or run.set_aside for run in evidence.sample):
+    elif not any(run.changed or run.set_aside for run in _widest(facts)):
         yield warning("It left every row of the sample as it was.")
     elif not facts.examples and evidence.base != "StreamOperator":
         dropped, total = sum(not run.after for run in evidence.finished), len(evidence.finished)
@@ -57,6 +57,11 @@ def blind_prompt(facts: Facts) -> Iterator[Finding]:
             "Its model is asked the same for every row, so the answers say nothing about them. "
             "Name in the request the field that the model should read.",
         )
+
+
+def _widest(facts: Facts) -> list[Run]:
+    """A sample may well lack the repeats that a stream removes from all the data."""
+    return [*facts.evidence.sample, *filter(None, [facts.evidence.whole])]
 
 
 def _had_an_effect(facts: Facts) -> bool:
