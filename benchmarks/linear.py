@@ -28,6 +28,7 @@ UNITS = [
     *("市", "ก", "😀", "🇳", "\u0301", "a ", "1 ", "1.", "1,", "1-", "A. ", "a\n", "a@", "a.", "a:"),
     *("<a", "<div>", '<a b="', "<!--", "&#1", "[1,", "[a](", "www.", "http://a/(", "\\boxed{"),
     *("References\n", "answer is ", "sk-", "token=", "AB12 ", "202-555-0142 "),
+    *("key ", "password: ", "curl ", "a [at] ", "<h2>", "<code>\n", "Notes\n\n", "http://a/市/"),
 ]
 # below this, a time is noise
 _LEAST_SECONDS, _WORST_RATIO = 0.02, 24

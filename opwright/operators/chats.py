@@ -1,9 +1,10 @@
 """Where the text of a chat message is: plain content, a list of parts, or a tool call.
 
-It knows the shapes of OpenAI's, Anthropic's, Gemini's and ShareGPT's messages.
+It knows the shapes of OpenAI's, Anthropic's, Gemini's, Bedrock's and ShareGPT's messages.
 """
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -14,28 +15,38 @@ _ROLES = {
     **{"model": "assistant", "function_call": "assistant", "developer": "system"},
     **{"observation": "tool", "function": "tool", "function_response": "tool"},
 }
-_TEXT_KEYS = ("reasoning_content", "thinking", "text", "content", "value", "refusal")
-_PART_KEYS = ("content", "value", "tool_calls", "function", "function_call")
-_GEMINI_PART_KEYS = ("parts", "functionCall", "functionResponse", "function_response")
+# where a message holds text, beside its content
+_OTHER_TEXT_KEYS = (
+    *("reasoning_content", "reasoning", "reasoning_details", "thinking", "refusal", "audio"),
+    *("tool_calls", "function_call"),
+)
+_MESSAGE_KEYS = (*_OTHER_TEXT_KEYS, "content", "value", "parts", "text", "summary")
+# where text is at any depth in those
+_TEXT_KEYS = (
+    *("text", "content", "value", "parts", "reasoning_content", "reasoning", "thinking", "summary"),
+    *("refusal", "transcript", "cited_text", "code", "stdout", "stderr", "tool_calls"),
+)
+# what a tool is given and what it gives back: text, or JSON of any shape
+_TOOL_KEYS = ("arguments", "input", "args", "response", "result", "output", "json")
 
 
 def is_message(value: Any) -> bool:
     if not isinstance(value, dict):
         return False
     if "from" in value and "value" in value:
-        return isinstance(value["from"], str) and isinstance(value["value"], str | list)
-    if "role" in value and isinstance(value.get("parts"), list):
-        return True
+        return isinstance(value["from"], str) and isinstance(value["value"], str | list | dict)
     content = value.get("content")
-    has_parts = isinstance(content, list) and any(
-        isinstance(p, dict) and "type" in p for p in content
-    )
-    is_one_part = isinstance(content, dict) and content.get("type") == "text"
-    has_other_text = any(
-        value.get(key) for key in ("function_call", "reasoning_content", "refusal")
-    )
-    has_text = isinstance(content, str | list) or is_one_part or has_other_text
-    return has_parts or ("role" in value and ("tool_calls" in value or has_text))
+    if "tool_calls" in value or (isinstance(content, list) and any(map(_has_type, content))):
+        return True
+    if "role" not in value:
+        # an item of OpenAI's Responses API
+        return "type" in value and ("call_id" in value or value["type"] == "reasoning")
+    has_content = isinstance(content, str | list | dict) or isinstance(value.get("parts"), list)
+    return has_content or any(value.get(key) for key in _OTHER_TEXT_KEYS)
+
+
+def _has_type(part: Any) -> bool:
+    return isinstance(part, dict) and "type" in part
 
 
 def usual_role(name: object) -> str:
@@ -48,20 +59,50 @@ def role_of(message: dict[str, Any]) -> str:
     return usual_role(message.get("role") or message.get("from"))
 
 
-def _text_places(holder: Any) -> Iterator[tuple[Any, Any, bool]]:
-    """Each container and key that holds text, and whether that is the arguments of a call."""
-    if isinstance(holder, list):
-        for index, item in enumerate(holder):
-            yield from [(holder, index, False)] if isinstance(item, str) else _text_places(item)
-    elif isinstance(holder, dict):
-        for key, value in holder.items():
-            is_geminis = key in ("args", "response") and "name" in holder
-            if (key in ("arguments", "input") or is_geminis) and isinstance(value, str | dict):
-                yield holder, key, True
-            elif key in _TEXT_KEYS and isinstance(value, str):
-                yield holder, key, holder.get("from") == "function_call"
-            elif key in _PART_KEYS or key in _GEMINI_PART_KEYS:
-                yield from _text_places(value)
+def _text_places(message: dict[str, Any]) -> Iterator[tuple[Any, Any, bool]]:
+    """Each container and key that holds text, and whether that is a tool's input or output."""
+    for key, value in message.items():
+        if key in ("content", "value") and _is_tool_data(message, value):
+            yield message, key, True
+        elif key in _MESSAGE_KEYS or (key in _TOOL_KEYS and "call_id" in message):
+            yield from _places_at(message, key)
+
+
+def _is_tool_data(message: dict[str, Any], content: Any) -> bool:
+    if message.get("from") == "function_call":
+        return isinstance(content, str | list | dict)
+    return role_of(message) == "tool" and _is_record(content)
+
+
+def _is_record(value: Any) -> bool:
+    """An object, or a list with one, that is no part of a message."""
+    items = value if isinstance(value, list) else [value]
+    kinds = [
+        str(item.get("type", "text" if list(item) == ["text"] else ""))
+        for item in items
+        if isinstance(item, dict)
+    ]
+    return not all(re.search("text|image|audio|file|document|result", kind) for kind in kinds)
+
+
+def _places_at(holder: Any, key: Any) -> Iterator[tuple[Any, Any, bool]]:
+    value = holder[key]
+    is_result = key == "content" and str(holder.get("type")).endswith("tool_result")
+    is_payload = key in _TOOL_KEYS and isinstance(value, str | dict)
+    if is_payload or ((key in _TOOL_KEYS or is_result) and _is_record(value)):
+        yield holder, key, True
+    elif isinstance(value, str):
+        if key in _TEXT_KEYS or (key == "data" and holder.get("type") == "text"):
+            yield holder, key, key == "tool_calls"
+    elif isinstance(value, dict):
+        for inner in value:
+            yield from _places_at(value, inner) if inner != "annotations" else ()
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            if not isinstance(item, str):
+                yield from _places_at(value, index)
+            elif key in _TEXT_KEYS or key in _TOOL_KEYS:
+                yield value, index, False
 
 
 def _as_text(value: Any) -> str:
@@ -93,11 +134,15 @@ def edit_texts(message: dict[str, Any], edit: Callable[[str], Any], keeps_json: 
 
 def turn_of(message: dict[str, Any]) -> dict[str, Any]:
     """Its role, its text, and what else it shows: the tools that it calls, and its images."""
-    places = list(_text_places(message))
-    tools = [str(holder["name"]) for holder, _, is_call in places if is_call and "name" in holder]
+    calls = [h for h, key, _ in _text_places(message) if key in ("arguments", "input", "args")]
+    tools = [str(call["name"]) for call in calls if "name" in call]
     content = message.get("content", message.get("value", message.get("parts")))
-    parts = content if isinstance(content, list) else []
-    media = [part for part in parts if not isinstance(part, str) and not any(_text_places(part))]
+    parts = content if isinstance(content, list) and not _is_tool_data(message, content) else []
+    media = [
+        part
+        for index, part in enumerate(parts)
+        if not isinstance(part, str) and not any(_places_at(parts, index))
+    ]
     return {
         "role": role_of(message),
         "text": "\n".join(texts_of(message)),

@@ -8,6 +8,7 @@ from contextlib import suppress
 from copy import copy
 from typing import Any, NamedTuple
 
+from opwright.operators.chats import is_message, texts_of
 from opwright.operators.paths import value_at, values_at
 
 Row = dict[str, Any]
@@ -140,6 +141,10 @@ class InputWatch:
 
     def _describe(self, value: Any, path: str, depth: int) -> None:
         inside: list[tuple[str, Any]] = []
+        content = ""
+        if path and is_message(value):
+            content = "value" if "from" in value else "content"
+            value = value | {content: "\n".join(texts_of(value))}
         if isinstance(value, dict):
             inside = [(f"{path}.{key}" if path else str(key), item) for key, item in value.items()]
         elif isinstance(value, list):
@@ -147,19 +152,22 @@ class InputWatch:
         described = self.paths if path else self.fields
         for name, item in inside:
             described.setdefault(name, set()).update(_kinds_of(item))
-            if isinstance(item, str):
+            # a message's role and ids are not its text
+            if isinstance(item, str) and name.endswith(content):
                 self.characters[name] += len(item)
             if depth > 1:
                 self._describe(item, name, depth - 1)
 
     def _nearest(self, field: Field) -> str:
-        """By its name, or failing that the one with the most text."""
+        """One inside it, or by its name, or failing that any: the one with the most text."""
         usable = {
             _letters(name): name
             for name, kinds in (self.fields | self.paths if field.is_path else self.fields).items()
             if name != field.name and (not field.kinds or not kinds.isdisjoint(field.kinds))
         }
-        near = difflib.get_close_matches(_letters(field.name), usable, 1) or usable
+        prefixes = (f"{field.name}.", f"{field.name}[")
+        inside = [letters for letters, name in usable.items() if name.startswith(prefixes)]
+        near = inside or difflib.get_close_matches(_letters(field.name), usable, 1) or usable
         return max((usable[name] for name in near), key=self.characters.__getitem__, default="")
 
 

@@ -134,9 +134,8 @@ def test_the_counts_may_go_to_a_new_field_but_the_text_must_be_there(run, name):
     rows, _ = run(name, [{"text": CARD}, {"text": "none"}], count_key="found")
 
     assert [row["found"]["card"] for row in rows] == [1, 0]
-    for wrong in ({"body": CARD}, {"text": [CARD]}):
-        with pytest.raises(InputError, match="the field 'text'"):
-            run(name, [wrong, wrong], count_key="found")
+    with pytest.raises(InputError, match="the field 'text'"):
+        run(name, [{"body": CARD}] * 2, count_key="found")
 
 
 @pytest.mark.parametrize("path", ["contents[].content", "contents[].parts"])

@@ -3,10 +3,13 @@ from pathlib import Path
 from opwright import MapOperator, Row
 from opwright.operators.text.characters import well_formed
 from opwright.operators.text.model_tokens import token_counter
+from opwright.operators.text.values import scalar_text
 
 
 class CountTokens(MapOperator):
     """Add the number of tokens that a model's tokenizer makes of a text."""
+
+    reads = {"input_key": "text"}
 
     def __init__(
         self,
@@ -20,8 +23,8 @@ class CountTokens(MapOperator):
         self.count = token_counter(self.tokenizer)
 
     def map(self, row: Row) -> Row:
-        text = row.get(self.input_key)
-        if not isinstance(text, str):
+        text = scalar_text(row.get(self.input_key))
+        if text is None:
             return {self.output_key: None}
         return {self.output_key: self.count(well_formed(text))}
 

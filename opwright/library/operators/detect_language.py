@@ -1,6 +1,7 @@
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from opwright import MapOperator, Row
+from opwright.operators.text.values import scalar_text
 
 IDENTIFIER = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
@@ -8,13 +9,15 @@ IDENTIFIER = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 class DetectLanguage(MapOperator):
     """Add the code of the language that a text is written in, and how sure that is."""
 
+    reads = {"input_key": "text"}
+
     def __init__(self, input_key: str = "text", output_key: str = "language") -> None:
         self.input_key = input_key
         self.output_key = output_key
 
     def map(self, row: Row) -> Row:
-        text, key = row.get(self.input_key), self.output_key
-        if not isinstance(text, str) or not any(map(str.isalpha, text)):
+        text, key = scalar_text(row.get(self.input_key)), self.output_key
+        if text is None or not any(map(str.isalpha, text)):
             return {key: None, f"{key}_score": None}
         # from its start, middle and end, since a page may open with a menu in another language
         if len(text) > 3000:

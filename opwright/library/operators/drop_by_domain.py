@@ -3,8 +3,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from opwright import FilterOperator, Row
+from opwright import FilterOperator, RejectRow, Row
 from opwright.operators.text.lists import read_entries
+from opwright.operators.text.values import scalar_text
 
 
 class DropByDomain(FilterOperator):
@@ -24,11 +25,11 @@ class DropByDomain(FilterOperator):
         self.domains = {name for name in names if name}
 
     def keep(self, row: Row) -> bool:
-        url = str(row.get(self.input_key) or "").strip()
+        url = (scalar_text(row.get(self.input_key)) or "").strip()
         try:
             host = urlsplit(url if re.match(r"(\w+:)?//", url) else f"//{url}").hostname or ""
         except ValueError:
-            return True
+            raise RejectRow(f"{url!r:.60} is not a web address") from None
         parts = host.rstrip(".")[-253:].split(".")
         return not any(".".join(parts[i:]) in self.domains for i in range(len(parts)))
 

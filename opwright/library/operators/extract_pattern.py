@@ -1,6 +1,7 @@
 import re
 
 from opwright import MapOperator, Row
+from opwright.operators.text.values import scalar_text
 
 
 class ExtractPattern(MapOperator):
@@ -16,9 +17,7 @@ class ExtractPattern(MapOperator):
         self.pattern = pattern
 
     def map(self, row: Row) -> Row:
-        value = row.get(self.input_key)
-        # only NaN differs from itself
-        text = "" if value is None or value != value else str(value)
+        text = scalar_text(row.get(self.input_key)) or ""
         return {self.output_key: [found[0] for found in re.finditer(self.pattern, text)]}
 
 

@@ -1,6 +1,7 @@
 import re
 
 from opwright import FilterOperator, Row
+from opwright.operators.text.values import scalar_text
 
 
 class KeepByPattern(FilterOperator):
@@ -16,10 +17,8 @@ class KeepByPattern(FilterOperator):
         self.keep_matches = keep_matches
 
     def keep(self, row: Row) -> bool:
-        value = row.get(self.input_key)
-        # only NaN differs from itself
-        present = value is not None and value == value
-        found = present and re.search(self.pattern, str(value)) is not None
+        text = scalar_text(row.get(self.input_key))
+        found = text is not None and re.search(self.pattern, text) is not None
         if self.keep_matches:
             return found
         return not found

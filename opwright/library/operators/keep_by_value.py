@@ -1,8 +1,8 @@
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
 from opwright import FilterOperator, Row
+from opwright.operators.text.values import spelling
 
 
 class KeepByValue(FilterOperator):
@@ -22,12 +22,11 @@ class KeepByValue(FilterOperator):
             lines = Path(values).read_text(encoding="utf-8-sig").splitlines()
             values = [line.strip() for line in lines if line.strip()]
         self.input_key = input_key
-        self.values = {v if isinstance(v, str) else json.dumps(v) for v in values}
+        self.values = set(map(spelling, values))
         self.keep_matches = keep_matches
 
     def keep(self, row: Row) -> bool:
-        value = row.get(self.input_key)
-        found = (value if isinstance(value, str) else json.dumps(value)) in self.values
+        found = spelling(row.get(self.input_key)) in self.values
         if self.keep_matches:
             return found
         return not found

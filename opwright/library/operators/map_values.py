@@ -1,9 +1,9 @@
 import csv
-import json
 from collections.abc import Mapping
 from pathlib import Path
 
 from opwright import MapOperator, Row
+from opwright.operators.text.values import spelling
 
 
 class MapValues(MapOperator):
@@ -27,12 +27,11 @@ class MapValues(MapOperator):
             table = dict(pairs)
         self.input_key = input_key
         self.output_key = output_key or input_key
-        self.table = {k if isinstance(k, str) else json.dumps(k): v for k, v in table.items()}
+        self.table = {spelling(k): v for k, v in table.items()}
 
     def map(self, row: Row) -> Row:
         value = row.get(self.input_key)
-        key = value if isinstance(value, str) else json.dumps(value)
-        return {self.output_key: self.table.get(key, value)}
+        return {self.output_key: self.table.get(spelling(value), value)}
 
 
 ABOUT = {

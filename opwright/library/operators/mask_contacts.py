@@ -10,7 +10,7 @@ class MaskContacts(MapOperator):
     """Hide the e-mail addresses, IP addresses, phone and card numbers in a text."""
 
     keeps_json = True
-    reads = {"input_key": "text", "count_key": "optional"}
+    reads = {"input_key": "value", "count_key": "optional"}
 
     def __init__(
         self, input_key: str = "text", output_key: str | None = None, count_key: str | None = None
@@ -20,14 +20,15 @@ class MaskContacts(MapOperator):
         self.count_key = count_key
 
     def map(self, row: Row) -> Row:
-        text = row.get(self.input_key)
-        if not isinstance(text, str):
+        value = row.get(self.input_key)
+        # only NaN differs from itself
+        if value is None or value != value:
             return {}
-        text, counts = mask(text, FINDERS)
+        value, counts = mask(value, FINDERS, self.input_key)
         if self.count_key:
             # in the row itself, so that the counts of a chat's messages add up
             row[self.count_key] = added(row.get(self.count_key), counts)
-        return {self.output_key: text}
+        return {self.output_key: value}
 
 
 ABOUT = {

@@ -16,7 +16,7 @@ class MaskSecrets(MapOperator):
     """Hide the keys, passwords, card, account and identity numbers in a text, and count them."""
 
     keeps_json = True
-    reads = {"input_key": "text", "count_key": "optional"}
+    reads = {"input_key": "value", "count_key": "optional"}
 
     def __init__(
         self,
@@ -29,14 +29,15 @@ class MaskSecrets(MapOperator):
         self.count_key = count_key
 
     def map(self, row: Row) -> Row:
-        text = row.get(self.input_key)
-        if not isinstance(text, str):
+        value = row.get(self.input_key)
+        # only NaN differs from itself
+        if value is None or value != value:
             return {}
-        text, counts = mask(text, FINDERS)
+        value, counts = mask(value, FINDERS, self.input_key)
         if self.count_key:
             # in the row itself, so that the counts of a chat's messages add up
             row[self.count_key] = added(row.get(self.count_key), counts)
-        return {self.output_key: text}
+        return {self.output_key: value}
 
 
 ABOUT = {

@@ -1,5 +1,6 @@
 from opwright import MapOperator, Row
 from opwright.operators.text.sentences import count_sentences
+from opwright.operators.text.values import scalar_text
 from opwright.operators.text.words import count_words
 
 
@@ -12,9 +13,7 @@ class MeasureText(MapOperator):
         self.input_key = input_key
 
     def map(self, row: Row) -> Row:
-        value = row.get(self.input_key)
-        # only NaN differs from itself
-        text = "" if value is None or value != value else str(value)
+        text = scalar_text(row.get(self.input_key)) or ""
         return {
             "char_count": len(text),
             "word_count": count_words(text),

@@ -18,7 +18,9 @@ class ParseNumber(MapOperator):
         value = row.get(self.input_key)
         number = find_number(value, self.decimal_mark)
         if number is not None:
-            return {self.output_key: value if isinstance(value, int) else float(number)}
+            # a float would lose the last digits of a long whole number
+            is_whole = isinstance(value, int) or (2**53 < abs(number) < 2**64 and number % 1 == 0)
+            return {self.output_key: int(number) if is_whole else float(number)}
         if self.output_key == self.input_key and not is_missing(value):
             raise RejectRow(f"{value!r:.60} is not one number")
         return {self.output_key: None}

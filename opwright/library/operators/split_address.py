@@ -3,7 +3,7 @@ import re
 from opwright import MapOperator, Row
 
 US = re.compile(
-    r"(?P<street>.+), ?(?P<city>[^,]+), ?(?P<region>[A-Z]{2})"
+    r"(?P<street>.+), ?(?P<city>[^,]+)(?:, ?| (?=[A-Z]{2} \d))(?P<region>[A-Z]{2})"
     r"(?: (?P<postcode>\d{5}(?:-\d{4})?))?(?:, USA?)?"
 )
 CHINESE = re.compile(

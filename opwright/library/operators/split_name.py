@@ -25,6 +25,8 @@ class SplitName(MapOperator):
         if eastern := re.fullmatch(EASTERN, text):
             return {"first_name": eastern[2], "last_name": eastern[1]}
         text = re.sub(r"(?<=[a-z]\.)(?=[A-Z][a-z])", " ", text)
+        # a degree that nameparser does not know would be taken for a first name
+        text = re.sub(r"^(\S+ [^,]*[a-z]),( ?[A-Z]{3,6},?)+$", r"\1", text)
         name = HumanName(re.sub(r"(?i),? (?:[2-9](?:nd|rd|th)\b|[JS]r\.?(?=,))", "", text))
         first, last = f"{name.first} {name.middle}".strip(), name.last
         if not first and name.title.lower() in ALSO_NAMES:

@@ -1,6 +1,7 @@
 import regex
 
 from opwright import MapOperator, Row
+from opwright.operators.text.characters import trimmed_like
 
 # digits, © and the arrows of logic are emoji only before a mark that makes them pictures
 EMOJI = r"(?:[^\P{Emoji}\d#*©®™↔↕]|\p{Emoji}[\ufe0f\u20e3])(?:\p{Grapheme_Extend}|\u200d)*+"
@@ -20,8 +21,8 @@ class StripEmoji(MapOperator):
         if not isinstance(text, str):
             return {}
         # a space stays between the words on either side
-        text = RUN.sub(lambda found: " " if found[3] and (found[1] or found[2]) else "", text)
-        return {self.output_key: text.strip()}
+        made = RUN.sub(lambda found: " " if found[3] and (found[1] or found[2]) else "", text)
+        return {self.output_key: trimmed_like(text, made)}
 
 
 ABOUT = {

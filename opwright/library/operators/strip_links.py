@@ -1,4 +1,5 @@
 from opwright import MapOperator, Row
+from opwright.operators.text.characters import trimmed_like
 from opwright.operators.text.links import without_links
 
 
@@ -13,7 +14,7 @@ class StripLinks(MapOperator):
         text = row.get(self.input_key)
         if not isinstance(text, str):
             return {}
-        return {self.output_key: without_links(text).strip()}
+        return {self.output_key: trimmed_like(text, without_links(text))}
 
 
 ABOUT = {

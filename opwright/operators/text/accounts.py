@@ -11,7 +11,7 @@ from stdnum.us import ssn
 from opwright.operators.text.masking import is_json_number, label_before
 
 _CARD = re.compile(
-    r"(?<![\da-zA-Z_])(?<!\d[.,-])(?=(\d{13,19}|\d{4}([ .-])\d{4}\2\d{4}\2\d{4}"
+    r"(?<![\da-zA-Z_+])(?<!\d[.-])(?<!\b0,)(?=(\d{13,19}|\d{4}([.-]| {1,2}| - )\d{4}\2\d{4}\2\d{4}"
     r"|\d{4}([ -])\d{6}\3\d{4,5})"
     r"(?![\da-zA-Z_]|\.\d))"
 )
@@ -21,7 +21,8 @@ _ISSUER = re.compile(
 )
 _NO_CARD_LABEL = re.compile(r"\b(?:order|tracking|invoice|id|imei|isbn|serial)(?: number| no)?\W*$")
 _IBAN = re.compile(
-    r"(?<![a-zA-Z\d])[a-zA-Z]{2}\d\d(?: ?[a-zA-Z\d]{4}){2,7}(?: ?[a-zA-Z\d]{1,3})?(?![a-zA-Z\d])"
+    r"(?<![a-zA-Z\d])[a-zA-Z]{2}\d\d(?:[ -]?[a-zA-Z\d]{4}){2,7}(?:[ -]?[a-zA-Z\d]{1,3})?"
+    r"(?![a-zA-Z\d])"
 )
 _ACCOUNT = re.compile(r"(?<![\da-zA-Z])\d(?:[ -]?\d){5,21}(?![\da-zA-Z]|[.,]\d)")
 _ACCOUNT_LABEL = re.compile(

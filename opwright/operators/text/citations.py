@@ -16,6 +16,8 @@ _MARK = re.compile(
     rf"|\[\\?\[?\^?{_CITED}\^?\\?\]?\]\((?:https?://|#)[^\s()]{{0,500}}\)"
     rf"|\[\[\d{{1,3}}\]\](?![\],])"
     rf"|<sup>\[{_CITED}\]</sup>|[【［〔]{_CITED}[】］〕]"
+    r"|<ref(?: [^<>\n]{0,200})?(?:/>|>[^<\n]{0,1000}</ref>)|\[\d{1,3}, pp?\. ?[\d–-]{1,9}\]"
+    r"|~?\\cite[pt]?\*?(?:\[[^\[\]\n]{0,40}\]){0,2}\{[^{}\n]{1,300}\}"
     r"|\\?\[(?:(?:citation|clarification|verification|better source|page) needed"
     r"|(?:note|nb) \d{1,3})\\?\]"
     rf"|(?<=[a-z][.,;])(?:\[[a-z]\]|[¹²³⁴-⁹][⁰¹²³⁴-⁹]{{0,2}})"
@@ -25,7 +27,7 @@ _CODE_LINE = re.compile(
     r"[\w\]] ?[-+*/]?= ?[\w\[({\"']|\w\(|[;{]\s*$|^\s*(?:return|>>>|if|for|while) "
 )
 _SUBSCRIPTED = re.compile(
-    r"(?:\b[a-zA-Z]|\w_\w+|\b[a-z]{2,}[A-Z][a-z]+"
+    r"(?:\b[a-zA-Z]|\\[a-zA-Z]+|\w_\w+|\b[a-z]{2,}[A-Z][a-z]+"
     r"|\b(?:arr|array|argv|args|nums|lst|dp|df|buf|vec))$"
 )
 # words of prose too, where a citation comes at the end of its clause
@@ -33,19 +35,27 @@ _OFTEN_SUBSCRIPTED = re.compile(
     r"\b(?:data|items|list|rows?|values|scores|results?|parts|lines|words|names|numbers|tokens"
     r"|fields|keys|matrix|grid|stack|queue)$"
 )
-_ABOUT_CODE = re.compile(r"(?i)\b(?:arrays?|index|indices|element|variable|tuple|returns)\b|\[0\]")
+_ABOUT_CODE = re.compile(
+    r"(?i)\b(?:arrays?|index|indices|element|variable|tuple|returns)\b|\[0[]-]"
+)
 _TAKES_A_LIST = re.compile(
     r"(?:[=(\[{]|\b(?:return|list|array|vector|interval|range|shape)"
+    r"|(?i:\b(?:given|sort|reverse|merge|consider|sequence|numbers|integers)) "
     r"|\b(?:is|are|be|becomes|equals|gives|prints|returns|yields):? "
     r"|(?i:\b(?:input|output|result|answer|expected)):) ?$"
 )
 _BIBLIOGRAPHY = re.compile(
-    r"(?i)(?P<level>#{1,6}|={2,6})? ?(?:[*_]{0,3}|\\section\*?\{)"
-    r"(?:(?P<number>\d{1,2})(?:\.\d{1,2})*[.)、]? ?|(?:[IVX]{1,5}|[A-Z])[.)] "
+    r"(?i)(?:> )?(?P<level>#{1,6}|={2,6})? ?(?:[*_]{0,3}|\\section\*?\{)"
+    r"(?:(?:chapter |section |\()?(?P<number>\d{1,2})(?:\.\d{1,2})*[.):、]? ?"
+    r"|(?:[IVX]{1,5}|[A-Z])[.)]? "
     r"|[一二三四五六七八九十]{1,3}、)?"
-    r"[*_【]{0,3}(?:references?(?: cited| list| and notes)?|(?:selected )?bibliography|works cited"
+    r"[*_【]{0,3}(?:(?:notes (?:and|&) |list of |selected )?(?:references?|bibliography)"
+    r"(?: cited| list| (?:and|&) (?:notes|further reading|sources))?|works cited"
     r"|literature cited|literaturverzeichnis|références|bibliographie|referencias|bibliografía"
-    r"|参考文献|參考文獻|参考资料)[:：*_】=#} ]*"
+    r"|referências|bibliografia|список литературы|참고 ?문헌|参考文献|參考文獻|参考资料"
+    # these also head ordinary sections
+    r"|(?P<unsure>sources?|citations|footnotes|notes|literatur|quellen|литература|参考|来源))"
+    r"[.:：*_】=#} ]*"
 )
 _HEADING = re.compile(r"(#{1,6}) |(={2,6})[^=]|\*\*[^*]{1,60}\*\*:?$")
 _LATER_SECTION = re.compile(
@@ -53,13 +63,22 @@ _LATER_SECTION = re.compile(
     r"|see also|external links|about the authors?|chapter \d+|glossary)\b|附录|致谢)[^,]{0,60}$"
 )
 _ENTRY = re.compile(
-    r"\b(?:1[5-9]|20)\d\d\b|https?://|\bet al\b|\bdoi\b|ISBN|\w\w, [A-Z]\.|\[[JMCD]\]"
+    r"[(.,;:，] ?(?:1[5-9]|20)\d\d\b|\bet al\b|\bdoi\b|ISBN|\w\w, [A-Z]\.|\[[JMCD]\]"
 )
+_YEAR_OR_LINK = re.compile(r"\b(?:1[5-9]|20)\d\d\b|https?://")
+_ORNAMENT = r"\[ ?edit ?\]|\{#[\w-]+\}|[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f? ?"
+_LISTED = re.compile(r"[-*•\[\d]")
 _PROSE = re.compile(r"(?: [a-z]+){4}[^\n]{0,200}[.:]$|[是的][^\n]{0,200}。$")
 
 
 def without_citations(text: str) -> str:
-    lines = _without_bibliographies(list(marked_lines(text)))
+    # HTML may have its headings within a line
+    parts = [
+        (part, kind)
+        for line, kind in marked_lines(text)
+        for part in re.split(r"(?i)(?<=.)(?=<h[1-6][ >])|(?<=</h[1-6]>)(?=\S)", line)
+    ]
+    lines = _without_bibliographies(parts)
     return "".join(
         line if kind == "code" else _unmarked(line, kind)
         for line, kind in lines
@@ -94,8 +113,22 @@ def _unmarked(line: str, kind: str) -> str:
     return _MARK.sub(settled, line)
 
 
+def _bare_line(line: str) -> str:
+    """With HTML's headings and items as Markdown has them, and without a heading's ornaments."""
+    line = re.sub(r"(?i)^<h([1-6])[^<>]*>", lambda tag: "#" * int(tag[1]) + " ", line.strip()[:300])
+    line = re.sub(r"</?[a-zA-Z][a-zA-Z\d]*(?: [^<>]*)?>", "", line.replace("<li>", "- "))
+    line = re.sub(_ORNAMENT, "", line).strip()
+    return line.replace(" ", "") if re.fullmatch(r"(?:[^\W\d] ){3,}\w", line) else line
+
+
+def _is_entry(line: str) -> bool:
+    """A year or a link may stand in any sentence, so there it is not enough."""
+    is_sentence = _PROSE.search(line) and not _LISTED.match(line)
+    return bool(_ENTRY.search(line) or (_YEAR_OR_LINK.search(line) and not is_sentence))
+
+
 def _without_bibliographies(lines: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    bare = [line.strip()[:300] if kind != "code" else "code" for line, kind in lines]
+    bare = [_bare_line(line) if kind != "code" else "code" for line, kind in lines]
     headings = {
         at: found for at, line in enumerate(bare) if (found := _BIBLIOGRAPHY.fullmatch(line))
     }
@@ -106,14 +139,20 @@ def _without_bibliographies(lines: list[tuple[str, str]]) -> list[tuple[str, str
             end += 1
         entries = [line for line in bare[at + 1 : end] if line.strip("-=")][:3]
         is_prose = any(_PROSE.search(line) or line == "code" for line in entries)
-        is_listed = bool(entries) and bool(re.match(r"[-*•\[\d]", entries[0]))
+        is_listed = bool(entries) and bool(_LISTED.match(entries[0]))
         # one in a table of contents has no entries, and one in a guide to C++ is prose
         is_sure = end == len(bare) or (
             entries
             and end not in headings
             and (heading["level"] or _LATER_SECTION.match(bare[end]))
         )
-        if at and (any(map(_ENTRY.search, entries)) or (is_sure and (is_listed or not is_prose))):
+        if heading["unsure"]:
+            cited = [line for line in entries if _ENTRY.search(line) or "://" in line]
+            is_bibliography = bool(entries) and cited == entries and all(map(_is_entry, entries))
+        else:
+            has_entry = any(map(_is_entry, entries))
+            is_bibliography = has_entry or bool(is_sure and (is_listed or not is_prose))
+        if at and is_bibliography:
             kept += lines[start:at]
             start = end
     return kept + lines[start:]
@@ -134,5 +173,11 @@ def _ends_section(lines: list[str], at: int, heading: re.Match[str]) -> bool:
     if line and not lines[at - 1] and re.fullmatch(r"-{3,}|={3,}", following):
         return True
     number = f"(?:{int(heading['number']) + 1}\\.? )?" if heading["number"] else ""
-    is_title = re.fullmatch(rf"{number}[A-Z][a-z]+(?: [A-Za-z]+){{0,4}}", line)
-    return bool(is_title and not heading["level"] and not lines[at - 1] and at + 1 < len(lines))
+    if lines[at - 1] or _is_entry(line):
+        return False
+    # the text may go on after the last entry without a heading
+    is_sentence = _PROSE.search(line) and not re.match(r"[-*•\[\d]|\w+,? [A-Z]", line)
+    if is_sentence and at > 1 and (_is_entry(lines[at - 2]) or _LISTED.match(lines[at - 2])):
+        return True
+    is_title = re.fullmatch(rf"{number}(?:[A-Z]\.? )?[A-Z][a-z]+(?: [\w-]+){{0,6}}", line)
+    return bool(is_title and not heading["level"] and at + 1 < len(lines))

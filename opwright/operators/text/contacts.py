@@ -2,7 +2,6 @@
 
 import ipaddress
 import re
-import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -12,17 +11,30 @@ import regex
 from opwright.operators.text.masking import is_json_number, label_before
 
 _LETTERS = r"\p{Latin}\p{Cyrillic}\p{Greek}"
-_DOMAIN = regex.compile(rf"@(?:[{_LETTERS}\d-]{{1,63}}\.){{1,8}}([{_LETTERS}]{{2,24}})")
+# also as a web address or HTML escapes them, and as people hide them from robots
+_AT = (
+    r"@(?!\d+\.\d+\.\d)| @ (?=[\w-]{1,63}\.(?:com|org|net|edu|gov)\b)"
+    r"|%40|&#0?64;|&#x40;| ?[\[({](?:at|AT)[\])}] ?"
+)
+_DOT = r"\.| ?[\[({](?:dot|DOT)[\])}] ?"
+_DOMAIN = regex.compile(
+    rf"(?:{_AT})(?:[{_LETTERS}\d-]{{1,63}}(?:{_DOT})){{1,8}}"
+    rf"(xn--[a-z\d-]{{2,24}}|[{_LETTERS}]{{2,24}})"
+)
 # searched for backwards from the @. The n of an escaped line break is no part of it
-_MAILBOX = regex.compile(rf"(?r)(?<!\\)[{_LETTERS}\d._%+-][{_LETTERS}\d._%+'-]{{0,63}}")
+_MAILBOX = regex.compile(
+    rf"(?r)(?<!\\)[{_LETTERS}\d._%+-](?:[{_LETTERS}\d._%+'-]|\\_|{_DOT}){{0,63}}"
+)
 _FILE_ENDINGS = re.compile(
     r"(?i)png|jpe?g|gif|svg|webp|avif|ico|tiff?|bmp|heic|psd|wav|webm|pdf|css|js|jsonl?|txt|csv"
     r"|ya?ml|xml|bin|exe|tar|tgz|gz|html|x"
 )
-_IP = re.compile(
+_IP = regex.compile(
     r"(?<![0-9a-zA-Z])(?<!::)(?:[0-9a-fA-F]{0,4}:){2,8}(?:(?:\d{1,3}\.){3}\d{1,3}"
     r"|[0-9a-fA-F]{0,4})(?![0-9a-zA-Z])"
     r"|(?<!\d)(?<!\d\.)(?:\d{1,3}\.){3}\d{1,3}(?!\.?\d)"
+    # tcpdump puts the port after another dot
+    r"|(?<![\d.])(?:10|\d{3})(?:\.\d{1,3}){3}(?=\.[1-9]\d{1,4}[ :])"
 )
 _VERSION_BEFORE = re.compile(
     r"(?:\b(?:v|ver|version|build|release|firmware|rev|revision|section|clause|patch"
@@ -37,25 +49,28 @@ _SOFTWARE_BEFORE = re.compile(
 _NETWORK_WORD = re.compile(
     r"\b(?:ip\w{0,2}|\w*addr\w*|host\w*|server|dns|gateway|proxy|client|peer|remote|src|dst)\b"
 )
+_LOGIN_WORD = re.compile(
+    r"\b(?:ssh\w*|scp|sftp|rsync|log ?in|connect\w*|root|admin\w*|user\w*|ubuntu|deploy)\b|://"
+)
 _FILE_AFTER = re.compile(r"[_a-zA-Z]|\.[a-z][a-z\d]{1,3}\b|-(?:rc|beta|alpha|py|x86|win|linux)")
-_DIGIT_GROUPS = re.compile(
-    r"(?:\(?\+|[(（])?\d+(?:(?:[)）]?[ \u00a0]?[-–‑－/.]?[ \u00a0]?[(（]?)\d+)*"
+_DIGIT_GROUPS = regex.compile(
+    r"(?:\(?\+|(?<![\d)] )(?<![\d)])\+ |\()?\d+(?:(?:\)? ?[-–/.]? ?\(?)\d+)*"
 )
 _PHONE_LABEL = re.compile(
     r"(?:\b(?:(?:tele|cell|smart)?phones?|t[eé]l|tel[eé]fon\w*|téléphone|mobile?|mob"
     r"|cell|fax|call\w*|ring"
-    r"|landline|llam\w+|appel\w*|anruf\w*|rufnummer|chiama\w*|ligue"
+    r"|ph|tlf|cel|landline|llam\w+|appel\w*|anruf\w*|rufnummer|chiama\w*|ligue"
     r"|dial|whatsapp|hotline|sms|text me|reach \w+|contact|handy|móvil|celular|portable"
     r"|msisdn|my number"
-    r"|тел\w*)\b|电话|電話|手机|致电|拨打|传真|전화)(?:\D{0,20})$"
+    r"|тел\w*)\b|电话|電話|手机|联系|携帯|致电|拨打|传真|전화)(?:\D{0,20})$"
 )
 _OTHER_LABEL = re.compile(
-    r"(?:\b(?:order|invoice|tracking|serial|ticket|case|ref|reference|id|ids"
-    r"|isbn(?:-1[03])?|issn|doi|sku|ean|upc"
-    r"|part|item|account|acct|transaction|booking|confirmation|timestamp|time|version"
-    r"|build|seed|total"
-    r"|amount|population|patent)|订单|单号|编号)(?:号| number| no| code)?(?: is| was|是"
-    r"|为)?[ .:：=#\"']*$"
+    r"(?:\b(?:(?<!\bto )order|invoice|tracking|serial|ref|ids?|isbn(?:-1[03])?|issn|doi|sku|ean|upc"
+    r"|transaction|timestamp|version|seed|patent"
+    # these also stand before phone numbers, as in "call any time"
+    r"|(?P<everyday>ticket|case|reference|part|item|account|acct|booking|confirmation|time|build"
+    r"|total|amount|population))|订单|单号|编号)"
+    r"(?P<number>号| number| no| code| ?#)?(?: is| was|是|为)?[ .:：=#\"']*$"
 )
 _NOT_A_PHONE = re.compile(
     r"\+?\d+\.\d+|[1-9]\d{0,2}(?:\.\d{3})+|(?:\d{1,3}\.){3}\d{1,3}|\d{5}-\d{4}|\d{3}-\d\d-\d{4}"
@@ -64,8 +79,9 @@ _NOT_A_PHONE = re.compile(
     r"|(?:19|20)\d\d(?:\D{1,3}(?:19|20)\d\d)+"
 )
 _PHONE_SHAPE = re.compile(
-    r"(?:1[ .-]?)?[2-9]\d\d[ .-]?\d{3}[ .-]?\d{4}|\d{3,5}[ .-]\d{3,4}[ .-]\d{4}"
-    r"|(?:\d[ -]?)?[(（]\d{2,5}[)）][ -]?\d{2,5}(?:[ .-]?\d{2,4}){1,3}"
+    r"(?:1[ .-]?)?[2-9]\d\d[ ./-]?\d{3}[ .-]?\d{4}|\d{3,5}[ .-]\d{3,4}[ .-]\d{4}"
+    r"|[2-9]\d\d - \d{3} - \d{4}|1[38]00 \d{3} \d{3}"
+    r"|(?:\d[ -]?)?\(\d{2,5}\)[ -]?\d{2,5}(?:[ .-]?\d{2,4}){1,3}"
 )
 # whose numbers are dialled without a leading zero
 _REGIONS = ("CN", "IN", "ES", "IT", "BR", "RU", "MX")
@@ -75,7 +91,8 @@ _MOST_GROUPS = 7
 def find_emails(text: str) -> Iterator[tuple[int, int]]:
     for domain in _DOMAIN.finditer(text):
         mailbox = _MAILBOX.match(text, max(domain.start() - 65, 0), domain.start())
-        if mailbox and not _FILE_ENDINGS.fullmatch(domain[1]):
+        is_repository = mailbox and mailbox[0] == "git" and text.startswith(":", domain.end())
+        if mailbox and not is_repository and not _FILE_ENDINGS.fullmatch(domain[1]):
             yield mailbox.start(), domain.end()
 
 
@@ -106,10 +123,15 @@ def find_ip_addresses(text: str) -> Iterator[tuple[int, int]]:
 def _is_version(text: str, start: int, number: str) -> bool:
     """In doubt it is an address, since one left in the text is the greater harm."""
     label = label_before(text, start)
+    if number.startswith(("172.", "192.")):
+        return False
     if _VERSION_BEFORE.search(label):
         return True
     if _NETWORK_WORD.search(label):
         return False
+    if re.search(r"\w@$", label):
+        # pkg@1.2.3.4, but ann@3.15.20.140
+        return not _LOGIN_WORD.search(label) and bool(re.fullmatch(r"\d(?:\.[12]?\d){3}", number))
     is_pinned = bool(re.search(r"\S[=~<>]=$", text[max(start - 3, 0) : start]))
     major = int(number.partition(".")[0])
     return is_pinned or (major < 30 and major != 10 and bool(_SOFTWARE_BEFORE.search(label)))
@@ -149,25 +171,31 @@ def find_phones(text: str) -> Iterator[tuple[int, int]]:
 def _is_phone_at(text: str, start: int, end: int, is_whole: bool) -> bool:
     number = text[start:end]
     number = number.lstrip("(") if ")" not in number else number
-    certainty = _phone_certainty(re.sub("[–‐]", "-", unicodedata.normalize("NFKC", number)))
+    certainty = _phone_certainty(number.replace("–", "-"))
     if certainty < (1 if is_whole else 3):
         return False
     before, after = text[max(start - 2, 0) : start], text[end : end + 8]
-    if re.search(r"\d[.,]$|[$€£¥]$", before) and number.isdigit() or re.match(r" ?[%€]|:\d", after):
+    is_amount = number.isdigit() and re.search(r"(?:\d[.,]|[$€£¥])\Z", before)
+    is_cell = before.endswith(",") and re.match(r",\S", after)
+    if (is_amount and not is_cell) or re.match(r" ?[%€]|:\d", after):
         return False
     label = label_before(text, start)
-    if _OTHER_LABEL.search(label) and not (number[0] == "+" or re.search(r"phone|caller", label)):
+    is_called, is_grouped = bool(_PHONE_LABEL.search(label)), not number.isdigit()
+    is_sure = number[0] in "+(" or (is_called and is_grouped and certainty > 1)
+    other = _OTHER_LABEL.search(label)
+    if other and other["everyday"] and not other["number"]:
+        is_sure = is_sure or (is_grouped and certainty > 2)
+    if other and not (is_sure or re.search(r"phone|caller", label)):
         return False
-    if _PHONE_LABEL.search(label):
+    if is_called:
         return True
-    in_a_name = re.search(r"[a-zA-Z_#=/]$|[a-zA-Z]-$", before) and not re.fullmatch(
-        r"\\[nt]", before
-    )
-    if (
-        number[0] not in "+("
-        and in_a_name
-        or (_FILE_AFTER.match(after) and not re.match(r"x\d", after))
-    ):
+    in_a_name = re.search(r"(?:[a-zA-Z_]|[a-zA-Z]-)\Z", before) and before not in ("\\n", "\\t")
+    if before.endswith(("/", "=", "#")):
+        # outside a path, these only set a well-formed number apart
+        in_a_name = not is_grouped or certainty < 3 or bool(re.search(r"\w\.\w+/\S*$", label))
+    if in_a_name and not is_sure:
+        return False
+    if _FILE_AFTER.match(after) and not re.match(r"(?:x|ext\.? ?)\d", after):
         return False
     return certainty > 1 and not is_json_number(text, start)
 
@@ -179,8 +207,9 @@ def _phone_certainty(number: str) -> int:
     groups = re.findall(r"\d+", number.replace("(0 ", "(0"))
     if not 7 <= len(digits) <= 17 or _NOT_A_PHONE.fullmatch(number):
         return 0
-    if number.startswith(("+", "(+")) or re.match("00[1-9]", digits):
-        parsed = _parsed_phone("+" + re.sub(r"\D", "", number.replace("(0)", "")).lstrip("0"), None)
+    if re.match(r"\(?\+|011[ -]\d\d?[ -]", number) or re.match("00[1-9]", digits):
+        dialled = re.sub(r"\D", "", number.replace("(0)", "").removeprefix("011"))
+        parsed = _parsed_phone("+" + dialled.lstrip("0"), None)
         if parsed and phonenumbers.is_valid_number(parsed):
             return 3
         if parsed and phonenumbers.is_possible_number(parsed) and number[0] != "0":

@@ -22,6 +22,14 @@ _THREE_NUMBERS = re.compile(
 )
 _RUN_TOGETHER = re.compile(r"(?<![\d:.,])(\d{8}|\d{6})(?:[T_ -]?(\d\d)(\d\d)(\d\d)?)?(?![\d.])")
 _MONTH_NAME = re.compile(r"(?i)(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*")
+_DATE_LABEL = re.compile(
+    r"(?i)^(?:(?:last )?(?:dated?|posted|published|updated|created|modified|sent)(?: on| at)?:?"
+    r"|on|as of) "
+)
+_CLOCK = re.compile(
+    r"(?i)(?<!\d)\d\d?(?:(?::\d\d){1,2}(?:[.,]\d+)?|(?:\.\d\d)?(?= ?[ap]\.?m)|h\d*)"
+    r"(?:[a-z. ]{0,10}[-+]\d\d(?::?\d\d)?)?|(?<= )[-+]\d\d:?\d\d"
+)
 _ZONE_NAME = re.compile(r"\[?\b([A-Z][a-z]+/[A-Z][A-Za-z_/]+)\]?")
 
 
@@ -71,13 +79,16 @@ def zone_of(name: str) -> tzinfo:
 
 def _unambiguous(text: str, day_first: bool) -> str:
     """With a date in digits as YYYY-MM-DD, and one in words spaced out."""
-    plain = re.sub(r"(?<=\d) ?[年月년월] ?(?=\d)", "-", text)
+    plain = re.sub(r"(?<=\d) ?[年月년월] ?(?=\d)", "-", _DATE_LABEL.sub("", text))
     plain = re.sub(r"[日号일]|\([^()\d]*\)|[()\[\]]|(?:星期|周).", " ", plain)
     # as in a web server's log
-    plain = re.sub(r"(?<=/\d{4}):", " ", plain)
+    plain = re.sub(r"(?<=[/a-zA-Z]\d{4}):", " ", plain)
     # dateutil reads GMT+8 as POSIX does, eight hours behind
     plain = re.sub(r"(?:GMT|UTC) ?([-+])(\d\d?)(?::?(\d\d))?", _as_offset, plain)
     if _MONTH_NAME.search(plain):
+        # dateutil would take the 7 of "March 5-7, 2021" for the year
+        if len(re.findall(r"\d+", _CLOCK.sub(" ", plain))) > 2:
+            raise RejectRow(f"{text!r} has more numbers than one date has")
         plain = _MONTH_NAME.sub(r" \g<0> ", re.sub(r"(?<!:\d\d),", ", ", plain))
         return re.sub(r"(?<=[a-zA-Z] )[-/.]|[-/.](?= [a-zA-Z])", " ", plain)
     clock, is_dotted = "", False

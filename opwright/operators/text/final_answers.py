@@ -8,26 +8,32 @@ _ANSWER_TAG = re.compile(
 _ANSWER_TAG_END = re.compile(
     r"(?i)</(?:final[_ ])?answer>|\[/answer\]|<\|end_of_\w{1,9}\|>|</solution>"
 )
-_BOX = re.compile(r"\\(?:boxed|fbox|framebox|bbox)(?![a-zA-Z])(?:\[[^\]]{0,40}\])? ?")
+_BOX = re.compile(r"\\(?:boxed|fbox|framebox|ovalbox|bbox)(?![a-zA-Z])(?:\[[^\]]{0,40}\])? ?")
 _LEAD = re.compile(
-    r"(?i)(?<!\S)####(?=.{1,200}\Z)|answer(?: to (?:the|this) \w+)? is\b"
-    r"(?! (?:based on|derived|obtained|supported by|consistent with)\b)[*_]{0,2} ?:?"
-    r"|answer[*_]{0,2} ?[:：]|^#{1,6} final answer$|^\*\*final answer\*\*$|答案[是为：:]+",
+    r"(?i)(?<!\S)####(?=.{1,200}\Z)"
+    r"|(?:answer(?: to (?:the|this) \w+)?|(?:correct|best) (?:option|choice)) is\b"
+    r"(?! (?:based on|derived|obtained|supported by|consistent with|(?:indeed )?(?:in)?correct"
+    r"|reasonable)\b)[*_]{0,2} ?:?"
+    r"|(?<!check the )(?<!verify the )answer[*_\"]{0,2} ?[:：]"
+    r"|^(?:#{1,6} |\*\*)(?:final )?answer(?:\*\*)?$|答案[是为：:]+|故选[：:]?",
     re.MULTILINE,
 )
 _ENCLOSED = re.compile(
     r"(?s)\$\$(.+?)\$\$|\\\[(.+?)\\\]|\\\((.+?)\\\)|\$([^$\n]+)\$(?!\d)|\*\*([^\n]+?)\*\*"
     r"|```\w*\n(.+?)```|`([^`\n]+)`|\\begin\{\w+\*?\}(.+?)\\end\{\w+\*?\}"
+    r'|"([^"\n]+)"'
 )
+_JSON_NUMBER = re.compile(r'(?i)answer": ?(-?[\d.]+)\s*\}[\s`]*$')
 _CHOICE = re.compile(
     r"(?i:option|choice) \(?([A-J])\b|\(([A-J])\)|([A-J])(?:\)|:|\.(?! ?[A-Z]\.| [a-z]|\w))"
 )
 _ANSWER_END = re.compile(
-    r"\n|[。，；！]|!(?<!\d!)|; |(?<!\b[A-Z])(?<!\b[DMS][rt])(?<!\bMrs)\.\*{0,2} "
+    r"\n|</\w+>|[。，；！]|!(?<!\d!)|!(?= [A-Z])|; "
+    r"|(?<!\b[A-Z])(?<!\b[DMS][rt])(?<!\bMrs)\.\*{0,2} "
     r"| [-–—] (?=[a-zA-Z]{2,} )"
     r"| \((?=[a-zA-Z]{2,}[ .,]|[a-z]\.[a-z]\.)|, (?:and (?:it|this|that|the|I|we|here)|as"
     r"|for|the|it|i\.e\.|not)\s|, I (?:think|believe|hope)\b|(?<=\d) as "
-    r"|(?<=\d) (?:and (?:that|this|it)|[a-z]+(?= (?:in|on|for|at) (?:the|all|each) ))\b"
+    r"|(?<=\d) (?:and (?:that|this|it|I|we)|[a-z]+(?= (?:in|on|for|at) (?:the|all|each) ))\b"
     r"|,? (?:because|since|which|so|but|although|given|based on|according to|due to|in total"
     r"|altogether|as (?:shown|the|it|we|each|there|expected|required))\b"
 )
@@ -46,7 +52,12 @@ def _stated(text: str) -> str | None:
         text = _ANSWER_TAG_END.split(tagged)[0].strip()
     *earlier, boxed = _BOX.split(text)
     if earlier and (answer := _in_braces(boxed)):
-        return answer
+        # a box may hold a first try, or one step's result
+        *since, final = re.split(r"(?i)final answer(?: is:?|:)", boxed)
+        later = _opening(final[:2000]) if since else ""
+        return later if re.fullmatch(r"-?[\d.,/]+|[A-J]", later) else answer
+    if found := _JSON_NUMBER.search(text[-200:]):
+        return found[1]
     *leading, rest = _LEAD.split(text)
     if leading:
         return _opening(rest[:2000])

@@ -65,7 +65,10 @@ def visible_text(markup: str) -> str:
         elif node.tag not in _UNSEEN and not (node.tag or "-").startswith("-"):
             gap = "" if node.tag in _INLINE else "\n" if node.tag in _BLOCKS else " "
             style = (node.attributes.get("style") or "") if node.tag in ("div", "p") else ""
-            if node.tag in ("pre", "textarea") or _KEEPS_SPACES.search(style):
+            is_listing = (
+                node.tag == "code" and not _is_mid_line(flowing) and "\n" in node.text(deep=False)
+            )
+            if node.tag in ("pre", "textarea") or is_listing or _KEEPS_SPACES.search(style):
                 if not in_pre:
                     end_flow()
                 in_pre += 1
@@ -89,6 +92,8 @@ def _only_real_tags(markup: str) -> str:
     """Escapes what only looks like a tag: <ann@example.com>, List<String>, a<b and c>d."""
     markup = re.sub(r"(?s)<!\[CDATA\[(.*?)(?:\]\]>|\Z)", r"\1", markup)
     markup = re.sub(r"</(?![a-zA-Z])", "&lt;/", markup)
+    # in an address, &copy=2 is no ©
+    markup = re.sub(r"&(?=[a-zA-Z]\w{0,30}=)", "&amp;", markup)
     closed = {name.lower() for name in re.findall(r"</([\w:.-]+)\s*>", markup)}
     depths, depth = Counter[str](), 0
 

@@ -4,8 +4,14 @@ import re
 
 # it ends at a space, at a script without spaces, and at a bracket that it did not open
 _IN_ADDRESS = r"[!#-&+-;=?-Z^_a-z~\u00c0-\u0dff\u1e00-\u1eff]"
+# such a script is part of it only where more of the address follows, or as a title or a value
+_UNSPACED = r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{1,40}"
+_UNSPACED_PART = (
+    rf"(?<=[/=_#-]){_UNSPACED}(?=[/)]|\.[a-z]{{3,4}}\b|[?&]\w{{1,30}}=)"
+    rf"|(?:(?<=/wiki/)|(?<=/item/)|(?<==)){_UNSPACED}(?![^\s，。、；）])"
+)
 _PATH = (
-    rf"(?:{_IN_ADDRESS}|(?<=\w)'(?=\w)|(?<!\*)\*(?![*\s])"
+    rf"(?:{_IN_ADDRESS}|{_UNSPACED_PART}|(?<=\w)'(?=\w)|(?<!\*)\*(?![*\s])"
     rf"|\((?:{_IN_ADDRESS}|\({_IN_ADDRESS}*\))*\)|\[{_IN_ADDRESS}*\](?!\()|\{{{_IN_ADDRESS}*\}})*"
 )
 _HOST = r"(?:[\w.%+-]{1,64}(?::[\w.%+-]{0,64})?@)?(?:\[[\da-fA-F:]+\]|[a-zA-Z\d._\u00c0-\u0dff-]+)"
@@ -14,9 +20,10 @@ _LINK = re.compile(
     rf"""!?\[(?P<label>[^\[\]\n]{{0,500}})\]\(<?{_ADDRESS}>?(?: "[^"\n]{{0,500}}")?\)"""
     rf"|(?P<space> ?)(?:<{_ADDRESS}>|\({_ADDRESS}\)|(?P<address>{_ADDRESS}))"
 )
-# "example.com.Next we", and "example.com/a,sold out"
+# "example.com.Next we", "example.com/a,sold out" and "example.com/a...then"
 _TOUCHING = re.compile(
     r"^[^/]*(?://)?[^/]*[a-z](?=\.[A-Z][a-z]*$)|^[^?]*?(?=[,;][^\W\d_]+(?:[,;]|$))"
+    r"|^(?!.*/compare/).*?[^.](?=\.{2,}[^\W\d_]+$)"
 )
 
 

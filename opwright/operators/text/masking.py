@@ -1,19 +1,32 @@
 """Puts placeholders in the place of what some finders find, and keeps JSON valid."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from opwright.operators.contract import RejectRow
 from opwright.operators.json_values import edit_json, is_json
 
 # gives the start and end of each find
 Finder = Callable[[str], Iterator[tuple[int, int]]]
 # what stands before a value in JSON that is part of a longer text
 _JSON_KEY = re.compile(r'"\s{0,3}:\s{0,3}$')
+_TYPESET = re.compile(r"[０-９＠＋（）\u00a0\u2007\u2009\u202f\u3000“”‘’]|(?<=\d)[‐‑‒–−－·](?=\d)")
+_ASCII_MARKS = str.maketrans("“”‘’‐‑‒–−·", "\"\"''------")
 
 
-def mask(text: str, finders: Mapping[str, Finder]) -> tuple[str, dict[str, int]]:
-    """Also gives the number of finds of each kind."""
+def _plainly_typed(text: str) -> str:
+    """Of the same length, with the digits, spaces, dashes and quotes of ASCII."""
+    if text.isascii():
+        return text
+    return _TYPESET.sub(
+        lambda found: unicodedata.normalize("NFKC", found[0].translate(_ASCII_MARKS)), text
+    )
+
+
+def mask(whole: Any, finders: Mapping[str, Finder], field: str = "") -> tuple[Any, dict[str, int]]:
+    """Masks a text, a number, or all that a list or an object holds, and counts each kind."""
     counts = dict.fromkeys(map(str.lower, finders), 0)
 
     def masked(value: str, label: str = "", quote: str = '"') -> str:
@@ -21,7 +34,7 @@ def mask(text: str, finders: Mapping[str, Finder]) -> tuple[str, dict[str, int]]
         value = label + value
         for kind, find in finders.items():
             parts, done = [], 0
-            for start, end in find(value):
+            for start, end in find(_plainly_typed(value)):
                 if start >= max(done, len(label)):
                     is_number = value[start:end].isdigit() and is_json_number(value, start)
                     parts += [
@@ -37,9 +50,31 @@ def mask(text: str, finders: Mapping[str, Finder]) -> tuple[str, dict[str, int]]
         if is_text and is_json(value):
             return edit_json(value, in_json, everything=True)
         label = re.sub(r"[^a-zA-Z\u4e00-\u9fff]+", " ", key[-60:])
-        return masked(value, f'"{label}": "' if is_text else f'"{label}": ', quote="")
+        opening = "'" if '"' in value else '"'
+        return masked(value, f'"{label}": {opening if is_text else ""}', quote="")
 
-    result = edit_json(text, in_json, everything=True) if is_json(text) else masked(text)
+    def in_value(key: str, value: Any, is_alone: bool = False) -> Any:
+        if isinstance(value, dict):
+            made = {in_value("", name): in_value(str(name), item) for name, item in value.items()}
+            if len(made) < len(value):
+                raise RejectRow("two keys of one object would become the same placeholder")
+            return made
+        if isinstance(value, list | tuple):
+            return [in_value(key, item) for item in value]
+        # a column with gaps holds its whole numbers as floats
+        plain = int(value) if isinstance(value, float) and value.is_integer() else value
+        if not isinstance(plain, str | int):
+            return value
+        text = in_json(key, str(plain), is_alone or isinstance(plain, str))
+        return value if text == str(plain) else text
+
+    name = field.removesuffix("[]").rpartition(".")[2]
+    if not isinstance(whole, str):
+        return in_value(name, whole, is_alone=True), counts
+    result = edit_json(whole, in_json, everything=True) if is_json(whole) else masked(whole)
+    # a column's name, such as phone or password, says what a short value is, and excuses none
+    if result == whole and len(whole) < 200 and name not in ("", "text", "content"):
+        result = in_value(name, whole)
     return result, counts
 
 
@@ -53,7 +88,7 @@ def added(earlier: Any, counts: dict[str, int]) -> dict[str, int]:
 def label_before(text: str, start: int) -> str:
     """The last words on the line before a value, in lower case. userPhone gives "user phone"."""
     before = text[max(start - 40, 0) : start].rstrip().rpartition("\n")[2]
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", before).lower()
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[_*|]", " ", before).lower()
 
 
 def is_json_number(text: str, start: int) -> bool:

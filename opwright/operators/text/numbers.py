@@ -31,7 +31,7 @@ _SCALE_WORDS = {
     "milion miliony milionów miljoner milyon juta triệu миллион миллиона миллионов",
     7: "crore",
     8: "亿 億 억",
-    9: "billion bn bln milliard milliarde milliarden miliardi miljard mrd mld млрд "
+    9: "billion bn bln milliard milliarde milliarden miliardi miljard md mrd mld млрд "
     "bilhão bilhões миллиард миллиарда миллиардов",
     12: "trillion billionen billón billones tn trn трлн 兆 조",
     15: "quadrillion",
@@ -59,7 +59,7 @@ _DIGITS = re.compile(
     r"(?:(?:\.?[eE]| ?[x×*] ?10\^)(?P<exponent>[-+]?\d+))?"
 )
 _OTHER_SCALE = re.compile(r"(?i)[ -]*(?:\w{0,9}ill?[ijy]{1,2}(?:oo?n|ar)|\w{0,9}илли(?:он|ард))")
-_DASHES = str.maketrans("−–—‐‑‒―’", "-------'")
+_DASHES = str.maketrans("−–—‐‑‒―’٫٬", "-------'.,")
 _NEGATIVE_BEFORE = re.compile(r"(?i)(?:^|[:=(] ?)- ?$|(?<![a-z-])-$|\b(?:minus|negative) $|负$")
 
 
@@ -94,8 +94,10 @@ def find_number(value: object, decimal_mark: str = ".", alone: bool = False) -> 
         return number if number.is_finite() else None
     if not isinstance(value, str):
         return None
-    # normalising alone would make 102 of 10²
-    text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^\g<0>", value)
+    # normalising alone would make 102 of 10², and a second number of m²
+    text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^\g<0>", re.sub(r"(?<=[mtn])[²³]", "_", value))
+    # the marks that steer right-to-left text are not seen
+    text = re.sub("[\u061c\u200b-\u200f\u202a-\u202e\u2066-\u2069]", "", text)
     text = " ".join(unicodedata.normalize("NFKC", text).translate(_DASHES).split())
     found = _DIGITS.search(text)
     if not found or re.search(r"\d", text[found.end() :]):
@@ -109,14 +111,19 @@ def find_number(value: object, decimal_mark: str = ".", alone: bool = False) -> 
     before, after = text[: found.start()], text[found.end() :]
     is_money = bool(_CURRENCY.search(text))
     before = " ".join(f"{_CURRENCY.sub('', before)}0".split())[:-1]
-    zeros, after = _scale(_CURRENCY.sub(" ", after), is_money)
+    # in "(1.2) million" the bracket comes before the scale
+    closing = ")" if after.startswith(")") else ""
+    zeros, after = _scale(_CURRENCY.sub(" ", after.removeprefix(closing)), is_money)
+    after = closing + after
     # "mil" is a million in English and a thousand in Spanish
-    if re.match(r" *(?:DR|DB|Dr|Cr|cr|[Dd]ozen|[MmBb]ill?|grand)\b", after) or (
+    if re.match(r" *(?:DR|DB|CR|Dr|Cr|cr|[Dd]ozen|[MmBb]ill?|grand)\b", after) or (
         is_money and after[:1].isascii() and after[:1].isalpha()
     ):
         raise RejectRow(f"{value!r:.60} has a sign or a scale that cannot be read")
     # a triangle is a loss in Japanese accounts, and a rise elsewhere
     is_marked = before.rstrip().endswith(("▲", "△", "▼", "▽"))
+    # some ledgers write a loss as <500>
+    is_marked = is_marked or (before.strip(), after.strip()) == ("<", ">")
     # "Net loss (1,200)" is negative, and "Tickets ($12)" is not
     is_aside = re.search(r"\w \( ?$", before[-5:]) and re.match(r"[ %]*\)", after)
     is_amount = is_money or not found["digits"].isdigit()

@@ -26,6 +26,8 @@ _CHANGES_THE_NUMBER = re.compile(
     r"pi|hundreds?|thousands?|.*illions?|dozens?|squared|cubed|factorial|half|halves|thirds?"
     r"|quarters?|.*ths?(?<!months)(?<!month)|bn|mn|[百千万亿]|[xyzabc]{2,3}"
 )
+# "B) 42", but not "B) or C)"
+_OPTION = re.compile(r"\(?([A-J])[).:] (?!.*\b[A-J][).:]).+")
 _LONGEST_ANSWER, _SECONDS = 1000, 4
 
 
@@ -39,6 +41,9 @@ def same_answer(answer: object, reference: object) -> bool:
         return True
     if max(len(ours), len(theirs)) > _LONGEST_ANSWER:
         return False
+    for letter, option in ((ours, theirs), (theirs, ours)):
+        if re.fullmatch("[A-J]", letter) and (found := _OPTION.fullmatch(option)):
+            return found[1] == letter
     first, second = _quantity(ours), _quantity(theirs)
     if first and second:
         (a, unit), (b, other) = first, second

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+import regex
+
 _PRIVATE_KEY = re.compile(
     r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:[^-]|-(?!----))*(?:-----END [A-Z ]{0,40}-----)?"
@@ -14,21 +16,38 @@ _TOKEN = re.compile(
     r"|xox[abeoprs]-[\w-]{10,}"
     r"|AIza[\w-]{35}|ya29\.[\w-]{20,}|(?:hf|npm|gsk)_[a-zA-Z\d]{30,}|pypi-[\w-]{50,}"
     r"|SG\.[\w-]{20,}\.[\w-]{20,}|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*)"
-    r"|(?<=hooks\.slack\.com/services/)[\w/]{20,}"
+    r"|(?<=hooks\.slack\.com/services/)[\w/]{20,}|(?<!\d)\d{8,10}:AA[\w-]{30,}"
+    # any other issuer's: a short prefix, and then a long run of digits and letters of both cases
+    r"|(?<![\w/.-])(?!(?:call|toolu|msg|resp|chatcmpl|sha\d+)[_-])[a-z][a-z\d]{1,7}[_-]"
+    r"(?=(?:[a-zA-Z]{0,40}\d){3})(?=\w{0,40}[A-Z])(?=\w{0,40}[a-z])[a-zA-Z\d]{32,}(?![\w/+=-]|\.\w)"
+)
+# the place of these in an address, a header or a command says what they are
+_PLACED = re.compile(
+    r"(?i:://[^\s:/@]{0,100}:([^\s/]{1,200})@"
+    r"|\b(?:bearer|authorization\W{1,5}(?:basic|token)) "
+    r"((?=[a-z]{0,200}[^a-z\s.]|(?-i:[a-zA-Z]{1,200}[A-Z]))[\w.~+/=-]{11,}[\w=]))"
+    r"|\bcurl [^\n]{0,200}?(?:-u|--user) [\"']?[^\s:]{1,100}:([^\s\"']{1,200})"
+    r"|\bmysql\w* [^\n]{0,100}?(?<= )-p[\"']?([^\s\"']{1,200})"
+)
+_LABEL = regex.compile(
+    r"(?i)(?:(?P<password>pass(?:wor[dt]|wd|phrase)|pwd|_pass|contraseña|mot de passe|senha"
+    r"|identified by|пароль|密码|密碼|パスワード|비밀번호)"
+    r"|(?P<code>\b(?:cv[vc]2?|pin(?: code)?|passcode|security code))"
+    r"|(?P<secret>secret|(?:api|access|secret|private|account)[ _-]?key|token|密钥)"
+    r"|key|auth|credentials?|sess(?:ion)?_?id|session|\bsig|(?P<short>\bpass))"
+    r"(?P<more>(?:[_-][a-z\d]{1,12}){1,2}|\d)?"
+    r"(?P<sign>\\?[\"'`*\]]{0,3}(?:: ?str(?:ing)?(?= ?=))? {0,20}(?:[:：]=?|=>?)(?:\*\*)? {0,20}"
+    r"(?:\r?\n(?=\S{1,100}(?<!:)(?:[\r\n]|\Z)))?|\s{1,20}value: "
+    r"|(?: for [\w .-]{1,30}?)? is:? |是[:：]?|>| )"
 )
 _GIVEN = re.compile(
-    r"(?i)://[^\s:/@]{0,100}:(?P<in_url>[^\s/]{1,200})@"
-    r"|\b(?:bearer|authorization\W{1,5}(?:basic"
-    r"|token)) (?P<header>(?=[a-z]{0,200}[^a-z\s.]|(?-i:[a-zA-Z]{1,200}[A-Z]))[\w.~+/=-]{12,})"
-    r"|(?:password|passwd|passphrase|pwd|secret|(?:api|access|secret|private"
-    r"|account)[ _-]?key|token|密码)"
-    r"(?P<sign>\\?[\"']? {0,3}(?:[:：]|=>?) {0,3}| is |是)"
-    r"""(?:\\?"(?P<double>[^"\n\\]{1,500})|'(?P<single>[^'\n]{1,500})'"""
-    r"""|(?P<bare>[!#-%(-+\--:<-\[\]-_a-~]{6,}))"""
+    r"""\\"([^"\n\\]{1,500})|"((?:[^"\n\\]|\\.){1,500})|'([^'\n]{1,500})(?:'|\Z)"""
+    r"|`([^`\n]{1,500})`"
+    r"|(?P<bare>(?:[!#-%(-+\--:=-\[\]-_a-~À-ӿ]|[&,](?=\w)(?!\w{1,30}[=:])){3,500})"
 )
 _NO_SECRET = re.compile(
-    r"(?i)[$<{\[%].*|\*+|x+|\.+|your[_ -].*|null|none|true|false|[a-z_.]+[(\[].*"
-    r"|[a-z_]+(?:\.[a-z_]+)+"
+    r"(?i)[<{\[%].*|\$(?:[{(].*|[a-z_]+|\d)|\*+|x+|\.+|your[_ -].*|[a-z_.]+[(\[].*"
+    r"|[a-z_]+(?:\.[a-z_]+)+|null|none|nil|true|false|str|string|text|required|optional|password"
 )
 
 
@@ -38,15 +57,43 @@ def find_private_keys(text: str) -> Iterator[tuple[int, int]]:
 
 def find_secrets(text: str) -> Iterator[tuple[int, int]]:
     spans = [*find_private_keys(text), *(found.span() for found in _TOKEN.finditer(text))]
-    for found in _GIVEN.finditer(text):
-        kind = found.lastgroup or ""
-        value = found[kind].rstrip(".)]}") if kind in ("bare", "header") else found[kind]
-        # in prose and code, a plain word after "token:" is seldom one
-        is_word = bool(re.fullmatch(r"[A-Z]?[a-z_ ]*", value))
-        is_password = found[0].lower().startswith(("pass", "pwd")) and found["sign"] != " is "
-        is_set = is_password and (kind != "bare" or " " not in found["sign"])
-        if not _NO_SECRET.fullmatch(value) and (
-            kind in ("in_url", "header") or is_set or (not is_word and len(value) >= 6)
-        ):
-            spans.append((found.start(kind), found.start(kind) + len(value)))
+    for found in _PLACED.finditer(text):
+        if not _NO_SECRET.fullmatch(found[found.lastindex or 0]):
+            spans.append(found.span(found.lastindex or 0))
+    for label in _LABEL.finditer(text):
+        if given := _GIVEN.match(text, label.end()):
+            start, end = given.span(given.lastindex or 0)
+            value = text[start:end].rstrip(".:)]}") if given["bare"] else text[start:end]
+            if not _NO_SECRET.fullmatch(value) and _fits_label(value, label, given):
+                spans.append((start, start + len(value)))
     return iter(sorted(spans, key=lambda span: (span[0], -span[1])))
+
+
+def _fits_label(value: str, label: regex.Match[str], given: re.Match[str]) -> bool:
+    """The less sure the label is, the more the value must look like a secret."""
+    text, sign = label.string, label["sign"]
+    if label["code"]:
+        # a chip has pins too
+        is_sure = sign != " " or label["code"].isupper()
+        return is_sure and bool(re.fullmatch(r"\d{3,8}", value))
+    before = text[max(label.start() - 20, 0) : label.start()]
+    is_flag = sign == " " and bool(re.search(r"(?:^|\s)--[\w-]*$", before)) and value[0] != "-"
+    is_element = sign == ">" and text.startswith("</", given.end())
+    is_sql = sign == " " and label[0].isupper() and not given["bare"]
+    is_named = (label["password"] or label["secret"]) and not label["more"]
+    if label["short"] and sign in (": ", "=") and not label["more"]:
+        return bool(re.search(r"[a-zA-Z]", value) and re.search(r"\d", value))
+    if not is_named or (sign in (" ", ">") and not (is_flag or is_element or is_sql)):
+        return _looks_random(value)
+    # in prose and code, a plain word after "token:" is seldom one
+    is_word = bool(re.fullmatch(r"[A-Z]?[a-z_ ]*(?:Token|Password|Secret|Key)?", value))
+    if not label["password"]:
+        return not is_word and len(value) >= 6
+    ends_line = text[given.end() : given.end() + 1] in "\r\n" and value == given[0]
+    is_set = not given["bare"] or sign in ("=", " ", ">") or (sign == ": " and ends_line)
+    return is_set or not is_word
+
+
+def _looks_random(value: str) -> bool:
+    """A long run of letters and digits that keeps changing between the two."""
+    return bool(re.search(r"[a-zA-Z\d]{16}", value)) and len(re.findall(r"\d[a-zA-Z]", value)) > 1

@@ -124,7 +124,10 @@ def _is_wrapped(before: str, line: str, kind: str) -> bool:
         return line != before and is_running and not is_code
     if before.endswith((" the", " an", " of", " by", " and", " or", " with", " from", " than")):
         return True
-    is_title = before.count(" ") < 2 or (len(before) < 60 and before.split()[-1][0].isupper())
+    words = before.split()
+    small = sum(word[0].islower() for word in words)
+    is_sentence = small > 3 or (small > 1 and _OPENER.match(before))
+    is_title = len(words) < 3 or (len(before) < 60 and words[-1][0].isupper() and not is_sentence)
     if is_title or _ITEM.match(before) or _OPENER.match(line):
         return False
     return len(line) >= 50 or bool(_HAS_END.search(line))
