@@ -4,7 +4,6 @@ It knows the shapes of OpenAI's, Anthropic's, Gemini's, Bedrock's and ShareGPT's
 """
 
 import json
-import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -28,6 +27,7 @@ _TEXT_KEYS = (
 )
 # what a tool is given and what it gives back: text, or JSON of any shape
 _TOOL_KEYS = ("arguments", "input", "args", "response", "result", "output", "json")
+_PART_TYPES = {"text", "image", "audio", "video", "file", "document", "result"}
 
 
 def is_message(value: Any) -> bool:
@@ -82,7 +82,7 @@ def _is_record(value: Any) -> bool:
         for item in items
         if isinstance(item, dict)
     ]
-    return not all(re.search("text|image|audio|file|document|result", kind) for kind in kinds)
+    return any(_PART_TYPES.isdisjoint(kind.split("_")) for kind in kinds)
 
 
 def _places_at(holder: Any, key: Any) -> Iterator[tuple[Any, Any, bool]]:

@@ -121,8 +121,8 @@ def test_a_library_operator_takes_its_examples_and_refuses_other_rows(name):
     [
         ("mask_contacts", {}, {"id": "1", "body": "a long text"}, "can read is 'body'"),
         ("mask_contacts", {}, {"TEXT": "a", "body": "a long text"}, "can read is 'TEXT'"),
-        ("mask_contacts", {}, LIST, "only lists. The nearest that it can read is 'text[].content'"),
-        ("mask_contacts", {}, NUMBER, "needs text in the field 'text', which holds only numbers"),
+        ("lower_text", {}, LIST, "only lists. The nearest that it can read is 'text[].content'"),
+        ("lower_text", {}, NUMBER, "needs text in the field 'text', which holds only numbers"),
         ("measure_text", {}, LIST, "holds only lists"),
         ("lower_text", {"input_key": "text[].contnt"}, LIST, "can read is 'text[].content'"),
         ("keep_in_range", {"input_key": "n[]"}, {"n": [1, 2]}, "holds only"),

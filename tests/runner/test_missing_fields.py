@@ -56,9 +56,8 @@ def test_a_field_that_only_the_last_row_has_is_fine(apply, flags):
 
 def test_an_empty_input_and_a_step_that_no_row_reaches_are_fine(apply):
     assert apply([], "lower_text").status == 0
-    assert (
-        apply(BODIES, "keep_in_range", "--set", "input_key=id", "--set", "maximum=-1").status == 0
-    )
+    limits = ("--set", "minimum=-2", "--set", "maximum=-1")
+    assert apply(BODIES, "keep_in_range", "--set", "input_key=id", *limits).status == 0
 
 
 @pytest.mark.parametrize("flags", [(), ("--limit", 5), ("--estimate",)])

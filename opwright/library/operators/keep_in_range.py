@@ -16,6 +16,8 @@ class KeepInRange(FilterOperator):
         maximum: float = 100,
         decimal_mark: str = ".",
     ) -> None:
+        if Decimal(str(minimum)) > Decimal(str(maximum)):
+            raise ValueError(f"No number is from {minimum} to {maximum}. Set minimum and maximum.")
         self.input_key = input_key
         self.minimum = minimum
         self.maximum = maximum

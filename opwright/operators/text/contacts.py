@@ -54,7 +54,7 @@ _LOGIN_WORD = re.compile(
 )
 _FILE_AFTER = re.compile(r"[_a-zA-Z]|\.[a-z][a-z\d]{1,3}\b|-(?:rc|beta|alpha|py|x86|win|linux)")
 _DIGIT_GROUPS = regex.compile(
-    r"(?:\(?\+|(?<![\d)] )(?<![\d)])\+ |\()?\d+(?:(?:\)? ?[-–/.]? ?\(?)\d+)*"
+    r"(?:\(?\+|(?<![\d)] )(?<![\d)])\+ (?=[1-9]\d{0,2} )|\()?\d+(?:(?:\)? ?[-–/.]? ?\(?)\d+)*"
 )
 _PHONE_LABEL = re.compile(
     r"(?:\b(?:(?:tele|cell|smart)?phones?|t[eé]l|tel[eé]fon\w*|téléphone|mobile?|mob"
@@ -180,7 +180,10 @@ def _is_phone_at(text: str, start: int, end: int, is_whole: bool) -> bool:
     if (is_amount and not is_cell) or re.match(r" ?[%€]|:\d", after):
         return False
     label = label_before(text, start)
-    is_called, is_grouped = bool(_PHONE_LABEL.search(label)), not number.isdigit()
+    is_grouped = not number.isdigit()
+    # the end of an address, as in /charge-your-phone-1839906505
+    is_slug = not is_grouped and re.search(r"\w-\w+-$", label)
+    is_called = bool(_PHONE_LABEL.search(label)) and not is_slug
     is_sure = number[0] in "+(" or (is_called and is_grouped and certainty > 1)
     other = _OTHER_LABEL.search(label)
     if other and other["everyday"] and not other["number"]:

@@ -46,7 +46,15 @@ def mask(whole: Any, finders: Mapping[str, Finder], field: str = "") -> tuple[An
             value = "".join(parts) + value[done:]
         return value[len(label) :]
 
+    named = ""
+
     def in_json(key: str, value: str, is_text: bool) -> str:
+        nonlocal named
+        # in {"name": "API_KEY", "value": ...} the label is the value before
+        if key.lower() == "value":
+            key, named = named or key, ""
+        elif key:
+            named = value if key.lower() in ("name", "key") else ""
         if is_text and is_json(value):
             return edit_json(value, in_json, everything=True)
         label = re.sub(r"[^a-zA-Z\u4e00-\u9fff]+", " ", key[-60:])
