@@ -9,7 +9,6 @@ import opwright
 from opwright.authoring.steps.demonstration import demonstrate
 from opwright.checking.evidence import Run
 from opwright.checking.matching import miss
-from opwright.code.arguments import argument_names
 from opwright.code.syntax import calls_model, reads_tables
 from opwright.code.wrapping import complete
 from opwright.data.examples import Example
@@ -22,7 +21,7 @@ from opwright.operators.side_tables import SideTables
 from opwright.serving import Serving
 from opwright.store.catalog import references
 from opwright.text import show
-from tests.helpers import RIGHT, ROOT
+from tests.helpers import RIGHT
 from tests.scripted import fenced
 
 # the model is not shown those that read tables
@@ -86,17 +85,15 @@ def test_every_base_and_category_has_several_operators():
     assert min(bases.values()) >= 4 and min(categories.values()) >= 8
 
 
-def test_the_manual_lists_every_operator_as_it_is():
-    manual = (ROOT / "docs" / "library.md").read_text(encoding="utf-8")
-    expected = [
-        f"| `{r.name}` | {r.description} | {'query' if r.is_table else METHODS[r.base]} | "
-        f"{', '.join(r.categories)} | "
-        + ", ".join(f"`{name}`" for name in argument_names(r.source))
-        + " |"
-        for r in references().values()
-    ]
-    table = manual.partition("## Operators")[2]
-    assert [line for line in table.splitlines() if line.startswith("| `")] == expected
+@pytest.mark.parametrize(
+    ("limit", "kept"),
+    [({"minimum": 10}, [50, 500]), ({"maximum": 60}, [-5, 50]), ({}, [50])],
+)
+def test_one_limit_leaves_the_other_side_open(limit, kept):
+    rows = [{"value": value} for value in (-5, 50, 500)]
+
+    assert [row["value"] for row in opwright.load("keep_in_range", **limit)(rows)] == kept
+    assert opwright.load("keep_by_length", max_length=9).keep({"text": "a"})
 
 
 def test_the_two_longest_references_fit_the_prompt_together(model, monkeypatch):

@@ -42,7 +42,7 @@ def test_web_text(applied):
 def test_fine_tuning(applied):
     turns = [{"from": "human", "value": "Mail a@example.net"}, {"from": "gpt", "value": "Sent."}]
     rows = [
-        {"conversations": turns},
+        {"conversations": turns, "email": "a@example.net"},
         {"instruction": "Mail b@example.net", "output": "Sent."},
         {"instruction": "Sing.", "output": ""},
         {"conversations": turns[:1]},
@@ -51,6 +51,7 @@ def test_fine_tuning(applied):
     [row], [reject] = applied("fine_tuning", rows)
 
     assert row["messages"][0] == {"role": "user", "content": "Mail [EMAIL]"}
+    assert "a@example.net" not in str(row)
     assert row["masked"]["email"] == 1 and row["split"] in ("train", "validation")
     assert reject["line"] == 4 and "$.messages" in reject["reason"]
 

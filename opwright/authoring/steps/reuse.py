@@ -152,8 +152,10 @@ def _named(name: str, matched: list[str]) -> Reference:
 
 def _require_kind(name: str, value: Any, parameter: Parameter) -> None:
     """A text given for a list would run without a fault, as a list of its letters."""
-    expected = _KINDS.get(type(_default(parameter)))
-    either = "|" in parameter.annotation or parameter.annotation in ("Any", "object")
+    annotation = parameter.annotation.removesuffix(" | None")
+    named = next((kind for kind in _KINDS if kind.__name__ == annotation), None)
+    expected = _KINDS.get(named or type(_default(parameter)))
+    either = "|" in annotation or annotation in ("Any", "object")
     if expected and value is not None and not either and _KINDS[type(value)] != expected:
         raise CallError(f"{name} must be {expected}, not {cut(literal(value), 60)}.")
 

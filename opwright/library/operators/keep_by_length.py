@@ -1,4 +1,5 @@
 from opwright import FilterOperator, Row
+from opwright.operators.text.limits import limits
 from opwright.operators.text.values import text_or_none
 
 
@@ -8,11 +9,10 @@ class KeepByLength(FilterOperator):
     reads = {"input_key": "text"}
 
     def __init__(
-        self, input_key: str = "text", min_length: int = 20, max_length: int = 100_000
+        self, input_key: str = "text", min_length: int | None = None, max_length: int | None = None
     ) -> None:
         self.input_key = input_key
-        self.min_length = min_length
-        self.max_length = max_length
+        self.min_length, self.max_length = limits(min_length, max_length, usual=(20, 100_000))
 
     def keep(self, row: Row) -> bool:
         text = text_or_none(row.get(self.input_key))
@@ -33,7 +33,11 @@ ABOUT = {
         "字数太少、篇幅过长的不要，不足多少个字",
     ],
     "examples": [
-        {"input": {"text": "Too short."}, "output": False},
+        {
+            "options": {"min_length": 20, "max_length": 100_000},
+            "input": {"text": "Too short."},
+            "output": False,
+        },
         {"input": {"text": "This one is long enough to keep."}, "output": True},
         {"input": {"text": None}, "output": False},
         {"options": {"min_length": 2}, "input": {"text": "你好"}, "output": True},

@@ -1,4 +1,5 @@
 from opwright import FilterOperator, Row
+from opwright.operators.text.limits import limits
 from opwright.operators.text.sentences import count_sentences
 from opwright.operators.text.values import text_or_none
 
@@ -9,11 +10,15 @@ class KeepBySentenceCount(FilterOperator):
     reads = {"input_key": "text"}
 
     def __init__(
-        self, input_key: str = "text", min_sentences: int = 2, max_sentences: int = 1000
+        self,
+        input_key: str = "text",
+        min_sentences: int | None = None,
+        max_sentences: int | None = None,
     ) -> None:
         self.input_key = input_key
-        self.min_sentences = min_sentences
-        self.max_sentences = max_sentences
+        self.min_sentences, self.max_sentences = limits(
+            min_sentences, max_sentences, usual=(2, 1000)
+        )
 
     def keep(self, row: Row) -> bool:
         text = text_or_none(row.get(self.input_key))
@@ -34,7 +39,11 @@ ABOUT = {
         "过滤句子太少或太多的段落，不足几句话",
     ],
     "examples": [
-        {"input": {"text": "It rained. We left."}, "output": True},
+        {
+            "options": {"min_sentences": 2, "max_sentences": 1000},
+            "input": {"text": "It rained. We left."},
+            "output": True,
+        },
         {"input": {"text": "Dr. Li paid 3.50."}, "output": False},
         {"input": {"text": "下雨了。走吧！"}, "output": True},
         {"input": {"text": None}, "output": False},

@@ -13,9 +13,11 @@ class KeepByValue(FilterOperator):
     def __init__(
         self,
         input_key: str = "language",
-        values: Sequence[object] | str | Path = ("en", "zh"),
+        values: Sequence[object] | str | Path | None = None,
         keep_matches: bool = True,
     ) -> None:
+        if values is None:
+            raise ValueError('give values: a list such as ["en", "zh"], or a file')
         if isinstance(values, str | Path):
             if not Path(values).is_file():
                 raise ValueError(f"values must be a list or a file, and {values!r} is neither")
@@ -46,15 +48,15 @@ ABOUT = {
         "筛选状态、类别、地区等于指定值的记录，白名单",
     ],
     "examples": [
-        {"input": {"language": "en"}, "output": True},
-        {"input": {"language": "fr"}, "output": False},
+        {"options": {"values": ["en", "zh"]}, "input": {"language": "en"}, "output": True},
+        {"options": {"values": ["en", "zh"]}, "input": {"language": "fr"}, "output": False},
         {"options": {"values": ["7"]}, "input": {"language": 7}, "output": True},
         {
             "options": {"values": ["中文"], "keep_matches": False},
             "input": {"language": "中文"},
             "output": False,
         },
-        {"input": {"language": None}, "output": False},
+        {"options": {"values": ["en", "zh"]}, "input": {"language": None}, "output": False},
         {"options": {"values": ["true"]}, "input": {"language": True}, "output": True},
         {"options": {"values": ["None"]}, "input": {"language": None}, "output": False},
     ],

@@ -1,4 +1,5 @@
 from opwright import FilterOperator, Row
+from opwright.operators.text.limits import limits
 from opwright.operators.text.values import text_or_none
 from opwright.operators.text.words import count_words
 
@@ -9,11 +10,10 @@ class KeepByWordCount(FilterOperator):
     reads = {"input_key": "text"}
 
     def __init__(
-        self, input_key: str = "text", min_words: int = 5, max_words: int = 10_000
+        self, input_key: str = "text", min_words: int | None = None, max_words: int | None = None
     ) -> None:
         self.input_key = input_key
-        self.min_words = min_words
-        self.max_words = max_words
+        self.min_words, self.max_words = limits(min_words, max_words, usual=(5, 10_000))
 
     def keep(self, row: Row) -> bool:
         text = text_or_none(row.get(self.input_key))
@@ -34,7 +34,11 @@ ABOUT = {
         "过滤单词太少或太多的文本，词数少于、超过",
     ],
     "examples": [
-        {"input": {"text": "Only three words"}, "output": False},
+        {
+            "options": {"min_words": 5, "max_words": 10_000},
+            "input": {"text": "Only three words"},
+            "output": False,
+        },
         {"input": {"text": "今天天气很好"}, "output": True},
         {"input": {"text": None}, "output": False},
         {"input": {"text": "これはペンです"}, "output": True},

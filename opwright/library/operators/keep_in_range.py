@@ -1,6 +1,7 @@
 from decimal import Decimal
 
 from opwright import FilterOperator, Row
+from opwright.operators.text.limits import limits
 from opwright.operators.text.numbers import read_number
 
 
@@ -12,15 +13,12 @@ class KeepInRange(FilterOperator):
     def __init__(
         self,
         input_key: str = "value",
-        minimum: float = 0,
-        maximum: float = 100,
+        minimum: float | None = None,
+        maximum: float | None = None,
         decimal_mark: str = ".",
     ) -> None:
-        if Decimal(str(minimum)) > Decimal(str(maximum)):
-            raise ValueError(f"No number is from {minimum} to {maximum}. Set minimum and maximum.")
         self.input_key = input_key
-        self.minimum = minimum
-        self.maximum = maximum
+        self.minimum, self.maximum = limits(minimum, maximum, usual=(0, 100))
         self.decimal_mark = decimal_mark
 
     def keep(self, row: Row) -> bool:
@@ -47,7 +45,7 @@ ABOUT = {
         "价格、年龄、金额在某个区间、范围内，以上、以下",
     ],
     "examples": [
-        {"input": {"value": "42.5"}, "output": True},
+        {"options": {"minimum": 0, "maximum": 100}, "input": {"value": "42.5"}, "output": True},
         {"input": {"value": 101}, "output": False},
         {"options": {"maximum": 5000}, "input": {"value": "$1,200"}, "output": True},
         {"input": {"value": None}, "output": False},

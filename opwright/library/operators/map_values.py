@@ -15,8 +15,10 @@ class MapValues(MapOperator):
         self,
         input_key: str = "label",
         output_key: str | None = None,
-        table: Mapping[str, object] | str = {"0": "no", "1": "yes"},
+        table: Mapping[str, object] | str | None = None,
     ) -> None:
+        if table is None:
+            raise ValueError('give table: an object such as {"0": "no", "1": "yes"}, or a file')
         if isinstance(table, str | Path):
             if not Path(table).is_file():
                 raise ValueError(f"table must be an object or a file, and {table!r} is neither")
@@ -47,9 +49,17 @@ ABOUT = {
         "按字典映射取值，代码转名称，枚举值转换",
     ],
     "examples": [
-        {"input": {"label": 1}, "output": {"label": "yes"}},
+        {
+            "options": {"table": {"0": "no", "1": "yes"}},
+            "input": {"label": 1},
+            "output": {"label": "yes"},
+        },
         {"options": {"table": {"是": True}}, "input": {"label": "是"}, "output": {"label": True}},
-        {"input": {"label": None}, "output": {"label": None}},
+        {
+            "options": {"table": {"0": "no", "1": "yes"}},
+            "input": {"label": None},
+            "output": {"label": None},
+        },
         {
             "options": {"table": {"true": "yes"}},
             "input": {"label": True},

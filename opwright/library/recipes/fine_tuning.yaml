@@ -1,8 +1,11 @@
 # Each row is a chat in OpenAI's, ShareGPT's or Alpaca's format.
 version: 1
-target: Chats for fine-tuning, without personal data or duplicates, split into train and validation
+target: Chats for fine-tuning, with contacts and secrets masked and no duplicates, split into train and validation
 steps:
   - use: convert_chat
+  # only the messages are masked, so the other fields go. Add those that you need, such as tools
+  - use: pick_fields
+    set: {keys: [messages]}
   # a chat in which nobody asks, or nobody answers, is set aside
   - use: validate_schema
     set:
