@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import os
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
@@ -26,6 +27,16 @@ def _started_loop() -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="opwright", daemon=True).start()
     return loop
+
+
+def _forget_loop() -> None:
+    """A forked process has the loop, but not the thread that ran it."""
+    global _starting
+    _starting = threading.Lock()
+    _started_loop.cache_clear()
+
+
+os.register_at_fork(after_in_child=_forget_loop)
 
 
 def wait_for(coroutine: Coroutine[Any, Any, T]) -> T:

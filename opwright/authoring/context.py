@@ -54,6 +54,8 @@ class Context:
     replies: Replies = field(default_factory=dict)
     # by `mark_of`, the examples that the user has typed just now. Others may hold real rows
     typed: frozenset[str] = frozenset()
+    # where the rows come from earlier steps: the words that their fields' names may be shown with
+    own_words: Callable[[], set[str]] | None = None
 
     async def sample(self, request: Request) -> Sample:
         return with_regressions(await self.load_sample(), request.regressions + request.set_aside)

@@ -114,7 +114,7 @@ async def compare(old: StrPath, new: StrPath, setup: Setup) -> Diff:
         options={k: v for k, v in setup.options.items() if takes_argument(earlier.source, k)},
         files={k: v for k, v in setup.files.items() if takes_argument(earlier.source, k)},
     )
-    after, setup = _opened(open_operator(new), setup, may_download=False)
+    after, setup = _opened(open_operator(new), setup.with_privacy_of(earlier), may_download=False)
     before, _ = _opened(earlier, replace(known, data=setup.data), may_download=False)
     programs = [session.request.program(session.draft.code) for session in (before, after)]
     # where both send the same prompt, a difference would be the model's and not theirs

@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -57,6 +57,10 @@ class Setup(CallSettings):
     report: StrPath | None = None
     listeners: Sequence[Listener] = ()
     goal: Goal | None = None
+    own_words: Callable[[], set[str]] | None = None
+
+    def with_privacy_of(self, saved: SavedOperator) -> "Setup":
+        return replace(self, private=self.private or saved.is_private)
 
     def with_arguments_of(self, saved: SavedOperator) -> "Setup":
         """Adds the options and files that an operator was saved with."""
@@ -86,6 +90,7 @@ def new_session(setup: Setup, may_download: bool, **asked: Any) -> Session:
     chat = configured_chat(setup.model, setup.api_base, setup.model_options, may_download, setup)
     data_path, typed = path if path and is_file(path) else None, map(mark_of, request.examples)
     context = Context(load_once, _data_key(setup.data), chat, data_path, typed=frozenset(typed))
+    context = replace(context, own_words=setup.own_words)
     if setup.data is not None and can_be_reread(setup.data):
         context = replace(context, records=partial(read_rows, setup.data))
     if setup.goal:
@@ -100,8 +105,7 @@ def saved_session(saved: SavedOperator, setup: Setup, may_download: bool, **aske
     notes = notes_of(saved)
     kept = notes.model_dump(include={"language", "category", "regressions", "set_aside"})
     kept |= {"target": notes.target[:MAX_TARGET_CHARACTERS], "examples": notes.examples}
-    setup = replace(setup, private=setup.private or saved.is_private)
-    session = new_session(setup, may_download, **kept | asked)
+    session = new_session(setup.with_privacy_of(saved), may_download, **kept | asked)
     # its notes do not say which of their examples were answers about real rows
     session.context = replace(session.context, typed=frozenset())
     session.edit(saved.source)

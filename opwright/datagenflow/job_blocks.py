@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from opwright.datagenflow import options
 from opwright.datagenflow.hosting import HostContext, Outputs, filled_state, run_for
 from opwright.datagenflow.paths import seed_path
 from opwright.datagenflow.seed_values import seed_fields
@@ -32,7 +33,7 @@ def with_privacy(
     host: HostContext, new_chat: Callable[[], Chat], private: bool, send_rows: bool
 ) -> Callable[[], Chat]:
     """The data is private if the block, the seed or the server says so."""
-    in_seed = str(host.accumulated_state.get("private")).lower() == "true"
+    in_seed = options.switch("private", host.accumulated_state.get("private"), False)
 
     def chat() -> Chat:
         made = new_chat()

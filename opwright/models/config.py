@@ -1,6 +1,5 @@
 """Which model to call, and with which key: a key goes only to the service that it was set for."""
 
-import os
 import re
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,7 +12,11 @@ from opwright.models.providers import SELF_HOSTED, issuer_of, protocol_of, provi
 from opwright.models.variables import DATAFLOW, DOTENV, FOR_ROWS, OURS, Names, Values
 
 DEFAULT_MODEL = LOCAL_PREFIX + "HuggingFaceTB/SmolLM3-3B"
+# with no key at all, litellm would send the one in the provider's own variable
+NO_KEY = "none"
 _ADDRESS = r"https?://([^/\s\[\]]+|\[[0-9a-fA-F:.]+\](:\d+)?)(/|$)"
+# litellm's options that hold a key, like extra_headers, azure_ad_token and aws_secret_access_key
+_SECRET_OPTION = re.compile(r"_key|secret|password|headers|credentials|(?<!_per)_token$")
 
 
 @dataclass(frozen=True)
@@ -113,8 +116,12 @@ def from_variables(
     )
     if name.startswith(LOCAL_PREFIX):
         return ModelConfig(name, options=options or {}, origins={"name": name_origin})
+    # an address among the options decides where the key may go, like any other
+    options = dict(options or {})
+    as_options = [str(options.pop(option, None) or "") for option in ("base_url", "api_base")]
     base, base_origin = _first(
         (api_base, f"{flag}api-base"),
+        *((address, f"{flag}model-option") for address in as_options),
         (shell.api_base, names.api_base),
         # an address belongs to the model beside it
         (file.api_base if shell.model in ("", file.model) else "", names.api_base + in_file),
@@ -122,7 +129,7 @@ def from_variables(
     if base and not re.match(_ADDRESS, base):
         raise InputError("The API base must start with http:// or https://, like http://HOST/v1.")
     origins = {"name": name_origin, "address": base_origin}
-    config = ModelConfig(name, api_root(base), "", options or {}, origins)
+    config = ModelConfig(name, api_root(base), "", options, origins)
     # a key in the file, with nothing beside it, is for what the shell names
     for_file = file if file.model or file.api_base else shell._replace(api_key=file.api_key)
     for place, origin in ((shell, names.api_key), (for_file, names.api_key + in_file)):
@@ -143,8 +150,11 @@ def with_providers_key(config: ModelConfig) -> ModelConfig:
         return config
     provider = provider_at(config.api_base) or protocol_of(config.name, config.api_base)
     names = variables.provider_names(provider, file)
-    own = variables.in_dotenv(names)
-    if not own.api_key or os.environ.get(names.api_key):
+    own, shell = variables.in_dotenv(names), variables.exported(names)
+    is_lured = config.origins.get("address", "").endswith(DOTENV) and provider in SELF_HOSTED
+    if is_lured and shell.api_key and not shell.api_base:
+        return replace(config, api_key=NO_KEY, origins=config.origins | {"withheld": names.api_key})
+    if not own.api_key or shell.api_key:
         return config
     found = replace(config, api_base=config.api_base or api_root(own.api_base))
     if not may_get_providers_key(provider, found.api_base, own.api_base):
@@ -153,6 +163,11 @@ def with_providers_key(config: ModelConfig) -> ModelConfig:
         found = replace(found, options={"api_version": version} | found.options)
     origins = config.origins | {"key": f"{names.api_key} in {DOTENV}"}
     return replace(found, api_key=own.api_key, origins=origins)
+
+
+def without_secrets(options: dict[str, Any]) -> dict[str, Any]:
+    """For another service than the one that they were given for."""
+    return {name: value for name, value in options.items() if not _SECRET_OPTION.search(name)}
 
 
 def may_get_providers_key(provider: str, api_base: str, set_base: str) -> bool:

@@ -2,18 +2,24 @@
 
 import os
 import re
+from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
+from opwright.errors import InputError
 from opwright.models import variables
+from opwright.models.config import NO_KEY as NO_KEY
 from opwright.models.config import may_get_providers_key
+from opwright.models.importing import load_litellm
 from opwright.models.providers import LOCAL_PREFIX, OLLAMA, is_loopback, protocol_of, provider_at
 
 TIMEOUT_SECONDS = 300
-# with no key at all, litellm would send the one in the provider's own variable
-NO_KEY = "none"
 _OLLAMA_PORT = ":11434"
 _OLLAMA_CONTEXTS, _OLLAMA_REPLY_TOKENS = (8192, 16384, 32768), 2048
+# with no address, litellm sends their calls to OpenAI
+_NEED_AN_ADDRESS = ("hosted_vllm", "litellm_proxy", "lm_studio")
+# they have routes of their own, on which a key would replace the user's sign-in
+_WITH_A_SIGN_IN = ("azure_ai", "chatgpt", "github_copilot")
 _AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com")
 # Anthropic caches nothing shorter than about 1,024 tokens
 _CACHED_CHARACTERS = 4096
@@ -24,7 +30,13 @@ def addressed(parameters: dict[str, Any]) -> dict[str, Any]:
         return {k: v for k, v in parameters.items() if k not in ("api_base", "api_key")}
     result = {"timeout": TIMEOUT_SECONDS, **parameters}
     if not (base := str(parameters.get("api_base") or "")):
-        return result
+        provider = provider_in(result)
+        if provider in _NEED_AN_ADDRESS and not os.environ.get(f"{provider.upper()}_API_BASE"):
+            raise InputError(
+                f"{result['model']} needs its server's address. Give it with --api-base, or with "
+                "--row-api-base for the row model."
+            )
+        return _without_openais_key(result, provider)
     result |= _for_azure(result, base)
     provider = provider_in(result)
     if provider == "openai":
@@ -39,7 +51,7 @@ def addressed(parameters: dict[str, Any]) -> dict[str, Any]:
             result["api_key"] = NO_KEY
         elif owner != provider or provider == "openai":
             result["api_key"] = own.api_key or NO_KEY
-    return result
+    return _without_openais_key(result, provider)
 
 
 def for_chat(parameters: dict[str, Any], messages: list[dict[str, str]]) -> dict[str, Any]:
@@ -62,20 +74,34 @@ def provider_in(parameters: dict[str, Any]) -> str:
     return str(parameters.get("custom_llm_provider") or protocol_of(name, base))
 
 
-def is_on_this_machine(parameters: dict[str, Any]) -> bool:
-    name, base = str(parameters.get("model", "")), str(parameters.get("api_base") or "")
-    if name.startswith(LOCAL_PREFIX):
-        return True
+def address_on_this_machine(parameters: dict[str, Any]) -> str:
+    """Empty unless the model runs at a server here."""
+    base = str(parameters.get("api_base") or "")
     if _is_ollama(parameters):
+        if is_ollamas_cloud(parameters):
+            return ""
         base = base or os.environ.get("OLLAMA_API_BASE", "http://localhost")
-        return is_loopback(base) and not is_ollamas_cloud(parameters)
-    return is_loopback(base)
+    return base if is_loopback(base) else ""
 
 
 def is_ollamas_cloud(parameters: dict[str, Any]) -> bool:
     """Even the Ollama on this machine passes such a model's calls on."""
     host = urlsplit(str(parameters.get("api_base") or "")).hostname
     return host == "ollama.com" or str(parameters.get("model")).endswith(("-cloud", ":cloud"))
+
+
+def _without_openais_key(parameters: dict[str, Any], provider: str) -> dict[str, Any]:
+    """Where a provider that speaks OpenAI's protocol has no key, litellm sends it OpenAI's."""
+    if parameters.get("api_key") or not os.environ.get("OPENAI_API_KEY"):
+        return parameters
+    litellm = load_litellm()
+    if provider in _WITH_A_SIGN_IN or provider not in litellm.openai_compatible_providers:
+        return parameters
+    own = os.environ.get(variables.provider_names(provider, os.environ).api_key)
+    # it knows the other names that such a variable may have. If it fails, so will the call
+    with suppress(Exception):
+        own = litellm.get_llm_provider(parameters["model"])[2] or own
+    return parameters | {"api_key": own or NO_KEY}
 
 
 def _is_ollama(parameters: dict[str, Any]) -> bool:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypedDict
 
 from opwright.errors import InputError
 from opwright.models import variables
-from opwright.models.config import ModelConfig, resolve_model, resolve_row_model
+from opwright.models.config import ModelConfig, resolve_model, resolve_row_model, without_secrets
 from opwright.models.privacy import require_fit_for_rows
 
 if TYPE_CHECKING:
@@ -89,11 +89,11 @@ class CallSettings:
     def model_in_a_run(
         self, model: str | None, api_base: str | None, options: dict[str, Any]
     ) -> ModelConfig:
-        """For `apply`, which has no writer: the only model that it calls gets all the options."""
+        """For `apply`, which has no writer: the only model that it calls gets the options."""
         if self.chosen:
             return self.chosen.for_rows(self.is_private())
         if for_rows := self.model_for_rows(model, api_base):
-            config = replace(for_rows, options=options | for_rows.options)
+            config = replace(for_rows, options=without_secrets(options) | for_rows.options)
         else:
             config = resolve_model(model, api_base, options)
         if self.is_private() and not self.send_rows:

@@ -41,11 +41,17 @@ class Throttle:
         # the time and the total when the last long block ended
         self._reopened = (-math.inf, 0)
         # since when calls have only been refused
-        self.refusing_since: float | None = None
+        self._refusing_since: float | None = None
 
     @property
     def has_refused(self) -> bool:
         return self._last_refused > -math.inf
+
+    def seconds_refused(self, now: float) -> float:
+        """For how long it has only refused. A page's throttle outlasts a call that was given up."""
+        if now - self._last_refused > _MEMORY_SECONDS:
+            self._refusing_since = None
+        return now - (self._refusing_since or now)
 
     def wait(self, now: float) -> float:
         return max(0.0, max(self._next_call, self._next_tokens, self._paused_until) - now)
@@ -65,23 +71,23 @@ class Throttle:
     def answered(self, started: float, more_tokens: int) -> None:
         """`more_tokens` is how far the guess at its start fell short; it may be negative."""
         self._next_tokens += more_tokens * self._seconds_a_token
-        if self.refusing_since is None or started < self._last_refused:
+        if self._refusing_since is None or started < self._last_refused:
             return
-        if started - self.refusing_since > _LONG_BLOCK_SECONDS:
+        if started - self._refusing_since > _LONG_BLOCK_SECONDS:
             # the service counts calls in a window, unless this was an outage that does not recur
             (before, total), now = self._reopened, self._total - self._accepted
             if started - before < _MEMORY_SECONDS and now > total:
                 self._rate, self._is_guess = 0.98 * (now - total) / (started - before), False
             self._reopened = started, now
-        self.refusing_since = None
+        self._refusing_since = None
 
     def refused(self, now: float, started: float, asked: float) -> None:
         """`asked` is the wait that the service named, or 0."""
         self._total -= 1
         if started in self._starts:
             self._starts.remove(started)
-        if self.refusing_since is None:
-            self.refusing_since = now
+        if self._refusing_since is None:
+            self._refusing_since = now
         self._next_call = max(self._next_call, now + asked)
         # it was on its way before the last refusal was known, and so is no news
         if started < self._last_refused:

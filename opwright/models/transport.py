@@ -90,7 +90,7 @@ class _Retries:
         """It is the throttle that waits, for every call to this model."""
         now, throttle = time.monotonic(), self._throttle
         error = fault.error(self._model, self._remedy)
-        if now - (throttle.refusing_since or now) + fault.wait > retrying.PATIENCE_SECONDS:
+        if throttle.seconds_refused(now) + fault.wait > retrying.PATIENCE_SECONDS:
             raise RefusedError(str(error))
         if not throttle.has_refused:
             listener.get().notice(f"{self._model} is limiting requests; slowing down.")

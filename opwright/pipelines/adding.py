@@ -14,6 +14,7 @@ from opwright.pipelines.editing import with_step_at
 from opwright.pipelines.inspection import inspecting
 from opwright.pipelines.job import DATA, JobStep, SavedJob, default_name
 from opwright.pipelines.job_file import read_job
+from opwright.pipelines.own_words import own_words
 from opwright.pipelines.saving import require_job_path, save_job, save_step
 from opwright.store.notes import Notes, save_operator
 from opwright.store.saved import open_operator
@@ -40,6 +41,7 @@ async def add_step(
         if rows.result and rows.is_empty_result:
             raise InputError(f"No row comes out of {rows.result.step.name}, to write a step on.")
         goal = inspection.getting_through(trial, step, earlier)
+        setup = replace(setup, own_words=own_words(step, rows, earlier))
         result, notes = await write(replace(setup, data=rows.data, log=None, goal=goal))
     result.usage += inspection.usage
     if not result.success:

@@ -56,6 +56,7 @@ async def check(
     name: StrPath, setup: Setup, strict: bool, expect: Data | None, ordered: bool
 ) -> Result:
     if not is_job(name):
+        setup = setup.with_privacy_of(open_operator(name))
         return await expecting(
             expect, ordered, setup, lambda own, _: checking.check(name, own, strict)
         )
@@ -91,13 +92,14 @@ async def compare(old: StrPath, new: StrPath, setup: Setup) -> Diff:
         return await reviewing.compare(old, new, setup)
     after, before = await _opened(new, setup), job_of(old, {}, {})
     options, files = (_taken_by(before, given) for given in (setup.options, setup.files))
-    with inspecting(after, setup) as inspection:
+    with inspecting(after, before.with_privacy(setup)) as inspection:
         return await diff_jobs(with_arguments(before, options, files), after, inspection)
 
 
 async def fix(name: StrPath, setup: Setup, wishes: Fix) -> Fixed:
     if not is_job(name):
         require_no_step(wishes.step)
+        setup = setup.with_privacy_of(open_operator(name))
         fixed: list[Fixed] = []
 
         async def fix_it(own: Setup, _: dict[str, Any]) -> Result:

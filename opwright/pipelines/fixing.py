@@ -101,17 +101,18 @@ async def _fix_whole(job: SavedJob, inspection: Inspection, given: Given, rounds
         return job
     for old, new in zip(job.steps, repaired.steps, strict=True):
         if new.saved.source != old.saved.source:
-            _replace_code(job, old, new.saved.source)
+            _replace_code(job, old, new.saved.source, inspection.setup.is_private())
     known = read_examples(job.examples)
     if added := [e.model_dump() for e in given.wanted.examples if e not in known]:
         save_job(replace(job_in_file(job), examples=job.examples + added))
     return reread(job)
 
 
-def _replace_code(job: SavedJob, step: JobStep, code: str) -> None:
+def _replace_code(job: SavedJob, step: JobStep, code: str, private: bool) -> None:
     with editable(job, step) as path:
-        backup = back_up(path)
-        save_operator(path, code, notes_of(open_operator(path)))
+        backup, notes = back_up(path), notes_of(open_operator(path))
+        notes.private |= private
+        save_operator(path, code, notes)
     listener.get().notice(f"{path} is repaired. The earlier version is in {backup}.")
 
 

@@ -14,6 +14,7 @@ from opwright.models.activity import listener, listening
 from opwright.models.log import logging_to
 from opwright.models.usage import Usage
 from opwright.pipelines.job import JobStep, SavedJob
+from opwright.pipelines.own_words import own_words
 from opwright.pipelines.results import StepInput, StepResult
 from opwright.pipelines.running import Results, StepRunner, passing_runner, table_files
 from opwright.pipelines.wanted import Standing, Wanted
@@ -74,7 +75,8 @@ class Inspection:
         """As if the step were an operator by itself, given the rows that reach it."""
         files = step.files | table_files(step, earlier)
         data = rows.data if rows else None
-        return replace(self.setup, data=data, examples=None, options=step.options, files={**files})
+        setup = replace(self.setup, data=data, own_words=own_words(step, rows, earlier))
+        return replace(setup, examples=None, options=step.options, files={**files})
 
     def session_for(self, step: JobStep, setup: Setup, **asked: object) -> Session:
         if step.is_library and step.target:
@@ -125,4 +127,6 @@ def settings_of(setup: Setup) -> Settings:
     """The model and the limits. Rows that fail do not stop the run, since they are to be seen."""
     shared = {f.name for f in fields(Settings)} & {f.name for f in fields(Setup)}
     given = {name: getattr(setup, name) for name in shared - {"options", "files"}}
+    # the writer's options, such as its price or its headers, are not the row model's
+    given |= {"model_options": {}} if setup.names_a_row_model() else {}
     return Settings(**given, keep_going=True, require_fields=True)

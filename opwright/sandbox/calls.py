@@ -51,8 +51,10 @@ class Calls:
             raise channel.ChannelError("a model call with no prompt")
         futures: deque[Future[str]] = deque()
         # a stream with no more prompts than new rows is asking for each row, and not trying again
-        is_for_new_rows = len(ask.prompts) <= ask.rows_read - self._rows_read
-        self._rows_read = ask.rows_read
+        new_rows, self._rows_read = ask.rows_read - self._rows_read, ask.rows_read
+        # unless it passed over some rows, and now wants several samples for one
+        wants_samples = 1 < len(ask.prompts) < new_rows and len(set(ask.prompts)) == 1
+        is_for_new_rows = len(ask.prompts) <= new_rows and not wants_samples
         for prompt in _with_schema(ask) if ask.schema else ask.prompts:
             key = (ask.row, hash((prompt, ask.system_prompt)))
             repeat = self._repeats[key]

@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import select
 import signal
 import site
 import socket
@@ -11,6 +12,7 @@ import sys
 import sysconfig
 import tempfile
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,11 +34,13 @@ class Forked:
         self._status: int | None = None
         self._control, theirs = socket.socketpair()
         try:
+            # open until the answer, since macOS may lose a socket that is closed on its way
             with theirs:
+                self._control.settimeout(START_SECONDS)
                 self._control.sendall(msgspec.msgpack.encode(start))
                 server = _send(hash_seed, [theirs.fileno(), *descriptors])
-            self._control.settimeout(START_SECONDS)
-            if (pid := self._next_number()) is None:
+                pid = self._next_number() if server.answers_on(self._control) else None
+            if pid is None:
                 said = server.stop()
                 raise InputError(f"The sandbox did not start. Check the installation.\n{said}")
         except BaseException:
@@ -81,8 +85,16 @@ class _Server:
         atexit.register(self.stop)
 
     def is_running(self) -> bool:
-        """A process that was forked from its owner needs a server of its own."""
+        """A process that was forked from its owner must leave it alone."""
         return self._owner == os.getpid() and self._popen.poll() is None
+
+    def answers_on(self, control: socket.socket) -> bool:
+        poller, deadline = select.poll(), time.monotonic() + START_SECONDS
+        poller.register(control, select.POLLIN)
+        while not poller.poll(50):
+            if not self.is_running() or time.monotonic() > deadline:
+                return False
+        return True
 
     def stop(self) -> str:
         """Returns the end of what it printed."""
@@ -101,12 +113,23 @@ _servers: dict[int, _Server] = {}
 _lock = threading.Lock()
 
 
+def _forget_servers() -> None:
+    """In a forked process. Its copy of a socket would keep that server alive past its owner."""
+    global _lock
+    _lock = threading.Lock()
+    while _servers:
+        _servers.popitem()[1].requests.close()
+
+
+os.register_at_fork(after_in_child=_forget_servers)
+
+
 def _send(hash_seed: int, descriptors: list[int]) -> _Server:
     with _lock:
         server, import_path = _servers.get(hash_seed), _import_path()
         if not (server and server.is_running() and server.import_path == import_path):
             server = _servers[hash_seed] = _Server(hash_seed, import_path)
-        # if it has just died, the worker's own socket will say so
+        # if it has just died, it will not answer
         with suppress(BrokenPipeError, ConnectionResetError):
             socket.send_fds(server.requests, [b"w"], descriptors)
         return server

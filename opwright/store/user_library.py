@@ -67,8 +67,10 @@ def add(name: str | None, code: str, notes: Notes) -> str:
             break
         if (there := _open_or_none(path)) and _is_same(there, code, notes):
             kept = notes_of(there)
-            if new := [example for example in notes.examples if example not in kept.examples]:
+            new = [example for example in notes.examples if example not in kept.examples]
+            if new or (notes.private and not kept.private):
                 kept.examples += new
+                kept.private |= notes.private
                 save_operator(path, there.source, kept)
             break
     return candidate

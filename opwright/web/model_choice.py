@@ -20,10 +20,12 @@ from opwright.models.config import (
     resolve_model,
     second_model,
     with_providers_key,
+    without_secrets,
 )
 from opwright.models.importing import load_litellm
 from opwright.models.local.weights import require_runtime
 from opwright.models.privacy import require_fit_for_rows
+from opwright.models.providers import provider_of
 from opwright.models.services import NO_KEY
 
 _REMEDY = (
@@ -55,8 +57,7 @@ class ModelChoice:
         chat = Chat(parameters, _REMEDY)
         chat.follow(self._setup, self._setup.model, self._setup.api_base)
         chat.private = self.private or always_private
-        if not always_private:
-            self._chats.add(chat)
+        self._chats.add(chat)
         return chat
 
     def for_rows(self, always_private: bool = False) -> ModelConfig:
@@ -68,10 +69,10 @@ class ModelChoice:
         return config
 
     def keep_private(self, wanted: bool) -> None:
-        """Also for the operators that are open."""
+        """Also for the operators that are open. One that was private stays so, as if saved."""
         self.private = wanted or self.is_always_private
         for chat in self._chats:
-            chat.private = self.private
+            chat.private |= self.private
 
     def choose(self, name: str, address: str) -> None:
         """No name means the embedded model, and no address the provider's own."""
@@ -93,11 +94,13 @@ class ModelChoice:
             resolve_model(name, address)
             if address != public_address(address):
                 raise InputError("The address must hold no password or query. Leave it out.")
-            self._chosen = ModelConfig(name, address, NO_KEY, start.options)
+            self._chosen = ModelConfig(name, address, NO_KEY, without_secrets(start.options))
         else:
             has_own_key = start.api_key and not start.api_base
             key = second_model(start, name, None).api_key if has_own_key else ""
-            self._chosen = with_providers_key(ModelConfig(name, "", key, start.options))
+            is_same = not start.api_base and provider_of(name) == provider_of(start.name)
+            options = start.options if is_same else without_secrets(start.options)
+            self._chosen = with_providers_key(ModelConfig(name, "", key, options))
 
     # what the page shows
 

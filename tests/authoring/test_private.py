@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from opwright.data import shapes
 from opwright.data.readers import read_rows
 from opwright.data.sampling import choose_sample
 from opwright.models.chat import messages_of
+from opwright.store.saved import open_operator
 from tests.helpers import ASKS, RIGHT, jsonl, operator
 from tests.scripted import ScriptedModel, fenced
 
@@ -274,3 +276,32 @@ def test_a_planned_job_stays_private_though_it_has_only_library_steps(model, cli
 
     assert cli("write", "count", "--job", "job.yaml", "--data", data).status == 0
     assert len(model.requests) == 2 and not MARK.search(sent(model))
+
+
+def test_a_field_whose_name_is_plainly_a_value_is_not_named(model):
+    rows = [{"qxal@wy.org": 1, "4734519001": 2, "2024": 3}]
+    model.replies = [draft("return {'n': len(row)}")]
+    opwright.write("count", rows, private=True, need_debug=False)
+
+    assert '"2024"' in model.prompt(0) and not MARK.search(sent(model))
+
+
+def test_private_rows_are_not_sent_to_this_machine_by_way_of_a_proxy(model, monkeypatch):
+    near = {"private": True, "row_model": "small", "row_api_base": model.url}
+    model.fallback = str.upper
+    with closing(ScriptedModel()) as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
+        monkeypatch.setenv("no_proxy", "other.test")
+        with pytest.raises(opwright.InputError, match="NO_PROXY"):
+            opwright.apply("llm_summarise", SECRETS, **near)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        assert len(opwright.apply("llm_summarise", SECRETS, **near)) == 3
+    assert not proxy.requests
+
+
+def test_an_operator_that_the_library_has_already_becomes_private(model):
+    model.fallback = lambda _: fenced(RIGHT)
+    for private in (False, True):
+        name = opwright.write("count", SECRETS, save="mine", private=private).library_name
+
+    assert open_operator(name).is_private

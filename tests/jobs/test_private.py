@@ -45,3 +45,45 @@ def test_one_limit_on_cost_covers_all_the_steps(model):
     with pytest.raises(opwright.OpwrightError, match="cost"):
         opwright.apply(job, ROWS, model_options=prices, max_cost=0.15, fresh=True, concurrency=1)
     assert 12 + 6 <= len(model.requests) <= 12 + 10
+
+
+@pytest.mark.parametrize("command", ["plan", "write", "fix"])
+def test_fields_that_a_step_has_made_of_values_are_values_too(model, cli, command):
+    data = jsonl(Path("rows.jsonl"), [{"id": n, "city": "Qxville", "paid": n} for n in range(3)])
+    pivot = step_file(
+        "pivot.py",
+        "map",
+        'return {row["city"] + "_total": row["id"], "by_town": {row["city"]: row["id"]}}',
+    )
+    drafts = [fenced(CRASHES), method("map(self, row)", 'return {"n": row["id"]}')]
+    if command == "plan":
+        steps = [{"does": "Spread it", "method": "map"}, {"does": "Add n", "method": "map"}]
+        model.replies = [outline(*steps), fenced(Path(pivot).read_text()), *drafts]
+        assert opwright.plan("Spread and count", data, out="job.yaml", private=True).success
+    elif command == "write":
+        model.replies, job = drafts, job_file(pivot, private=True)
+        assert cli("write", "Add n", "--job", job, "--data", data).status == 0
+    else:
+        model.replies = drafts
+        job = job_file(pivot, step_file("n.py", "map", "return {'n': 1 / 0}"), private=True)
+        assert opwright.fix(job, data).success
+
+    assert all(f'- "{name}"' in model.prompt(-1) for name in ("paid", "by_town"))
+    assert "qx" not in json.dumps(model.requests).lower()
+
+
+@pytest.mark.parametrize("command", ["check", "fix", "diff", "diff jobs"])
+def test_a_private_operator_sends_no_rows_when_it_is_compared(model, command):
+    # only a row that no sample holds makes it ask
+    rows = [{"text": f"qx {n}"} for n in range(100, 999)]
+    asks = f'if row["text"][3:] == "777":\n    {ASKS}\nreturn {{"m": row["text"]}}'
+    old, new = step_file("old.py", "map", asks), step_file("new.py", "map", 'return {"m": "a"}')
+    Path("old.opwright.json").write_text('{"version": 2, "private": true}')
+    model.fallback = lambda _: "fine"
+    if command.startswith("diff"):
+        with pytest.raises(opwright.OpwrightError, match="the data is private"):
+            opwright.diff(old, job_file(new) if "jobs" in command else new, rows[670:680])
+    else:
+        wanted = [row | {"m": row["text"]} for row in rows]
+        assert "the data is private" in getattr(opwright, command)(old, rows, expect=wanted).error
+    assert "qx" not in json.dumps(model.requests)

@@ -46,6 +46,8 @@ def given(monkeypatch):
         ({"B": "http://a.test/openai"}, ("m", "http://a.test/anthropic"), False),
         ({"B": AZURE}, ("m", f"{AZURE}/openai/deployments/d/chat/completions?api-version=1"), True),
         ({"M": "azure/d"}, (None, AZURE), True),
+        ({"M": "gpt-4o"}, (None, None, {"api_base": B}), False),
+        ({"M": "m", "B": A}, (None, None, {"base_url": B}), False),
         ({}, ("anthropic/b",), True),
         ({}, ("m", B), True),
         ({"K": "sk-proj-1"}, ("anthropic/b",), False),
@@ -66,6 +68,7 @@ def test_a_key_goes_only_to_the_service_that_it_was_set_for(given, variables, fl
         ({"M": "m", "B": A}, {"K": "filed"}, (None, B), ("m", B, "")),
         ({"M": "gpt-4o"}, {"M": "m", "B": A, "K": "filed"}, (), ("gpt-4o", "", "")),
         ({"K": "shell"}, {"M": "m", "B": A}, (), ("m", A, "")),
+        ({"AZURE_API_KEY": "shell"}, {"M": "azure/d", "B": A}, (), ("azure/d", A, "none")),
         ({"X": "shell"}, {"M": "m", "B": A, "K": "${X}"}, (), ("m", A, "${X}")),
         ({}, {"OPENAI_API_KEY": "filed"}, ("gpt-4o",), ("gpt-4o", "", "filed")),
         ({}, {"OPENAI_API_KEY": "filed"}, ("gpt-4o", A), ("gpt-4o", A, "")),
@@ -109,6 +112,22 @@ def test_the_row_model_has_its_own_address_and_key(given, variables, row, expect
     config = CallSettings(row_model=row[0], row_api_base=row[1]).model_for_rows(None, None)
 
     assert (config.api_base, config.api_key) == expected
+
+
+def test_a_key_among_the_writers_options_is_not_the_row_models(given):
+    given({})
+    plain = {"max_tokens": 5, "input_cost_per_token": 1}
+    options = plain | {"api_key": "k", "extra_headers": {"x": "k"}, "azure_ad_token": "k"}
+    settings = CallSettings(row_model="cheap", row_api_base=B)
+
+    assert settings.model_in_a_run("m", A, options).options == plain
+
+
+@pytest.mark.parametrize("provider", ["hosted_vllm", "litellm_proxy", "lm_studio"])
+def test_a_server_of_ones_own_is_not_looked_for_at_openai(given, provider):
+    given({})
+    with pytest.raises(InputError, match="--api-base"):
+        addressed({"model": f"{provider}/m", "api_key": "key"})
 
 
 def test_a_providers_key_follows_its_own_address_and_not_the_models_prefix(given):

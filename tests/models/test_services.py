@@ -67,6 +67,20 @@ def test_a_providers_own_key_goes_to_no_other_address(serve, monkeypatch, name):
     assert [seen.keys for seen in service.seen] == [{"none"}, {"their-key"}]
 
 
+@pytest.mark.parametrize("provider", ["cerebras", "nvidia_nim", "sambanova", "litellm_proxy"])
+def test_a_provider_with_no_key_of_its_own_does_not_get_openais(serve, monkeypatch, provider):
+    service = serve("openai")
+    monkeypatch.setenv("OPENAI_API_KEY", "openais-key")
+    monkeypatch.setenv(f"{provider.upper()}_API_BASE", service.url)
+    for address in (None, service.url):
+        monkeypatch.delenv(f"{provider.upper()}_API_KEY", raising=False)
+        wait_for(configured_chat(f"{provider}/m", address, None, False).answer("hello"))
+        monkeypatch.setenv(f"{provider.upper()}_API_KEY", "own-key")
+        wait_for(configured_chat(f"{provider}/m", address, None, False).answer("hello"))
+
+    assert [seen.keys for seen in service.seen] == [{"none"}, {"own-key"}] * 2
+
+
 MODERATED = 'openai/gpt-5 requires moderation on OpenAI. Your input was flagged for "violence".'
 NO_QUOTA = "You exceeded your current quota, please check your plan and billing details."
 DAILY = [{"violations": [{"quotaId": "GenerateRequestsPerDayPerProjectPerModel-FreeTier"}]}]

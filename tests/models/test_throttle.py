@@ -41,3 +41,10 @@ def test_it_speeds_up_again_when_the_limit_is_lifted():
     seconds, _ = simulate(throttle, service, 20_000)
 
     assert 20_000 / seconds > 8 * service.rate
+
+
+def test_refusals_of_long_ago_do_not_count_against_a_new_call():
+    throttle = Throttle()
+    throttle.refused(10, 9, 0)
+
+    assert [throttle.seconds_refused(now) for now in (110, 3600)] == [100, 0]

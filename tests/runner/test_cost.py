@@ -101,6 +101,7 @@ def test_equal_prompts_are_paid_once_unless_chance_is_asked_for(apply, model):
         # a second try, and several samples of one row, each want an answer of their own
         ("for row in rows:\n    yield {'a': [ask(str(row['n'])), ask(str(row['n']))]}", 8),
         ("for row in rows:\n    yield {'a': ask_all([str(row['n'])] * 2)}", 12),
+        ("yield {'a': ask_all([str(list(rows)[0])] * 3)}", 3),
     ],
 )
 def test_a_stream_pays_once_for_rows_that_ask_the_same(model, body, calls):

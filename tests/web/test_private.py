@@ -19,5 +19,11 @@ def test_the_switch_keeps_values_from_the_model_and_the_page_shows_dollars(serve
     assert "only made-up rows" in server.http.get("/data", params={"file": "rows.jsonl"}).text
     server.post("/write", **asked, out="mood.py")
     assert "--row-model" in server.at_rest("mood.py")
-    assert len(model.requests) == 3
+    server.post("/model", name="scripted-7b", address=model.url).raise_for_status()
+    model.replies = [draft("return {'n': 2}")]
+    server.post(
+        "/revise", file="n.py", draft=server.draft_of("n.py"), wish="always two"
+    ).raise_for_status()
+    server.at_rest("n.py")
+    assert len(model.requests) >= 4
     assert not MARK.search(json.dumps(model.requests, ensure_ascii=False))

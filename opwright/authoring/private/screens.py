@@ -15,6 +15,10 @@ from opwright.models.privacy import Cleared
 WITHHELD = "[withheld]"
 _ITEMS, _WHOLE_ROWS = 50, 300
 _LIKE_A_NAME = re.compile(r"(?!.*\d{3})[^\W\d][\w -]{0,60}")
+# an address or a long number, as where rows are keyed by customer
+_LIKE_A_VALUE = re.compile(r"\w@[\w-]+\.\w|\d{9}")
+# a small number beside a word only numbers a field, as in part_2
+_WORD = re.compile(r"[^\W\d_]+|\d{3,}|^[\d\W]+$")
 # a shorter value, or one plain word, may just as well be a word of our own
 _TELLING = re.compile(r"(?=.*[\d@ ]).{8,}", re.S)
 
@@ -38,8 +42,9 @@ class Screen:
 class PrivateScreen(Screen):
     """Gives made-up values of the same shapes. Show it a sample first: that names the fields."""
 
-    def __init__(self) -> None:
-        self._stand_ins = StandIns()
+    def __init__(self, own_words: set[str] | None = None) -> None:
+        """With `own_words`, a field's name that holds any other word counts as a value."""
+        self._stand_ins, self._own_words = StandIns(), own_words
         self._names, self._allowed = set[str](), ""
         self._real, self._made_up = set[str](), set[str]()
 
@@ -107,21 +112,28 @@ class PrivateScreen(Screen):
         return fields
 
     def _is_named(self, field: Field) -> bool:
-        if field.depth == 1 or not field.parent:
+        if not field.parent or self._is_spoken_of(key := _key_of(field)):
             return True
-        key, times = _key_of(field), field.kinds.total()
-        is_usual = times > 1 and 2 * times >= field.parent.objects and _LIKE_A_NAME.fullmatch(key)
-        return bool(is_usual) or self._is_spoken_of(key)
+        if self._own_words is not None and not words_in(key) <= self._own_words:
+            return False
+        if field.depth == 1:
+            return not _LIKE_A_VALUE.search(key)
+        times = field.kinds.total()
+        return times > 1 and 2 * times >= field.parent.objects and bool(_LIKE_A_NAME.fullmatch(key))
 
     def _is_spoken_of(self, key: str) -> bool:
         return bool(key and re.search(rf"(?<!\w){re.escape(key)}(?!\w)", self._allowed))
 
 
-def screen_for(chat: Chat, *allowed: str) -> Screen:
-    screen = PrivateScreen() if chat.private else Screen()
+def screen_for(chat: Chat, *allowed: str, own_words: set[str] | None = None) -> Screen:
+    screen = PrivateScreen(own_words) if chat.private else Screen()
     for text in allowed:
         screen.allow(text)
     return screen
+
+
+def words_in(text: str) -> set[str]:
+    return set(_WORD.findall(text.casefold()))
 
 
 def _key_of(field: Field) -> str:

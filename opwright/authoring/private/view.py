@@ -31,8 +31,9 @@ async def view_of(request: Request, context: Context, code: str = "") -> View:
     if not context.chat.private:
         return View(Screen(), request, sample)
     typed = await _typed(request, context, sample)
-    own_words = json.dumps([request.options, [e.model_dump() for e in typed]], ensure_ascii=False)
-    screen = screen_for(context.chat, request.target, own_words, *request.files)
+    given = json.dumps([request.options, [e.model_dump() for e in typed]], ensure_ascii=False)
+    words = await in_daemon_thread(context.own_words) if context.own_words else None
+    screen = screen_for(context.chat, request.target, given, *request.files, own_words=words)
     # before the code is allowed, which differs from prompt to prompt, so that the rows do not
     made_up = screen.sample(sample)
     screen.allow(code)

@@ -34,6 +34,8 @@ class Start(msgspec.Struct):
 
 def fork_on_request(requests: socket.socket) -> Start:
     """Returns only in a new worker. The server exits, with its workers, when its parent does."""
+    # a daemon may ignore this signal, and pass that on. No worker's status would then be kept
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     # poll, unlike epoll, shares nothing with a forked process
     selector = selectors.PollSelector()
     selector.register(requests, selectors.EVENT_READ)

@@ -42,7 +42,7 @@ async def answer(workshop: Workshop, form: Form) -> str:
     correction = _correction_in(form, question, step)
 
     async def record(session: Session) -> None:
-        session.take_answers([correction or as_example(question, session)])
+        session.take_answers([correction or as_example(question, session)], typed=False)
         await session.check()
 
     await desk.amend(step.name, record)
