@@ -206,7 +206,8 @@ def configured_chat(
     settings: CallSettings | None = None,
 ) -> Chat:
     if settings and settings.chosen:
-        return settings.chosen.chat(settings.is_private())
+        chosen: Chat = settings.chosen.chat(settings.is_private())
+        return chosen
     chat = chat_with(lambda: resolve_model(model, api_base, options), may_download=may_download)
     chat.follow(settings or CallSettings(), model, api_base)
     return chat

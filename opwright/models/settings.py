@@ -11,7 +11,6 @@ from opwright.models.config import ModelConfig, resolve_model, resolve_row_model
 from opwright.models.privacy import require_fit_for_rows
 
 if TYPE_CHECKING:
-    from opwright.models.chat import Chat
     from opwright.models.meter import Meter
 
 PRIVATE = "OPWRIGHT_PRIVATE"
@@ -34,8 +33,8 @@ class CallArguments(TypedDict, total=False):
 class ChosenModel:
     """The model of a front end that has its own. Each is told whether the data must be private."""
 
-    # a new one for each session, which counts its own tokens
-    chat: Callable[[bool], "Chat"]
+    # a new Chat for each session, which counts its own tokens. That module imports this one
+    chat: Callable[[bool], Any]
     # for an operator's own calls. It is not asked for unless one makes some
     for_rows: Callable[[bool], ModelConfig]
 
