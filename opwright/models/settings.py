@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Any, TypedDict
 
 from opwright.errors import InputError
 from opwright.models import variables
-from opwright.models.config import ModelConfig, resolve_model, resolve_row_model
+from opwright.models.config import ModelConfig, resolve_model, resolve_row_model, without_secrets
 from opwright.models.privacy import require_fit_for_rows
 
 if TYPE_CHECKING:
-    from opwright.models.chat import Chat
     from opwright.models.meter import Meter
 
 PRIVATE = "OPWRIGHT_PRIVATE"
@@ -34,8 +33,8 @@ class CallArguments(TypedDict, total=False):
 class ChosenModel:
     """The model of a front end that has its own. Each is told whether the data must be private."""
 
-    # a new one for each session, which counts its own tokens
-    chat: Callable[[bool], "Chat"]
+    # a new Chat for each session, which counts its own tokens. That module imports this one
+    chat: Callable[[bool], Any]
     # for an operator's own calls. It is not asked for unless one makes some
     for_rows: Callable[[bool], ModelConfig]
 
@@ -89,11 +88,11 @@ class CallSettings:
     def model_in_a_run(
         self, model: str | None, api_base: str | None, options: dict[str, Any]
     ) -> ModelConfig:
-        """For `apply`, which has no writer: the only model that it calls gets all the options."""
+        """For `apply`, which has no writer: the only model that it calls gets the options."""
         if self.chosen:
             return self.chosen.for_rows(self.is_private())
         if for_rows := self.model_for_rows(model, api_base):
-            config = replace(for_rows, options=options | for_rows.options)
+            config = replace(for_rows, options=without_secrets(options) | for_rows.options)
         else:
             config = resolve_model(model, api_base, options)
         if self.is_private() and not self.send_rows:
