@@ -82,7 +82,7 @@ class _Server:
                 env=_start_up_environment(hash_seed),
                 start_new_session=True,
             )
-        atexit.register(self.stop)
+        atexit.register(self._close)
 
     def is_running(self) -> bool:
         """A process that was forked from its owner must leave it alone."""
@@ -106,6 +106,11 @@ class _Server:
             self._popen.kill()
         self._errors.seek(0)
         return self._errors.read()[-2000:].decode(errors="replace")
+
+    def _close(self) -> None:
+        self.stop()
+        self.requests.close()
+        self._errors.close()
 
 
 # by hash seed, which is fixed when Python starts

@@ -305,3 +305,17 @@ def test_an_operator_that_the_library_has_already_becomes_private(model):
         name = opwright.write("count", SECRETS, save="mine", private=private).library_name
 
     assert open_operator(name).is_private
+
+
+def test_a_chat_keeps_its_roles_and_a_text_looks_the_same_each_time():
+    said = "the qx parcel has still not come to my door"
+    row = {
+        "role": "user",
+        "chat": [{"role": "user", "content": said}, {"role": "qx", "content": said}],
+    }
+    screen = PrivateScreen()
+    (made_up,) = screen.sample(choose_sample(read_rows([row]))).rows
+    first, second = made_up["chat"]
+
+    assert first["role"] == "user" != made_up["role"] and not MARK.search(str(made_up))
+    assert first["content"] == second["content"]

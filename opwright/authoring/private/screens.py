@@ -19,6 +19,8 @@ _LIKE_A_NAME = re.compile(r"(?!.*\d{3})[^\W\d][\w -]{0,60}")
 _LIKE_A_VALUE = re.compile(r"\w@[\w-]+\.\w|\d{9}")
 # a small number beside a word only numbers a field, as in part_2
 _WORD = re.compile(r"[^\W\d_]+|\d{3,}|^[\d\W]+$")
+# these are a message's form, without which no code can be written for it
+_SPEAKERS = ("system", "developer", "user", "assistant", "tool", "human", "gpt", "model")
 # a shorter value, or one plain word, may just as well be a word of our own
 _TELLING = re.compile(r"(?=.*[\d@ ]).{8,}", re.S)
 
@@ -67,7 +69,8 @@ class PrivateScreen(Screen):
 
     def value(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return {self._key(key): self.value(item) for key, item in value.items()}
+            fields = {self._key(key): self.value(item) for key, item in value.items()}
+            return fields | _speaker_of(value, fields)
         if isinstance(value, list):
             return [self.value(item) for item in value[:_ITEMS]]
         if isinstance(value, bool):
@@ -130,6 +133,13 @@ def screen_for(chat: Chat, *allowed: str, own_words: set[str] | None = None) -> 
     for text in allowed:
         screen.allow(text)
     return screen
+
+
+def _speaker_of(value: dict[str, Any], made_up: dict[str, Any]) -> dict[str, Any]:
+    """Empty unless it is a chat's message: a table may well have a column called role."""
+    is_message = len(value) <= 4 and value.keys() & {"content", "value", "parts"}
+    keys = [key for key in ("role", "from") if is_message and key in made_up]
+    return {key: value[key] for key in keys if value[key] in _SPEAKERS}
 
 
 def words_in(text: str) -> set[str]:

@@ -44,8 +44,14 @@ class StandIns:
     def __init__(self) -> None:
         self._chance = random.Random(0)
         self._given: dict[tuple[str, bool], str] = {}
+        self._texts: dict[str, str] = {}
 
     def text(self, text: str) -> str:
+        if text not in self._texts:
+            self._texts[text] = self._new_text(text)
+        return self._texts[text]
+
+    def _new_text(self, text: str) -> str:
         if shapes.kind_of(text) == shapes.PLACEHOLDER:
             return text
         text = text[:_LONGEST]
