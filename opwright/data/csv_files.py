@@ -26,6 +26,30 @@ _QUOTING = 'Put quotes around the whole cell, and write each " inside it as "".'
 
 def read_csv(source: Source, usual: str) -> Iterator[Record | TextRows | Unreadable]:
     """`usual` is the delimiter that the file's extension stands for."""
+    dialect, has_sep_line, escaped = _sniffed(source, usual)
+
+    def again() -> Grid:
+        with open_source(source.file) as reopened:
+            yield from _grid(reopened, dialect, has_sep_line, escaped)
+
+    grid = _grid(source, dialect, has_sep_line, escaped)
+    sure = has_sep_line or bool(source.file.delimiter)
+    return read_table(source, grid, again(), sheet=None, sure=sure)
+
+
+def plain_delimiter(file: DataFile) -> str | None:
+    """Its delimiter, if it is UTF-8 and its dialect is otherwise the standard one."""
+    with open_source(file) as source:
+        if source.zipped or source.encoding != "utf-8" or "\0" in source.start:
+            return None
+        usual = "\t" if file.path.suffix.lower() == ".tsv" else ","
+        dialect, *oddities = _sniffed(source, usual)
+    is_plain = not (any(oddities) or dialect["skipinitialspace"] or "quoting" in dialect)
+    return dialect["delimiter"] if is_plain and dialect["delimiter"] in _DELIMITERS else None
+
+
+def _sniffed(source: Source, usual: str) -> tuple[dict[str, Any], bool, bool]:
+    """The dialect, whether a first line declares it, and whether a backslash escapes a quote."""
     # the limit is the whole process's, so it is only ever raised
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
     sample, delimiter = source.start, source.file.delimiter
@@ -37,13 +61,7 @@ def read_csv(source: Source, usual: str) -> Iterator[Record | TextRows | Unreada
     if escaped:
         sample = standard_quoting(sample)
     dialect = _dialect(sample, delimiter or _delimiter(sample, usual, source.file))
-
-    def again() -> Grid:
-        with open_source(source.file) as reopened:
-            yield from _grid(reopened, dialect, bool(declared), escaped)
-
-    grid = _grid(source, dialect, bool(declared), escaped)
-    return read_table(source, grid, again(), sheet=None, sure=bool(delimiter))
+    return dialect, bool(declared), escaped
 
 
 def _is_even(sample: str, **dialect: Any) -> bool:

@@ -1,7 +1,7 @@
 """Writing CSV and TSV as the csv module would, but a column at a time, which is far quicker."""
 
 import sys
-from itertools import chain
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,20 +20,25 @@ def write_csv(spool: Path, target: IO[bytes], inputs: list[DataFile], delimiter:
     if not names:
         return
     most = _CELLS_AT_ONCE // len(names) + 1
-    for rows in chain([[{name: name for name in names}]], spooled_batches(spool, exact=True)):
+    target.write(csv_lines([[name] for name in names], delimiter))
+    for rows in spooled_batches(spool, exact=True):
         for start in range(0, len(rows), most):
             part = rows[start : start + most]
-            columns = [_cells([row.get(name) for row in part], delimiter) for name in names]
-            # an empty line is no row
-            lines = (line or '""' for line in map(delimiter.join, zip(*columns, strict=True)))
-            text = "\r\n".join([*lines, ""])
-            if sys.version_info < (3, 11):
-                # its csv module cannot read NUL
-                text = text.replace("\0", "\\u0000")
-            target.write(text.encode(errors="backslashreplace"))
+            target.write(csv_lines([[row.get(name) for row in part] for name in names], delimiter))
 
 
-def _cells(values: list[Any], delimiter: str) -> list[str]:
+def csv_lines(columns: Iterable[Sequence[Any]], delimiter: str) -> bytes:
+    cells = [_cells(column, delimiter) for column in columns]
+    # an empty line is no row
+    lines = (line or '""' for line in map(delimiter.join, zip(*cells, strict=True)))
+    text = "\r\n".join([*lines, ""])
+    if sys.version_info < (3, 11):
+        # its csv module cannot read NUL
+        text = text.replace("\0", "\\u0000")
+    return text.encode(errors="backslashreplace")
+
+
+def _cells(values: Sequence[Any], delimiter: str) -> Sequence[str]:
     types = set(map(type, values))
     if types == {int}:
         return list(map(str, values))

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 # spreadsheets skip leading white space, and some take the full-width signs too
 _SIGN = re.compile(r"[\s\0]*[-=+@－＝＋＠]")
@@ -28,7 +29,7 @@ _ONE_CELL = re.compile(r"[-+]\$?[A-Z]{1,3}\$?\d+(:\$?[A-Z]{1,3}\$?\d+)?")
 _PHONE = re.compile(r"\+([-\s()./]*\d){7,20}( ?x\d+)?")
 
 
-def all_guarded(texts: list[str]) -> list[str]:
+def all_guarded(texts: Sequence[str]) -> Sequence[str]:
     # what they start with shows that most columns have nothing to guard
     starts = "".join({text[:1] for text in texts})
     return list(map(guarded, texts)) if _MAY_START.search(starts) else texts

@@ -13,11 +13,11 @@ from opwright.data.shapes import PLACEHOLDER, kind_of
 
 _MAX_FOOTER_ROWS = 30
 _DASHES = ("-", "–", "—")
-_TOTAL = re.compile(
+TOTAL_LABEL = (
     r"(\w+ |sub-?)?(totals?|totale|totaal)\W*|(sum|suma|somme|(zwischen|gesamt)?summe|gesamt"
-    r"(ergebnis)?|итого|всего|[合总總小][计計]|합계)\W*|(?P<more>total .{0,40})",
-    re.IGNORECASE,
+    r"(ergebnis)?|итого|всего|[合总總小][计計]|합계)\W*"
 )
+_TOTAL = re.compile(TOTAL_LABEL + r"|(?P<more>total .{0,40})", re.IGNORECASE)
 _AVERAGE = re.compile(r"(average|avg|mean|median)\W*", re.IGNORECASE)
 _NOTE = re.compile(
     r"((data )?sources?|(foot)?notes?|quelle|来源|注) ?[:：]|[*†‡¹²³©]|\(\d+ rows?\)"
@@ -79,7 +79,7 @@ def _with_footer(body: Grid) -> Iterator[tuple[Cells | Block | Unreadable, bool]
     last = list(singly(held))
     for index, row in enumerate(last):
         is_near_end = len(last) - index <= _MAX_FOOTER_ROWS
-        yield row, is_near_end and all(map(_may_be_footer, last[index:]))
+        yield row, is_near_end and all(map(may_be_footer, last[index:]))
 
 
 def _totals_apart(body: Grid) -> Grid:
@@ -99,7 +99,7 @@ def _size(item: Cells | Block | Unreadable) -> int:
     return len(item.rows) if isinstance(item, Block) else 1
 
 
-def _may_be_footer(row: Cells | Unreadable) -> bool:
+def may_be_footer(row: Cells | Unreadable) -> bool:
     if isinstance(row, Unreadable):
         return True
     label = _label(row)

@@ -7,6 +7,7 @@ from typing import Any
 
 from opwright.operators.contract import ContractError, Row
 from opwright.operators.streams import Engine
+from opwright.operators.table_files import Files
 
 # gives a table as JSON Lines, in chunks that each end with a line
 Lines = Callable[[], Iterable[bytes]]
@@ -17,7 +18,8 @@ READING_OPTIONS = ("encoding", "delimiter", "sheet")
 class SideTables(Mapping[str, list[Row]]):
     """Each table's rows, by the name that it was given under. They are read once."""
 
-    def __init__(self, lines: Mapping[str, Lines]) -> None:
+    def __init__(self, lines: Mapping[str, Lines | Files]) -> None:
+        """`Files` are only for a query."""
         self.lines = lines
         self._rows: dict[str, list[Row]] = {}
 
@@ -45,9 +47,9 @@ class SideTables(Mapping[str, list[Row]]):
         return self[name]
 
     def _each_line(self, name: str) -> Iterator[bytes]:
-        if name not in self.lines:
+        if not callable(lines := self.lines.get(name)):
             raise ContractError(no_table(name, self.lines))
-        return (line for chunk in self.lines[name]() for line in chunk.splitlines())
+        return (line for chunk in lines() for line in chunk.splitlines())
 
 
 def chunks_in(descriptor: int) -> Iterator[bytes]:

@@ -26,6 +26,8 @@ class Engine:
     pack: Callable[[Row], bytes] = pickle.dumps
     unpack: Callable[[bytes], Row] = pickle.loads
     duplicate: Callable[[int, int], None] | None = None
+    # rejects a row for a reason, and says whether it could: it must be the one that was read last
+    set_aside: Callable[[Row, str], bool] | None = None
 
 
 def note_duplicate(position: int, original: int) -> None:

@@ -1,55 +1,76 @@
-"""Lets DuckDB itself read a run's Parquet files, and write its Parquet output.
+"""Lets DuckDB itself read a run's files, and write its output.
 
 That is for a table operator at either end of the chain, and only where the rows are the same
-as they would be by way of JSON.
+as they would be by way of our readers and writers.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from opwright.code import syntax
-from opwright.data.files import DataFile, extension
-from opwright.data.formats import BY_EXTENSION
-from opwright.operators.sql.tables import ParquetFiles
+from opwright.data.files import DataFile
+from opwright.data.sql_files import are_large, for_duckdb
+from opwright.operators.sql.tables import Layout
+from opwright.operators.table_files import Files
 from opwright.runner.job import Job
 from opwright.runner.plan import Step
-from opwright.sandbox.channel import Layout
+from opwright.sandbox.worker import Program
+from opwright.store.saved import open_operator
+
+_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+_WITH_SHORTCUTS = ("sort_rows", "dedup_exact")
 
 
 @dataclass
 class Handover:
-    # for the first step
-    files: ParquetFiles | None = None
-    # the position of the step that may give Parquet, and the files whose types that keeps
+    # for the first step, and the query that may stand in for that
+    files: Files | None = None
+    shortcut: Step | None = None
+    # the position of the step that may give the output's file, and the ending of its name
     writer: int | None = None
+    ending: str = ""
+    # the files whose types that keeps
     inputs: list[DataFile] = field(default_factory=list)
-    # set once it has: the output's chunks are then pieces of that file
-    gave_parquet: bool = False
+    # set once it has: the output's chunks are then pieces of that file, by way of `finish`
+    gave_file: bool = False
+    finish: Callable[[bytes], bytes] = bytes
 
-    def files_for(self, step: Step) -> ParquetFiles | None:
-        return self.files if step.position == 0 else None
+    def files_for(self, step: Step) -> Files | None:
+        is_query = syntax.is_table_operator(step.program.source)
+        return self.files if step.position == 0 and is_query else None
 
-    def layout_for(self, types: dict[str, str]) -> Layout:
-        from opwright.runner.parquet_sql import layout_for
+    def layout_for(self, types: dict[str, str]) -> Layout | None:
+        if delimiter := _DELIMITERS.get(self.ending):
+            from opwright.data import csv_sql
 
-        return layout_for(types, self.inputs)
+            self.finish = csv_sql.CsvFinisher(list(types), delimiter)
+            return csv_sql.layout_for(types, delimiter)
+        from opwright.data import parquet_sql
+
+        return parquet_sql.layout_for(types, self.inputs)
 
 
 def handover_for(job: Job, out: Path | None, keep_dropped: bool) -> Handover:
     handover, first, last = Handover(), job.steps[0], job.steps[-1]
     # finding the rows that were left out takes every row that goes in and comes out
-    if keep_dropped:
+    if keep_dropped or not (first.is_stream or last.is_stream):
         return handover
-    if out and _is_parquet(out) and syntax.is_table_operator(last.program.source):
-        handover.writer, handover.inputs = last.position, job.typed_inputs()
-    is_parquet = job.rereadable() and all(_is_parquet(file.path) for file in job.files)
-    if is_parquet and not job.settings.limit and syntax.is_table_operator(first.program.source):
-        BY_EXTENSION[".parquet"].require(job.files[0])
-        from opwright.runner.parquet_sql import for_duckdb
-
-        handover.files = for_duckdb(job.files)
+    if out and out.suffix.lower() in (".parquet", *_DELIMITERS):
+        handover.writer, handover.ending = last.position, out.suffix.lower()
+        handover.inputs = job.typed_inputs()
+    if first.is_stream and job.rereadable() and not job.settings.limit:
+        shortcut = _shortcut(first) if are_large(job.files) else None
+        if shortcut or syntax.is_table_operator(first.program.source):
+            handover.files = for_duckdb(job.files)
+            handover.shortcut = shortcut if handover.files else None
     return handover
 
 
-def _is_parquet(path: Path) -> bool:
-    return extension(path) == path.suffix.lower() == ".parquet"
+def _shortcut(step: Step) -> Step | None:
+    for name in _WITH_SHORTCUTS:
+        if step.program == Program(open_operator(name).source, step.program.options):
+            source = Path(__file__).with_name("shortcut.py").read_text(encoding="utf-8")
+            options = {"name": name, "options": step.program.options}
+            return replace(step, program=Program(source, options))
+    return None

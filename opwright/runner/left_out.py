@@ -68,6 +68,9 @@ class LeftOut:
     def see_duplicates(self, pairs: list[tuple[int, int]]) -> None:
         self._rows.executemany("replace into duplicates values (?, ?)", pairs)
 
+    def forget(self, position: int) -> None:
+        self._rows.execute("delete from inputs where position = ?", (position,))
+
     def changes_rows(self) -> bool:
         """If so, nothing tells which rows are in its output, apart from the duplicates it named."""
         made = "select 1 from outputs where digest not in (select digest from inputs) limit 1"

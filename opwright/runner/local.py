@@ -77,7 +77,7 @@ def run_job(
                     checks.look_ahead()
                 raise
             workspace.seal()
-            if out and handover.gave_parquet:
+            if out and handover.gave_file:
                 rejects = outputs.publish_side_files(workspace.folder)
                 move(workspace.folder / "rows", out)
             else:

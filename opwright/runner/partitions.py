@@ -120,6 +120,7 @@ def run_partition(
     number: int,
     types: dict[str, str] | None,
     duplicates: Callable[[list[tuple[int, int]], Sequence[int]], None],
+    rejected: Callable[[int, Chunk], None] | None = None,
 ) -> Iterator[Piece]:
     """`duplicates` gets pairs that count this partition's rows, and the positions of those."""
     positions, latest = array("q"), 0
@@ -141,7 +142,8 @@ def run_partition(
         return positions[turn - 1] if turn else 0
 
     command = Stream(factory.keep_dropped, tells_turns=True, types=types)
-    for message, body in put_through(worker, command, batches(), step, factory, f"stream {number}"):
+    name = f"stream {number}"
+    for message, body in put_through(worker, command, batches(), step, factory, name, rejected):
         duplicates(message.duplicates, positions)
         if not body:
             continue

@@ -1,11 +1,11 @@
 """One worker's pass over a stream's rows, and what to say when it fails."""
 
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from opwright.code import syntax
 from opwright.errors import ModelError, OpwrightError
-from opwright.runner.chunks import Chunk
+from opwright.runner.chunks import Chunk, RemovedRow
 from opwright.runner.plan import Step
 from opwright.runner.summary import ApplyError
 from opwright.runner.supervisor import WorkerFactory
@@ -24,10 +24,14 @@ def put_through(
     step: Step,
     factory: WorkerFactory,
     name: str = "stream",
+    rejected: Callable[[int, Chunk], None] | None = None,
 ) -> Iterator[tuple[Output, bytes]]:
-    """Each batch is sent as one. `name` tells this pass's model calls from another's."""
+    """Each batch is sent as one. `name` tells this pass's model calls from another's.
+
+    `rejected` gets the position of each row that is set aside, and a chunk that has only that.
+    """
     last: list[Chunk] = []
-    read = 0
+    read, command.tells_rejects = 0, bool(rejected)
 
     def bodies() -> Iterator[bytes]:
         nonlocal last, read
@@ -37,7 +41,19 @@ def put_through(
 
     server = factory.serve(step, lambda row: name)
     try:
-        yield from worker.exchange(command, bodies(), server, factory.handover.layout_for)
+        # a message comes after the next batch has been sent, but is about the one before
+        earlier, first = last, 0
+        for message, body in worker.exchange(
+            command, bodies(), server, factory.handover.layout_for
+        ):
+            rows = _rows_of(earlier) if message.rejects else []
+            for position, reason in dict(message.rejects).items():
+                if rejected and 0 <= position - first < len(rows):
+                    source, line, content = rows[position - first]
+                    removed = RemovedRow(line, content, step.position, "rejected", cut(reason, 500))
+                    rejected(position, Chunk(source, b"", (), rejects=[removed]))
+            earlier, first = last, read - sum(len(chunk.lines) for chunk in last)
+            yield message, body
     except FaultError as error:
         if factory.cancelled():
             raise
@@ -57,18 +73,24 @@ def disk_full(step: Step, factory: WorkerFactory) -> ApplyError:
     )
 
 
+def _rows_of(chunks: list[Chunk]) -> list[tuple[str, int, bytes]]:
+    return [
+        (chunk.source, line, content)
+        for chunk in chunks
+        for line, content in zip(chunk.lines, chunk.body.split(b"\n"), strict=False)
+    ]
+
+
 def _failure(step: Step, fault: Fault, last: list[Chunk], read: int) -> OpwrightError:
     where, row = "before its first row", b""
     if syntax.is_table_operator(step.program.source):
         # a query runs on all the rows at once
         where = f"on its {count(read, 'row')}"
     elif last:
-        places = [(chunk, index) for chunk in last for index in range(len(chunk.lines))]
-        at = fault.row - (read - len(places))
-        chunk, index = places[at if 0 <= at < len(places) else -1]
-        row = chunk.body.split(b"\n")[index]
-        shown = cut(row.decode(errors="replace"), 300)
-        where = f"after reading line {chunk.lines[index]} of {chunk.source}, {shown}"
+        rows = _rows_of(last)
+        at = fault.row - (read - len(rows))
+        source, line, row = rows[at if 0 <= at < len(rows) else -1]
+        where = f"after reading line {line} of {source}, {cut(row.decode(errors='replace'), 300)}"
     message = f"{step.name} failed {where}:\n{fault.traceback or fault.message}".strip()
     if fault.kind == "model":
         return ModelError(message)

@@ -23,6 +23,7 @@ from opwright.runner.partitions import (
 )
 from opwright.runner.plan import Step
 from opwright.runner.stream_pass import put_through
+from opwright.runner.summary import ApplyError
 from opwright.runner.supervisor import WorkerFactory
 from opwright.runner.tally import Record, Tally, tallying
 from opwright.sandbox.channel import Stream
@@ -35,6 +36,15 @@ _PARTITION_BYTES, _MOST_PARTITIONS = 32 << 20, 128
 def run_stream(
     chunks: Iterable[Chunk], step: Step, factory: WorkerFactory, record: Record
 ) -> Generator[Chunk, None, None]:
+    if step.position == 0 and (shortcut := factory.handover.shortcut):
+        with tallying(step, factory, record) as tally:
+            try:
+                with factory.start(shortcut) as worker:
+                    yield from _in_one((), worker, shortcut, factory, tally)
+                return
+            except ApplyError:
+                if tally.read:
+                    raise
     with tallying(step, factory, record) as tally, factory.start(step) as worker:
         count = _partition_count(factory.job) if worker.partition_by else 1
         if count == 1 or factory.handover.files_for(step):
@@ -60,19 +70,23 @@ def _in_one(
     chunks: Iterable[Chunk], worker: Worker, step: Step, factory: WorkerFactory, tally: Tally
 ) -> Iterator[Chunk]:
     handover, files = factory.handover, factory.handover.files_for(step)
-    takes_parquet = handover.writer == step.position
-    command = Stream(factory.keep_dropped, files=files, takes_parquet=takes_parquet)
+    takes_file, threads = handover.writer == step.position, factory.job.workers
+    command = Stream(factory.keep_dropped, files=files, takes_file=takes_file, threads=threads)
     batches = ([chunk] for chunk in chunks)
-    for message, body in put_through(worker, command, batches, step, factory):
+    for message, body in put_through(
+        worker, command, batches, step, factory, rejected=tally.rejected
+    ):
+        if message.then == "wants_layout":
+            continue
         # one that has not asked for rows has read the files
         if files and message.then != "wants_rows":
             tally.add(rows_in=files.count)
         files = None
         tally.duplicates(message.duplicates)
-        if message.parquet_rows is not None:
-            handover.gave_parquet = True
-            tally.add(rows_out=message.parquet_rows - tally.written)
-            yield Chunk("", body, ())
+        if message.file_rows is not None:
+            handover.gave_file = True
+            tally.add(rows_out=message.file_rows - tally.written)
+            yield Chunk("", handover.finish(body), ())
         elif body:
             yield tally.output(body)
 

@@ -20,7 +20,7 @@ class Tally:
         self, step: Step, factory: WorkerFactory, record: Record, left_out: LeftOut | None
     ) -> None:
         self._step, self._factory, self._record, self._left_out = step, factory, record, left_out
-        self.read = self.written = 0
+        self.read = self.written = self.set_aside = 0
 
     def inputs(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
         return (self.input(chunk) for chunk in chunks if chunk.body)
@@ -42,6 +42,12 @@ class Tally:
     def duplicates(self, pairs: list[tuple[int, int]]) -> None:
         if self._left_out:
             self._left_out.see_duplicates(pairs)
+
+    def rejected(self, position: int, chunk: Chunk) -> None:
+        self.set_aside += 1
+        self._record(chunk)
+        if self._left_out:
+            self._left_out.forget(position)
 
     def add(self, rows_in: int = 0, rows_out: int = 0, dropped: int = 0) -> None:
         self.read, self.written = self.read + rows_in, self.written + rows_out
@@ -71,4 +77,4 @@ def tallying(step: Step, factory: WorkerFactory, record: Record) -> Iterator[Tal
         if "disk" not in str(error):
             raise
         raise disk_full(step, factory) from None
-    tally.add(dropped=max(tally.read - tally.written, 0))
+    tally.add(dropped=max(tally.read - tally.written - tally.set_aside, 0))

@@ -9,7 +9,7 @@ from typing import IO, Annotated, Literal
 
 import msgspec
 
-from opwright.operators.sql.tables import ParquetFiles
+from opwright.operators.table_files import Files
 
 MAX_MESSAGE_BYTES = 32 << 20
 MAX_BODY_BYTES = 96 << 20
@@ -67,8 +67,8 @@ class Load(Message):
     """The body is the constructor's options, as one row."""
 
     source: str
-    # the descriptor of each side table's JSON Lines; None if the operator reads no tables
-    tables: dict[str, int] | None = None
+    # the descriptor of each side table's JSON Lines, or its files; None if it reads no tables
+    tables: dict[str, int | Files] | None = None
 
 
 class Rows(Message):
@@ -82,18 +82,21 @@ class Stream(Message):
 
     tells_duplicates: bool = False
     tells_turns: bool = False
+    tells_rejects: bool = False
     # run `linked_by` instead, and give {"links": [...]} for each row
     links_only: bool = False
     # the rest is for a table operator. The SQL types of all the rows, where these are only some
     types: dict[str, str] | None = None
     # the same rows, which it may read itself instead of asking for them
-    files: ParquetFiles | None = None
-    # it may ask for a `Layout`, and give a Parquet file instead of lines
-    takes_parquet: bool = False
+    files: Files | None = None
+    # it may ask for a `Layout`, and give the output's file instead of lines
+    takes_file: bool = False
+    # the most that its query may use
+    threads: int = 1
 
 
 class Layout(Message):
-    """SQL for each column of a Parquet file, and the options of COPY; or none, to ask for lines."""
+    """SQL for each column of a file, and the options of COPY; or none, to ask for lines."""
 
     values: list[str] = []
     options: str = ""
@@ -130,12 +133,14 @@ class Output(Message):
     then: Literal["continue", "wants_rows", "wants_layout", "done"]
     # the position of a row that it left out, and of the row that it repeats
     duplicates: list[tuple[Count, Count]] = []
+    # the position of a row that it set aside as it read it, and why
+    rejects: list[tuple[Count, str]] = []
     # for each line, how many rows had been read when it was made; one more, after their end
     turns: list[Count] = []
     # the SQL type of each field that wants a layout
     types: dict[str, str] = {}
-    # if set, the body is the next piece of a Parquet file that has this many rows
-    parquet_rows: Count | None = None
+    # if set, the body is the next piece of a file that has this many rows
+    file_rows: Count | None = None
 
 
 class Failed(Message):

@@ -15,6 +15,8 @@ import msgspec
 
 from opwright.code import syntax
 from opwright.errors import InputError
+from opwright.operators.sql.tables import Layout
+from opwright.operators.table_files import Files
 from opwright.sandbox import channel
 from opwright.sandbox.calls import Calls, Server
 from opwright.sandbox.channel import ChannelError, Fault
@@ -22,7 +24,7 @@ from opwright.sandbox.isolation import isolation_for
 from opwright.sandbox.limits import Limits
 from opwright.sandbox.process import Process
 from opwright.sandbox.results import ChunkResult, fits, from_operator, without_declined
-from opwright.sandbox.side_tables import SideTable, side_tables
+from opwright.sandbox.side_tables import SideTable, only_queries, side_tables
 from opwright.storage import home
 
 _START_SECONDS = 60.0
@@ -78,9 +80,13 @@ class Worker:
         self._cancelled = cancelled
         self._tables = program.tables()
         self._given_bytes = sum(table.size for table in self._tables.values())
-        self._process = Process(
-            hash_seed, [t.descriptor for t in self._tables.values()], scratch_in
-        )
+        is_query = only_queries(program.wrapped or program.source)
+        self._sources: dict[str, int | Files] = {
+            name: (is_query and table.files) or table.descriptor()
+            for name, table in self._tables.items()
+        }
+        descriptors = [given for given in self._sources.values() if isinstance(given, int)]
+        self._process = Process(hash_seed, descriptors, scratch_in)
         self._inbox: deque[tuple[channel.Message, bytes]] = deque()
         self._scratch_checked = time.monotonic()
         self.stdout, self.stderr = self._process.stdout, self._process.stderr
@@ -104,7 +110,7 @@ class Worker:
         options = json.dumps(self._program.options | self._paths).encode()
         load = channel.Load(self._program.source)
         if syntax.reads_tables(self._program.wrapped or load.source):
-            load.tables = {name: table.descriptor for name, table in self._tables.items()}
+            load.tables = self._sources
         self._begin(server, load, options)
         message, _ = self._receive(self._time_for(0))
         if not isinstance(message, channel.Loaded):
@@ -165,7 +171,7 @@ class Worker:
         command: channel.Stream,
         chunks: Iterable[bytes],
         server: Server,
-        layout_for: Callable[[dict[str, str]], channel.Layout] | None = None,
+        layout_for: Callable[[dict[str, str]], Layout | None] | None = None,
     ) -> Iterator[tuple[channel.Output, bytes]]:
         """As `stream`, with all that the command asks to be told."""
         self._begin(server, command)
@@ -177,21 +183,21 @@ class Worker:
             self._require_answers()
             if not isinstance(message, channel.Output):
                 self._fail(message)
-            is_parquet = message.parquet_rows is not None
-            kinds.update([is_parquet] if body or is_parquet else [])
-            if len(kinds) > 1 or (is_parquet and not has_layout):
+            is_file = message.file_rows is not None
+            kinds.update([is_file] if body or is_file else [])
+            if len(kinds) > 1 or (is_file and not has_layout):
                 self._stop(_protocol_error("a file in the place of rows"))
-            if body and not is_parquet and not body.endswith(b"\n"):
+            if body and not is_file and not body.endswith(b"\n"):
                 self._stop(_protocol_error("half a row"))
             if command.tells_turns and len(message.turns) != channel.count_lines(body):
                 self._stop(_protocol_error("rows that it did not count"))
             message.duplicates = [pair for pair in message.duplicates if max(pair) < self._rows]
             if message.then == "wants_layout":
-                if not (command.takes_parquet and layout_for):
+                if not (command.takes_file and layout_for):
                     self._stop(_protocol_error("a message out of turn"))
                 layout = layout_for(message.types)
-                has_layout = bool(layout.values)
-                self._process.send(layout)
+                has_layout = bool(layout)
+                self._process.send(channel.Layout(*layout or ()))
             if message.then == "wants_rows":
                 chunk = next(remaining, b"")
                 self._rows += channel.count_lines(chunk)

@@ -106,7 +106,7 @@ def test_a_stopped_table_step_leaves_no_output_and_its_files_go_with_the_next_ru
 
 @pytest.mark.parametrize("flags", ["op.py", "dedup_exact --dropped small/d.jsonl"])
 def test_a_full_disk_is_named_and_leaves_nothing(flags):
-    save("op.py", table_operator("select count(*) as n from rows"))
+    save("op.py", table_operator("from rows"))
     save("in.jsonl", [{"text": "x" * 1000}] * 5000)
     Path("small").mkdir()
     mount = ["unshare", "--mount", "--map-root-user", "mount", "-t", "tmpfs", "none", "small"]
@@ -118,3 +118,16 @@ def test_a_full_disk_is_named_and_leaves_nothing(flags):
 
     assert f"has filled the disk of {Path('small').absolute()}," in done.stderr, done.stderr
     assert Path("left").read_text() == ""
+
+
+def test_a_stream_sets_aside_a_row_whose_number_it_cannot_read():
+    rows = [{"at": at, "m": {"n": "high" if at in (3, 99, 149) else at}} for at in range(150)]
+    data, options = save("in.jsonl", rows), {"input_key": "m.n", "count": 140}
+    summary = opwright.apply("top_rows", data, "out.jsonl", options=options, dropped="d.jsonl")
+
+    assert [(e["line"], e["kind"], e["row"]) for e in rows_in("out.rejects.jsonl")] == [
+        (at + 1, "rejected", rows[at]) for at in (3, 99, 149)
+    ]
+    assert rows_in("out.rejects.jsonl")[0]["reason"] == "In m.n, 'high' is not a number"
+    assert [entry["row"]["at"] for entry in rows_in("d.jsonl")] == [0, 1, 2, 4, 5, 6, 7]
+    assert (summary.rows_out, summary.rejected, summary.dropped) == (140, 3, 7)

@@ -1,21 +1,24 @@
 """A DuckDB database that holds the tables of one query, and can reach nothing else."""
 
 import difflib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from opwright.operators.contract import ContractError
 from opwright.operators.side_tables import no_table
-from opwright.operators.sql.staging import StagedTable
-from opwright.operators.sql.tables import ParquetTable, Table, sql_name, sql_text
+from opwright.operators.sql.tables import Table, sql_list, sql_name, sql_text
 
 # of the address space: what Python and DuckDB's own code take, and DuckDB's share of the rest
 _OVERHEAD_BYTES, _SHARE, _LEAST_BYTES = 200 << 20, 0.6, 48 << 20
+_BYTES_A_THREAD = 80 << 20
 _MOST_DECIMALS = 9
 
 
 class Database:
-    def __init__(self, tables: list[Table], folder: Path) -> None:
+    def __init__(self, tables: list[Table], folder: Path, threads: int = 1) -> None:
+        """`threads` is the most that `in_parallel` may use."""
         import resource
 
         import duckdb
@@ -28,30 +31,54 @@ class Database:
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
         }
-        if not duckdb.__version__.startswith("1."):
+        self.knows_plans = not duckdb.__version__.startswith("1.")
+        self.threads, self.has_used_threads = threads if self.knows_plans else 1, False
+        if self.knows_plans:
             # by default four for each core, whose stacks would use up the address space
             settings["async_threads"] = 0
         address_space = resource.getrlimit(resource.RLIMIT_AS)[0]
         if address_space != resource.RLIM_INFINITY:
             share = int((address_space - _OVERHEAD_BYTES) * _SHARE)
             settings["memory_limit"] = f"{max(share, _LEAST_BYTES)}B"
+            self.threads = max(1, min(self.threads, share // _BYTES_A_THREAD))
         self._connection = duckdb.connect(config=settings)
-        paths = [path for t in tables if isinstance(t, ParquetTable) for path in t.files.paths]
+        paths = [path for table in tables for path in table.files.paths]
+        if self.threads > 1:
+            self.run("set allowed_configs = ['threads']")
         self.run(
             "set enable_progress_bar = false; set python_enable_replacements = false;"
             f"set TimeZone = 'UTC'; set allowed_directories = [{sql_text(str(folder))}];"
-            f"set allowed_paths = [{', '.join(map(sql_text, paths))}];"
+            f"set allowed_paths = {sql_list(paths)};"
             "set enable_external_access = false; set lock_configuration = true"
         )
+        self._views = {table.name for table in tables}
         for table in tables:
-            kind = "view" if isinstance(table, ParquetTable) else "table"
-            self.run(f"create {kind} {sql_name(table.name)} as {table.select()}")
+            self.run(f"create view {sql_name(table.name)} as {table.select()}")
+        self.load([table for table in tables if table.is_staged])
 
     def close(self) -> None:
         self._connection.close()
 
     def run(self, sql: str, *values: Any) -> list[Any]:
         return self._connection.execute(sql, values or None).fetchall()
+
+    @contextmanager
+    def in_parallel(self) -> Iterator[None]:
+        """For SQL whose result cannot depend on the number of threads."""
+        if self.threads > 1:
+            self.has_used_threads = True
+            self.run(f"set threads = {self.threads}")
+        yield
+        if self.threads > 1:
+            self.run("set threads = 1")
+
+    def load(self, tables: list[Table]) -> None:
+        """Only a stored table has a rowid, and only that is quick to go through many times."""
+        for table in tables:
+            if table.name in self._views:
+                self._views.remove(table.name)
+                name = sql_name(table.name)
+                self.run(f"drop view {name}; create table {name} as {table.select()}")
 
     def types_of(self, source: str) -> dict[str, str]:
         """By column, of a table or a query in brackets, given as SQL."""
@@ -75,10 +102,11 @@ class Database:
         if self.table(table).types[field] != "VARCHAR":
             return column
         text = f"nullif(trim({column}), '')"
-        ((is_plain, decimals),) = self.run(
-            rf"select bool_and(regexp_full_match({text}, '[-+]?\d{{0,20}}(\.\d*)?')),"
-            f" max(length(split_part({text}, '.', 2))) from {sql_name(table)}"
-        )
+        with self.in_parallel():
+            ((is_plain, decimals),) = self.run(
+                rf"select bool_and(regexp_full_match({text}, '[-+]?\d{{0,20}}(\.\d*)?')),"
+                f" max(length(split_part({text}, '.', 2))) from {sql_name(table)}"
+            )
         if is_plain and decimals <= _MOST_DECIMALS:
             return f"cast({text} as {f'decimal(38, {decimals})' if decimals else 'hugeint'})"
         return f"cast({text} as double)"
@@ -86,8 +114,8 @@ class Database:
     def has_non_finite(self) -> bool:
         """Whether any table holds NaN or an infinity."""
         for table in self.tables.values():
-            if isinstance(table, StagedTable):
-                found = table.has_non_finite
+            if table.files.are_lines:
+                found = table.files.has_non_finite
             else:
                 floats = [table.columns[f] for f, kind in table.types.items() if kind == "DOUBLE"]
                 odd = " or ".join(f"not isfinite({sql_name(column)})" for column in floats)
@@ -95,10 +123,3 @@ class Database:
             if found:
                 return True
         return False
-
-    def number_rows(self) -> None:
-        """Only a stored table has a rowid, so files that were read in place are loaded."""
-        for table in self.tables.values():
-            if isinstance(table, ParquetTable):
-                name = sql_name(table.name)
-                self.run(f"drop view {name}; create table {name} as {table.select()}")

@@ -6,7 +6,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
 from itertools import islice
 from pathlib import Path
 
@@ -14,9 +14,11 @@ from opwright.operators.bases import StreamOperator
 from opwright.operators.contract import ContractError, Row
 from opwright.operators.side_tables import SideTables
 from opwright.operators.sql.database import Database
-from opwright.operators.sql.output import ParquetTaker, result_lines
-from opwright.operators.sql.staging import StagedTable
-from opwright.operators.sql.tables import ParquetFiles, ParquetTable, Table, sql_name
+from opwright.operators.sql.output import FileTaker, result_lines
+from opwright.operators.sql.parallel import repeatable
+from opwright.operators.sql.staging import staged
+from opwright.operators.sql.tables import Table, sql_name
+from opwright.operators.table_files import Files
 
 _ROWS_A_CHUNK = 1000
 # texts, quoted names and comments are matched first, so that a $ in them is left alone
@@ -57,9 +59,10 @@ class TableOperator(StreamOperator):
 
     def transform_lines(
         self,
-        rows: Iterable[bytes] | ParquetFiles,
+        rows: Iterable[bytes] | Files,
         types: dict[str, str] | None = None,
-        taker: ParquetTaker | None = None,
+        taker: FileTaker | None = None,
+        threads: int = 1,
     ) -> Iterator[bytes]:
         """As `transform`, on chunks of JSON Lines. `types` are for rows that are a partition."""
         import duckdb
@@ -68,24 +71,22 @@ class TableOperator(StreamOperator):
             folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="opwright-")))
             tables: list[Table] = []
 
-            def stage(name: str, lines: Iterable[bytes], types: dict[str, str] | None) -> None:
-                table = StagedTable(name, lines, folder / f"{len(tables)}.jsonl", types)
+            def add(
+                name: str, given: Iterable[bytes] | Files, types: dict[str, str] | None
+            ) -> None:
+                path = folder / f"{len(tables)}.jsonl"
+                table = (
+                    Table(name, given)
+                    if isinstance(given, Files)
+                    else staged(name, given, path, types)
+                )
                 tables.append(cleanup.enter_context(closing(table)))
 
-            if isinstance(rows, ParquetFiles):
-                tables.append(ParquetTable("rows", rows))
-            else:
-                stage("rows", rows, types)
+            add("rows", rows, types)
             for name, lines in self.tables.lines.items():
-                stage(name, lines(), None)
+                add(name, lines if isinstance(lines, Files) else lines(), None)
             try:
-                self._database = cleanup.enter_context(closing(Database(tables, folder)))
-                try:
-                    yield from result_lines(self._database, self._bound_query(), taker)
-                except (duckdb.BinderException, ContractError):
-                    # with no rows there are no columns either
-                    if tables[0].count:
-                        raise
+                yield from self._result(tables, folder, taker, threads)
             except duckdb.OutOfMemoryException as error:
                 # DuckDB leaves a tenth of the disk free
                 if "max_temp_directory_size" in str(error):
@@ -99,15 +100,38 @@ class TableOperator(StreamOperator):
                     raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from None
                 raise ContractError(_explained(str(error), tables)) from None
 
-    def _bound_query(self) -> str:
-        """In brackets, with the database made ready for it."""
+    def _result(
+        self, tables: list[Table], folder: Path, taker: FileTaker | None, threads: int
+    ) -> Iterator[bytes]:
+        import duckdb
+
+        with closing(Database(tables, folder, threads)) as self._database:
+            try:
+                yield from self._run_query(taker)
+                return
+            except (duckdb.Error, ContractError) as error:
+                # with no rows there are no columns either
+                if not tables[0].count and isinstance(
+                    error, duckdb.BinderException | ContractError
+                ):
+                    return
+                if isinstance(error, ContractError) or not self._database.has_used_threads:
+                    raise
+        # one thread needs less memory, and stops at the same fault every time
+        yield from self._result(tables, folder, taker, 1)
+
+    def _run_query(self, taker: FileTaker | None) -> Iterator[bytes]:
+        """DuckDB has done its work when this returns."""
+        database = self._database
         sql = self.query()
         if not isinstance(sql, str):
             raise ContractError(f"query returned {sql!r:.60}. It must return one SELECT, as text.")
-        sql = _PARAMETER.sub(self._as_variable, sql)
-        if "rowid" in sql.lower():
-            self._database.number_rows()
-        return f"(\n{sql.strip().rstrip(';')}\n)"
+        sql = _PARAMETER.sub(self._as_variable, sql).strip().rstrip(";")
+        parallel = repeatable(database, sql)
+        with database.in_parallel() if parallel else nullcontext():
+            if re.search(r"(?i)(?<!\bas )rowid", sql):
+                database.load(list(database.tables.values()))
+            return result_lines(database, f"(\n{parallel or sql}\n)", taker)
 
     def _as_variable(self, found: re.Match[str]) -> str:
         """Not a prepared statement's parameter, which a pivot cannot have."""

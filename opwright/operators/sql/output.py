@@ -11,8 +11,7 @@ from typing import Any, NamedTuple, Protocol
 
 from opwright.operators.contract import ContractError
 from opwright.operators.sql.database import Database
-from opwright.operators.sql.staging import StagedTable
-from opwright.operators.sql.tables import Table, sql_name, sql_text
+from opwright.operators.sql.tables import Layout, Table, sql_name, sql_text
 
 RESULT = "opwright result"
 _ORDER = "opwright order"
@@ -22,7 +21,7 @@ _CHUNK_BYTES = 800 << 10
 class Origin(NamedTuple):
     """A table that some of the result's fields come from."""
 
-    table: StagedTable
+    table: Table
     # SQL for the rowid in that table, and the joins that it needs
     rowid: str
     joins: str
@@ -32,15 +31,8 @@ class Origin(NamedTuple):
     is_whole: bool = False
 
 
-class Layout(NamedTuple):
-    """How DuckDB is to write a Parquet file: SQL for each column, and the options of COPY."""
-
-    values: list[str]
-    options: str
-
-
-class ParquetTaker(Protocol):
-    """Would rather have the result as Parquet than as lines."""
+class FileTaker(Protocol):
+    """Would rather have the result in the output's own format than as lines."""
 
     def layout(self, types: dict[str, str]) -> Layout | None:
         """For these fields, which its SQL names c0, c1 and so on. None if they will not do."""
@@ -48,7 +40,7 @@ class ParquetTaker(Protocol):
     def take(self, path: Path, rows: int) -> None: ...
 
 
-def result_lines(database: Database, query: str, taker: ParquetTaker | None) -> Iterator[bytes]:
+def result_lines(database: Database, query: str, taker: FileTaker | None) -> Iterator[bytes]:
     """`query` is in brackets. There are no lines if the taker gets the result."""
     source, origins = _with_origins(database, query)
     tables = list(database.tables.values())
@@ -62,8 +54,8 @@ def result_lines(database: Database, query: str, taker: ParquetTaker | None) -> 
             value = _finite(value, column)
         value, fields[names.get(column, column)] = _as_in_json(value, kind)
         values.append(value)
-    if taker and not origins and _wrote_parquet(database, source, fields, values, taker):
-        return
+    if taker and not origins and _wrote_file(database, source, fields, values, taker):
+        return iter(())
 
     pairs = [f"{sql_text(field)}, {value}" for field, value in zip(fields, values, strict=True)]
     parts = [*(origin.rowid for origin in origins), f"json_object({', '.join(pairs)})::varchar"]
@@ -74,6 +66,10 @@ def result_lines(database: Database, query: str, taker: ParquetTaker | None) -> 
         f" {'order by r.rowid' if joins else ''}) to {sql_text(str(path))}"
         " (format csv, delimiter '\t', quote '', escape '', header false)"
     )
+    return _chunks(path, origins)
+
+
+def _chunks(path: Path, origins: list[Origin]) -> Iterator[bytes]:
     with path.open("rb") as file:
         if not origins:
             while block := file.read(_CHUNK_BYTES):
@@ -94,12 +90,13 @@ def _with_origins(database: Database, query: str) -> tuple[str, list[Origin]]:
     has_rowid = any(column.lower() == "rowid" for column in database.types_of(query))
     if not has_rowid and all(table.is_exact for table in tables):
         return query, []
+    database.load([table for table in tables[has_rowid:] if not table.is_exact])
     database.run(f"create table {result} as select * from {query}")
     origins = []
     if has_rowid:
         # the name must be free for the result's own order
         database.run(f"alter table {result} rename rowid to {sql_name(_ORDER)}")
-        if isinstance(rows := tables.pop(0), StagedTable):
+        if (rows := tables.pop(0)).files.are_lines:
             origins.append(Origin(rows, f"r.{sql_name(_ORDER)}", "", None))
         elif all(table.is_exact for table in tables):
             return _whole_rows(database, rows), []
@@ -108,7 +105,7 @@ def _with_origins(database: Database, query: str) -> tuple[str, list[Origin]]:
     types = database.types_of(result)
     unclaimed = dict(types)
     for table in tables:
-        if not isinstance(table, StagedTable) or table.is_exact:
+        if table.is_exact:
             continue
         if fields := _carried(database, table, unclaimed):
             is_whole = table.name == "rows" and set(table.columns.values()) <= set(types)
@@ -121,6 +118,7 @@ def _with_origins(database: Database, query: str) -> tuple[str, list[Origin]]:
 def _whole_rows(database: Database, rows: Table) -> str:
     """A query that puts each row in the place of its rowid."""
     result, given = sql_name(RESULT), sql_name(_ORDER)
+    database.load([rows])
     if odd := database.run(
         f"select {given} from {result} where {given} not between 0 and {rows.count - 1} limit 1"
     ):
@@ -151,19 +149,19 @@ def _finite(value: str, column: str) -> str:
     return f"if(not isfinite({value}), error({before} || {value} || {after}), {value})"
 
 
-def _wrote_parquet(
-    database: Database, source: str, fields: dict[str, str], values: list[str], taker: ParquetTaker
+def _wrote_file(
+    database: Database, source: str, fields: dict[str, str], values: list[str], taker: FileTaker
 ) -> bool:
     import duckdb
 
     if not (layout := taker.layout(fields)):
         return False
-    path = database.folder / "result.parquet"
+    path = database.folder / "result"
     numbered = ", ".join(f"{value} as c{at}" for at, value in enumerate(values))
     try:
         ((rows,),) = database.run(
             f"copy (select {', '.join(layout.values)} from (select {numbered} from {source} r))"
-            f" to {sql_text(str(path))} (format parquet, {layout.options})"
+            f" to {sql_text(str(path))} ({layout.options})"
         )
     except (duckdb.ConversionException, duckdb.InvalidInputException, duckdb.OutOfMemoryException):
         # a value does not fit its column, or rows are too large; a fault of the query comes again
@@ -172,7 +170,7 @@ def _wrote_parquet(
     return True
 
 
-def _carried(database: Database, table: StagedTable, types: dict[str, str]) -> list[str]:
+def _carried(database: Database, table: Table, types: dict[str, str]) -> list[str]:
     """The table's fields that the result has too, and with no value of its own."""
     own, fields = database.types_of(sql_name(table.name)), []
     for field, column in table.columns.items():
@@ -188,7 +186,7 @@ def _carried(database: Database, table: StagedTable, types: dict[str, str]) -> l
 
 
 def _traced(
-    database: Database, table: StagedTable, fields: list[str], number: int, is_whole: bool
+    database: Database, table: Table, fields: list[str], number: int, is_whole: bool
 ) -> Origin:
     """Of rows that SQL cannot tell apart, such as 7 and "7", each is taken in its turn."""
     columns = ", ".join(sql_name(table.columns[field]) for field in fields)

@@ -1,7 +1,15 @@
-"""What a database needs to know of a table, wherever its rows are."""
+"""What a database needs to know of a table, whatever the format of its files."""
 
+import os
+import tempfile
+from array import array
 from collections.abc import Iterable
-from dataclasses import dataclass
+from itertools import accumulate, filterfalse, islice
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from opwright.operators.contract import ContractError
+from opwright.operators.table_files import Files
 
 
 def sql_name(name: str) -> str:
@@ -12,47 +20,60 @@ def sql_text(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-class Table:
-    # whether a row comes out of DuckDB as it went in
-    is_exact = True
-
-    def __init__(self, name: str, count: int, types: dict[str, str]) -> None:
-        """`types` has each field's SQL type."""
-        self.name, self.count, self.types = name, count, types
-        self.columns = column_names(types)
-
-    def select(self) -> str:
-        """The SQL that reads it."""
-        raise NotImplementedError
+def sql_list(texts: Iterable[str]) -> str:
+    return f"[{', '.join(map(sql_text, texts))}]"
 
 
-@dataclass(frozen=True)
-class ParquetFiles:
-    """Files that DuckDB can read itself, and get the values that our reader would give."""
+class Layout(NamedTuple):
+    """How DuckDB is to write a file: SQL for each column, and the options of COPY."""
 
-    paths: list[str]
-    count: int
-    # about what the rows take in memory
-    size: int
-    types: dict[str, str]
-    # SQL for each field, in which the files' columns are c0, c1 and so on
     values: list[str]
+    options: str
 
 
-class ParquetTable(Table):
-    def __init__(self, name: str, files: ParquetFiles) -> None:
-        super().__init__(name, files.count, files.types)
-        self.files = files
+class Table:
+    def __init__(self, name: str, files: Files, is_staged: bool = False) -> None:
+        """`is_staged` says that its rows came one chunk after another, and its file is ours."""
+        self.name, self.files, self.is_staged = name, files, is_staged
+        self.count, self.types, self.is_exact = files.count, files.types, files.is_exact
+        self.columns = column_names(files.types)
+        # the lines, and where each starts; opened when the first is asked for
+        self._opened: list[IO[bytes]] = []
+
+    def close(self) -> None:
+        for file in self._opened:
+            file.close()
 
     def select(self) -> str:
-        pairs = zip(self.files.values, self.columns.values(), strict=True)
-        columns = ", ".join(f"{value} as {sql_name(column)}" for value, column in pairs)
-        paths = ", ".join(map(sql_text, self.files.paths))
-        numbered = ", ".join(f"c{at}" for at in range(len(self.columns)))
-        return (
-            f"select {columns} from read_parquet([{paths}], hive_partitioning = false)"
-            f" files({numbered})"
-        )
+        names = ", ".join(map(sql_name, self.columns.values())) or "_1"
+        return f"select * from ({self.files.query}) files({names})"
+
+    def line(self, rowid: int) -> bytes:
+        if not 0 <= rowid < self.count:
+            raise ContractError(f"The query gave the rowid {rowid}, which no row has.")
+        lines, starts = self._opened or self._index()
+        start, end = array("q", os.pread(starts.fileno(), 16, 8 * rowid))
+        return os.pread(lines.fileno(), end - start, start).rstrip(b"\r\n") + b"\n"
+
+    def _index(self) -> list[IO[bytes]]:
+        paths = list(map(Path, self.files.paths))
+        lines = paths[0].open("rb") if len(paths) == 1 else _joined(paths)
+        self._opened = [lines, starts := tempfile.TemporaryFile()]  # noqa: SIM115
+        offsets = accumulate(map(len, lines), initial=0)
+        while some := array("q", islice(offsets, 1 << 16)):
+            starts.write(some)
+        starts.flush()
+        return self._opened
+
+
+def _joined(paths: list[Path]) -> IO[bytes]:
+    """There may be more of them than a process can have open."""
+    joined = tempfile.TemporaryFile()  # noqa: SIM115
+    for path in paths:
+        with path.open("rb") as file:
+            joined.writelines(line.rstrip() + b"\n" for line in filterfalse(bytes.isspace, file))
+    joined.seek(0)
+    return joined
 
 
 def column_names(fields: Iterable[str]) -> dict[str, str]:

@@ -5,6 +5,7 @@ import unicodedata
 from decimal import Decimal
 
 from opwright.operators.contract import RejectRow
+from opwright.operators.streams import Engine
 
 _MISSING = (
     "",
@@ -80,10 +81,12 @@ def read_number(value: object, decimal_mark: str = ".") -> Decimal:
 
 
 def number_in_stream(row: dict[str, object], key: str) -> Decimal | None:
-    """None if it is missing. A stream cannot set a row aside, so an unreadable one stops it."""
+    """None if it is missing. If it is unreadable, its row is set aside or the stream stops."""
     try:
         return None if is_missing(row.get(key)) else read_number(row[key])
     except RejectRow as reason:
+        if Engine.set_aside and Engine.set_aside(row, f"In {key}, {reason}"):
+            return None
         raise ValueError(f"In {key}, {reason}. Run parse_number on that field first.") from None
 
 

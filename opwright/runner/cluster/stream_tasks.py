@@ -233,7 +233,10 @@ def _made(
             tally.duplicates(pairs)
 
         given = map(counted, pieces)
-        for piece in run_partition(worker, given, step, factory, number, types, duplicates):
+        made = run_partition(
+            worker, given, step, factory, number, types, duplicates, tally.rejected
+        )
+        for piece in made:
             tally.output(piece.body)
             yield piece
 

@@ -43,7 +43,10 @@ def serve(
 
     tables = None
     if load.tables is not None:
-        tables = SideTables({name: partial(chunks_in, file) for name, file in load.tables.items()})
+        given = load.tables.items()
+        tables = SideTables(
+            {n: partial(chunks_in, t) if isinstance(t, int) else t for n, t in given}
+        )
 
     def fresh_operator() -> Operator:
         return build(load.source, FILENAME, decode(options), serving, tables)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from opwright.operators.contract import Row, bound_method, input_path, whole_rows
 from opwright.operators.sql.operator import TableOperator
-from opwright.operators.sql.output import Layout
+from opwright.operators.sql.tables import Layout
 from opwright.operators.streams import Engine
 from opwright.sandbox import channel
 from opwright.sandbox.child.codec import Codec
@@ -21,7 +21,9 @@ class StreamRun:
         self._link, self._slots, self._command = link, slots, command
         self._pending, self._codec = bytearray(), Codec(is_stream=True)
         self._duplicates: list[tuple[int, int]] = []
+        self._rejects: list[tuple[int, str]] = []
         self._turns: list[int] = []
+        self._latest: Row = {}
         self._has_ended = False
 
     def run(self, operator: Any) -> None:
@@ -29,6 +31,7 @@ class StreamRun:
         # so that a row that has been on disk keeps the spelling of its numbers
         Engine.pack, Engine.unpack, Engine.parse = self._pack, codec.decode, codec.decode
         Engine.duplicate = self._note_duplicate if command.tells_duplicates else None
+        Engine.set_aside = self._set_aside if command.tells_rejects else None
         for lines in self._output(operator):
             pending += lines
             if command.tells_turns:
@@ -46,7 +49,7 @@ class StreamRun:
     def take(self, path: Path, rows: int) -> None:
         with path.open("rb") as file:
             while piece := file.read(SEND_AT_BYTES):
-                self._link.send(channel.Output("continue", parquet_rows=rows), piece)
+                self._link.send(channel.Output("continue", file_rows=rows), piece)
 
     def _output(self, operator: Any) -> Iterable[bytes]:
         command = self._command
@@ -54,15 +57,18 @@ class StreamRun:
             links = (list(map(_link_hash, operator.linked_by(row))) for row in self._rows())
             return (self._codec.encode({"links": own}) for own in links)
         if isinstance(operator, TableOperator) and not input_path(operator):
-            rows, taker = command.files or self._counted_chunks(), command.takes_parquet
-            return operator.transform_lines(rows, command.types, self if taker else None)
+            rows, taker = command.files or self._counted_chunks(), command.takes_file
+            return operator.transform_lines(
+                rows, command.types, self if taker else None, command.threads
+            )
         transform = bound_method(operator, "StreamOperator")
         return map(self._codec.encode, whole_rows(transform(self._rows()), "transform"))
 
     def _flush(self, then: Literal["continue", "wants_rows", "done"]) -> None:
-        self._link.send(channel.Output(then, self._duplicates, self._turns), bytes(self._pending))
+        told = channel.Output(then, self._duplicates, self._rejects, self._turns)
+        self._link.send(told, bytes(self._pending))
         self._pending.clear()
-        self._duplicates, self._turns = [], []
+        self._duplicates, self._rejects, self._turns = [], [], []
         self._codec.forget_unused()
 
     def _chunks(self) -> Iterator[bytes]:
@@ -77,7 +83,8 @@ class StreamRun:
         slots, decode = self._slots, self._codec.decode
         lines = (line for chunk in self._chunks() for line in BytesIO(chunk))
         for slots[0], line in enumerate(lines, 1):
-            yield decode(line)
+            self._latest = decode(line)
+            yield self._latest
 
     def _counted_chunks(self) -> Iterator[bytes]:
         # going forward is what keeps the parent's clock from running out
@@ -88,6 +95,13 @@ class StreamRun:
     def _pack(self, row: Row) -> bytes:
         # copied, since orjson leaves its result in a buffer that is many times as large
         return bytes(memoryview(self._codec.encode(row)))
+
+    def _set_aside(self, row: Row, reason: str) -> bool:
+        # an input_key that is a path gives the operator a copy, with one more field
+        is_latest = not self._has_ended and self._latest.items() <= row.items()
+        if is_latest:
+            self._rejects.append((self._slots[0] - 1, reason))
+        return is_latest
 
     def _note_duplicate(self, position: int, original: int) -> None:
         self._duplicates.append((position, original))

@@ -5,7 +5,6 @@ timestamp and a decimal are text to it.
 """
 
 import base64
-import glob
 from contextlib import closing
 from typing import NamedTuple
 
@@ -19,9 +18,8 @@ from opwright.data.parquet_reader import open_parquet
 from opwright.data.parquet_sources import Sources
 from opwright.data.readers import Record, read_file
 from opwright.operators.sql.survey import MOST_COLUMNS
-from opwright.operators.sql.tables import ParquetFiles, sql_name, sql_text
-from opwright.sandbox.channel import Layout
-from opwright.text import encodable
+from opwright.operators.sql.tables import Layout, sql_list, sql_name, sql_text
+from opwright.operators.table_files import Files
 
 _INTEGERS = {8: "TINYINT", 16: "SMALLINT", 32: "INTEGER", 64: "BIGINT"}
 _TIMESTAMPS = {"ms": "TIMESTAMP_MS", "us": "TIMESTAMP", "ns": "TIMESTAMP_NS"}
@@ -44,7 +42,7 @@ class _Mapping(NamedTuple):
         return self.reading.format(value) if self.reading else f"cast({value} as {self.seen})"
 
 
-def for_duckdb(files: list[DataFile]) -> ParquetFiles | None:
+def for_duckdb(files: list[DataFile], paths: list[str]) -> Files | None:
     schemas, count, size = [], 0, 0
     for file in files:
         with open_parquet(file) as opened:
@@ -54,34 +52,34 @@ def for_duckdb(files: list[DataFile]) -> ParquetFiles | None:
             schemas.append(opened.schema_arrow)
         count += metadata.num_rows
         size += sum(metadata.row_group(i).total_byte_size for i in range(metadata.num_row_groups))
-    schema, paths = schemas[0], [str(file.path.resolve()) for file in files]
+    schema = schemas[0]
     found = {field.name: mapping for field in schema if (mapping := _for_reading(field))}
     if not (count and 0 < len(found) == len(schema) <= MOST_COLUMNS):
         return None
     if not all(schema.equals(other) and all(map(_for_reading, other)) for other in schemas):
         return None
-    # DuckDB would take such a name for a pattern
-    if any(glob.escape(path) != path or encodable(path) != path for path in paths):
-        return None
     if not _reads_only(files[0], schema.names):
         return None
     seen = {name: mapping.seen for name, mapping in found.items()}
-    values = [mapping.read(f"c{at}") for at, mapping in enumerate(found.values())]
-    return ParquetFiles(paths, count, size + 16 * count * len(schema), seen, values)
+    values = [f"{mapping.read(f'c{at}')} as v{at}" for at, mapping in enumerate(found.values())]
+    stored = ", ".join(f"c{at}" for at in range(len(values)))
+    reader = f"read_parquet({sql_list(paths)}, hive_partitioning = false) stored({stored})"
+    query = f"select {', '.join(values)} from {reader}"
+    return Files(paths, count, size + 16 * count * len(schema), seen, query)
 
 
-def layout_for(columns: dict[str, str], inputs: list[DataFile]) -> Layout:
+def layout_for(columns: dict[str, str], inputs: list[DataFile]) -> Layout | None:
     """Each field keeps its type from the inputs. The SQL fails if a value does not fit that."""
     sources, fields, values = Sources(inputs), [], []
     # DuckDB would rename these
     if "" in columns or len({name.lower() for name in columns}) < len(columns):
-        return Layout()
+        return None
     for at, (name, kind) in enumerate(columns.items()):
         seen = _IN_JSON.get(kind, kind)
         field = sources.fields.get(name, pa.field(name, _PLAIN.get(seen, pa.null())))
         mapping = _mapping(field)
         if not (mapping and mapping.seen == seen and field.nullable):
-            return Layout()
+            return None
         given = f"cast(c{at} as {seen})"
         value = f"cast({given} as {mapping.stored})"
         if mapping.stored != seen:
@@ -97,7 +95,9 @@ def layout_for(columns: dict[str, str], inputs: list[DataFile]) -> Layout:
         f"{sql_text(key.decode())}: from_base64('{base64.b64encode(note).decode()}')"
         for key, note in (notes | {b"ARROW:schema": schema}).items()
     )
-    return Layout(values, f"row_group_size {_ROWS_A_GROUP}, kv_metadata {{{pairs}}}")
+    return Layout(
+        values, f"format parquet, row_group_size {_ROWS_A_GROUP}, kv_metadata {{{pairs}}}"
+    )
 
 
 def _reads_only(file: DataFile, names: list[str]) -> bool:

@@ -1,0 +1,126 @@
+"""Lets DuckDB read JSON Lines itself, where every line is built like one of the first.
+
+Those give the columns' types, and a regular expression that allows only their keys, in their
+orders, with values of their types. A line that matches is valid, has no key twice and changes no
+column's type.
+"""
+
+import json
+import re
+from collections import defaultdict
+from typing import Any
+
+from opwright.data.files import DataFile
+from opwright.data.json_text import plain_rows
+from opwright.data.proofs import answer, blocks_of, read_csv, tail_of, times_in
+from opwright.data.readers import open_raw_lines
+from opwright.operators.contract import ContractError
+from opwright.operators.sql.staging import lines_in
+from opwright.operators.sql.survey import Survey
+from opwright.operators.sql.tables import sql_text
+from opwright.operators.table_files import Files
+
+_SAMPLE_BYTES, _LONGEST_PATTERN = 1 << 20, 40_000
+_HEX = "[[:xdigit:]]"
+# never half of a UTF-16 pair
+_ESCAPE = (
+    rf'\\(?:["\\/bfnrt]|u(?:[0-9a-cefA-CEF]{_HEX}|[dD][0-7]'
+    rf"|[dD][89abAB]{_HEX}{{2}}\\u[dD][c-fC-F]){_HEX}{{2}})"
+)
+_SCALARS: dict[type, str] = {
+    str: rf'"(?:[^"\\\x00-\x1f]|{_ESCAPE})*"',
+    bool: "true|false",
+    int: r"-?(?:0|[1-9]\d{0,17}|[1-8]\d{18})",
+    float: r"-?(?:0|[1-9]\d{0,19})(?:\.\d+(?:[eE][-+]?\d\d?)?|[eE][-+]?\d\d?)",
+}
+
+
+def for_duckdb(files: list[DataFile], paths: list[str]) -> Files | None:
+    for file in files:
+        with open_raw_lines(file) as stream:
+            if not stream:
+                return None
+    with files[0].path.open("rb") as first:
+        lines = [line for line in first.readlines(_SAMPLE_BYTES) if not line.isspace()]
+    if not (rows := lines and plain_rows(b"".join(lines), lines)):
+        return None
+    survey = Survey()
+    try:
+        survey.see(b"\n".join([*map(bytes.rstrip, lines), b""]))
+        is_alike = f"regexp_full_match(json, {sql_text(_objects(rows))})"
+    except (ContractError, OverflowError):
+        return None
+    floats = [name for name, kind in survey.types.items() if kind.startswith("DOUBLE")]
+    conditions = [is_alike, *map(_is_shortest, floats if survey.is_exact else ())]
+    count = 0
+    for file, path in zip(files, paths, strict=True):
+        found = answer(
+            f"select count(*), sum(strlen(json)) from {_reader([path])}"
+            f" where if({' and '.join(conditions)}, true, error('It is of another kind.'))"
+        )
+        rows, size = found or (0, 0)
+        if not (rows and _are_its_lines(file, rows, size)):
+            return None
+        count += rows
+    return lines_in(paths, _reader(paths), survey, count)
+
+
+def _are_its_lines(file: DataFile, rows: int, size: int) -> bool:
+    """Whether rows of this size in all make up the file, with one line break between each two."""
+    newline = b"\r\n" if next(blocks_of(file)).endswith(b"\r\n") else b"\n"
+    breaks = sum(times_in(block, newline) for block in blocks_of(file))
+    tail = tail_of(file)
+    at_end = times_in(tail[len(tail.rstrip(b"\r\n")) :], newline)
+    return breaks - at_end == rows - 1 and size + breaks * len(newline) == file.path.stat().st_size
+
+
+def _reader(paths: list[str]) -> str:
+    """Not its reader of JSON, whose rows it takes to be few, and would all hold for a join."""
+    dialect = "header = false, delim = '\t', quote = '', escape = ''"
+    return f"(from {read_csv(paths, ['json'], dialect)} where json is not null)"
+
+
+def _pattern(values: list[Any]) -> str:
+    """For null, and any value that is built like one of these."""
+    by_type = defaultdict(list)
+    for value in values:
+        by_type[type(value)].append(value)
+    choices = ["null", *(pattern for kind, pattern in _SCALARS.items() if kind in by_type)]
+    if list in by_type:
+        item = _pattern([item for value in by_type[list] for item in value])
+        choices.append(rf"\[(?:{item}(?:, ?{item})*)?\]")
+    if dict in by_type:
+        choices.append(_objects(by_type[dict]))
+    return _any_of(choices)
+
+
+def _objects(objects: list[dict[str, Any]]) -> str:
+    by_key = defaultdict(list)
+    for own in objects:
+        for key, value in own.items():
+            by_key[key].append(value)
+    pairs = {key: f"{_key(key)}: ?{_pattern(values)}" for key, values in by_key.items()}
+    orders = dict.fromkeys(map(tuple, objects))
+    return _any_of([rf"\{{{', ?'.join(pairs[key] for key in order)}\}}" for order in orders])
+
+
+def _any_of(choices: list[str]) -> str:
+    if sum(map(len, choices)) > _LONGEST_PATTERN:
+        raise OverflowError("The rows are of too many kinds.")
+    return f"(?:{'|'.join(choices)})"
+
+
+def _key(key: str) -> str:
+    spellings = {json.dumps(key, ensure_ascii=escapes) for escapes in (True, False)}
+    return _any_of([re.sub(r"[^\w]", _escaped, text, flags=re.ASCII) for text in sorted(spellings)])
+
+
+def _escaped(character: re.Match[str]) -> str:
+    return rf"\x{{{ord(character[0]):x}}}"
+
+
+def _is_shortest(field: str) -> str:
+    """SQL for whether the field's floats are spelled as they will be written. No row is nested."""
+    value = sql_text(rf"[{{,] ?{_key(field)}: ?(\[[^\]]*|[^,}}]*)")
+    numbers = f"regexp_extract_all(regexp_extract(json, {value}, 1), '[-+.0-9eE]+')"
+    return f"[n for n in {numbers} if contains(n, 'e') or n::double::varchar <> n] = []"

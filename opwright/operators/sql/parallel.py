@@ -1,0 +1,116 @@
+"""Finds out whether a query gives the same rows in the same order on any number of threads.
+
+Its plan may hold only steps whose rows do not depend on the order in which they meet their input.
+And it must either keep the input's order or end in ORDER BY, whose ties the columns then break.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from opwright.operators.sql.database import Database
+from opwright.operators.sql.tables import sql_name, sql_text
+
+Node = dict[str, Any]
+
+_FEWEST_ROWS = 100_000
+_KEEP_ORDER = {"GET", "PROJECTION", "FILTER", "WINDOW"}
+_KEEP_ROWS = _KEEP_ORDER | {"COMPARISON_JOIN", "AGGREGATE_AND_GROUP_BY", "ORDER_BY"}
+# on the exact types below. A sum of floats depends on their order
+_AGGREGATES = {"count", "count_star", "count_if", "sum", "min", "max", "bool_and", "bool_or"}
+_BY_CHANCE = {"random", "setseed", "nextval", "uuid", "uuidv4", "uuidv7", "gen_random_uuid"}
+# whose equal values are the same, unlike 0.0 and -0.0, or a day and 24 hours
+_EXACT = re.compile(
+    r'(VARCHAR|JSON|BOOLEAN|DATE|TIMESTAMP[A-Z_ ]*|"?NULL"?|DECIMAL(\([\d, ]+\))?'
+    r"|U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER)(\[\])*"
+)
+
+
+def repeatable(database: Database, sql: str) -> str | None:
+    """The query in such a form, or None. On several threads, it fails at a -0.0 in its result."""
+    import duckdb
+
+    if not database.knows_plans or sum(t.count for t in database.tables.values()) < _FEWEST_ROWS:
+        return None
+    # empty stand-ins, which have a rowid, and whose plan can be shown as that of a CSV file cannot
+    names = list(map(sql_name, database.tables))
+    database.run(";".join(f"create temp table {n} as from memory.main.{n} limit 0" for n in names))
+    try:
+        return _with_ties_broken(database, sql)
+    except (duckdb.Error, ValueError):
+        # not every constant can be shown in a plan
+        return None
+    finally:
+        database.run(";".join(f"drop table temp.main.{name}" for name in names))
+
+
+def _plan(database: Database, sql: str) -> str:
+    options = "skip_null := true, skip_empty := true, optimize := false"
+    return str(database.run(f"select json_serialize_plan({sql_text(sql)}, {options})")[0][0])
+
+
+def _with_ties_broken(database: Database, sql: str) -> str | None:
+    text = _plan(database, sql)
+    if len(plans := json.loads(text).get("plans", [])) != 1 or '"collation"' in text:
+        return None
+    nodes = list(_nodes(plans))
+    steps = {_step(node) for node in nodes} - {""}
+    if not (steps <= _KEEP_ROWS and all(map(_is_order_free, nodes))):
+        return None
+    if steps <= _KEEP_ORDER:
+        return sql
+    ((parsed,),) = database.run(f"select json_serialize_sql({sql_text(sql)})")
+    modifiers = json.loads(parsed)["statements"][0]["node"]["modifiers"]
+    if [modifier["type"] for modifier in modifiers] != ["ORDER_MODIFIER"]:
+        return None
+    types = database.types_of(f"(\n{sql}\n)")
+    floats = [sql_name(column) for column, kind in types.items() if kind == "DOUBLE"]
+    if not all(kind == "DOUBLE" or _EXACT.fullmatch(kind) for kind in types.values()):
+        return None
+    if modifiers[0]["orders"][-1]["expression"]["class"] != "STAR":
+        sql += "\n" + "".join(f", {number}" for number in range(1, len(types) + 1))
+    elif not re.search(r"(?i)\border\s+by\s+all(\s+\w+)*$", sql):
+        return None
+    if floats and database.threads > 1:
+        checked = (f"if({x} = 0 and signbit({x}), error('-0.0'), {x}) as {x}" for x in floats)
+        sql = f"select * replace ({', '.join(checked)}) from (\n{sql}\n)"
+    # not so if the whole of it was in brackets
+    return sql if "plans" in json.loads(_plan(database, sql)) else None
+
+
+def _nodes(value: Any) -> Iterator[Node]:
+    if isinstance(value, dict):
+        yield value
+        value = list(value.values())
+    for item in value if isinstance(value, list) else ():
+        yield from _nodes(item)
+
+
+def _step(node: Node) -> str:
+    return str(node.get("type")).partition("LOGICAL_")[2]
+
+
+def _name(node: Node) -> str:
+    return str(node.get("qname", {}).get("path", [""])[-1])
+
+
+def _is_order_free(node: Node) -> bool:
+    if _step(node) == "GET":
+        return _name(node) == "seq_scan"
+    if _step(node) == "COMPARISON_JOIN":
+        return node.get("join_type") != "SINGLE"
+    if _step(node) == "WINDOW":
+        # only to number a table's rows as they come
+        below = {_step(other) for other in _nodes(node["children"])}
+        return below <= {"", *_KEEP_ORDER} and all(
+            window["type"] == "WINDOW_ROW_NUMBER"
+            and not any(map(window.get, ("partitions", "orders", "arg_orders")))
+            for window in node["expressions"]
+        )
+    if _step(node) == "AGGREGATE_AND_GROUP_BY":
+        aggregates = node.get("expressions", [])
+        inputs = [*node.get("groups", []), *(c for a in aggregates for c in a.get("children", []))]
+        is_exact = all(_EXACT.fullmatch(value["return_type"]["id"]) for value in inputs)
+        return is_exact and {*map(_name, aggregates)} <= _AGGREGATES
+    return _name(node) not in _BY_CHANCE

@@ -1,0 +1,96 @@
+"""`sort_rows` and `dedup_exact` as a query, for files that DuckDB can read itself.
+
+This file's text runs in the sandbox, in the place of the library's operator. Wherever it could
+not give the very same rows it fails, and that operator runs after all.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from opwright import TableOperator
+from opwright.operators.contract import ContractError, input_path
+from opwright.operators.sql.tables import sql_text
+from opwright.operators.streams import Engine
+
+_PLACE = "row_number() over ()"
+_NUMBER = r"'-?\d{1,20}(\.\d{1,18})?'"
+
+
+class Shortcut(TableOperator):
+    def __init__(self, name: str, options: dict[str, Any]) -> None:
+        self.name, self.options = name, options
+
+    def query(self) -> str:
+        self.files = self._database.table("rows").files
+        # rows that would not come out of DuckDB as they went in are taken from their file
+        self.columns = "*" if self.files.is_exact else f"{_PLACE} - 1 as rowid"
+        queries: dict[str, Callable[..., str]] = {"sort_rows": self.sort, "dedup_exact": self.dedup}
+        return queries[self.name](**self.options)
+
+    def transform_lines(self, *arguments: Any) -> Iterator[bytes]:
+        """With spaces and escapes as a stream writes them."""
+        for chunk in super().transform_lines(*arguments):
+            if not self.files.is_exact or (b"\\" in chunk and b"\\u00" in chunk):
+                chunk = b"".join(map(Engine.pack, map(Engine.parse, chunk.splitlines())))
+            yield chunk
+
+    def key(self, field: str) -> str:
+        self.input_key = field
+        if field in self.files.mixed or input_path(self):
+            raise ContractError(f"SQL cannot tell the values of {field} apart as Python does.")
+        return self.column(field)
+
+    def dedup(self, input_key: str = "text", other_keys: Sequence[str] = ()) -> str:
+        fields = [input_key, *([other_keys] if isinstance(other_keys, str) else other_keys)]
+        keys = []
+        for field in fields:
+            # 0.0 is not -0.0
+            is_float = self.files.types[field].startswith("DOUBLE")
+            keys.append(f"{self.key(field)}{'::varchar' if is_float else ''}")
+        with self._database.in_parallel():
+            self._database.run(
+                f"set variable firsts = (select bitstring_agg(place, 0, {self.files.count}) from"
+                f" (select min(place) as place from (select {_PLACE} as place,"
+                f" {', '.join(f'{key} as k{at}' for at, key in enumerate(keys))} from rows)"
+                f" group by {', '.join(f'k{at}' for at in range(len(keys)))}))"
+            )
+        is_first = f"get_bit(getvariable('firsts'), ({_PLACE})::integer) = 1"
+        return f"select {self.columns} from rows qualify {is_first}"
+
+    def sort(self, input_key: str = "value", descending: bool = False) -> str:
+        key, kind = f"rows.{self.key(input_key)}", self.files.types[input_key]
+        if not isinstance(descending, bool) or kind.endswith("]"):
+            raise ContractError("That is for Python to judge.")
+        keys = [f"if(isfinite({key}), {key}, null)" if kind == "DOUBLE" else key]
+        if kind == "VARCHAR":
+            keys = self.numbers_then_text(key)
+        order = "".join(f"{key} {'desc' if descending else 'asc'} nulls last, " for key in keys)
+        return f"select {self.columns} from rows order by {order}{_PLACE}"
+
+    def numbers_then_text(self, key: str) -> list[str]:
+        if self.is_always(rf"{key} = '' or regexp_full_match({key}, '-?\d{{1,18}}')"):
+            return [f"nullif({key}, '')::bigint"]
+        everything = "".join(map(chr, [*range(1, 0xD800), *range(0xE000, 0x20000)]))
+        ((lowered,),) = self._database.run("select lower(?)", everything)
+        pairs = zip(everything, lowered, strict=True)
+        folded_otherwise = _any_of([own for own, lower in pairs if own.casefold() != lower])
+        space = _any_of(["_", *filter(str.isspace, everything)])
+        digit = _any_of([*"_.", *(own for own in everything if own.isdecimal() or own.isspace())])
+        # all that Decimal may read, or that is blank
+        like_number = sql_text(f"{space}*[-+]?{digit}*([eE]_*[-+]?{digit}*)?")
+        is_number = f"regexp_full_match({key}, {_NUMBER})"
+        if not self.is_always(
+            f"{key} = '' or {is_number} or not (regexp_full_match({key}, {like_number})"
+            f" or regexp_matches({key}, {sql_text(folded_otherwise)}))"
+        ):
+            raise ContractError("Only Python reads such numbers, or folds the case of such text.")
+        number = f"if({is_number}, {key}, null)::decimal(38, 18)"
+        return [number, f"if({is_number}, null, lower(nullif({key}, '')))"]
+
+    def is_always(self, condition: str) -> bool:
+        with self._database.in_parallel():
+            return not self._database.run(f"select 1 from rows where not ({condition}) limit 1")
+
+
+def _any_of(characters: list[str]) -> str:
+    return "[" + "".join(rf"\x{{{ord(character):x}}}" for character in characters) + "]"
