@@ -1,7 +1,9 @@
 """Writing CSV and TSV as the csv module would, but a column at a time, which is far quicker."""
 
+import io
 import sys
 from collections.abc import Iterable, Sequence
+from itertools import chain, repeat
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,22 +18,35 @@ _CELLS_AT_ONCE = 1 << 16
 
 
 def write_csv(spool: Path, target: IO[bytes], inputs: list[DataFile], delimiter: str) -> None:
-    names = spooled_names(spool)
-    if not names:
-        return
-    most = _CELLS_AT_ONCE // len(names) + 1
-    target.write(csv_lines([[name] for name in names], delimiter))
+    # the first rows mostly have all the fields, which saves a pass where the file can be rewritten
+    if isinstance(target, io.BufferedWriter) and target.seekable():
+        start, rows = target.tell(), next(spooled_batches(spool), [])
+        if _wrote(spool, target, list(dict.fromkeys(chain.from_iterable(rows))), delimiter):
+            return
+        target.truncate(target.seek(start))
+    _wrote(spool, target, spooled_names(spool), delimiter)
+
+
+def _wrote(spool: Path, target: IO[bytes], names: list[str], delimiter: str) -> bool:
+    """It stops at a row that has other fields too."""
+    known, most = set(names), _CELLS_AT_ONCE // (len(names) or 1) + 1
+    target.write(csv_lines(zip(names), delimiter))
     for rows in spooled_batches(spool, exact=True):
+        if not all(map(known.issuperset, rows)):
+            return False
         for start in range(0, len(rows), most):
             part = rows[start : start + most]
-            target.write(csv_lines([[row.get(name) for row in part] for name in names], delimiter))
+            columns = [list(map(dict.get, part, repeat(name))) for name in names]
+            target.write(csv_lines(columns, delimiter))
+    return True
 
 
 def csv_lines(columns: Iterable[Sequence[Any]], delimiter: str) -> bytes:
     cells = [_cells(column, delimiter) for column in columns]
     # an empty line is no row
-    lines = (line or '""' for line in map(delimiter.join, zip(*cells, strict=True)))
-    text = "\r\n".join([*lines, ""])
+    if len(cells) == 1:
+        cells = [[cell or '""' for cell in cells[0]]]
+    text = "\r\n".join([*map(delimiter.join, zip(*cells, strict=True)), ""])
     if sys.version_info < (3, 11):
         # its csv module cannot read NUL
         text = text.replace("\0", "\\u0000")

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from operator import itemgetter
 
 # spreadsheets skip leading white space, and some take the full-width signs too
 _SIGN = re.compile(r"[\s\0]*[-=+@－＝＋＠]")
@@ -31,7 +32,7 @@ _PHONE = re.compile(r"\+([-\s()./]*\d){7,20}( ?x\d+)?")
 
 def all_guarded(texts: Sequence[str]) -> Sequence[str]:
     # what they start with shows that most columns have nothing to guard
-    starts = "".join({text[:1] for text in texts})
+    starts = "".join(set(map(itemgetter(0), filter(None, texts))))
     return list(map(guarded, texts)) if _MAY_START.search(starts) else texts
 
 

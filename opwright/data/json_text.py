@@ -1,6 +1,8 @@
 """One row to and from JSON text, without losing a repeated key or the digits of a number."""
 
 import json
+from functools import lru_cache
+from itertools import starmap
 from operator import countOf
 from typing import Any
 
@@ -14,6 +16,7 @@ from opwright.data.records import (
     MAX_ROW_CHARACTERS,
     TOO_DEEP,
     Record,
+    TextRows,
     Unreadable,
     checked,
     first_repeated,
@@ -81,12 +84,19 @@ def json_line(row: Row) -> bytes:
     return f"{_compact(row)}\n".encode(errors="backslashreplace")
 
 
-def text_lines(rows: list[Row]) -> bytes:
+def text_lines(rows: TextRows) -> bytes:
     """As `json_line`, for many rows that hold only text."""
     try:
-        return msgspec.json.Encoder().encode_lines(rows)
-    except UnicodeError:
-        return b"".join(map(json_line, rows))
+        return msgspec.json.Encoder().encode_lines(starmap(_struct_of(rows.names), rows.cells))
+    except ValueError:
+        # a lone surrogate, or a name that has to be escaped
+        return b"".join(map(json_line, rows.rows()))
+
+
+@lru_cache(maxsize=8)
+def _struct_of(names: tuple[str, ...]) -> type[msgspec.Struct]:
+    fields = {f"field_{at}": name for at, name in enumerate(names)}
+    return msgspec.defstruct("Row", list(fields), rename=fields, gc=False)
 
 
 def parse_line(number: int, line: bytes, exact: bool = False) -> Record | Unreadable:

@@ -41,13 +41,17 @@ class TextRows(NamedTuple):
     """Many records in which every value is text. They are quicker to write as JSON together."""
 
     numbers: list[int]
-    rows: list[Row]
+    names: tuple[str, ...]
+    cells: list[list[str]]
+
+    def rows(self) -> Iterator[Row]:
+        return map(dict, map(zip, repeat(self.names), self.cells))
 
 
 def one_by_one(items: Iterable[Record | TextRows | Unreadable]) -> Iterator[Record | Unreadable]:
     for item in items:
         if isinstance(item, TextRows):
-            yield from as_records(*item)
+            yield from as_records(item.numbers, item.rows())
         else:
             yield item
 

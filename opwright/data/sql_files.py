@@ -10,7 +10,7 @@ from opwright.operators.table_files import Files
 from opwright.text import encodable
 
 # with less, showing that takes longer than reading them ourselves
-LEAST_BYTES = 4 << 20
+LEAST_BYTES = 1 << 20
 
 
 def are_large(files: list[DataFile]) -> bool:

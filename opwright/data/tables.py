@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, repeat
+from itertools import chain
 
 from opwright.data.backslashes import backslash_advice
 from opwright.data.cells import Block, Cells, Grid, is_empty, singly
@@ -114,8 +114,7 @@ class _Table:
         most = MAX_ROW_CHARACTERS // 8 // (len(self._header.content) + 1)
         if not isinstance(item, Block) or self._types or len(item.rows) > most:
             return map(self._record, singly([item]))
-        rows = map(dict, map(zip, repeat(list(self._columns)), item.rows))
-        return iter([TextRows(item.numbers, list(rows))])
+        return iter([TextRows(item.numbers, tuple(self._columns), item.rows)])
 
     def _record(self, row: Cells | Unreadable) -> Record | Unreadable:
         if isinstance(row, Unreadable):

@@ -5,7 +5,7 @@ import json
 import pickle
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from operator import itemgetter
 from typing import IO, Any
 
@@ -13,7 +13,8 @@ from opwright.operators.contract import Row
 
 _RUN_BYTES, _BLOCK_BYTES, _BYTES_A_KEY = 32 << 20, 128 << 10, 300
 _MOST_RUNS = 100
-_MOST_IN_MEMORY = 400_000
+_MOST_IN_MEMORY, _BYTES_AN_ENTRY = 40 << 20, 100
+_MARK_BYTES = 16 << 20
 
 # a sort key and a packed row
 _Entry = tuple[Any, bytes]
@@ -92,18 +93,25 @@ class DiskDict:
 
     def __init__(self) -> None:
         self._recent: dict[Any, Any] = {}
+        self._size = 0
         self._disk: Any = None
+        # a bit for the hash of each key on disk, so that most others are never looked for there
+        self._marks = bytearray()
 
     def get(self, key: str | bytes | int) -> Any:
         value = self._recent.get(key)
-        if value is None and self._disk:
-            found = self._disk.execute("select value from entries where key = ?", (key,)).fetchone()
-            return found[0] if found else None
-        return value
+        if value is not None or not self._disk:
+            return value
+        if not self._marks[((mark := hash(key)) >> 3) % _MARK_BYTES] >> (mark & 7) & 1:
+            return None
+        found = self._disk.execute("select value from entries where key = ?", (key,)).fetchone()
+        return found[0] if found else None
 
     def __setitem__(self, key: str | bytes | int, value: str | bytes | int) -> None:
         self._recent[key] = value
-        if len(self._recent) >= _MOST_IN_MEMORY:
+        self._size += _BYTES_AN_ENTRY + (0 if isinstance(key, int) else len(key))
+        self._size += 0 if isinstance(value, int) else len(value)
+        if self._size >= _MOST_IN_MEMORY:
             self._move_to_disk()
 
     def _move_to_disk(self) -> None:
@@ -118,6 +126,14 @@ class DiskDict:
                     "pragma locking_mode = exclusive; pragma cache_size = -32000;"
                     "create table entries (key primary key, value) without rowid"
                 )
+            self._marks = bytearray(_MARK_BYTES)
+        keys, marks = list(self._recent), self._marks
+        # in order they take one pass over the file; but a text and a number have no order
+        with suppress(TypeError):
+            keys.sort()
         with self._disk:
-            self._disk.executemany("replace into entries values (?, ?)", self._recent.items())
-        self._recent = {}
+            entries = zip(keys, map(self._recent.get, keys), strict=True)
+            self._disk.executemany("replace into entries values (?, ?)", entries)
+        for mark in map(hash, keys):
+            marks[(mark >> 3) % _MARK_BYTES] |= 1 << (mark & 7)
+        self._recent, self._size = {}, 0

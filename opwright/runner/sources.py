@@ -94,7 +94,7 @@ def _from_records(items: _Items, source: str, index: int) -> Iterator[Chunk]:
     size = last = 0
     for item in items:
         if isinstance(item, TextRows):
-            lines.append(content := text_lines(item.rows))
+            lines.append(content := text_lines(item))
             numbers += item.numbers
             last = numbers[-1]
         elif isinstance(item, Unreadable):

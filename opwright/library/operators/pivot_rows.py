@@ -1,7 +1,8 @@
 import json
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
-from opwright import Row, StreamOperator
+from opwright import DiskDict, Row, StreamOperator, sorted_on_disk
 
 
 class PivotRows(StreamOperator):
@@ -18,19 +19,28 @@ class PivotRows(StreamOperator):
 
     def transform(self, rows: Iterable[Row]) -> Iterator[Row]:
         fields = [self.by] if isinstance(self.by, str) else self.by
-        wide, names = dict[str, Row](), dict[str, None]()
-        for row in rows:
-            key = {field: row.get(field) for field in fields}
-            target = wide.setdefault(json.dumps(key, sort_keys=True), dict(key))
-            name = row.get(self.name_key)
-            name = name if isinstance(name, str) else json.dumps(name)
-            value, earlier = row.get(self.value_key), target.get(name)
-            value = earlier if value is None else value
-            if name in key or (earlier is not None and repr(earlier) != repr(value)):
-                raise ValueError(f"{key} has two values for {name}: aggregate the rows first")
-            target[name], names[name] = value, None
-        for target in wide.values():
-            yield {name: target.get(name) for name in (*fields, *names)}
+        firsts, names = DiskDict(), dict[str, None]()
+
+        def cells() -> Iterator[tuple[int, Row]]:
+            for position, row in enumerate(rows):
+                key = {field: row.get(field) for field in fields}
+                if (first := firsts.get(text := json.dumps(key, sort_keys=True))) is None:
+                    firsts[text] = first = position
+                name = row.get(self.name_key)
+                name = name if isinstance(name, str) else json.dumps(name)
+                names[name], value = None, row.get(self.value_key)
+                yield first, {"first": first, "key": key, "name": name, "value": value}
+
+        for _, own in groupby(sorted_on_disk(cells()), lambda cell: cell["first"]):
+            wide: Row = {}
+            for cell in own:
+                key, name, value = cell["key"], cell["name"], cell["value"]
+                wide, earlier = wide or dict(key), wide.get(name)
+                value = earlier if value is None else value
+                if name in key or (earlier is not None and repr(earlier) != repr(value)):
+                    raise ValueError(f"{key} has two values for {name}: aggregate the rows first")
+                wide[name] = value
+            yield {name: wide.get(name) for name in (*fields, *names)}
 
 
 ABOUT = {

@@ -11,6 +11,8 @@ from typing import IO, NamedTuple
 from opwright.operators.contract import ContractError
 from opwright.operators.table_files import Files
 
+_MOST_SKIPPED = 100
+
 
 def sql_name(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
@@ -37,11 +39,14 @@ class Table:
         self.name, self.files, self.is_staged = name, files, is_staged
         self.count, self.types, self.is_exact = files.count, files.types, files.is_exact
         self.columns = column_names(files.types)
-        # the lines, and where each starts; opened when the first is asked for
-        self._opened: list[IO[bytes]] = []
+        # the lines, and where each starts; each is opened when it is first needed
+        self._lines: IO[bytes] | None = None
+        self._starts: IO[bytes] | None = None
+        # the last line that was read in order
+        self._rowid, self._line = -1, b""
 
     def close(self) -> None:
-        for file in self._opened:
+        for file in filter(None, (self._lines, self._starts)):
             file.close()
 
     def select(self) -> str:
@@ -51,23 +56,32 @@ class Table:
     def line(self, rowid: int) -> bytes:
         if not 0 <= rowid < self.count:
             raise ContractError(f"The query gave the rowid {rowid}, which no row has.")
-        lines, starts = self._opened or self._index()
-        start, end = array("q", os.pread(starts.fileno(), 16, 8 * rowid))
-        return os.pread(lines.fileno(), end - start, start).rstrip(b"\r\n") + b"\n"
+        lines = self._lines = self._lines or _joined(list(map(Path, self.files.paths)))
+        if 0 <= rowid - self._rowid <= _MOST_SKIPPED:
+            for _ in range(rowid - self._rowid):
+                self._line = lines.readline()
+            self._rowid, line = rowid, self._line
+        else:
+            starts = self._starts = self._starts or _starts_in(lines)
+            start, end = array("q", os.pread(starts.fileno(), 16, 8 * rowid))
+            line = os.pread(lines.fileno(), end - start, start)
+        return line.rstrip(b"\r\n") + b"\n"
 
-    def _index(self) -> list[IO[bytes]]:
-        paths = list(map(Path, self.files.paths))
-        lines = paths[0].open("rb") if len(paths) == 1 else _joined(paths)
-        self._opened = [lines, starts := tempfile.TemporaryFile()]  # noqa: SIM115
-        offsets = accumulate(map(len, lines), initial=0)
-        while some := array("q", islice(offsets, 1 << 16)):
-            starts.write(some)
-        starts.flush()
-        return self._opened
+
+def _starts_in(lines: IO[bytes]) -> IO[bytes]:
+    starts, position = tempfile.TemporaryFile(), lines.tell()  # noqa: SIM115
+    offsets = accumulate(map(len, lines), initial=lines.seek(0))
+    while some := array("q", islice(offsets, 1 << 16)):
+        starts.write(some)
+    starts.flush()
+    lines.seek(position)
+    return starts
 
 
 def _joined(paths: list[Path]) -> IO[bytes]:
     """There may be more of them than a process can have open."""
+    if len(paths) == 1:
+        return paths[0].open("rb")
     joined = tempfile.TemporaryFile()  # noqa: SIM115
     for path in paths:
         with path.open("rb") as file:
