@@ -20,7 +20,9 @@ from opwright.operators.sql.survey import Survey
 from opwright.operators.sql.tables import sql_text
 from opwright.operators.table_files import Files
 
-_SAMPLE_BYTES, _LONGEST_PATTERN = 1 << 20, 40_000
+_SAMPLE_BYTES, _LONGEST_PATTERN = 1 << 20, 20_000
+# checking the spelling of more in a row takes longer than reading them ourselves
+_MOST_FLOATS = 5
 _HEX = "[[:xdigit:]]"
 # never half of a UTF-16 pair
 _ESCAPE = (
@@ -50,8 +52,12 @@ def for_duckdb(files: list[DataFile], paths: list[str]) -> Files | None:
         is_alike = f"regexp_full_match(json, {sql_text(_objects(rows))})"
     except (ContractError, OverflowError):
         return None
-    floats = [name for name, kind in survey.types.items() if kind.startswith("DOUBLE")]
-    conditions = [is_alike, *map(_is_shortest, floats if survey.is_exact else ())]
+    # a table that is inexact already has its values taken from its lines
+    kinds = survey.types if survey.is_exact else {}
+    floats = [name for name, kind in kinds.items() if kind == "DOUBLE"]
+    if len(floats) > _MOST_FLOATS or "DOUBLE[]" in kinds.values():
+        return None
+    conditions = [is_alike, *map(_is_shortest, floats)]
     count = 0
     for file, path in zip(files, paths, strict=True):
         found = answer(
@@ -120,7 +126,7 @@ def _escaped(character: re.Match[str]) -> str:
 
 
 def _is_shortest(field: str) -> str:
-    """SQL for whether the field's floats are spelled as they will be written. No row is nested."""
-    value = sql_text(rf"[{{,] ?{_key(field)}: ?(\[[^\]]*|[^,}}]*)")
-    numbers = f"regexp_extract_all(regexp_extract(json, {value}, 1), '[-+.0-9eE]+')"
-    return f"[n for n in {numbers} if contains(n, 'e') or n::double::varchar <> n] = []"
+    """SQL for whether the field's float is spelled as it will be written. No row is nested."""
+    pattern = sql_text(f"[{{,] ?{_key(field)}: ?([^,}}]*)")
+    number = f"nullif(regexp_extract(json, {pattern}, 1), 'null')"
+    return f"coalesce({number} = {number}::double::varchar and not contains({number}, 'e'), true)"

@@ -30,7 +30,9 @@ def answer(sql: str) -> tuple[Any, ...] | None:
             return None
         except RuntimeError as error:
             # which is what DuckDB makes of Ctrl-C
-            raise (error.__cause__ or error) from None
+            if "interrupted" in str(error):
+                raise KeyboardInterrupt from None
+            raise
 
 
 def read_csv(paths: list[str], columns: list[str], dialect: str) -> str:

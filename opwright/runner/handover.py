@@ -15,6 +15,7 @@ from opwright.operators.sql.tables import Layout
 from opwright.operators.table_files import Files
 from opwright.runner.job import Job
 from opwright.runner.plan import Step
+from opwright.runner.rejects import is_rejects_file
 from opwright.sandbox.worker import Program
 from opwright.store.saved import open_operator
 
@@ -59,7 +60,8 @@ def handover_for(job: Job, out: Path | None, keep_dropped: bool) -> Handover:
     if out and out.suffix.lower() in (".parquet", *_DELIMITERS):
         handover.writer, handover.ending = last.position, out.suffix.lower()
         handover.inputs = job.typed_inputs()
-    if first.is_stream and job.rereadable() and not job.settings.limit:
+    is_whole = job.rereadable() and not job.settings.limit
+    if first.is_stream and is_whole and not any(map(is_rejects_file, job.files)):
         shortcut = _shortcut(first) if are_large(job.files) else None
         if shortcut or syntax.is_table_operator(first.program.source):
             handover.files = for_duckdb(job.files)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from opwright import InputError
 from opwright.data import csv_files
+from opwright.data.csv_writer import write_csv
 from opwright.data.readers import MAX_ROW_CHARACTERS, DataFile, Record, read_file, read_rows
 from opwright.runner.sources import read_chunks
 
@@ -206,3 +207,14 @@ def test_rows_read_together_are_those_read_one_at_a_time(parts, end):
     for size in (7, 250):
         with patch.object(csv_files, "_BLOCK_CHARACTERS", size):
             assert outcome(DataFile("t.csv", delimiter=",")) == singly
+
+
+def test_a_field_that_only_a_late_row_has_gets_its_column(tmp_path):
+    spool = tmp_path / "spool"
+    spool.write_bytes(b'{"a":"long enough"}\n' * 5000 + b'{"b":1}\n')
+    with (tmp_path / "out.csv").open("wb") as target:
+        write_csv(spool, target, [], ",")
+
+    assert (
+        tmp_path / "out.csv"
+    ).read_bytes() == b"a,b\r\n" + b"long enough,\r\n" * 5000 + b",1\r\n"

@@ -136,3 +136,12 @@ def test_a_field_that_is_always_null_serves_as_a_number_or_as_text():
     operator = build(table_operator(sql), "op.py", {}, None)
 
     assert list(operator([{"a": None}])) == [{"n": None, "t": None, "large": 0}]
+
+
+def test_a_number_may_be_missing_in_the_usual_ways_but_not_unreadable():
+    total = opwright.load("aggregate_rows", by=[], sum_of="n")
+
+    assert list(total({"n": n} for n in ["0.1", " NA", "-", "0.2"])) == [{"count": 4, "n_sum": 0.3}]
+    assert list(total({"n": n} for n in ["1e3", "nan"])) == [{"count": 2, "n_sum": 1000}]
+    with pytest.raises(TypeError, match="In n, 'high' is not a number. Run parse_number"):
+        list(total([{"n": "1"}, {"n": "high"}]))

@@ -127,7 +127,7 @@ def json_lines(chance, is_flat):
     def row(number):
         flat = {"n": number, 'é"/': chance.choice([*CELLS, None, "\x1b😀"]), "f": number / 8}
         if is_flat:
-            return flat | {"l": [0.5] * (number % 3), "b": number % 2 == 0, "none": None}
+            return flat | {"l": [5] * (number % 3), "b": number % 2 == 0, "none": None}
         return flat | ({"m": [{"k": 1.5}, {"k": "a", "j": []}]} if number % 2 else {})
 
     style = chance.choice([{}, {"separators": (",", ":"), "ensure_ascii": False}])
@@ -157,7 +157,7 @@ def test_json_lines_are_left_to_us_or_give_our_rows(monkeypatch, is_flat):
 @pytest.mark.parametrize("value", ODD_VALUES)
 def test_a_later_value_cannot_change_or_break_a_column(monkeypatch, value):
     monkeypatch.setattr("opwright.data.json_sql._SAMPLE_BYTES", 1)
-    for usual in ("1", '"a"', '{"k":1}', "[0.5]"):
+    for usual in ("1", '"a"', '{"k":1}', "0.5", "[1]"):
         text = f'{{"v":{usual}}}\n{{"v":{value}}}\n'
         if files := sql_files.for_duckdb([file := written("in.jsonl", text)]):
             assert all(isinstance(item, Record) for item in read_file(file))
@@ -244,3 +244,11 @@ def test_the_librarys_sort_and_dedup_become_queries(both_ways, operator, values,
     assert both_ways(operator, data, "csv", options={"input_key": "v"})[1] == (
         is_query and bool(layout_for({}, ","))
     )
+
+
+def test_a_rejects_file_gives_its_rows_and_not_its_entries():
+    opwright.apply("top_rows", [{"score": "high"}], "out.jsonl")
+
+    assert opwright.apply("sort_rows", "out.rejects.jsonl", options={"input_key": "score"}) == [
+        {"score": "high"}
+    ]

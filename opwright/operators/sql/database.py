@@ -9,11 +9,12 @@ from typing import Any
 from opwright.operators.contract import ContractError
 from opwright.operators.side_tables import no_table
 from opwright.operators.sql.tables import Table, sql_list, sql_name, sql_text
+from opwright.operators.text.numbers import MISSING
 
 # of the address space: what Python and DuckDB's own code take, and DuckDB's share of the rest
 _OVERHEAD_BYTES, _SHARE, _LEAST_BYTES = 200 << 20, 0.6, 48 << 20
 _BYTES_A_THREAD = 80 << 20
-_MOST_DECIMALS = 9
+_PLAIN_NUMBER, _MOST_DECIMALS = r"'[-+]?(\d{1,20}(\.\d*)?|\.\d+)'", 9
 
 
 class Database:
@@ -101,15 +102,23 @@ class Database:
         column = self.column(field, table)
         if self.table(table).types[field] != "VARCHAR":
             return column
-        text = f"nullif(trim({column}), '')"
-        with self.in_parallel():
-            ((is_plain, decimals),) = self.run(
-                rf"select bool_and(regexp_full_match({text}, '[-+]?\d{{0,20}}(\.\d*)?')),"
-                f" max(length(split_part({text}, '.', 2))) from {sql_name(table)}"
-            )
-        if is_plain and decimals <= _MOST_DECIMALS:
-            return f"cast({text} as {f'decimal(38, {decimals})' if decimals else 'hugeint'})"
-        return f"cast({text} as double)"
+        trimmed = f"trim({column})"
+        # the first is quicker
+        for text in (
+            f"nullif({trimmed}, '')",
+            f"if(lower({trimmed}) in {sql_list(MISSING)}, null, {trimmed})",
+        ):
+            with self.in_parallel():
+                ((is_plain, decimals),) = self.run(
+                    f"select bool_and(regexp_full_match({text}, {_PLAIN_NUMBER})),"
+                    f" max(length(split_part({text}, '.', 2))) from {sql_name(table)}"
+                )
+            if is_plain and decimals <= _MOST_DECIMALS:
+                return f"cast({text} as {f'decimal(38, {decimals})' if decimals else 'hugeint'})"
+        start = sql_text(f"In {field}, '")
+        end = sql_text("' is not a number. Run parse_number on that field first.")
+        fault = f"error({start} || left({text}, 60) || {end})"
+        return f"if({text} is null, null, coalesce(try_cast({text} as double), {fault}))"
 
     def has_non_finite(self) -> bool:
         """Whether any table holds NaN or an infinity."""

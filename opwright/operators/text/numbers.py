@@ -7,7 +7,7 @@ from decimal import Decimal
 from opwright.operators.contract import RejectRow
 from opwright.operators.streams import Engine
 
-_MISSING = (
+MISSING = (
     "",
     "na",
     "n/a",
@@ -69,7 +69,7 @@ def is_missing(value: object) -> bool:
     # only NaN differs from itself
     if value is None or value != value:
         return True
-    return isinstance(value, str) and value.strip().lower() in _MISSING
+    return isinstance(value, str) and value.strip().lower() in MISSING
 
 
 def read_number(value: object, decimal_mark: str = ".") -> Decimal:
