@@ -21,8 +21,8 @@ from opwright.operators.sql.tables import sql_text
 from opwright.operators.table_files import Files
 
 _SAMPLE_BYTES, _LONGEST_PATTERN = 1 << 20, 20_000
-# checking the spelling of more in a row takes longer than reading them ourselves
-_MOST_FLOATS = 5
+# with longer rows, or more floats whose spelling counts, our own reader is the quicker
+_MOST_MEAN_BYTES, _MOST_FLOATS = 600, 5
 _HEX = "[[:xdigit:]]"
 # never half of a UTF-16 pair
 _ESCAPE = (
@@ -44,7 +44,8 @@ def for_duckdb(files: list[DataFile], paths: list[str]) -> Files | None:
                 return None
     with files[0].path.open("rb") as first:
         lines = [line for line in first.readlines(_SAMPLE_BYTES) if not line.isspace()]
-    if not (rows := lines and plain_rows(b"".join(lines), lines)):
+    sample = b"".join(lines)
+    if len(sample) >= _MOST_MEAN_BYTES * len(lines) or not (rows := plain_rows(sample, lines)):
         return None
     survey = Survey()
     try:

@@ -21,6 +21,8 @@ from opwright.store.saved import open_operator
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _WITH_SHORTCUTS = ("sort_rows", "dedup_exact")
+# with longer rows they are as quick in Python, and need less memory
+_MOST_MEAN_BYTES = 1000
 
 
 @dataclass
@@ -64,8 +66,9 @@ def handover_for(job: Job, out: Path | None, keep_dropped: bool) -> Handover:
     if first.is_stream and is_whole and not any(map(is_rejects_file, job.files)):
         shortcut = _shortcut(first) if are_large(job.files) else None
         if shortcut or syntax.is_table_operator(first.program.source):
-            handover.files = for_duckdb(job.files)
-            handover.shortcut = shortcut if handover.files else None
+            files = handover.files = for_duckdb(job.files)
+            if files and files.size < _MOST_MEAN_BYTES * files.count:
+                handover.shortcut = shortcut
     return handover
 
 

@@ -117,3 +117,11 @@ def test_a_resumed_stream_does_not_mix_the_parts_of_two_runs(cli, op, here, monk
 
     cli("apply", name, *RAY, "--resume")
     assert len(joined().splitlines()) == 14 and len(set(joined().splitlines())) == 1
+
+
+def test_a_stream_sets_the_same_rows_aside(cli, here):
+    with Path("in.jsonl").open("a") as file:
+        file.write('{"value": "high"}\n')
+
+    assert_as_local(cli, "top_rows", "--set", "input_key=value")
+    assert b"'high' is not a number" in joined(".rejects")

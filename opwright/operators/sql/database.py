@@ -13,7 +13,8 @@ from opwright.operators.text.numbers import MISSING
 
 # of the address space: what Python and DuckDB's own code take, and DuckDB's share of the rest
 _OVERHEAD_BYTES, _SHARE, _LEAST_BYTES = 200 << 20, 0.6, 48 << 20
-_BYTES_A_THREAD = 80 << 20
+# a thread needs room for its buffers, and in a sort for about this many rows
+_BYTES_A_THREAD, _ROWS_A_THREAD = 80 << 20, 300_000
 _PLAIN_NUMBER, _MOST_DECIMALS = r"'[-+]?(\d{1,20}(\.\d*)?|\.\d+)'", 9
 
 
@@ -41,7 +42,9 @@ class Database:
         if address_space != resource.RLIM_INFINITY:
             share = int((address_space - _OVERHEAD_BYTES) * _SHARE)
             settings["memory_limit"] = f"{max(share, _LEAST_BYTES)}B"
-            self.threads = max(1, min(self.threads, share // _BYTES_A_THREAD))
+            width = max(table.files.size // (table.count or 1) for table in tables)
+            each = max(_BYTES_A_THREAD, width * _ROWS_A_THREAD)
+            self.threads = max(1, min(self.threads, share // each))
         self._connection = duckdb.connect(config=settings)
         paths = [path for table in tables for path in table.files.paths]
         if self.threads > 1:

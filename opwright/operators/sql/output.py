@@ -164,6 +164,8 @@ def _wrote_file(
             f" to {sql_text(str(path))} ({layout.options})"
         )
     except (duckdb.ConversionException, duckdb.InvalidInputException, duckdb.OutOfMemoryException):
+        if database.has_used_threads:
+            raise
         # a value does not fit its column, or rows are too large; a fault of the query comes again
         return False
     taker.take(path, rows)
