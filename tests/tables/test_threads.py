@@ -31,6 +31,7 @@ def numbers(count):
         ("select a.rowid, b.f from rows a left join rows b using (k) order by a.rowid", True),
         ("from rows order by f, row_number() over ()", True),
         ("select k, count(*) from rows group by k", False),
+        ("select k in ('1', '5', '9', '12', '77', '80', '99') from rows", False),
         ("from rows a join rows b using (k)", False),
         ("select k, sum(f) from rows group by k order by k", False),
         ("select f, count(*) from rows group by f order by 2", False),

@@ -37,12 +37,20 @@ def repeatable(database: Database, sql: str) -> str | None:
     names = list(map(sql_name, database.tables))
     database.run(";".join(f"create temp table {n} as from memory.main.{n} limit 0" for n in names))
     try:
-        return _with_ties_broken(database, sql)
+        try:
+            found = _with_ties_broken(database, sql)
+        finally:
+            database.run(";".join(f"drop table temp.main.{name}" for name in names))
+        if found == sql:
+            # DuckDB may bring in a join of its own, as for a long IN, and that keeps no order
+            ((_, final),) = database.run(f"explain (format json) select * from (\n{sql}\n)")
+            steps = [str(node.get("name")) for node in _nodes(json.loads(final))]
+            if "ORDER_BY" not in steps and any("JOIN" in step for step in steps):
+                return None
     except (duckdb.Error, ValueError):
         # not every constant can be shown in a plan
         return None
-    finally:
-        database.run(";".join(f"drop table temp.main.{name}" for name in names))
+    return found
 
 
 def _plan(database: Database, sql: str) -> str:
