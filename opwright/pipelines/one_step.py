@@ -10,6 +10,7 @@ from pathlib import Path
 
 from opwright.pipelines.results import A_FILE, DROPPED, ORIGINS, REJECTS, ROWS, About, StepInput
 from opwright.runner.chunks import Chunk, RemovedRow
+from opwright.runner.handover import handover_for
 from opwright.runner.input_checks import InputChecks
 from opwright.runner.job import Job
 from opwright.runner.pipeline import running
@@ -38,7 +39,12 @@ def run_step(job: Job, rows: StepInput, folder: Path, journal: Path, keep_droppe
         recorder = RowRecorder(job.steps, summary, dict(spools), job.settings.keep_going)
         chunks = _named(checks.read(notice=summary.leave_out), rows)
         try:
-            with running(job, chunks, recorder, journal, checks.see, keep_dropped) as output:
+            handover = handover_for(job, None, keep_dropped)
+            # its rows will not go by to be looked at
+            if handover.files:
+                checks.look_ahead(1)
+            flow = running(job, chunks, recorder, journal, checks.see, keep_dropped, handover)
+            with flow as output:
                 for chunk in output:
                     files[ROWS].write(chunk.body)
                     checksum.update(chunk.body)

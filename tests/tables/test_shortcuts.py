@@ -2,6 +2,7 @@
 
 import json
 import random
+from pathlib import Path
 
 import pytest
 
@@ -57,3 +58,21 @@ def test_it_gives_the_operators_rows(monkeypatch, values):
             assert repr(list(map(json.loads, lines))) == repr(
                 list(opwright.load(name, **options)(rows))
             )
+
+
+def test_a_job_on_large_files_gives_the_same_rows_and_exact_totals(monkeypatch):
+    rows = [{"id": n % 7, "group": "a", "paid": [0.1, 0.2, 19.99][n % 3]} for n in range(30)]
+    steps = [
+        {"use": "dedup_exact", "set": {"input_key": "id"}},
+        {"use": "aggregate_rows", "set": {"sum_of": "paid"}},
+    ]
+    Path("job.yaml").write_text(json.dumps({"version": 1, "steps": steps}))
+    data = save("in.jsonl", rows)
+
+    for least in (sql_files.LEAST_BYTES, 0):
+        monkeypatch.setattr(sql_files, "LEAST_BYTES", least)
+        made = opwright.apply("job.yaml", data, fresh=True)
+        assert made == [{"group": "a", "count": 7, "paid_sum": 40.68}]
+        assert [step.rows_in for step in made.summary.operators] == [30, 7]
+    with pytest.raises(opwright.InputError, match="idd"):
+        opwright.apply("job.yaml", data, options={"input_key": "idd"})

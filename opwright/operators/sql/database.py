@@ -103,6 +103,8 @@ class Database:
 
     def number(self, field: str, table: str) -> str:
         column = self.column(field, table)
+        if self.table(table).types[field] == "DOUBLE":
+            return self._as_decimal(column, table)
         if self.table(table).types[field] != "VARCHAR":
             return column
         trimmed = f"trim({column})"
@@ -122,6 +124,17 @@ class Database:
         end = sql_text("' is not a number. Run parse_number on that field first.")
         fault = f"error({start} || left({text}, 60) || {end})"
         return f"if({text} is null, null, coalesce(try_cast({text} as double), {fault}))"
+
+    def _as_decimal(self, column: str, table: str) -> str:
+        """Floats that are all short, as amounts of money are, so that their sum is exact."""
+        # past these bounds, a float no longer holds each decimal
+        cases = " ".join(f"when {column} = round({column}, {n}) then {n}" for n in range(1, 7))
+        with self.in_parallel():
+            ((is_small, decimals),) = self.run(
+                f"select bool_and(abs({column}) < 1e9), max(case {cases} else 7 end)"
+                f" from {sql_name(table)} where {column} is not null"
+            )
+        return f"cast({column} as decimal(38, {decimals}))" if is_small and decimals < 7 else column
 
     def has_non_finite(self) -> bool:
         """Whether any table holds NaN or an infinity."""
