@@ -52,6 +52,9 @@ class Progress:
         self._console.print(Text(printable(text), style="dim"))
         self._spin()
 
+    def status(self, text: str) -> None:
+        self.spinner.update(Text(text or self._doing))
+
     def exchange(self, _: Exchange) -> None:
         self._calls += 1
         self.spinner.update(Text(f"{self._doing}, {count(self._calls, 'model call')}"))
@@ -69,7 +72,7 @@ class Progress:
 def showing_progress() -> Iterator[Progress]:
     confirm_isolation()
     progress = Progress()
-    heard = Listener(progress.notice, progress.exchange, download_started=progress.spinner.stop)
+    heard = Listener(progress.notice, progress.exchange, progress.spinner.stop, progress.status)
     # stdout is for the result alone, whatever a library prints
     with listening(heard), redirect_stdout(sys.stderr):
         try:

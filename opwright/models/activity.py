@@ -34,6 +34,8 @@ class Listener:
     exchange: Callable[[Exchange], None] = lambda exchange: None
     # a download draws a progress bar of its own on stderr, until the next notice
     download_started: Callable[[], None] = lambda: None
+    # how far some long work has come; empty once it is over
+    status: Callable[[str], None] = lambda text: None
 
 
 listener: ContextVar[Listener] = ContextVar("listener", default=Listener())  # noqa: B039

@@ -8,7 +8,8 @@ import psutil
 import pytest
 
 import opwright
-from opwright.models.local import provider, weights
+from opwright.models.activity import Listener, listening
+from opwright.models.local import provider, waiting, weights
 from tests.helpers import ROWS, command, jsonl
 
 SMALL_MODEL = os.environ.get("TEST_LOCAL_MODEL")
@@ -110,3 +111,16 @@ def test_a_real_model_answers_an_operator():
 
     assert "Paris" in answers[0]
     assert answers[1]
+
+
+def test_loading_says_how_far_it_is_and_gives_up_on_a_runtime_that_is_stuck(monkeypatch):
+    monkeypatch.setattr(waiting, "_STUCK_SECONDS", 0)
+    line, heard = [sys.executable, "-c", "import time; time.sleep(60)"], []
+    with (
+        subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as process,
+        listening(Listener(status=heard.append)),
+        pytest.raises(opwright.ModelError, match="stuck while loading"),
+    ):
+        waiting.wait_for_a_line(process, "loading", peak=1e9, share=1)
+
+    assert heard[0].startswith("loading, ") and heard[0].endswith(" s left")

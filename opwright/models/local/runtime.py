@@ -16,7 +16,8 @@ from typing import Any
 from opwright.errors import RefusedError
 from opwright.models.activity import listener
 from opwright.models.local.precision import four_bit_store
-from opwright.models.local.weights import SMALLER_MODEL, find_weights
+from opwright.models.local.waiting import wait_for_a_line
+from opwright.models.local.weights import SMALLER_MODEL, find_weights, memory_for
 
 _LEAST_GROWTH_BYTES = 2 << 30
 
@@ -46,20 +47,29 @@ class Runtime:
             if store and not store.exists():
                 listener.get().notice(
                     "This CPU has no VNNI instructions, so the model runs at 4 bits, more slowly "
-                    f"and less well. Converting it once, into {store.parent}, takes minutes."
+                    f"and less well. It is converted once, into {store.parent}."
                 )
-            self._log = tempfile.TemporaryFile()  # noqa: SIM115
-            self._process = subprocess.Popen(
-                [sys.executable, Path(__file__).with_name("server.py"), folder, store or ""],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=self._log,
-                text=True,
-                start_new_session=True,
-            )
-            self._name = name
-            self._read(self._process)
-            self._settled_bytes = 0
+                # reading the weights is a quarter of it
+                self._launch(folder, store, "converting the model", share=0.25)
+                self.stop()
+            self._launch(folder, store, "loading the model", share=1)
+            self._name, self._settled_bytes = name, 0
+
+    def _launch(self, folder: Path, store: Path | None, doing: str, share: float) -> None:
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self._name = ""
+        self._process = process = subprocess.Popen(
+            [sys.executable, Path(__file__).with_name("server.py"), folder, store or ""],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            text=True,
+            start_new_session=True,
+        )
+        wait_for_a_line(
+            process, doing, memory_for(store if store and store.exists() else folder), share
+        )
+        self._read(process)
 
     def complete(self, name: str, request: dict[str, Any], abandoned: threading.Event) -> Any:
         import psutil

@@ -48,7 +48,7 @@ def serve(folder: str, store: str = "") -> None:
 
 
 def _load(folder: str, store: Path | None) -> Any:
-    from mistralrs import Runner, Which
+    from mistralrs import ModelDType, Runner, Which
 
     settings = {"token_source": "none", "prefix_cache_n": 12}
     if store is None:
@@ -59,7 +59,10 @@ def _load(folder: str, store: Path | None) -> Any:
     # 4-bit conversion takes minutes, so it is kept, and gets its name only once it is whole
     partial = store.with_name(f"{store.name}.{os.getpid()}.partial")
     partial.mkdir(parents=True, exist_ok=True)
-    which = Which.Plain(model_id=folder, write_uqff=str(partial / "model.uqff"))
+    # left to itself it would hold every weight in 32 bits. BF16 is slow to compute in on such a
+    # CPU, so the parent starts a new process on the result
+    uqff = str(partial / "model.uqff")
+    which = Which.Plain(model_id=folder, write_uqff=uqff, dtype=ModelDType.BF16)
     runner = Runner(which, in_situ_quant="Q4K", **settings)
     for template in Path(folder).glob("*.jinja"):
         (partial / template.name).write_bytes(template.read_bytes())

@@ -57,6 +57,11 @@ def size_and_place(name: str) -> tuple[int, Path | None]:
     return _size_of(folder), None
 
 
+def memory_for(folder: Path) -> float:
+    """At the peak of loading what it holds."""
+    return _MEMORY_TIMES_WEIGHTS * sum(file.stat().st_size for file in folder.iterdir())
+
+
 def _size_of(folder: Path) -> int:
     if not _is_whole(folder):
         raise RefusedError(f"{folder} is no model: it needs config.json and .safetensors files.")
