@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo ui test lint docs bench bench-tables bench-ray
+.PHONY: demo ui test test-slow lint docs bench bench-tables bench-ray
 
 demo: .venv/local.installed
 	$(BIN)/opwright write "Add domain: the part of email after the @, in lower case" \
@@ -13,7 +13,10 @@ ui: .venv/local.installed .venv/ui.installed
 	$(BIN)/opwright ui out
 
 test: .venv/dev.installed
-	$(BIN)/python -m pytest -n 2 -q
+	$(BIN)/python -m pytest -n 3 -q -m "not slow"
+
+test-slow: .venv/dev.installed
+	$(BIN)/python -m pytest -n 2 -q -m slow
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check .

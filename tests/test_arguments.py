@@ -13,7 +13,7 @@ def test_no_flag_of_any_command_forgets_its_first_value(name, capsys):
             continue
         flag = action.option_strings[0]
         values = ["a=1", "a=2"] if "=" in (action.metavar or "") else [*(action.choices or "12")]
-        for other in command._actions:
+        for other in (*command._actions, *command._mutually_exclusive_groups):
             other.required = False
         try:
             parsed = command.parse_args([flag, values[0], flag, values[1]])

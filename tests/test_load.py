@@ -170,7 +170,7 @@ def test_a_map_fills_a_path_that_is_missing():
     filled = [{"meta": {"id": 1, "src": "other"}}] + [{"meta": {"src": "other"}}] * 2
 
     assert through("fill_missing", "meta.src", rows) == filled
-    assert through("map_values", "meta.src", rows) == rows
+    assert through("map_values", "meta.src", rows, table={}) == rows
     assert through("fill_missing", "all[].x", [{"all": [{"x": 1}, {}]}]) == [
         {"all": [{"x": 1}, {"x": "other"}]}
     ]

@@ -18,15 +18,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("job", metavar="JOB.yaml", help="a job, or one operator")
     shared.add_rows(parser, piped=False)
-    which = parser.add_mutually_exclusive_group(required=True).add_argument
-    which("--line", type=int, metavar="N", help="the row's line in the (first) file")
-    which(
-        "--where",
-        type=shared.pair,
-        action="append",
-        metavar="FIELD=VALUE",
-        help="or the first row that has this value, in any file; it can be repeated",
-    )
+    group = parser.add_mutually_exclusive_group(required=True)
+    group.add_argument("--line", type=int, metavar="N", help="the row's line in the (first) file")
+    summary = "or the first row that has this value, in any file"
+    shared.add_pairs(group, "--where", "FIELD=VALUE", summary, typed=False)
     most = f"the most model calls to make (default: {TRACE_CALLS})"
     add("--max-calls", type=int, default=TRACE_CALLS, metavar="N", help=most)
     shared.add_json(parser)

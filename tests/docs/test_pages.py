@@ -99,6 +99,7 @@ def script_of(block, page):
 
 # the blocks of that page change the package, so test_extending.py runs them on a copy
 @pytest.mark.parametrize("name", [name for name in MANUAL if name != "architecture.md"])
+@pytest.mark.slow
 def test_the_page_runs(name, model, cli):
     page = deepcopy(PAGES.get(name, Page()))
     for folder in ("examples", "lib"):

@@ -13,6 +13,8 @@ import pytest
 from tests.helpers import ROWS, jsonl, operator
 from tests.scripted import fenced
 
+pytestmark = pytest.mark.slow
+
 # it marks its scratch folder, so that a test can tell when it is under way
 HANGS = "open('started', 'w').close()\ntime.sleep(60)"
 

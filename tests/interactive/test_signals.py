@@ -10,6 +10,8 @@ from tests.helpers import RIGHT, ROWS, jsonl
 from tests.interactive.terminals import in_its_own_process, start_at
 from tests.scripted import fenced
 
+pytestmark = pytest.mark.slow
+
 WRITE = ("write", "count words", "--workflow", "interactive", "--data", "d.jsonl", "--out", "n.py")
 
 

@@ -100,14 +100,14 @@ def test_what_cannot_be_read_is_set_aside(run, name, row, options):
     assert not rows and str(*row.values()) in reason
 
 
-def test_a_minimum_above_the_default_maximum_is_refused(run):
-    with pytest.raises(Exception, match="No number is from 200 to 100"):
-        run("keep_in_range", [{"value": 300}], minimum=200)
+def test_a_minimum_above_the_maximum_is_refused(run):
+    with pytest.raises(Exception, match="Nothing is from 200 to 100"):
+        run("keep_in_range", [{"value": 300}], minimum=200, maximum=100)
 
 
 def test_a_whole_float_is_the_listed_number(run):
     assert run("keep_by_value", [{"language": 7.0}], values=[7])[0] == [{"language": 7.0}]
-    assert run("map_values", [{"label": 1.0}])[0] == [{"label": "yes"}]
+    assert run("map_values", [{"label": 1.0}], table={"1": "yes"})[0] == [{"label": "yes"}]
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,8 @@ from opwright.operators.loading import build
 from opwright.serving import Serving
 from opwright.store.catalog import references
 
+pytestmark = pytest.mark.slow
+
 DIRTY = [None, "", " \n", 0, -1.5, True, [], ["a", None], {"a": 1}, "NaN", "1e999", "9" * 400]
 DIRTY += ["नमस्ते สวัสดี مَرْحَبًا 你好 👍🏽", "\x00<[({\\"]
 PLAIN = {name: r for name, r in references().items() if not syntax.calls_model(r.source)}

@@ -114,7 +114,7 @@ def test_a_real_model_answers_an_operator():
 
 
 def test_loading_says_how_far_it_is_and_gives_up_on_a_runtime_that_is_stuck(monkeypatch):
-    monkeypatch.setattr(waiting, "_STUCK_SECONDS", 0)
+    monkeypatch.setattr(waiting, "_STUCK_SECONDS", 1)
     line, heard = [sys.executable, "-c", "import time; time.sleep(60)"], []
     with (
         subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as process,

@@ -13,6 +13,8 @@ import pytest
 
 from tests.helpers import ROOT, command, jsonl, read_jsonl
 
+pytestmark = pytest.mark.slow
+
 NAMES = ("{}.jsonl", "{}.rejects.jsonl", "{}.dropped.jsonl")
 SLOW = """
     time.sleep(0.0005)

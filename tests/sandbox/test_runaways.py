@@ -12,6 +12,8 @@ import pytest
 import opwright
 from tests.helpers import ROWS, jsonl, operator, workers
 
+pytestmark = pytest.mark.slow
+
 TOP = """
     import contextlib, ctypes, itertools, os, signal, struct, sys, time
     from opwright.sandbox import channel

@@ -5,9 +5,13 @@ import re
 import threading
 import time
 
+import pytest
+
 from tests.helpers import ASKS, CRASHES, RIGHT, ROWS, jsonl, operator, read_jsonl
 from tests.scripted import failure, fenced
 from tests.web.serving import notes_of, saved, text_of
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_file_is_paged_profiled_and_read_in_the_way_that_is_chosen(serve, folder):

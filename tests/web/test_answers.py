@@ -9,6 +9,8 @@ from tests.helpers import jsonl, operator
 from tests.scripted import fenced
 from tests.web.serving import notes_of, saved, text_of
 
+pytestmark = pytest.mark.slow
+
 PEOPLE = [
     {"name": "ann", "ssn": "111", "age": 30, "city": "Oslo"},
     {"name": "bob", "ssn": "222", "age": 7, "city": "Rome"},

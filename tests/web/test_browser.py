@@ -7,10 +7,13 @@ import shlex
 import threading
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import command, jsonl, operator, read_jsonl
 from tests.scripted import failure, fenced
+
+pytestmark = pytest.mark.slow
 
 AMOUNT = '''# name: AddAmount
 # assumes: a price that holds no digits gives null

@@ -5,12 +5,15 @@ import io
 import threading
 import zipfile
 
+import pytest
 from playwright.sync_api import expect
 
 from opwright.pipelines.job_file import read_job
 from tests.jobs.shop import CUSTOMERS, ORDERS, QUERY, method, outline
 from tests.scripted import failure
 from tests.web.test_browser import downloaded, follow, opened, press, settled
+
+pytestmark = pytest.mark.slow
 
 
 def names(page):

@@ -365,9 +365,10 @@ async def test_probes_change_no_result():
     cases = [(Program(TRICKY), [{}])]
     names = ("parse_number", "standardise_dates", "dedup_similar", "split_chunks", "keep_by_value")
     for name in names:
-        examples = [e["input"] for e in built_in()[name].examples if not e.get("options")]
+        reference = built_in()[name].ready_to_run()
+        examples = [e["input"] for e in reference.examples if not e.get("options")]
         rows = [row for e in examples for row in (e if isinstance(e, list) else [e])]
-        cases.append((Program(built_in()[name].source), rows))
+        cases.append((Program(reference.source), rows))
 
     def both(harness, rows):
         with Runner(harness, harness.program) as runner, harness.loaded() as plain:
