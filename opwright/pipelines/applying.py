@@ -211,7 +211,8 @@ def _publish(
         result = chosen[name]
         if path:
             made[path] = folder / f"output-{name}"
-            make_output(result.folder / ROWS, made[path], path, _typed_by(result, results))
+            if not _was_linked(result, made[path], path):
+                make_output(result.folder / ROWS, made[path], path, _typed_by(result, results))
         elif stream:
             with (result.folder / ROWS).open("rb") as file:
                 shutil.copyfileobj(file, stream)
@@ -220,6 +221,18 @@ def _publish(
     summary.rejects_file = str(rejects) if rejects else None
     summary.rows_out = sum(result.counts.rows_out for result in chosen.values())
     summary.outputs = {name: str(paths[name]) for name in job.outputs}
+
+
+def _was_linked(result: StepResult, file: Path, name: Path) -> bool:
+    """New rows need no copy. No two outputs share a file, since an edit would then change both."""
+    rows = result.folder / ROWS
+    if name.suffix != ".jsonl" or result.was_kept or rows.stat().st_nlink > 1:
+        return False
+    try:
+        file.hardlink_to(rows)
+    except OSError:
+        return False
+    return True
 
 
 def _typed_by(result: StepResult, results: Results) -> list[DataFile]:

@@ -119,7 +119,7 @@ def link_or_copy(file: Path, destination: Path) -> None:
     try:
         os.link(file, destination)
     except OSError:
-        shutil.copyfile(file, destination)
+        shutil.copy2(file, destination)
 
 
 def _private_folder(folder: Path) -> Path:

@@ -66,7 +66,9 @@ def run_step(job: Job, rows: StepInput, folder: Path, journal: Path, keep_droppe
     for counts, busy in zip(summary.operators, recorder.busy_seconds, strict=True):
         share = busy / sum(recorder.busy_seconds) if any(recorder.busy_seconds) else 1
         counts.seconds = round(summary.seconds * share, 3)
-    about = About(summary, checksum.hexdigest(), sizes, keep_dropped)
+    about = About(
+        summary, checksum.hexdigest(), sizes, keep_dropped, (folder / ROWS).stat().st_mtime_ns
+    )
     # a row that the model's service failed, or that ran out of time or memory, is tried again
     if not summary.retryable and not stopped:
         about.save(folder)

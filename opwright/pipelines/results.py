@@ -36,6 +36,8 @@ class About(msgspec.Struct):
     checksum: str
     sizes: dict[str, int]
     has_dropped: bool
+    # when its rows were written. The user's output may be the same file, and be edited
+    written_ns: int
     version: int = FORMAT_VERSION
 
     def save(self, folder: Path) -> None:
@@ -47,6 +49,7 @@ def about_of(folder: Path) -> About | None:
     try:
         about = msgspec.json.decode((folder / _ABOUT).read_bytes(), type=About)
         is_whole = all((folder / name).stat().st_size == n for name, n in about.sizes.items())
+        is_whole = is_whole and (folder / ROWS).stat().st_mtime_ns == about.written_ns
     except (OSError, msgspec.DecodeError):
         return None
     return about if is_whole and about.version == FORMAT_VERSION else None

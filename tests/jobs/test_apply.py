@@ -210,3 +210,14 @@ def test_the_jobs_types_hold_in_a_chain_and_beside_those_of_the_command(cli):
     job = job_file("lower_text", read={"types": {"a": "int"}})
     done = cli("apply", job, "tidy_whitespace", "--data", "n.csv", "--type", "b=int", "--out", "-")
     assert done.json == {"a": 1, "b": 2, "text": "x"}
+
+
+def test_an_output_that_is_edited_in_place_changes_no_other_and_no_later_one():
+    data, job = jsonl(Path("rows.jsonl"), [{"text": "A"}]), job_file("lower_text")
+    for name in ("one.jsonl", "two.jsonl"):
+        opwright.apply(job, data, name)
+    with Path("one.jsonl").open("r+b") as file:
+        file.write(b'{"text":"x"}')
+    opwright.apply(job, data, "three.jsonl")
+
+    assert read_jsonl("two.jsonl") == read_jsonl("three.jsonl") == [{"text": "a"}]
