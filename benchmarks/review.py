@@ -31,13 +31,15 @@ JOBS = {
     "chat": program_of(TURNS, "MapOperator"),
 }
 ODD = {"price": "1.299,00", "note": " ", "email": "a@b.org ", "chat": []}
-# the command line, and then the peak kilobytes of its process and of its worker together
-WITH_MEMORY = """import resource, sys
+# the command line, and then the peak kilobytes of its process and of its worker together. A worker
+# counts only once its fork server has ended, at exit
+WITH_MEMORY = """import atexit, resource, sys
+def tell():
+    usage = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    print(sum(each.ru_maxrss for each in usage), file=sys.stderr)
+atexit.register(tell)
 from opwright.cli.main import main
-status = main()
-usage = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-print(sum(each.ru_maxrss for each in usage), file=sys.stderr)
-sys.exit(status)"""
+sys.exit(main())"""
 
 
 def make_row(n: int, job: str, chance: random.Random) -> Row:

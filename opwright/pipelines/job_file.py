@@ -10,7 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
-import jsonschema
 import yaml
 
 from opwright.code.arguments import argument_names, takes_argument
@@ -182,6 +181,9 @@ class _Reader:
             self._fail(at, f"No step before this is named {show(name, 80)}. {nearest(name, names)}")
 
     def _require_schema(self) -> None:
+        # it is slow to import, and a command on one operator does without
+        import jsonschema
+
         version = self._fields.get("version") if isinstance(self._fields, dict) else None
         if type(version) is int and version > FORMAT_VERSION:
             raise InputError(f"{self._path} is from a newer Opwright. Upgrade to read it.")

@@ -13,7 +13,6 @@ from opwright.errors import InputError
 from opwright.models.activity import listener
 from opwright.pipelines.job import JobStep, SavedJob, default_name, is_job
 from opwright.pipelines.job_file import FORMAT_VERSION, job_in_file, may_name, read_fields
-from opwright.pipelines.job_text import changed_text, new_text
 from opwright.storage import require_writable, write_atomically
 from opwright.store.notes import Notes, back_up, notes_of, save_operator
 from opwright.store.saved import notes_path, open_operator
@@ -38,6 +37,9 @@ def require_nameable(job_path: Path, file: Path) -> None:
 
 def save_job(job: SavedJob, path: Path | None = None) -> SavedJob:
     """To its own file, or as a new one at `path`. Returns it as it then reads."""
+    # ruamel is slow to import, and most commands write no job
+    from opwright.pipelines.job_text import changed_text, new_text
+
     destination = require_job_path(path or _file_of(job))
     job = _fit_to_share(job, destination)
     fields = _job_fields(job, destination.parent)
