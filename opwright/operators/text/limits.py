@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 
-def limits(low: Any, high: Any, usual: tuple[float, float]) -> tuple[Any, Any]:
+def limits(low: Any, high: Any, usual: tuple[float, float]) -> tuple[float, float]:
     """One that is given alone leaves the other side open. With neither, they are `usual`."""
     if low is None and high is None:
         return usual
