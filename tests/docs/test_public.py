@@ -27,7 +27,7 @@ from tests.helpers import EXAMPLES, ROOT, jsonl
 TEXT = {name: page.read_text(encoding="utf-8") for name, page in MANUAL.items()}
 FLAG = r"(?<![\w-])--[a-z][a-z-]*"
 # of uv, uvicorn and the benchmarks
-OTHERS_FLAGS = {"--python", "--project", "--host", "--peers-python", "--why", "--few"}
+OTHERS_FLAGS = {"--python", "--project", "--host", "--peers-python", "--why", "--few", "--library"}
 
 
 def table(page, header):
