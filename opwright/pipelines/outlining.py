@@ -146,11 +146,23 @@ def _with_steps(job: SavedJob, planned: list[_Step], files: Mapping[str, Path]) 
                 )
         step = replace(step, reads=_source(given.reads, job, names, files))
         job = replace(job, steps=[*job.steps, _from_library(step, given)])
+        if DATA in pairs.values() and not _starts_from_data(job, job.steps[-1]):
+            raise InputError(
+                f'"tables" cannot hold {DATA}. Start that step "from" {DATA}, with the other table '
+                f'in "tables", or name an earlier step that reads {DATA}.'
+            )
         names[given.name] = name
         if given.output:
             job = replace(job, outputs=job.outputs | {_identifier(given.output, {}): name})
     is_plain = list(job.outputs.values()) == [job.steps[-1].name]
     return replace(job, outputs={}) if is_plain else job
+
+
+def _starts_from_data(job: SavedJob, step: JobStep) -> bool:
+    source = job.input_of(step)
+    if isinstance(source, Path):
+        return False
+    return source == DATA or _starts_from_data(job, job.step(source))
 
 
 def _source(

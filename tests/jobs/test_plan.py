@@ -113,3 +113,13 @@ def test_eval_scores_a_whole_job_without_showing_its_result(cli, model):
     totals = cli("eval", "tasks.jsonl", "--json").json
     assert (totals["solved"], totals["overclaimed"], totals["usage"]["calls"]) == (1, 1, 4)
     assert "7171" not in json.dumps(model.requests)
+
+
+def test_a_plan_that_would_lose_the_data_is_sent_back(shop, model):
+    lost = {"name": "join", "does": "Join", "from": "customers", "tables": ["data"]}
+    unique = {"name": "unique", "does": "x", "use": "dedup_exact", "set": {"input_key": "order"}}
+    model.replies = [outline(lost), outline(unique)]
+    files = {"customers": "customers.csv"}
+
+    assert opwright.plan("Join them", "orders.csv", out="new.yaml", files=files).success
+    assert '"tables" cannot hold data' in model.prompt(1)
