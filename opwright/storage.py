@@ -1,6 +1,7 @@
 """Where Opwright keeps things, and how it replaces a file without ever leaving half of one."""
 
 import errno
+import hashlib
 import os
 import shutil
 import uuid
@@ -21,6 +22,15 @@ def home() -> Path:
 def is_file(path: Path) -> bool:
     """False also for a name that no file can have, where `Path.is_file` raises."""
     return os.path.isfile(path)  # noqa: PTH113
+
+
+def checksum(path: Path) -> str:
+    """The SHA-256 of what the file holds."""
+    found = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            found.update(block)
+    return found.hexdigest()
 
 
 def stamp(path: Path) -> tuple[str, int, int, int] | None:

@@ -13,7 +13,7 @@ from opwright.authoring.result import Result
 from opwright.checking.kinds.wording import describe_question, describe_reach
 from opwright.commands.setup import Setup
 from opwright.data.readers import Data
-from opwright.datagenflow import options, review, seeds
+from opwright.datagenflow import review, seeds
 from opwright.datagenflow.cache import TraceCache
 from opwright.datagenflow.hosting import HostContext, Outputs
 from opwright.datagenflow.job_blocks import run_job_block, state_of, under_the_data_folder
@@ -69,8 +69,6 @@ async def plan_block(
 
     async def work(model: ChosenModel) -> Outputs:
         seed = seeds.with_usual_names(state_of(host, OUTPUTS))
-        # a value that is neither true nor false must not pass for false
-        options.switch("private", seed.get("private"), False)
         setup = replace(_setup_in(seed), chosen=model)
         read = [setup.data, setup.examples, _rows_or_file(seed, "expect"), *setup.files.values()]
         known = [seeds.identity(each) for each in read]

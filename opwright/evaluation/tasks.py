@@ -12,8 +12,7 @@ from opwright.data.readers import list_files, read_rows
 from opwright.data.streams import open_source
 from opwright.errors import InputError
 from opwright.operators.contract import Row
-from opwright.pipelines.keys import checksum
-from opwright.storage import StrPath, require_readable
+from opwright.storage import StrPath, checksum, require_readable
 from opwright.target import bounded_target
 from opwright.text import digest, encodable, show
 

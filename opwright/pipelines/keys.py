@@ -1,7 +1,6 @@
 """A step's result is kept under a digest of all that it depends on."""
 
 import ast
-import hashlib
 import re
 import sys
 import uuid
@@ -16,7 +15,7 @@ from opwright.pipelines.results import StepInput
 from opwright.runner.checkpoint import is_rereadable
 from opwright.runner.job import Job
 from opwright.runner.plan import Step
-from opwright.storage import stamp
+from opwright.storage import checksum, stamp
 from opwright.text import digest
 
 HASHED_BYTES = 32 << 20
@@ -55,14 +54,6 @@ def _about(step: Step, tables: dict[str, str], run: str) -> list[object]:
     moment = run if _READS_THE_TIME.search(program.source) else None
     packages = _packages(program.source)
     return [step.name, program.source, program.options, files, packages, day, moment]
-
-
-def checksum(path: Path) -> str:
-    found = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            found.update(block)
-    return found.hexdigest()
 
 
 def _packages(source: str) -> list[object]:

@@ -10,11 +10,11 @@ from typing import Any
 
 import opwright
 from opwright.pipelines.job import JobStep, SavedJob
-from opwright.pipelines.keys import HASHED_BYTES, checksum
+from opwright.pipelines.keys import HASHED_BYTES
 from opwright.pipelines.results import StepInput
 from opwright.runner.job import Settings
 from opwright.runner.summary import Summary
-from opwright.storage import is_file, write_atomically
+from opwright.storage import checksum, is_file, write_atomically
 
 FORMAT_VERSION = 1
 

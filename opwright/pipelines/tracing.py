@@ -181,7 +181,8 @@ def _through_stream(
 ) -> list[Record]:
     positions = {record.number for record in rows}
     dropped = {at: e for e in result.entries(DROPPED) if (at := _position(e, result)) in positions}
-    for position, entry in list(dropped.items())[:1]:
+    if dropped:
+        position, entry = next(iter(dropped.items()))
         _explain(result, Record(position, entry["row"]), told)
         if original := entry.get("duplicate_of"):
             at = _position(original, result)

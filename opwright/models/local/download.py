@@ -1,11 +1,11 @@
 """Fetches a model's files into the hub's own cache, going on from where a download stopped."""
 
 import fcntl
-import hashlib
 import re
 from pathlib import Path
 
 from opwright.errors import RefusedError
+from opwright.storage import checksum
 
 _SHA256 = re.compile("[0-9a-f]{64}")
 
@@ -54,11 +54,8 @@ def _fetch_blob(url: str, blob: Path, size: int, shown_as: str) -> None:
             expected_size=size,
             displayed_filename=shown_as,
         )
-        file.seek(0)
-        checksum = hashlib.sha256()
-        while block := file.read(1 << 20):
-            checksum.update(block)
-        if checksum.hexdigest() != blob.name:
+        file.flush()
+        if checksum(partial) != blob.name:
             partial.unlink()
             raise RefusedError(f"{shown_as} was damaged on its way. Run the command again.")
         partial.rename(blob)
