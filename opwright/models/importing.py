@@ -3,6 +3,8 @@
 import gc
 import os
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from types import ModuleType
 
@@ -14,10 +16,11 @@ def load_litellm() -> ModuleType:
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
     # litellm pauses the collector for its import only in a process with one thread
-    collecting, variables = gc.isenabled(), set(os.environ)
+    collecting = gc.isenabled()
     gc.disable()
     try:
-        import litellm
+        with _without_dotenv():
+            import litellm
 
         # its million objects go straight to the oldest generation, which saves two walks over
         # them. not where a host has frozen objects, since those would thaw too
@@ -27,12 +30,23 @@ def load_litellm() -> ModuleType:
     finally:
         if collecting:
             gc.enable()
-        # the import reads a .env file, which must not change our model or limits in mid-run
-        for name in set(os.environ) - variables:
-            if name.startswith(("OPWRIGHT_", "DF_")):
-                del os.environ[name]
     # otherwise every error prints advice on stdout
     litellm.suppress_debug_info = True
     # older releases set this off with every reply, over a type of their own
     warnings.filterwarnings("ignore", "(?s)Pydantic serializer warnings.*`StreamingChoices`")
     return litellm
+
+
+@contextmanager
+def _without_dotenv() -> Iterator[None]:
+    """In its default mode litellm exports a `.env` file, whose address would then be sent a key
+    from the shell. `variables.py` reads that file, and keeps the two apart."""
+    mode = os.environ.get("LITELLM_MODE")
+    os.environ["LITELLM_MODE"] = "PRODUCTION"
+    try:
+        yield
+    finally:
+        if mode is None:
+            del os.environ["LITELLM_MODE"]
+        else:
+            os.environ["LITELLM_MODE"] = mode

@@ -42,6 +42,9 @@ _NAMES = {r"gpt-[3-9]|o\d|text-embedding-(3|ada)": "openai", "claude-": "anthrop
 
 def provider_of(name: str) -> str:
     """Where litellm sends this model when it is given no address. Empty if it would not know."""
+    # it enters litellm's list of providers when it is first called, but is no service
+    if name.startswith(LOCAL_PREFIX):
+        return ""
     prefix, slash, _ = name.partition("/")
     if slash:
         return prefix if prefix in SERVICES or prefix in load_litellm().provider_list else ""

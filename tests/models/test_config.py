@@ -5,6 +5,7 @@ import pytest
 
 from opwright import InputError
 from opwright.models.config import DEFAULT_MODEL, api_root, describe_model, resolve_model
+from opwright.models.importing import load_litellm
 
 OURS = {"OPWRIGHT_MODEL": "ours", "OPWRIGHT_API_BASE": "http://a.test/v1", "OPWRIGHT_API_KEY": "ka"}
 THEIRS = {"DF_MODEL": "df", "DF_API_URL": "http://b.test/v1/chat/completions", "DF_API_KEY": "kb"}
@@ -63,12 +64,20 @@ def test_a_whole_endpoint_is_cut_to_its_root(end):
     assert api_root("http://a.test/v1" + end) == "http://a.test/v1"
 
 
-def test_the_env_file_that_litellm_reads_changes_no_setting_of_ours(tmp_path, monkeypatch):
+def test_importing_litellm_exports_nothing_from_the_env_file(tmp_path, monkeypatch):
     monkeypatch.delenv("LITELLM_MODE")
     monkeypatch.setenv("OPWRIGHT_MEMORY", "1")
-    names = ["OPWRIGHT_MEMORY", "OPWRIGHT_TIMEOUT", "DF_MODEL", "SOME_PROVIDER_API_KEY"]
+    names = ["OPWRIGHT_MEMORY", "OPWRIGHT_TIMEOUT", "OPENAI_API_BASE", "LITELLM_MODE"]
     (tmp_path / ".env").write_text("".join(f"{name}=2\n" for name in names))
     code = "import os; from opwright.models.importing import load_litellm; load_litellm(); "
     line = [sys.executable, "-c", f"{code}print(*map(os.getenv, {names}))"]
 
-    assert subprocess.check_output(line, text=True).split() == ["1", "None", "None", "2"]
+    assert subprocess.check_output(line, text=True).split() == ["1", "None", "None", "None"]
+
+
+def test_where_a_key_goes_does_not_change_once_the_embedded_model_has_run(resolve, monkeypatch):
+    litellm = load_litellm()
+    monkeypatch.setattr(litellm, "provider_list", [*litellm.provider_list, "local"])
+    variables = {"OPWRIGHT_MODEL": DEFAULT_MODEL, "OPWRIGHT_API_KEY": "k"}
+
+    assert resolve(variables, "openai/a") == ("openai/a", "", "k")
