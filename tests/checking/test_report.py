@@ -115,6 +115,15 @@ def test_repeats_are_free_and_probes_keep_to_their_budget(check, model):
     assert not any("differ" in warning for warning in result.warnings)
 
 
+@pytest.mark.parametrize("times", [1, 2])
+def test_rows_that_ask_the_same_share_an_answer_unless_they_ask_again(check, model, times):
+    model.fallback = lambda prompt: f"answer {len(model.requests)}"
+    body = f'return {{"k": [self.llm_serving.generate("A word?") for _ in range({times})]}}'
+    check(operator("map", body))
+
+    assert len(model.requests) == 1 + (times - 1) * len(ROWS)
+
+
 def test_a_prompt_that_leaves_out_the_row_shows_nothing(check, model):
     model.fallback = lambda prompt: f"answer {len(model.requests)}"
     ask = 'return {"mood": self.llm_serving.generate("What is the mood of this text?")}'
