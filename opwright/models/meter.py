@@ -8,7 +8,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from opwright.models.prices import Price
-from opwright.models.spending import Claim, Spending, require_price
+from opwright.models.spending import Claim, Spending, bounds_of, require_price
 from opwright.models.throttle import Throttle
 from opwright.models.usage import Usage
 
@@ -31,15 +31,15 @@ class Meter:
     def __init__(
         self, max_cost: float | None = None, rpm: float | None = None, tpm: float | None = None
     ) -> None:
-        self._spending = None if max_cost is None else Spending(max_cost)
+        self.spending = None if max_cost is None else Spending(max_cost)
         self._rates = rpm, tpm
         self._lines: dict[str, Line] = {}
 
     def line(self, model: str, price: Price | None) -> "Line":
         """Services limit each model apart."""
         if model not in self._lines:
-            is_paid = self._spending and require_price(price, model).of(1, 1)
-            spending = self._spending if is_paid else None
+            is_paid = self.spending and require_price(price, model).of(1, 1)
+            spending = self.spending if is_paid else None
             self._lines[model] = Line(Throttle(*self._rates), spending, price)
         return self._lines[model]
 
@@ -60,7 +60,7 @@ class Line:
                 if not (wait := self.throttle.wait(time.monotonic())):
                     if not (self.spending and self._price):
                         break
-                    if claim := self.spending.claim(parameters, size, self._price):
+                    if claim := self.spending.claim(bounds_of(parameters, size), self._price):
                         break
                 # a reply may shorten the wait, by using fewer tokens than was guessed
                 await asyncio.sleep(min(wait, 0.25) or _LOOK_SECONDS)

@@ -1,7 +1,8 @@
 """`--max-cost`: no call starts unless the most that it can cost still fits."""
 
 import threading
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 from typing import Any
 
 from opwright.errors import CostLimitError, InputError
@@ -11,6 +12,19 @@ from opwright.text import dollars
 # a reply needs a bound, or its cost has none
 _REPLY_TOKENS, _REPLY_TOKENS_IF_UNLISTED, _FEWEST_REPLY_TOKENS = 16384, 4096, 16
 _LIMITS = ("max_tokens", "max_completion_tokens")
+# on a cluster, a claim that is this old may be a dead worker's, and so never be settled
+_PATIENCE_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """How large a request and its reply can be. It holds no prompt or key, so it may travel."""
+
+    # no token is shorter than a byte
+    prompt_bytes: int
+    reply_tokens: int
+    # the option that limits the reply
+    option: str
 
 
 @dataclass(frozen=True)
@@ -22,36 +36,37 @@ class Claim:
     bound: dict[str, int]
     # the reply has less room than it would have had with more money left
     is_tight: bool = False
+    made: float = field(default_factory=time.monotonic)
 
 
 class Spending:
-    def __init__(self, limit: float) -> None:
-        self.limit, self.spent = limit, 0.0
+    def __init__(self, limit: float, spent: float = 0.0) -> None:
+        self.limit, self.spent = limit, spent
         self._claims: list[Claim] = []
         # the most tokens that a service has added to a prompt; None before the first reply
         self._added: int | None = None
         self._longest_reply = _FEWEST_REPLY_TOKENS
         self._lock = threading.Lock()
 
-    def claim(self, parameters: dict[str, Any], size: int, price: Price) -> Claim | None:
-        """None means to wait for the calls in flight. No token is shorter than one of `size`."""
-        name = next((name for name in _LIMITS if parameters.get(name)), _LIMITS[0])
-        reply = _reply_tokens(parameters, name)
+    def claim(self, bounds: Bounds, price: Price) -> Claim | None:
+        """None means to wait for the calls in flight."""
+        reply = bounds.reply_tokens
         with self._lock:
-            left = self.limit - self.spent - sum(claim.dollars for claim in self._claims)
-            prompt = size + (self._added or 0)
+            left = self.limit - self.most_spent()
+            prompt = bounds.prompt_bytes + (self._added or 0)
 
             def most(reply: int) -> float:
                 return price.of(prompt, reply, cache_written=prompt)
 
-            if self._claims and (most(reply) > left or self._added is None):
+            if self._awaits_a_reply() and (most(reply) > left or self._added is None):
                 return None
             if is_tight := most(reply) > left:
                 a_token = most(1) - most(0)
                 reply = int((left - most(0)) / a_token) if a_token else 0
-                if reply < min(self._longest_reply, _reply_tokens(parameters, name)) or reply <= 0:
+                if reply < min(self._longest_reply, bounds.reply_tokens) or reply <= 0:
                     raise self.reached()
-            self._claims.append(Claim(most(reply), {name: reply} if reply else {}, is_tight))
+            bound = {bounds.option: reply} if reply else {}
+            self._claims.append(Claim(most(reply), bound, is_tight))
             return self._claims[-1]
 
     def settle(self, claim: Claim, cost: float) -> None:
@@ -63,11 +78,22 @@ class Spending:
         self._added = max(self._added or 0, added_tokens)
         self._longest_reply = max(self._longest_reply, reply_tokens)
 
+    def most_spent(self) -> float:
+        return self.spent + sum(claim.dollars for claim in self._claims)
+
     def reached(self) -> CostLimitError:
         return CostLimitError(
             f"Stopped at the cost limit of {dollars(self.limit)}: {dollars(self.spent)} is spent, "
             "and the next call could pass it."
         )
+
+    def _awaits_a_reply(self) -> bool:
+        return bool(self._claims) and time.monotonic() - self._claims[-1].made < _PATIENCE_SECONDS
+
+
+def bounds_of(parameters: dict[str, Any], prompt_bytes: int) -> Bounds:
+    option = next((name for name in _LIMITS if parameters.get(name)), _LIMITS[0])
+    return Bounds(prompt_bytes, _reply_tokens(parameters, option), option)
 
 
 def require_price(price: Price | None, model: str) -> Price:

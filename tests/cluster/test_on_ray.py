@@ -239,6 +239,26 @@ def test_model_calls_are_shared_out_summed_and_paid_once(cluster, op, model, tmp
     assert not parts(".rejects")
 
 
+def test_all_workers_keep_to_one_cost_limit_and_the_run_resumes(cluster, op, model, tmp_path):
+    jsonl(tmp_path / "in.jsonl", [{"n": n, "text": "x" * 300} for n in range(150)])
+    name = op("ask", "map", "return {'a': self.llm_serving.generate(str(row['n']))}")
+    model.fallback = lambda prompt: time.sleep(0.1) or f"re {prompt}"
+    # a call costs 6 cents, so the limit is met in a later part
+    flags = [name, "--data", "in.jsonl", *on(cluster), "--model-option", "max_tokens=5"]
+    flags += ["--model-option", "input_cost_per_token=0.001"]
+    flags += ["--model-option", "output_cost_per_token=0.01"]
+    stopped = command("apply", *flags, "--max-cost", "6")
+
+    assert stopped.returncode == 1 and "Traceback" not in stopped.stderr
+    assert "cost limit of $6.00" in stopped.stderr and "--resume" in stopped.stderr
+    assert 5.8 < 0.06 * len(model.requests) <= 6
+
+    resumed = command("apply", *flags, "--max-cost", "6", "--resume")
+
+    assert (resumed.returncode, len(model.requests)) == (0, 150), resumed.stderr
+    assert len([row for path in parts() for row in read_jsonl(path)]) == 150
+
+
 def test_a_path_that_only_this_command_sees_is_named(cluster, op, tmp_path):
     (tmp_path / "private").mkdir()
     hide = 'mount -t tmpfs none private && echo "{}" > private/in.jsonl && exec "$@"'

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 import opwright
+from opwright.models import spending
+from opwright.models.prices import Price
 from opwright.runner.cluster.task import NodeJob
 from tests.helpers import ASKS, CRASHES, ROWS, jsonl, operator, read_jsonl
 from tests.scripted import ScriptedModel, completion, failure, fenced
@@ -54,6 +56,15 @@ def test_the_limit_holds_when_every_reply_is_as_long_as_it_may_be(apply, model):
 
     assert 0.9 < stopped.json["cost"] <= 1
     assert ("cost limit" in stopped.err, stopped.json["rejected"]) == (True, 0)
+
+
+def test_a_claim_that_is_never_settled_counts_in_full_but_is_not_waited_for(monkeypatch):
+    account, price, bounds = spending.Spending(1), Price(PRICE), spending.Bounds(10, 59, "most")
+    account.claim(bounds, price)
+    assert account.claim(bounds, price) is None
+
+    monkeypatch.setattr(spending, "_PATIENCE_SECONDS", 0)
+    assert account.claim(bounds, price).bound == {"most": 39}
 
 
 @pytest.mark.parametrize(

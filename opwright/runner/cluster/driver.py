@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
@@ -15,10 +16,12 @@ import ray
 import ray.data
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from opwright.errors import InputError, OpwrightError
+from opwright.errors import CostLimitError, InputError, OpwrightError
 from opwright.models.config import ModelConfig
+from opwright.models.prices import Price
+from opwright.models.spending import Bounds, Claim, Spending
 from opwright.runner.cluster.parts import Part, Span, divide, lines_in, part_bytes
-from opwright.runner.cluster.process import Connected, DriverRequest, Event, unreachable
+from opwright.runner.cluster.process import Connected, DriverRequest, Event, Spent, unreachable
 from opwright.runner.cluster.stages import run_stages
 from opwright.runner.cluster.task import NodeJob, node_problem, version_problem
 from opwright.runner.summary import ApplyError
@@ -72,7 +75,12 @@ def _run(request: DriverRequest) -> Iterator[Connected | Event]:
     todo = [(index, part) for index, part in enumerate(parts) if index not in request.finished]
     workers = min(workers, len(todo))
     yield f"Running {count(len(todo), 'part')} on up to {count(workers, 'Ray worker')}."
-    yield from run_stages(_RayData(request, workers), node_job.shared_among(workers), todo)
+    node_job = node_job.shared_among(workers)
+    if request.max_cost is not None:
+        node_job = replace(node_job, spending=_SharedSpending(request.max_cost, request.spent))
+    yield from run_stages(_RayData(request, workers), node_job, todo)
+    if node_job.spending:
+        yield Spent(node_job.spending.most_spent())
 
 
 def _connect(request: DriverRequest) -> None:
@@ -134,6 +142,36 @@ def _divide(node_job: NodeJob, workers: int, uses_model: bool) -> list[Part]:
 
     total = sum(node_job.sizes[file.path] for file in node_job.files)
     return divide(node_job.files, part_bytes(total, workers, uses_model), count_on_nodes)
+
+
+class _SharedSpending(Spending):
+    """Stands in, on every worker, for one `Spending` that lives in an actor beside the driver."""
+
+    def __init__(self, limit: float, spent: float) -> None:
+        here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+        actor: Any = ray.remote(Spending)
+        self._actor = actor.options(num_cpus=0, scheduling_strategy=here).remote(limit, spent)
+
+    def claim(self, bounds: Bounds, price: Price) -> Claim | None:
+        try:
+            claim: Claim | None = ray.get(self._actor.claim.remote(bounds, price))
+        # Ray has put its own traceback in the message
+        except CostLimitError:
+            raise self.reached() from None
+        return claim
+
+    def settle(self, claim: Claim, cost: float) -> None:
+        ray.get(self._actor.settle.remote(claim, cost))
+
+    def note(self, added_tokens: int, reply_tokens: int) -> None:
+        self._actor.note.remote(added_tokens, reply_tokens)
+
+    def most_spent(self) -> float:
+        return float(ray.get(self._actor.most_spent.remote()))
+
+    def reached(self) -> CostLimitError:
+        error: CostLimitError = ray.get(self._actor.reached.remote())
+        return error
 
 
 class _RayData:

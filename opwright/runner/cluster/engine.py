@@ -14,7 +14,7 @@ from opwright.models.activity import listener
 from opwright.models.config import LOCAL_PREFIX, describe_model
 from opwright.runner.checkpoint import identify, large_inputs
 from opwright.runner.cluster.folder import Folder, Plan, open_folder, require_folder
-from opwright.runner.cluster.process import DriverRequest, run_driver
+from opwright.runner.cluster.process import DriverRequest, Spent, run_driver
 from opwright.runner.cluster.task import Attempt, NodeJob, with_absolute_paths
 from opwright.runner.cluster.totals import add_rows, add_usage
 from opwright.runner.input_checks import InputChecks, MissingFieldError
@@ -83,7 +83,6 @@ def _require_possible(job: Job, outputs: Outputs) -> Path:
     for flag, given, way in (
         ("--limit", job.settings.limit, "Try the first rows with --engine local."),
         ("--max-calls", job.settings.max_calls, "Use --engine local, or give less data."),
-        ("--max-cost", job.settings.max_cost, "Use --engine local, or see --estimate first."),
         ("--log", outputs.log, "Log a trial with --engine local and --limit."),
     ):
         if given is not None:
@@ -140,6 +139,9 @@ def _run_parts(
                 notice(event)
             elif isinstance(event, list):
                 folder.begin(event)
+            elif isinstance(event, Spent):
+                if spending := job.settings.meter().spending:
+                    spending.spent = event.dollars
             else:
                 add_usage(summary, event.summary)
                 # each part opens its files anew, and its offsets fit only the file that was divided
@@ -187,7 +189,10 @@ def _request(
     )
     model, settings = job.model() if job.uses_model() else None, job.settings
     parts, finished = folder.plan.parts, set(folder.finished)
-    return DriverRequest(node_job, model, settings.address, settings.workers, parts, finished)
+    request = DriverRequest(node_job, model, settings.address, settings.workers, parts, finished)
+    if model and (spending := settings.meter().spending):
+        return replace(request, max_cost=spending.limit, spent=spending.spent)
+    return request
 
 
 def _publish(folder: Folder, outputs: Outputs, summary: Summary) -> None:

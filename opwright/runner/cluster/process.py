@@ -44,6 +44,9 @@ class DriverRequest:
     # empty when the input has yet to be divided
     parts: list[Part]
     finished: set[int]
+    # in dollars: --max-cost, and what the command has spent before this run
+    max_cost: float | None = None
+    spent: float = 0.0
     # the user's, where a Ray of our own was given another
     home: str = field(default_factory=lambda: str(Path.home()))
 
@@ -52,8 +55,15 @@ class Connected:
     """The driver has reached its cluster."""
 
 
-# a notice, the parts once the input is divided, or a part that has been run
-Event = str | list[Part] | Attempt
+@dataclass(frozen=True)
+class Spent:
+    """By the command, once the run is over."""
+
+    dollars: float
+
+
+# a notice, the parts once the input is divided, a part that has been run, or the final cost
+Event = str | list[Part] | Attempt | Spent
 
 
 def unreachable(address: str | None, cause: object) -> OpwrightError:

@@ -33,6 +33,7 @@ from opwright.sandbox.preflight import confinement_problem
 
 if TYPE_CHECKING:
     from opwright.models.meter import Meter
+    from opwright.models.spending import Spending
 
 T = TypeVar("T")
 _SHARE = (
@@ -63,6 +64,8 @@ class NodeJob:
     # requests and tokens a minute
     rpm: float | None = None
     tpm: float | None = None
+    # under --max-cost, the one account that all the workers draw on
+    spending: "Spending | None" = None
 
     def shared_among(self, workers: int) -> "NodeJob":
         rpm, tpm = (most and most / workers for most in (self.rpm, self.tpm))
@@ -156,6 +159,8 @@ def attempted(
         tpm=node_job.tpm,
         meters=_meters_of(node_job.staging),
     )
+    if node_job.spending:
+        settings.meter().spending = node_job.spending
     job = Job(node_job.steps, [], node_job.files, settings, node_job.limits, 1, chosen_model=model)
     # a stream that comes next says which line it failed on, or left out
     job.tracks_lines = any(step.is_stream for step in job.steps)
