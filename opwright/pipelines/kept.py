@@ -7,7 +7,8 @@ import fcntl
 import os
 import shutil
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from opwright.errors import InputError
@@ -69,6 +70,16 @@ class Kept:
         with suppress(OSError):
             _private_folder(kept_folder()).joinpath(key).mkdir(exist_ok=True)
         return self._hold(kept_folder() / key, fcntl.LOCK_EX)
+
+    @contextmanager
+    def borrowing(self, folder: Path) -> Iterator[bool]:
+        """Keeps other runs out of a folder for a moment. False if one of them has it."""
+        lock = _lock(folder, fcntl.LOCK_EX)
+        try:
+            yield lock is not None or folder in self._locks
+        finally:
+            if lock is not None:
+                os.close(lock)
 
     def add(self, key: str, folder: Path) -> Path:
         """Moves a finished folder in, if there is room. Returns where it then is."""

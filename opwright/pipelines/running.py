@@ -14,6 +14,7 @@ from opwright.errors import InputError
 from opwright.models.usage import Usage
 from opwright.pipelines.job import DATA, JobStep, SavedJob
 from opwright.pipelines.kept import Kept
+from opwright.pipelines.kept_answers import JOURNAL, answers_key, marks_of, take_over_answers
 from opwright.pipelines.keys import data_key, step_key
 from opwright.pipelines.one_step import run_step
 from opwright.pipelines.results import ROWS, About, StepInput, StepResult, about_of, files_of
@@ -21,7 +22,6 @@ from opwright.runner.job import Job, Settings, job_for
 from opwright.runner.plan import Step, make_step
 from opwright.runner.summary import ApplyError, Summary
 from opwright.sandbox.limits import Limits
-from opwright.text import digest
 
 # by step, in the job's order
 Results = dict[str, StepResult]
@@ -97,7 +97,7 @@ class StepRunner:
             key = step_key(job, rows, checksums, self._id)
         was_kept = self._at_hand(key)
         if not was_kept:
-            self._found[key] = self._make(key, job, rows)
+            self._found[key] = self._make(key, job, rows, earlier)
         folder, about = self._found[key]
         follows_a_part = any(r and r.is_partial for r in (rows.result, *tables.values()))
         is_partial = follows_a_part or about.summary.rows_in == most
@@ -126,15 +126,16 @@ class StepRunner:
                     self._found[key] = folder, about
         return key in self._found and self._found[key][1].has_dropped >= self.keep_dropped
 
-    def _make(self, key: str, job: Job, rows: StepInput) -> tuple[Path, About]:
+    def _make(self, key: str, job: Job, rows: StepInput, earlier: Results) -> tuple[Path, About]:
         folder, scratch = self.folder / key, self.folder / "scratch"
         for made in (folder, scratch):
             shutil.rmtree(made, ignore_errors=True)
             made.mkdir(parents=True)
         job.cancel, job.scratch, job.tracks_lines = self.cancel, scratch, True
         try:
+            journal = self._journal(job, rows, earlier)
             with self.showing(job):
-                about = run_step(job, rows, folder, self._journal(job), self.keep_dropped)
+                about = run_step(job, rows, folder, journal, self.keep_dropped)
         except BaseException as error:
             shutil.rmtree(folder, ignore_errors=True)
             if isinstance(error, ApplyError) and error.summary:
@@ -147,16 +148,19 @@ class StepRunner:
             folder = self.kept.add(key, folder)
         return folder, about
 
-    def _journal(self, job: Job) -> Path:
-        """Answers outlast options and rows: a prompt that comes again is not paid for again."""
-        key = "answers-" + digest(job.model_digest(), job.steps[0].name)
+    def _journal(self, job: Job, rows: StepInput, earlier: Results) -> Path:
+        """Answers outlast names, options and rows: no prompt is paid for again."""
+        key = answers_key(job)
         if not job.uses_model():
             return self.folder / key
         if not self.reuses:
             self.kept.discard(key)
         folder = self.kept.claim(key) or self.folder / key
         folder.mkdir(exist_ok=True)
-        return folder / "answers.sqlite"
+        for mark in marks_of(job, rows, earlier.values()):
+            if not self.reuses or take_over_answers(folder, mark, self.kept):
+                (folder / mark).touch()
+        return folder / JOURNAL
 
 
 def chain_of(steps: list[JobStep], data: Data, settings: Settings, earlier: Results) -> Job:

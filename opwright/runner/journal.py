@@ -36,6 +36,16 @@ class Journal:
         with _as_os_errors():
             self._db.execute("insert or replace into answers values (?, ?)", (key, answer))
 
+    def take_from(self, other: Path) -> None:
+        """The answers that it lacks, from a journal that nobody has open."""
+        with _as_os_errors():
+            self._db.execute("attach ? as other", (str(other),))
+            self._db.executescript(
+                "insert into answers select * from other.answers where answer is not null "
+                "on conflict (key) do update set answer = coalesce(answer, excluded.answer);"
+                "detach other"
+            )
+
     def close(self) -> None:
         self._db.close()
 

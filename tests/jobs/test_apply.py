@@ -86,6 +86,35 @@ def test_no_model_call_is_paid_twice(cli, model):
     assert numbers("--set", "maximum=9") == [1, 3, 4, 5, 6] and len(model.requests) == 5
 
 
+def test_a_step_that_is_renamed_moved_or_reworded_pays_for_nothing_again(model):
+    model.fallback = lambda prompt: prompt.upper()
+    data = jsonl(Path("rows.jsonl"), ROWS)
+    asking = 'return {"%s": self.llm_serving.generate("%s " + row["text"])}'
+    mood = {"use": step_file("mood.py", "map", asking % ("m", "Mood"))}
+    topic = {"use": step_file("topic.py", "map", asking % ("t", "Topic"))}
+    first = opwright.apply(job_file(mood, topic), data)
+
+    assert opwright.apply(job_file(mood | {"name": "a"}, topic | {"name": "b"}), data) == first
+    # they trade places and names, so each gets other rows
+    assert opwright.apply(job_file(topic | {"name": "a"}, mood | {"name": "b"}), data) == first
+    reworded = step_file("new.py", "map", asking % ("feeling", "Mood"))
+    assert opwright.apply(job_file(reworded), data)[0]["feeling"] == first[0]["m"]
+    assert len(model.requests) == 6
+    opwright.apply(job_file(mood | {"name": "c"}), data, fresh=True)
+    assert len(model.requests) == 9
+
+
+def test_two_steps_that_ask_for_chance_keep_answers_of_their_own(model):
+    model.replies = ["heads", "tails"]
+    data = jsonl(Path("rows.jsonl"), ROWS[:1])
+    toss = step_file("toss.py", "map", 'return {"side": self.llm_serving.generate("Toss")}')
+    for one, two in (("a", "b"), ("c", "d")):
+        steps = [{"use": toss, "name": name, "from": "data"} for name in (one, two)]
+        job = job_file(*steps, outputs={"one": one, "two": two})
+        opwright.apply(job, data, "o.jsonl", model_options={"temperature": 1})
+        assert [read_jsonl(f"o.{n}.jsonl")[0]["side"] for n in ("one", "two")] == ["heads", "tails"]
+
+
 def test_a_step_reads_an_earlier_result_and_there_are_named_outputs(cli, shop):
     count = step_file("count.py", "transform", 'yield {"n": sum(1 for _ in rows)}')
     Path("share.py").write_text(

@@ -1,0 +1,51 @@
+"""Finds the answers that a step has paid for, whatever it was called and wherever it stood.
+
+Each name has a journal. Empty files beside it mark the code and the rows that it has served, and a
+step first takes over the answers of the other journals that bear one of its marks.
+"""
+
+from collections.abc import Iterable
+from contextlib import closing, suppress
+from pathlib import Path
+
+from opwright.pipelines.kept import Kept, kept_folder
+from opwright.pipelines.results import StepInput, StepResult
+from opwright.runner.job import Job
+from opwright.runner.journal import Journal
+from opwright.text import digest
+
+JOURNAL = "answers.sqlite"
+
+
+def answers_key(job: Job) -> str:
+    return "answers-" + digest(job.model_digest(), job.steps[0].name)
+
+
+def marks_of(job: Job, rows: StepInput, earlier: Iterable[StepResult]) -> list[str]:
+    (step,) = job.steps
+    source = step.program.source
+    # an operator that is used twice with a temperature is meant to get two answers
+    twins = [r for r in earlier if r.program.source == source and r.step.name != step.name]
+    turn = len(twins) if job.model().parameters().get("temperature") else 0
+    marked = ([source, step.program.options], rows.key)
+    return ["mark-" + digest(job.model_digest(), turn, each) for each in marked]
+
+
+def take_over_answers(folder: Path, mark: str, kept: Kept) -> bool:
+    """From those marked since this one was, the latest first. False if one of them is in use."""
+    since, has_all = _marked_at(folder / mark), True
+    others = [file for file in kept_folder().glob(f"answers-*/{mark}") if _marked_at(file) > since]
+    for other in sorted(others, key=_marked_at, reverse=True):
+        with kept.borrowing(other.parent) as is_free:
+            has_all &= is_free
+            if is_free:
+                # a damaged journal only costs its answers
+                with suppress(OSError), closing(Journal(folder / JOURNAL)) as journal:
+                    journal.take_from(other.with_name(JOURNAL))
+    return has_all
+
+
+def _marked_at(file: Path) -> int:
+    with suppress(OSError):
+        return file.stat().st_mtime_ns
+    return 0
