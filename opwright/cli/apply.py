@@ -70,10 +70,9 @@ def run(arguments: argparse.Namespace) -> int:
         return 0
     on_ray, data = arguments.engine == "ray", shared.data_from(arguments)
     if data is None:
-        own = (
-            f" The job's own, for checking it, are in {saved.data}." if saved and saved.data else ""
-        )
-        raise InputError(f"Say which rows to run on, with --data.{own}")
+        own = saved and saved.own_data
+        hint = f" The job's own, for checking it, are in {own}." if own else ""
+        raise InputError(f"Say which rows to run on, with --data.{hint}")
     if on_ray and arguments.estimate:
         raise InputError("--estimate projects a run on this machine. Leave out --engine ray.")
     if not on_ray and not arguments.out and not arguments.estimate:
@@ -148,10 +147,7 @@ def _saved_job(arguments: argparse.Namespace) -> SavedJob | None:
     job = save_job(job, None if is_own_file else arguments.save_job)
     print(printable(f"Saved the job in {arguments.save_job}."), file=sys.stderr)
     if data is not None and not job.data:
-        print(
-            "To check it later, put its data in one folder, and name that as its `data`.",
-            file=sys.stderr,
-        )
+        print("To check it later, name files that it can read as its `data`.", file=sys.stderr)
     return job
 
 

@@ -132,7 +132,7 @@ def _outputs(result: Result, wishes: Wishes, is_saved: bool) -> Outputs:
     job = read_job(path) if is_file(path) else None
     if job and not is_saved:
         # the way from a temporary folder to the server's files means nothing anywhere else
-        job = save_job(replace(job, data=None, expect=None))
+        job = save_job(replace(job, data=(), expect=None))
     files = _files_of(job) if job else {}
     is_finished = is_saved and path == wishes.out
     if is_finished:

@@ -104,7 +104,7 @@ def output_paths(job: SavedJob, out: Path | None) -> dict[str, Path | None]:
 
 
 def _own_files(job: SavedJob) -> list[Path]:
-    named = (job.path, job.data, job.expect, *(step.use for step in job.steps), *job.side_files)
+    named = (job.path, *job.data, job.expect, *(step.use for step in job.steps), *job.side_files)
     return [path for path in named if isinstance(path, Path)]
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from opwright.data.readers import Data, read_rows
 from opwright.errors import InputError
-from opwright.pipelines.job import JobStep, SavedJob, default_name, is_job
+from opwright.pipelines.job import JobStep, SavedJob, default_name, is_job, paths_of
 from opwright.pipelines.job_file import job_in_file, read_job
 from opwright.runner.plan import per_operator
 from opwright.storage import StrPath, is_file, require_readable
@@ -51,9 +51,9 @@ def with_arguments(
 
 def on_data(job: SavedJob, data: Data | None) -> SavedJob:
     """Notes how the data is read, and that the job is to be checked on it, if it has none yet."""
-    path = Path(data) if isinstance(data, str | os.PathLike) else None
-    if path and not job.data and (is_file(path) or path.is_dir()):
-        job = replace(job, data=path)
+    paths = paths_of(data)
+    if not job.data and all(is_file(path) or path.is_dir() for path in paths):
+        job = replace(job, data=paths)
     return replace(job, reading=job.reading_for(data))
 
 

@@ -10,13 +10,13 @@ from opwright.authoring.result import Result, StepOutcome, result_of
 from opwright.authoring.steps.questions import QUESTIONS
 from opwright.checking.expected import open_expected
 from opwright.checking.kinds.review import Coverage, Question
-from opwright.commands.setup import Setup, path_of, running
+from opwright.commands.setup import Setup, running
 from opwright.data.examples import Example, read_examples_by_step
 from opwright.data.readers import Data
 from opwright.errors import InputError
 from opwright.models.activity import listener
 from opwright.pipelines.inspection import MODEL_ROWS, Inspection
-from opwright.pipelines.job import JobStep, SavedJob
+from opwright.pipelines.job import JobStep, SavedJob, paths_of
 from opwright.pipelines.origins import places_of
 from opwright.pipelines.results import StepInput, StepResult
 from opwright.pipelines.running import Results
@@ -122,8 +122,8 @@ def summed(parts: list[Coverage]) -> Coverage:
 
 
 def _is_own_data(job: SavedJob, data: Data | None) -> bool:
-    path = path_of(data)
-    return data is None or bool(job.data and path and path.resolve() == job.data.resolve())
+    given, own = ([path.resolve() for path in paths] for paths in (paths_of(data), job.data))
+    return data is None or (bool(own) and given == own)
 
 
 async def check_step(

@@ -102,7 +102,7 @@ class Inspection:
 @contextmanager
 def inspecting(job: SavedJob, setup: Setup) -> Iterator[Inspection]:
     """On the data of `setup`, or else on the job's own."""
-    data, setup = job.data if setup.data is None else setup.data, job.with_privacy(setup)
+    data, setup = job.own_data if setup.data is None else setup.data, job.with_privacy(setup)
     if data is not None and not can_be_reread(data):
         raise InputError("A job's data is read more than once, so give a file or a list.")
     outer, said = listener.get(), set[str]()

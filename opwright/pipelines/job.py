@@ -86,7 +86,7 @@ class SavedJob:
     # by name, the step whose rows each holds. With none, the last step's rows are the output
     outputs: dict[str, str] = field(default_factory=dict)
     # for checking it: rows to run on, the result wanted of those, and examples for the whole job
-    data: Path | None = None
+    data: tuple[Path, ...] = ()
     expect: Path | None = None
     ordered: bool = False
     examples: list[dict[str, Any]] = field(default_factory=list)
@@ -99,6 +99,10 @@ class SavedJob:
         """The settings, made private if the job or any of its steps is."""
         has_private_step = any(step.operator and step.operator.is_private for step in self.steps)
         return replace(settings, private=settings.private or self.private or has_private_step)
+
+    @property
+    def own_data(self) -> Data | None:
+        return one_or_several([*map(DataFile, self.data)]) if self.data else None
 
     @property
     def is_chain(self) -> bool:
@@ -173,6 +177,13 @@ def _reading_of(data: Data | None) -> dict[str, Any]:
     file = parts_of(data)[0]
     given = vars(file) | {"path": None, "types": dict(file.types)}
     return {name: value for name, value in given.items() if value}
+
+
+def paths_of(data: Data | None) -> tuple[Path, ...]:
+    """Empty for rows in memory."""
+    if not isinstance(data, str | os.PathLike):
+        return ()
+    return tuple(part.path for part in parts_of(data))
 
 
 def is_job(name: object) -> bool:

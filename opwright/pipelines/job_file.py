@@ -77,7 +77,7 @@ class _Reader:
             [],
             self._path,
             fields.get("target", ""),
-            data=self._file(["data"], fields.get("data")),
+            data=self._data(fields.get("data", [])),
             expect=self._file(["expect"], fields.get("expect")),
             ordered=fields.get("ordered", False),
             examples=fields.get("examples", []),
@@ -101,6 +101,11 @@ class _Reader:
                 self._fail(["outputs", name], "An output's name takes letters, digits, _ and -.")
             self._require_step(["outputs", name], step, job)
         return replace(job, outputs={str(k): v for k, v in fields.get("outputs", {}).items()})
+
+    def _data(self, given: str | list[str]) -> tuple[Path, ...]:
+        names = [given] if isinstance(given, str) else given
+        files = (self._file(["data", index], name) for index, name in enumerate(names))
+        return tuple(filter(None, files))
 
     def _step(self, earlier: SavedJob, entry: int, given: dict[str, Any]) -> JobStep:
         at: list[str | int] = ["steps", entry]
@@ -215,6 +220,8 @@ class _Reader:
             if isinstance(node, yaml.SequenceNode):
                 node = node.value[part]
                 line = node.start_mark.line
+            elif isinstance(node, yaml.ScalarNode):
+                break
             elif found := [pair for pair in node.value if pair[0].value == str(part)]:
                 key, node = found[0]
                 line = key.start_mark.line
@@ -235,10 +242,9 @@ def _explained(error: Any) -> tuple[Place, str]:
             )
         case "required":
             return at, f"{subject} needs `{next(key for key in rule if key not in given)}`."
-        case "type" if at[-1:] == ["data"] and isinstance(given, list):
-            return at, "`data` cannot be a list. For several files, name a folder or a glob."
         case "type":
-            return at, f"{subject} must be {_TYPES[rule]}, not {show(given, 80)}."
+            kinds = " or ".join(_TYPES[kind] for kind in ([rule] if type(rule) is str else rule))
+            return at, f"{subject} must be {kinds}, not {show(given, 80)}."
         case "enum":
             return at, f"{subject} cannot be {show(given, 80)}. {nearest(given, rule)}"
         case "const":

@@ -145,7 +145,7 @@ def _fit_to_share(job: SavedJob, path: Path) -> SavedJob:
             if isinstance(file, Path):
                 require_nameable(path, file)
     # the job runs without these
-    data = job.data if job.data and may_name(path, job.data) else None
+    data = job.data if all(may_name(path, file) for file in job.data) else ()
     expect = job.expect if data and job.expect and may_name(path, job.expect) else None
     return replace(job, steps=steps, data=data, expect=expect)
 
@@ -181,7 +181,7 @@ def _job_fields(job: SavedJob, folder: Path) -> dict[str, Any]:
         "version": FORMAT_VERSION,
         "target": job.target,
         "private": job.private,
-        "data": relative(job.data),
+        "data": relative(*job.data) if len(job.data) == 1 else [*map(relative, job.data)],
         "read": job.reading,
         "expect": relative(job.expect),
         "ordered": job.ordered,

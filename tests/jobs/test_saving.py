@@ -107,7 +107,7 @@ def test_a_new_step_counts_in_every_branch():
 
 def test_a_link_is_saved_as_the_link(cli, job):
     cli("apply", "steps/paid.py", "--data", "latest.csv", "--save-job", "new.yaml")
-    assert read_job("new.yaml").data == Path("latest.csv")
+    assert read_job("new.yaml").data == (Path("latest.csv"),)
 
 
 def test_saving_on_other_data_keeps_the_jobs_own_and_its_expected_file(cli):
@@ -144,3 +144,17 @@ def test_a_file_that_two_steps_use_is_changed_for_only_one():
     first, second = read_job("job.yaml").steps
     assert first.saved.source == PAID and "!=" in second.saved.source
     assert (second.name, second.options) == ("paid_2", {"wanted": "open"})
+
+
+def test_a_jobs_data_may_be_several_files(cli):
+    header, *lines = Path("orders.csv").read_text().splitlines(keepends=True)
+    Path("a.csv").write_text("".join([header, *lines[:2]]))
+    Path("b.csv").write_text("".join([header, *lines[2:]]))
+    both = ("--data", "a.csv", "--data", "b.csv")
+    cli("apply", "steps/paid.py", *both, "--save-job", "new.yaml", "--out", "paid.csv")
+    assert read_job("new.yaml").data == (Path("a.csv"), Path("b.csv"))
+
+    edit("new.yaml", "steps:", "expect: paid.csv\nsteps:")
+    for flags in ((), both):
+        assert cli("check", "new.yaml", *flags, "--json").json["verdict"] == "verified"
+    assert cli("apply", "new.yaml", "--data", "orders.csv", "--out", "b.csv").status == 2

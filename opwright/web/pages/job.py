@@ -112,7 +112,7 @@ def reads_of(step: JobStep) -> list[str]:
 
 async def _show_closed(workshop: Workshop, path: Path) -> Response:
     job = files.read(path)
-    own = [folder.inside(job.data)] if job.data and job.data.exists() else []
+    own = [folder.inside(data) for data in job.data if data.exists()]
     found = filter(folder.is_data, await in_daemon_thread(folder.files))
     return render(
         "job/closed.html",

@@ -56,7 +56,7 @@ async def open_job(workshop: Workshop, form: Form) -> str:
     path = files.job_path(form["file"])
     job, data = files.read(path), folder.inside(form["data"])
     # only the job itself can name a folder of data
-    if not (job.data and data == folder.inside(job.data)):
+    if data not in map(folder.inside, job.data):
         data = folder.data_file(data)
     desk = await workshop.open_job(path, data)
     await desk.check()
