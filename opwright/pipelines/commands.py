@@ -26,6 +26,7 @@ from opwright.pipelines.diffing import diff_jobs
 from opwright.pipelines.fixing import fix_job
 from opwright.pipelines.inspection import inspecting
 from opwright.pipelines.job import JobStep, SavedJob, is_job
+from opwright.pipelines.own_words import as_in_its_jobs
 from opwright.pipelines.reviewing import review_job, review_job_with_a_person
 from opwright.pipelines.tracing import Trace, trace_row
 from opwright.pipelines.wanted import Wanted
@@ -56,7 +57,7 @@ async def check(
     name: StrPath, setup: Setup, strict: bool, expect: Data | None, ordered: bool
 ) -> Result:
     if not is_job(name):
-        setup = setup.with_privacy_of(open_operator(name))
+        setup = _alone(name, setup)
         return await expecting(
             expect, ordered, setup, lambda own, _: checking.check(name, own, strict)
         )
@@ -69,7 +70,7 @@ async def check(
 async def review(name: StrPath, setup: Setup, most: int, step: str | None) -> Review:
     if not is_job(name):
         require_no_step(step)
-        return await reviewing.review(name, setup, most)
+        return await reviewing.review(name, _alone(name, setup), most)
     job = await _opened(name, setup)
     with inspecting(job, setup) as inspection:
         return await review_job(job, inspection, given_for(job, setup, None, False), most, step)
@@ -78,7 +79,7 @@ async def review(name: StrPath, setup: Setup, most: int, step: str | None) -> Re
 async def review_with_a_person(name: StrPath, setup: Setup, most: int, step: str | None) -> Result:
     if not is_job(name):
         require_no_step(step)
-        return await reviewing.review_with_a_person(name, setup, most)
+        return await reviewing.review_with_a_person(name, _alone(name, setup), most)
     job = await _opened(name, setup)
     given = given_for(job, setup, None, False)
     with inspecting(job, setup) as inspection:
@@ -89,7 +90,7 @@ async def review_with_a_person(name: StrPath, setup: Setup, most: int, step: str
 async def compare(old: StrPath, new: StrPath, setup: Setup) -> Diff:
     """`--set` and `--file` go to the new one, and to the old one as far as it takes them."""
     if not is_job(old) and not is_job(new):
-        return await reviewing.compare(old, new, setup)
+        return await reviewing.compare(old, new, _alone(new, _alone(old, setup)))
     after, before = await _opened(new, setup), job_of(old, {}, {})
     options, files = (_taken_by(before, given) for given in (setup.options, setup.files))
     with inspecting(after, before.with_privacy(setup)) as inspection:
@@ -99,7 +100,7 @@ async def compare(old: StrPath, new: StrPath, setup: Setup) -> Diff:
 async def fix(name: StrPath, setup: Setup, wishes: Fix) -> Fixed:
     if not is_job(name):
         require_no_step(wishes.step)
-        setup = setup.with_privacy_of(open_operator(name))
+        setup = _alone(name, setup)
         fixed: list[Fixed] = []
 
         async def fix_it(own: Setup, _: dict[str, Any]) -> Result:
@@ -195,6 +196,10 @@ def fields_of(name: StrPath, setup: Setup) -> list[str]:
 def require_no_step(step: str | None) -> None:
     if step is not None:
         raise InputError("--step names a step of a job, and this is one operator. Leave it out.")
+
+
+def _alone(name: StrPath, setup: Setup) -> Setup:
+    return as_in_its_jobs(setup, open_operator(name))
 
 
 async def _opened(name: StrPath, setup: Setup) -> SavedJob:

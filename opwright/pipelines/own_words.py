@@ -1,15 +1,23 @@
 """A step such as a pivot turns values into field names, which `--private` must not show."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
+from itertools import chain
 
 from opwright.authoring.private.screens import PrivateScreen, words_in
+from opwright.commands.setup import Setup
+from opwright.data.readers import read_rows
 from opwright.data.records import Record
 from opwright.data.sampling import choose_sample
-from opwright.pipelines.job import JobStep
-from opwright.pipelines.results import StepInput, StepResult
+from opwright.errors import InputError
+from opwright.pipelines.folders import steps_using
+from opwright.pipelines.job import JobStep, SavedJob
+from opwright.pipelines.results import StepInput
 from opwright.pipelines.running import Results
 from opwright.sandbox.side_tables import is_table, side_table
+from opwright.store.saved import SavedOperator
 
 # the library's code for chats has these in a module of its own
 _OF_CHATS = "messages role content conversations from value instruction input output tool calls"
@@ -21,28 +29,54 @@ def own_words(
     """The words that are known to be no values: the user's own field names, and the steps' code."""
     if not rows or not earlier:
         return None
-    return cache(partial(_words, step, rows, list(earlier.values())))
+    inputs = {id(given.data): given for given in (rows, *(r.input for r in earlier.values()))}
+    data = [given.rows for given in inputs.values() if not given.result]
+    before = [result.step for result in earlier.values()]
+    return cache(lambda: _of_code(before) | _of_fields([*before, step], [read() for read in data]))
 
 
-def _words(step: JobStep, rows: StepInput, earlier: list[StepResult]) -> set[str]:
+def as_in_its_jobs(setup: Setup, saved: SavedOperator) -> Setup:
+    """For a command on one operator: a job's step is as private alone as it is in the job."""
+    uses = steps_using(saved)
+    setup = setup.with_privacy_of(saved)
+    for job, _ in uses:
+        setup = job.with_privacy(setup)
+    later = [job.up_to(step.name) for job, step in uses if step is not job.steps[0]]
+    return replace(setup, own_words=cache(partial(_of_jobs, later))) if later else setup
+
+
+def _of_jobs(jobs: list[SavedJob]) -> set[str]:
+    """The rows that the command was given may be any step's, so only a job's own `data` counts."""
+    words = set[str]()
+    for job in jobs:
+        words |= _of_code([step for step in job.steps if step.operator])
+        with suppress(InputError):
+            data = [read_rows(job.to_read(job.own_data))] if job.own_data else []
+            words |= _of_fields(job.steps, data)
+    return words
+
+
+def _of_code(steps: list[JobStep]) -> set[str]:
     texts = [_OF_CHATS]
-    for table in _own_tables(step, rows, earlier):
-        texts += [field.path for field in PrivateScreen().sample(choose_sample(table)).fields]
-    for program in (result.program for result in earlier):
-        texts += [program.source, *map(str, program.options.values()), *program.files]
+    for step in steps:
+        saved = step.saved
+        texts += [saved.source, *map(str, (saved.options | step.options).values())]
+        texts += [*saved.file_paths, *step.files, *step.tables]
     return {word for text in texts for word in words_in(text)}
 
 
-def _own_tables(
-    step: JobStep, rows: StepInput, earlier: list[StepResult]
-) -> Iterator[Iterable[Record]]:
-    """All that the steps read, but for each other's results."""
-    inputs = {id(given.data): given for given in (rows, *(result.input for result in earlier))}
-    yield from (given.rows() for given in inputs.values() if not given.result)
-    for result in earlier:
-        tables = result.program.tables().items()
-        yield from (table.records() for name, table in tables if name not in result.step.tables)
-    own = step.program({}) if step.operator else step
+def _of_fields(steps: list[JobStep], data: Iterable[Iterable[Record]]) -> set[str]:
+    samples = map(choose_sample, chain(data, _side_tables(steps)))
+    fields = (field for sample in samples for field in PrivateScreen().sample(sample).fields)
+    return {word for field in fields for word in words_in(field.path)}
+
+
+def _side_tables(steps: list[JobStep]) -> Iterator[Iterable[Record]]:
+    """But for the results of steps. The last step's code may not read its own yet."""
+    *before, last = steps
+    for step in before:
+        yield from (table.records() for table in step.program({}).tables().values())
+    own = last.program({}) if last.operator else last
     for name, path in own.files.items():
         if is_table(path):
             yield side_table(name, path, own.options).records()

@@ -14,6 +14,7 @@ from opwright.data.readers import DataFile
 from opwright.errors import InputError
 from opwright.models.embedding import configured_embedder
 from opwright.models.settings import ChosenModel
+from opwright.pipelines.own_words import as_in_its_jobs
 from opwright.storage import stamp
 from opwright.target import require_target
 from opwright.web import folder, operator_files
@@ -90,6 +91,7 @@ class Workshop:
         if saved.path != path:
             saved = replace(saved, source=without_verdict(saved.source))
         setup = replace(self._setup, data=dataset.file).with_arguments_of(saved)
+        setup = as_in_its_jobs(setup, saved)
         session = saved_session(saved, setup, may_download=True, output_path=str(path))
         await restore_answers(session, saved)
         # next month's file does not replace the one that it was written on

@@ -72,6 +72,21 @@ def test_fields_that_a_step_has_made_of_values_are_values_too(model, cli, comman
     assert "qx" not in json.dumps(model.requests).lower()
 
 
+@pytest.mark.parametrize("job", [{"data": "rows.jsonl"}, {}, {"misspelt": True}])
+def test_a_step_that_is_fixed_alone_is_as_private_as_in_its_job(model, job):
+    jsonl(Path("rows.jsonl"), [{"id": n, "city": "Qxville", "paid": n} for n in range(3)])
+    pivot = step_file("pivot.py", "map", 'return {row["city"] + "_total": row["id"]}')
+    Path("steps").mkdir()
+    step = step_file("steps/n.py", "map", "return {'n': row['id'] / 0}")
+    job_file(pivot, step, private=True, **job)
+    opwright.apply(pivot, "rows.jsonl", "wide.jsonl")
+    model.replies = [method("map(self, row)", 'return {"n": row["id"]}')]
+
+    assert opwright.fix(step, "wide.jsonl").success
+    assert '- "id"' in model.prompt(-1) and ('- "paid"' in model.prompt(-1)) == ("data" in job)
+    assert "qx" not in json.dumps(model.requests).lower()
+
+
 @pytest.mark.parametrize("command", ["check", "fix", "diff", "diff jobs"])
 def test_a_private_operator_sends_no_rows_when_it_is_compared(model, command):
     # only a row that no sample holds makes it ask
