@@ -76,9 +76,6 @@ class Outputs:
     def publish_made(self, folder: Path, made: dict[Path, Path]) -> Path | None:
         """`made` has each output's file. They go last, so as never to be without their rejects."""
         rejects = self.publish_side_files(folder)
-        if self.rows:
-            # it would pass for this run's
-            record_path(self.rows).unlink(missing_ok=True)
         for path, file in made.items():
             move(file, path)
         return rejects
@@ -88,6 +85,9 @@ class Outputs:
         any_rejected = rejects is not None and (folder / "rejects").stat().st_size > 0
         if rejects and any_rejected:
             rejects.require_free()
+        if self.rows and self.rows.name:
+            # it would pass for this run's
+            record_path(self.rows).unlink(missing_ok=True)
         if dropped:
             dropped.publish(folder / "dropped")
         if rejects and any_rejected:
