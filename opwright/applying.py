@@ -158,11 +158,17 @@ def _runner(
 
         steps = list(steps_in(operators))
         saved = job_of(steps, settings.options, settings.files)
+        if settings.engine == "ray" and any(map(is_job, steps)):
+            from opwright.pipelines.on_ray import apply_on_ray
+
+            return lambda to, _: apply_on_ray(
+                saved, data, settings, to, resume, fresh, cancel=cancel
+            )
         # only a job's file has its results kept
         if settings.engine != "ray" and (origins is not None or any(map(is_job, steps))):
             more: dict[str, Any] = {"fresh": fresh, "cancel": cancel, "see_output": see}
             return partial(apply_job, saved, data, settings, **more)
-        job = as_chain(saved, data, settings, "Ray")
+        job = as_chain(saved, data, settings)
     else:
         job = prepare(operators, data, settings)
     job.cancel = cancel

@@ -17,10 +17,12 @@ from opwright.code import syntax
 from opwright.code.arguments import argument_names
 from opwright.code.inputs import inputs_of
 from opwright.data.frames import is_frame
+from opwright.data.readers import Data, read_rows
 from opwright.errors import InputError, ModelError, UnusableReplyError
 from opwright.models.chat import configured_chat
 from opwright.models.settings import CallSettings
-from opwright.operators.bases import Chain, Operator, Row, StreamOperator
+from opwright.operators.bases import Chain, Operator, Output, Row, StreamOperator
+from opwright.operators.branching import WiredStep, through_branches
 from opwright.operators.contract import METHODS, ContractError, RejectRow, input_path, mapped
 from opwright.operators.inputs import InputWatch, Need, watched
 from opwright.operators.loading import base_of, build
@@ -28,7 +30,7 @@ from opwright.operators.origin import ORIGIN, Origin
 from opwright.operators.paths import through_path
 from opwright.operators.side_tables import SideTables
 from opwright.pipelines.assembling import job_of
-from opwright.pipelines.job import is_job
+from opwright.pipelines.job import JobStep, SavedJob, is_job
 from opwright.sandbox.side_tables import side_tables
 from opwright.serving import Serving
 from opwright.storage import StrPath, is_file
@@ -89,13 +91,58 @@ def load(
         saved = open_operator(name_or_file)
         return _loaded(saved, name_or_file, options, serving, allow_missing_fields)
     job = job_of(name_or_file, options, {})
-    job.require_chain("`load`", "Run it with `opwright.apply`.")
-    operators, is_private = [], job.with_privacy(CallSettings()).private
-    for step in job.steps:
-        own = step.options | step.files
-        saved = replace(step.saved, stored={"private": is_private})
-        operators.append(_loaded(saved, step.use, own, serving, allow_missing_fields))
-    return reduce(Chain, operators)
+    loaded = LoadedJob(job, serving, allow_missing_fields)
+    return reduce(Chain, map(loaded.built, job.steps)) if job.is_chain else loaded
+
+
+class NamedOutputs(Output):
+    """What a job that has named outputs gives."""
+
+    def __init__(self, outputs: dict[str, list[Row]], rejects: list[Row]) -> None:
+        super().__init__(iter(()), rejects)
+        self.outputs = outputs
+
+    def __next__(self) -> Row:
+        names = ", ".join(self.outputs)
+        raise InputError(f"The job has named outputs ({names}). Take each from .outputs[NAME].")
+
+
+class LoadedJob(Operator):
+    """One that branches. Each call builds its steps, since their side tables come of its rows."""
+
+    def __init__(self, job: SavedJob, serving: Serving | None, allow_missing_fields: bool) -> None:
+        self._job, self._serving, self._allow_missing_fields = job, serving, allow_missing_fields
+        self.uses_llm = any(step.uses_model for step in job.steps)
+
+    def built(self, step: JobStep) -> Operator:
+        is_private = self._job.with_privacy(CallSettings()).private
+        saved, own = replace(step.saved, stored={"private": is_private}), step.options | step.files
+        return _loaded(saved, step.use, own, self._serving, self._allow_missing_fields)
+
+    def __call__(self, rows: Iterable[Row]) -> Output:
+        job, rejects = self._job, list[Row]()
+
+        def run(step: JobStep, given: Iterable[Row], tables: dict[str, Path]) -> Iterator[Row]:
+            output = self.built(replace(step, files=step.files | tables))(given)
+            yield from output
+            rejects.extend(output.rejects)
+
+        steps = []
+        for step in job.steps:
+            source = job.input_of(step)
+            reads = source if isinstance(source, str) else partial(_plain_rows, source)
+            steps.append(WiredStep(step.name, reads, step.tables, partial(run, step)))
+        wanted = {*job.outputs.values()} or {job.steps[-1].name}
+        made = through_branches(steps, _plain_rows(rows), wanted)
+        if not job.outputs:
+            return Output((row for _, row in made), rejects)
+        pairs = list(made)
+        outputs = {name: [r for s, r in pairs if s == step] for name, step in job.outputs.items()}
+        return NamedOutputs(outputs, rejects)
+
+
+def _plain_rows(data: Data) -> Iterator[Row]:
+    return (record.row for record in read_rows(data))
 
 
 def _loaded(

@@ -87,7 +87,7 @@ def run(arguments: argparse.Namespace) -> int:
         from opwright.runner.estimate import estimate
 
         with redirect_stdout(sys.stderr):
-            projection = estimate(_chain(arguments, saved, data, "--estimate"), log)
+            projection = estimate(_to_estimate(arguments, saved, data), log)
         print_json(asdict(projection)) if arguments.json else print_estimate(projection)
         return 0
     out = None if arguments.out in ("-", "", None) else Path(arguments.out)
@@ -120,14 +120,18 @@ def _applied(
     outputs: Outputs,
     stream: IO[bytes] | None,
 ) -> Summary:
-    if saved and arguments.engine != "ray":
-        from opwright.pipelines.applying import apply_job
+    settings, fresh, resume = _settings(arguments), arguments.fresh, arguments.resume
+    if not saved:
+        job = prepare(arguments.operators, data, settings)
+        with showing_rows(job):
+            return run_on_its_engine(job, outputs, resume, stream)
+    if arguments.engine == "ray":
+        from opwright.pipelines.on_ray import apply_on_ray
 
-        settings, fresh = _settings(arguments), arguments.fresh
-        return apply_job(saved, data, settings, outputs, stream, fresh=fresh, showing=showing_rows)
-    job = _chain(arguments, saved, data, "Ray")
-    with showing_rows(job):
-        return run_on_its_engine(job, outputs, arguments.resume, stream)
+        return apply_on_ray(saved, data, settings, outputs, resume, fresh, showing=showing_rows)
+    from opwright.pipelines.applying import apply_job
+
+    return apply_job(saved, data, settings, outputs, stream, fresh=fresh, showing=showing_rows)
 
 
 def _saved_job(arguments: argparse.Namespace) -> SavedJob | None:
@@ -151,12 +155,13 @@ def _saved_job(arguments: argparse.Namespace) -> SavedJob | None:
     return job
 
 
-def _chain(arguments: argparse.Namespace, saved: SavedJob | None, data: Data, user: str) -> Job:
+def _to_estimate(arguments: argparse.Namespace, saved: SavedJob | None, data: Data) -> Job:
     if not saved:
         return prepare(arguments.operators, data, _settings(arguments))
     from opwright.pipelines.applying import as_chain
 
-    return as_chain(saved, data, _settings(arguments), user)
+    saved.require_chain("--estimate", "Try it on the first rows, with --limit.")
+    return as_chain(saved, data, _settings(arguments))
 
 
 def _settings(arguments: argparse.Namespace) -> Settings:

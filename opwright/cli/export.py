@@ -17,13 +17,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--out", required=True, type=Path, metavar="FILE", help="the Python file to write"
     )
     parser.add_argument("--name", help="the class to define (default: Exported + the operator's)")
+    parser.add_argument("--output", metavar="NAME", help="which of a job's named outputs it gives")
     shared.add_pairs(parser, "--set", "NAME=VALUE", "an argument's new default, as JSON or text")
     shared.add_pairs(parser, "--file", "NAME=PATH", "an argument: a file it reads", typed=False)
 
 
 def run(arguments: argparse.Namespace) -> int:
     options, files = dict(arguments.set), dict(arguments.file)
-    done = export(arguments.operator, arguments.to, arguments.out, options, files, arguments.name)
+    names = arguments.name, arguments.output
+    done = export(arguments.operator, arguments.to, arguments.out, options, files, *names)
     print(printable(f"Wrote {done.name} to {arguments.out}."))
     if done.packages:
         print(printable(f"It imports: {', '.join(done.packages)}."))

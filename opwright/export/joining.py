@@ -4,6 +4,7 @@ import ast
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 
 from opwright.code import syntax
@@ -13,20 +14,24 @@ from opwright.errors import InputError
 from opwright.export.literals import literal, prose
 from opwright.export.reading import shape_of
 from opwright.operators.side_tables import reading_options_of
-from opwright.pipelines.job import JobStep, SavedJob
+from opwright.pipelines.job import JobStep, SavedJob, nearest
 from opwright.sandbox.side_tables import is_table
 from opwright.store.saved import SavedOperator
+from opwright.text import show
 
 _METHODS = {
     "MapOperator": "def map(self, row):\n        return changed_by(self.steps, row)",
-    "FilterOperator": "def keep(self, row):\n        return bool(through_steps(self.steps, row))",
-    "ExpandOperator": "def expand(self, row):\n        return through_steps(self.steps, row)",
+    "FilterOperator": """def keep(self, row):
+        return bool(through_steps(self.steps, row, self.rejects))""",
+    "ExpandOperator": """def expand(self, row):
+        return through_steps(self.steps, row, self.rejects)""",
     "StreamOperator": """def transform(self, rows):
-        self.rejects = []
         for step in self.steps:
             rows = step.many(rows, self.rejects)
         return rows""",
 }
+_BRANCHING = """def transform(self, rows):
+        return (row for _, row in through_branches(self.steps, rows, [self.steps[-1].name]))"""
 
 
 @dataclass(frozen=True)
@@ -38,9 +43,9 @@ class Joined:
     inputs: Inputs
 
 
-def joined(job: SavedJob) -> Joined:
+def joined(job: SavedJob, output: str | None) -> Joined:
     """Each step's code is the body of a function, so that the names of two steps cannot clash."""
-    job.require_chain("An export", "Export its steps one at a time.")
+    job = job.leading_to(_last_step(job, output))
     functions, arguments, built, bases = [], [], [], set()
     options, files = dict[str, Any](), dict[str, Path]()
     for number, step in enumerate(job.steps, 1):
@@ -50,20 +55,29 @@ def joined(job: SavedJob) -> Joined:
         program = step.program({})
         given = program.options | {name: str(path) for name, path in program.files.items()}
         own = {name: value for name, value in given.items() if not _is_for_reading(name, step)}
-        shape = shape_of(program.source, own)
+        shape = shape_of(program.source, own | dict.fromkeys(step.tables))
         bases.add(shape.base)
         functions.append(_as_function(f"step_{number}", step, shape.name))
         arguments += [f"{prefix}{name}={literal(value)}" for name, value in given.items()]
         options |= {prefix + name: value for name, value in program.options.items()}
         files |= {prefix + name: path for name, path in program.files.items()}
-        built.append(_built(f"step_{number}", step, shape.base, prefix, own, shape.takes_serving))
+        code = _built(f"step_{number}", step, shape.base, prefix, own, shape.takes_serving)
+        reads = literal(step.reads) if isinstance(step.reads, str) else ""
+        if isinstance(step.reads, Path):
+            # it is copied into the export, as a side table is
+            table = f"rows_of_step_{number}"
+            files[table], reads = step.reads, f"lambda: self.tables.each({table!r})"
+            arguments.append(f"{table}=None")
+        built.append(code if job.is_chain else _wired(step, reads, code))
     base = bases.pop() if len(bases) == 1 else "ExpandOperator"
-    base = "StreamOperator" if any(step.is_stream for step in job.steps) else base
+    if not job.is_chain or any(step.is_stream for step in job.steps):
+        base = "StreamOperator"
     name = _identifier(job.path.stem if job.path else "job").title().replace("_", "")
     does = job.target or "; ".join(step.description or step.name for step in job.steps)
     needs_future = any("from __future__ import annotations" in s.saved.source for s in job.steps)
     source = f"""{"from __future__ import annotations" if needs_future else ""}
 from opwright import {base}
+from opwright.operators.branching import WiredStep, result_chunks, through_branches
 from opwright.operators.chaining import ChainedStep, changed_by, step_operator, through_steps
 from opwright.operators.inputs import Field
 from opwright.operators.side_tables import SideTables
@@ -76,14 +90,29 @@ class {name}Job({base}):
     \"\"\"{prose(" ".join(does.split())[:300])}\"\"\"
 
     def __init__({", ".join(["self", *arguments])}):
+        self.rejects = []
         self.steps = [
-{chr(10).join(built)}
+{indent(chr(10).join(f"{code}," for code in built), " " * 12)}
         ]
 
-    {_METHODS[base]}
+    {_METHODS[base] if job.is_chain else _BRANCHING}
 """
     operator = SavedOperator(source.lstrip(), {}, job.path)
-    return Joined(operator, options, files, _first_inputs(job.steps[0]))
+    inputs = _first_inputs(job.steps[0])
+    # in a job that branches, each step looks for its own fields
+    return Joined(operator, options, files, inputs if job.is_chain else replace(inputs, reads=()))
+
+
+def _last_step(job: SavedJob, output: str | None) -> str:
+    if output is None and job.outputs:
+        raise InputError(
+            f"An exported operator has one output, and this job has {', '.join(job.outputs)}. "
+            "Export it once for each, with --output NAME."
+        )
+    if output is not None and output not in job.outputs:
+        hint = nearest(output, job.outputs)
+        raise InputError(f"The job has no output {show(output, 80)}. {hint}")
+    return job.steps[-1].name if output is None else job.outputs[output]
 
 
 def _identifier(text: str) -> str:
@@ -102,20 +131,29 @@ def _built(
     program = step.program({})
     serving = "self.llm_serving" if step.uses_model else "None"
     pairs = [f"{name!r}: {prefix}{name}" for name in own]
+    pairs += [f"{name!r}: str(results[{name!r}])" for name in step.tables]
     if takes_serving:
         pairs.append(f"'llm_serving': {serving}")
     tables = "None"
     if syntax.reads_tables(program.source):
         names = (name for name, path in program.files.items() if is_table(path))
-        lines = ", ".join(f"{name!r}: self.tables.lines[{prefix + name!r}]" for name in names)
-        tables = f"SideTables({{{lines}}})"
-    needs = inputs_of(program.source).needs(program.options | dict.fromkeys(program.files))
-    return (
-        f"            ChainedStep(\n                {literal(step.name)},\n"
-        f"                {base!r},\n                {needs!r},\n"
-        f"                step_operator({function}(), {{{', '.join(pairs)}}}, {serving}, {tables}),"
-        "\n            ),"
-    )
+        lines = [f"{name!r}: self.tables.lines[{prefix + name!r}]" for name in names]
+        lines += [f"{name!r}: lambda: result_chunks(results[{name!r}])" for name in step.tables]
+        tables = f"SideTables({{{', '.join(lines)}}})"
+    given = program.options | dict.fromkeys([*program.files, *step.tables])
+    operator = f"step_operator({function}(), {{{', '.join(pairs)}}}, {serving}, {tables})"
+    needs = inputs_of(program.source).needs(given)
+    return _call("ChainedStep", literal(step.name), repr(base), repr(needs), operator)
+
+
+def _wired(step: JobStep, reads: str, built: str) -> str:
+    """It is built only once the results that it takes are there."""
+    run = f"lambda rows, results: {built}.many(rows, self.rejects)"
+    return _call("WiredStep", literal(step.name), reads, literal(step.tables), run)
+
+
+def _call(function: str, *arguments: str) -> str:
+    return f"{function}(\n" + "".join(indent(f"{text},\n", "    ") for text in arguments) + ")"
 
 
 def _as_function(name: str, step: JobStep, class_name: str) -> str:

@@ -55,11 +55,15 @@ def export(
     options: dict[str, Any],
     files: dict[str, str],
     name: str | None = None,
+    output: str | None = None,
 ) -> Exported:
+    """`output` is one of a job's named outputs."""
     if is_job(operator):
-        job = joined(job_of(operator, options, files))
+        job = joined(job_of(operator, options, files), output)
         saved, inputs, options = job.operator, job.inputs, job.options
         files = {name: str(path) for name, path in job.files.items()}
+    elif output is not None:
+        raise InputError("--output names an output of a job. For the file to write, give --out.")
     else:
         saved = open_operator(operator)
         inputs = inputs_of(saved.source)
@@ -83,6 +87,7 @@ def export(
     context = {
         "name": name,
         "shape": shape,
+        "is_job": is_job(operator),
         "source": saved.source,
         "columns": columns_of(saved.source, shape),
         "inputs": inputs,

@@ -27,11 +27,15 @@ class ChainedStep:
             yield from map(deepcopy, whole_rows(self.method(rows), "transform"))
             return
         for row in rows:
-            try:
-                yield from self.one(deepcopy(row))
-            except RejectRow as reason:
-                logging.getLogger(__name__).warning("%s set a row aside: %r", self.name, reason)
-                rejects.append({"step": self.name, "reason": str(reason), "row": row})
+            yield from self.attempt(row, rejects)
+
+    def attempt(self, row: Row, rejects: list[Row]) -> list[Row]:
+        try:
+            return self.one(deepcopy(row))
+        except RejectRow as reason:
+            logging.getLogger(__name__).warning("%s set a row aside: %r", self.name, reason)
+            rejects.append({"step": self.name, "reason": str(reason), "row": row})
+            return []
 
 
 def step_operator(cls: Any, options: dict[str, Any], serving: Any, tables: Any) -> Any:
@@ -45,16 +49,20 @@ def step_operator(cls: Any, options: dict[str, Any], serving: Any, tables: Any) 
     return operator
 
 
-def through_steps(steps: list[ChainedStep], row: Row) -> list[Row]:
+def through_steps(steps: list[ChainedStep], row: Row, rejects: list[Row]) -> list[Row]:
+    """One piece of a row can be set aside, and the others go on."""
     rows = [deepcopy(row)]
     for step in steps:
-        rows = [made for given in rows for made in step.one(given)]
+        if len(rows) == 1:
+            rows = step.one(rows[0])
+        else:
+            rows = [made for given in rows for made in step.attempt(given, rejects)]
     return rows
 
 
 def changed_by(steps: list[ChainedStep], row: Row) -> Row:
     """What a map returns, where every step is a map."""
-    (made,) = through_steps(steps, row)
+    (made,) = through_steps(steps, row, [])
     for name in row.keys() - made.keys():
         del row[name]
     return made

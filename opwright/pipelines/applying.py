@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import replace
 from itertools import islice
@@ -54,14 +54,14 @@ def apply_job(
     settings = job.with_privacy(settings)
     summary = Summary(operators=[OperatorSummary(step.name) for step in job.steps])
     summary.out = str(outputs.rows) if outputs.rows else None
-    with _workspace(outputs.rows) as folder, closing(Kept()) as kept, logging_to(outputs.log):
+    with workspace(outputs.rows) as folder, closing(Kept()) as kept, logging_to(outputs.log):
         runner = StepRunner(settings, folder / "steps", kept, showing=showing, reuses=not fresh)
         runner.cancel, runner.keep_dropped = cancel or runner.cancel, bool(outputs.dropped)
         rows, results = runner.open(job.to_read(data)), Results()
         runner.keeps = bool(rows.files) and rows.can_be_reread
         _require_own_rows(rows)
         outputs = outputs.with_default_rejects([step.name for step in job.steps], rows.files)
-        inputs = [*_own_files(job), *map(Path, rows.files)]
+        inputs = [*own_files(job), *map(Path, rows.files)]
         outputs.require_usable(inputs)
         require_unused([*paths.values(), outputs.rejects, outputs.dropped, outputs.log], inputs)
         # a table that cannot be read is better found now than after the steps before it
@@ -86,9 +86,9 @@ def apply_job(
     return summary
 
 
-def as_chain(job: SavedJob, data: Data, settings: Settings, user: str) -> Job:
+def as_chain(job: SavedJob, data: Data, settings: Settings) -> Job:
     """For an engine that runs all the steps at once."""
-    job.require_chain(user, "Run it on this machine, or split it into several jobs.")
+    assert job.is_chain
     return chain_of(job.steps, job.to_read(data), job.with_privacy(settings), {})
 
 
@@ -103,7 +103,7 @@ def output_paths(job: SavedJob, out: Path | None) -> dict[str, Path | None]:
     return {name: out.with_name(f"{out.name[:at]}.{name}{out.name[at:]}") for name in job.outputs}
 
 
-def _own_files(job: SavedJob) -> list[Path]:
+def own_files(job: SavedJob) -> list[Path]:
     named = (job.path, *job.data, job.expect, *(step.use for step in job.steps), *job.side_files)
     return [path for path in named if isinstance(path, Path)]
 
@@ -122,8 +122,8 @@ def job_workspace(out: Path) -> Path:
 
 
 @contextmanager
-def _workspace(out: Path | None) -> Iterator[Path]:
-    """Beside the output. After a stop it holds the finished steps that were too large to keep."""
+def workspace(out: Path | None, stays: Callable[[], bool] = lambda: False) -> Iterator[Path]:
+    """Beside the output. After a stop it holds the finished steps that are kept nowhere else."""
     if not out:
         with tempfile.TemporaryDirectory(prefix="opwright-") as temporary:
             yield Path(temporary)
@@ -136,7 +136,8 @@ def _workspace(out: Path | None) -> Iterator[Path]:
             except BaseException:
                 _tidy(folder)
                 raise
-            shutil.rmtree(folder, ignore_errors=True)
+            if not stays():
+                shutil.rmtree(folder, ignore_errors=True)
     except OSError as error:
         raise ApplyError(
             f"Cannot write in {folder.parent}: {error.strerror}. Mend that.\n{_GO_ON}"
@@ -169,16 +170,19 @@ def _add_up(summary: Summary, results: Results, left_out: list[str]) -> None:
     for notice in left_out:
         summary.leave_out(notice)
     for result in results.values():
-        own = result.about.summary
-        _take_counts(
-            summary, list(map(_as_kept, own.operators)) if result.was_kept else own.operators
-        )
-        if not _rereads(result, results):
-            summary.unreadable += own.unreadable
-        summary.retryable += own.retryable
-        summary.isolation = max(filter(None, (summary.isolation, own.isolation)), default=None)
-        for notice in own.left_out:
-            summary.leave_out(notice)
+        add_counts(summary, result.about.summary, result.was_kept, _rereads(result, results))
+    summary.add_up()
+
+
+def add_counts(summary: Summary, own: Summary, was_kept: bool, rereads: bool) -> None:
+    """`own` is about some of the job's steps."""
+    _take_counts(summary, list(map(_as_kept, own.operators)) if was_kept else own.operators)
+    if not rereads:
+        summary.unreadable += own.unreadable
+    summary.retryable += own.retryable
+    summary.isolation = max(filter(None, (summary.isolation, own.isolation)), default=None)
+    for notice in own.left_out:
+        summary.leave_out(notice)
     summary.add_up()
 
 
@@ -201,7 +205,7 @@ def _publish(
         for result in results.values():
             entries = placed_entries(result, REJECTS, job)
             if _rereads(result, results):
-                entries = (entry for entry in entries if _UNREADABLE not in entry)
+                entries = without_unreadable(entries)
             rejected.writelines(entries)
             if outputs.dropped:
                 dropped.writelines(placed_entries(result, DROPPED, job))
@@ -248,18 +252,24 @@ def _typed_by(result: StepResult, results: Results) -> list[DataFile]:
 def placed_entries(result: StepResult, name: str, job: SavedJob) -> Iterator[bytes]:
     """Its REJECTS or DROPPED, with the step's number and the lines of the user's own file."""
     before = job.position_of(result.about.summary.operators[0].name)
-
-    def numbered(found: re.Match[bytes]) -> bytes:
-        return b'"step": %d' % (before + int(found[1])) if found[1] != b"null" else found[0]
-
     source = json.dumps(result.input.names[0], ensure_ascii=False).encode()
     place = re.compile(rb'"file": %b, "line": (\d+)' % re.escape(source))
     with (result.folder / name).open("rb") as file:
         while entries := list(islice(file, _ENTRIES_AT_ONCE)):
             if result.input.result:
                 entries = _with_places(entries, place, result.input)
-            for entry in entries:
-                yield re.sub(rb'"step": (\w+)', numbered, entry, count=1)
+            yield from renumbered(entries, before)
+
+
+def renumbered(entries: Iterable[bytes], steps_before: int) -> Iterator[bytes]:
+    def numbered(found: re.Match[bytes]) -> bytes:
+        return b'"step": %d' % (steps_before + int(found[1])) if found[1] != b"null" else found[0]
+
+    return (re.sub(rb'"step": (\w+)', numbered, entry, count=1) for entry in entries)
+
+
+def without_unreadable(entries: Iterable[bytes]) -> Iterator[bytes]:
+    return (entry for entry in entries if _UNREADABLE not in entry)
 
 
 def _with_places(entries: list[bytes], place: re.Pattern[bytes], rows: StepInput) -> list[bytes]:

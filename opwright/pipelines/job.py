@@ -4,6 +4,7 @@ import difflib
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -156,6 +157,30 @@ class SavedJob:
 
     def up_to(self, name: str) -> "SavedJob":
         return replace(self, steps=self.steps[: self.position_of(name) + 1], outputs={})
+
+    def chains(self) -> list[list[JobStep]]:
+        """Its steps, cut wherever the rows between two are needed elsewhere, or do not go on."""
+        needed = {*self.outputs.values()}
+        for earlier, step in zip([None, *self.steps], self.steps, strict=False):
+            needed.update(step.tables.values())
+            if isinstance(step.reads, str) and (not earlier or step.reads != earlier.name):
+                needed.add(step.reads)
+        chains = [self.steps[:1]]
+        for earlier, step in pairwise(self.steps):
+            if self.input_of(step) != earlier.name or earlier.name in needed:
+                chains.append([])
+            chains[-1].append(step)
+        return chains
+
+    def leading_to(self, name: str) -> "SavedJob":
+        """With that step's rows as its output, and only the steps that those depend on."""
+        needed, steps = {self.step(name).name}, list[JobStep]()
+        for step in reversed(self.steps):
+            if step.name in needed:
+                source = self.input_of(step)
+                needed.update(step.tables.values(), [source] if isinstance(source, str) else [])
+                steps.insert(0, replace(step, reads=source))
+        return replace(self, steps=steps, outputs={})
 
     def free_name(self, wanted: str) -> str:
         taken = {DATA, *(step.name for step in self.steps)}

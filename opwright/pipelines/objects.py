@@ -31,7 +31,7 @@ def steps_in(given: Any) -> Iterator[StrPath | JobStep]:
     else:
         raise InputError(
             f"A {type(given).__name__} cannot be applied. Give a file, a library name, a result "
-            "of `write`, or an operator from `load`."
+            "of `write`, or an operator from `load`. For a job that branches, give its file."
         )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
+from itertools import takewhile
 
 from opwright.pipelines.job import JobStep, SavedJob
 from opwright.pipelines.results import StepInput, StepResult
@@ -36,22 +37,13 @@ def in_passes(job: SavedJob, runner: StepRunner, data: StepInput) -> Iterator[St
 
 def _joinable(job: SavedJob, position: int) -> list[JobStep]:
     """The step, and those after it whose rows in between nothing else needs."""
-    needed = {*job.outputs.values()}
-    for earlier, step in zip([None, *job.steps], job.steps, strict=False):
-        needed.update(step.tables.values())
-        if isinstance(step.reads, str) and (not earlier or step.reads != earlier.name):
-            needed.add(step.reads)
 
     def is_plain(step: JobStep) -> bool:
         return not (step.is_stream or step.uses_model or step.tables)
 
-    run = [job.steps[position]]
-    for step in job.steps[position + 1 :]:
-        follows = job.input_of(step) == run[-1].name and run[-1].name not in needed
-        if not (follows and is_plain(step) and is_plain(run[-1])):
-            break
-        run.append(step)
-    return run
+    first = job.steps[position]
+    chain = next(chain for chain in job.chains() if first in chain)
+    return list(takewhile(is_plain, chain[chain.index(first) :])) or [first]
 
 
 def _next_passes(run: list[JobStep], runner: StepRunner, rows: StepInput) -> list[list[JobStep]]:

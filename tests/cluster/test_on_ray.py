@@ -19,6 +19,7 @@ import pytest
 import opwright
 from tests.cluster.isolation import why_not_ray
 from tests.helpers import ROOT, command, jsonl, needs_kernel, overriding, read_jsonl, workers
+from tests.jobs.shop import branching_job, job_file, step_file
 from tests.scripted import failure
 
 pytestmark = [pytest.mark.skipif(bool(why_not_ray()), reason=why_not_ray()), needs_kernel]
@@ -179,6 +180,42 @@ def test_a_chain_over_mixed_files_gives_the_local_engines_bytes(cluster, op, tmp
     written = json.loads(Path("out/summary.opwright.json").read_text())
     assert (written["rows_out"], written["isolation"]) == (local.rows_out, "kernel")
     assert written["parts"] == [path.name for path in parts()]
+
+
+def sales():
+    rows = [
+        {"id": n % 3500, "shop": "ABC"[n % 3], "amount": n, "x": "x" * 300} for n in range(4000)
+    ]
+    return jsonl(Path("in.jsonl"), rows)
+
+
+def test_a_straight_job_gives_the_local_engines_bytes(cluster):
+    Path("shops.csv").write_text("shop,town\nA,Ayr\nB,Bath\n")
+    job = job_file(
+        step_file("rate.py", "map", 'return {"rate": 1 / (row["id"] % 1000)}'),
+        {"use": "dedup_exact", "set": {"input_key": "id"}},
+        {"use": "join_tables", "set": {"on": "shop"}, "files": {"other": "shops.csv"}},
+    )
+    command("apply", job, "--data", sales(), "--out", "local.jsonl")
+    done = command("apply", job, "--data", "in.jsonl", *on(cluster))
+
+    assert len(parts()) > 1, done.stderr
+    assert_same_as_local()
+    assert json.loads(Path("out.run.opwright.json").read_text())["summary"]["rows_out"] == 3496
+
+
+def test_a_job_that_branches_gives_the_local_engines_bytes(cluster):
+    job = branching_job({"shares": "share", "shops": "totals", "staff": "join_tables"})
+    with pytest.warns(UserWarning, match="rejected"):
+        local = opwright.apply(job, sales(), "local.jsonl")
+    with pytest.warns(UserWarning, match="see out.rejects.jsonl"):
+        summary = opwright.apply(job, "in.jsonl", "out", engine="ray", address=cluster.address)
+
+    assert (summary.rows_out, summary.rejected) == (local.rows_out, 1) == (3499 + 3 + 2, 1)
+    for name, folder in summary.outputs.items():
+        found = sorted(Path(folder).glob("part-*"))
+        assert b"".join(map(Path.read_bytes, found)) == Path(local.outputs[name]).read_bytes()
+        assert len(found) > 1 or name != "shares"
 
 
 def test_a_killed_command_resumes_and_leaves_finished_parts_alone(cluster, slow):

@@ -26,7 +26,8 @@ class Case:
     def files_in(self, folder):
         return {name: jsonl(folder / f"{name}.jsonl", rows) for name, rows in self.tables.items()}
 
-    # in place of `operator`, the steps of a job: each a library name or source, and its options
+    # in place of `operator`, the steps of a job: each a library name or source, its options, and
+    # perhaps its other keys
     steps: list = field(default_factory=list)
 
     def source_in(self, folder):
@@ -40,11 +41,11 @@ class Case:
 
     def _job_in(self, folder):
         entries = []
-        for number, (use, options) in enumerate(self.steps):
+        for number, (use, options, *wiring) in enumerate(self.steps):
             if use not in built_in():
                 (folder / f"step{number}.py").write_text(use, encoding="utf-8")
                 use = f"step{number}.py"
-            entries.append({"use": use, "set": options})
+            entries.append({"use": use, "set": options, **dict(*wiring)})
         (folder / "job.yaml").write_text(json.dumps({"version": 1, "steps": entries}))
         return folder / "job.yaml"
 
@@ -199,6 +200,8 @@ FIRST = operator("map", 'return {"a": X, "gone": row.pop("id")}', 'X = """one\nt
 SECOND = operator("map", 'return {"b": X + len(row["a"])}', "X = 2")
 LONG = operator("keep", 'return " " in row["text"]')
 ASKS = operator("map", 'return {"mood": self.llm_serving.generate(row["text"])}')
+MOODS = operator("map", 'return {"moods": [r["mood"] for r in self.tables["asked"]]}')
+MOODS += "    def __init__(self, asked=''):\n        pass\n"
 WRITTEN |= {
     "a job of maps": Case(
         "",
@@ -221,6 +224,18 @@ WRITTEN |= {
             ("lower_text", {}),
             ("dedup_exact", {}),
             ("sort_rows", {"input_key": "id", "descending": True}),
+        ],
+    ),
+    "a job that branches": Case(
+        "",
+        ROWS,
+        [row | {"text": row["text"].lower(), "moods": ["calm"]} for row in ROWS],
+        answers=["calm"],
+        steps=[
+            (LONG, {}),
+            (ASKS, {}),
+            ("lower_text", {}, {"from": "data"}),
+            (MOODS, {}, {"tables": {"asked": "step1"}}),
         ],
     ),
 }

@@ -57,6 +57,46 @@ steps:
   - use: steps/total.py
     files: {customers: customers.csv}
 """
+SALES = [{"id": n, "shop": "ABC"[n % 3], "amount": n + 1} for n in (*range(12), 4)]
+SHARE = """from opwright import MapOperator, RejectRow
+
+
+class Share(MapOperator):
+    def __init__(self, totals=""):
+        pass
+
+    def prepare(self):
+        self.of = {row["shop"]: row["total"] for row in self.tables["totals"]}
+
+    def map(self, row):
+        if row["id"] == 9:
+            raise RejectRow("unlucky")
+        return {"share": row["amount"] / self.of[row["shop"]]}
+"""
+
+
+def branching_job(outputs=None, length=None):
+    """For SALES. It has every kind of branch."""
+    Path("share.py").write_text(SHARE)
+    totals = "select shop, sum(amount)::int as total from rows group by all order by shop"
+    Path("totals.py").write_text(TOTAL.replace(QUERY, totals))
+    Path("staff.csv").write_text("name,shop\nAda,B\nBo,C\n")
+    steps = [
+        step_file("same.py", "map", 'return {"amount": int(row["amount"])}'),
+        {"use": "dedup_exact", "set": {"input_key": "id"}},
+        "totals.py",
+        {"use": "share.py", "from": "dedup_exact", "tables": {"totals": "totals"}},
+        step_file("large.py", "keep", 'return row["share"] > 0.18'),
+        {
+            "use": "join_tables",
+            "data": "staff.csv",
+            "tables": {"other": "totals"},
+            "set": {"on": "shop"},
+        },
+    ]
+    if outputs is None:
+        outputs = {"large": "large", "shops": "totals", "staff": "join_tables"}
+    return job_file(*steps[:length], **({"outputs": outputs} if outputs else {}))
 
 
 def job_file(*steps, name="job.yaml", **fields):

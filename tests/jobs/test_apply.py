@@ -135,8 +135,7 @@ def test_a_step_reads_an_earlier_result_and_there_are_named_outputs(cli, shop):
     (row,) = opwright.apply("pick_fields", "o.open.csv.gz", options={"keys": ["order", "of"]})
     assert row == {"order": "a2", "of": "6"} and summary["rows_out"] == 6
     assert "named outputs" in cli("apply", job, "--data", "orders.csv", "--out", "-").err
-    on_ray = cli("apply", job, "--data", "orders.csv", "--out", "o", "--engine", "ray")
-    assert on_ray.status == 2 and "every step in turn" in on_ray.err
+    assert "with --limit" in cli("apply", job, "--data", "orders.csv", "--estimate").err
 
 
 def test_a_reject_after_a_stream_and_an_expand_has_the_line_of_its_own_file():
