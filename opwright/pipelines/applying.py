@@ -7,14 +7,14 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import IO
 
 from opwright.data.files import extension
-from opwright.data.readers import Data, DataFile
+from opwright.data.readers import Data, DataFile, list_files
 from opwright.errors import InputError, ModelError
 from opwright.models.activity import listener
 from opwright.models.log import logging_to
@@ -105,7 +105,12 @@ def output_paths(job: SavedJob, out: Path | None) -> dict[str, Path | None]:
 
 def own_files(job: SavedJob) -> list[Path]:
     named = (job.path, *job.data, job.expect, *(step.use for step in job.steps), *job.side_files)
-    return [path for path in named if isinstance(path, Path)]
+    files = [path for path in named if isinstance(path, Path)]
+    # a folder or a glob stands for its files. The job's own data need not be there
+    for data in (*job.data, *(step.reads for step in job.steps if isinstance(step.reads, Path))):
+        with suppress(InputError):
+            files += map(Path, list_files(data))
+    return files
 
 
 def _require_own_rows(rows: StepInput) -> None:

@@ -233,6 +233,13 @@ def test_the_output_cannot_replace_the_jobs_expected_file(cli, shop):
     assert cli(*APPLY[:-1], "e.csv").status == 2 and "hand" in Path("e.csv").read_text()
 
 
+def test_the_output_cannot_replace_a_file_that_the_job_reads_through_a_glob(cli, shop):
+    paid = {"use": "steps/paid.py"}
+    for step, fields in ((paid | {"data": "cust*.csv"}, {}), (paid, {"data": "cust*.csv"})):
+        job_file(step, **fields)
+        assert "already used" in cli(*APPLY[:-1], "customers.csv").err
+
+
 def test_the_jobs_types_hold_in_a_chain_and_beside_those_of_the_command(cli):
     Path("n.csv").write_text("a,b,text\n1,2,X\n")
     job = job_file("lower_text", read={"types": {"a": "int"}})
