@@ -38,7 +38,7 @@ def test_an_export_names_the_packages_of_the_shared_code_that_it_holds(tmp_path)
     exported = export("mask_contacts", "datagenflow", tmp_path / "out.py", {}, {})
 
     assert exported.packages == packages_needed(built_in()["mask_contacts"].source)
-    assert exported.packages == ["phonenumberslite", "python-stdnum", "regex"]
+    assert exported.packages == ["phonenumberslite", "python-stdnum", "regex", "stopwords"]
 
 
 def test_every_package_that_the_library_needs_is_declared():

@@ -1,6 +1,7 @@
 from opwright import MapOperator, Row
 from opwright.operators.text.accounts import find_cards
-from opwright.operators.text.contacts import find_emails, find_ip_addresses, find_phones
+from opwright.operators.text.contacts import find_ip_addresses, find_phones
+from opwright.operators.text.emails import find_emails
 from opwright.operators.text.masking import added, mask
 
 FINDERS = {"EMAIL": find_emails, "IP": find_ip_addresses, "CARD": find_cards, "PHONE": find_phones}

@@ -8,12 +8,12 @@ from stdnum import iban, luhn
 from stdnum.cn import ric
 from stdnum.us import ssn
 
-from opwright.operators.text.masking import is_json_number, label_before
+from opwright.operators.text.masking import is_json_number, is_word, label_before, touching
 
 _CARD = re.compile(
-    r"(?<![\da-zA-Z_+])(?<!\d[.-])(?<!\b0,)(?=(\d{13,19}|\d{4}([.-]| {1,2}| - )\d{4}\2\d{4}\2\d{4}"
+    r"(?<![\d+])(?<!\d[.-])(?<!\b0,)(?=(\d{13,19}|\d{4}([./-]| {1,2}| - )\d{4}\2\d{4}\2\d{4}"
     r"|\d{4}([ -])\d{6}\3\d{4,5})"
-    r"(?![\da-zA-Z_]|\.\d))"
+    r"(?!\.?\d))"
 )
 _CARD_LABEL = re.compile(r"(?:\b(?:card|cc|pan|visa|mastercard|amex)\b|卡)\D{0,20}$")
 _ISSUER = re.compile(
@@ -21,17 +21,15 @@ _ISSUER = re.compile(
 )
 _NO_CARD_LABEL = re.compile(r"\b(?:order|tracking|invoice|id|imei|isbn|serial)(?: number| no)?\W*$")
 _IBAN = re.compile(
-    r"(?<![a-zA-Z\d])[a-zA-Z]{2}\d\d(?:[ -]?[a-zA-Z\d]{4}){2,7}(?:[ -]?[a-zA-Z\d]{1,3})?"
-    r"(?![a-zA-Z\d])"
+    r"(?:(?<![a-zA-Z\d])|(?<=IBAN)|(?<=[a-z]{2})(?=[A-Z]{2}))"
+    r"[a-zA-Z]{2}\d\d(?:[ -]?[a-zA-Z\d]{4}){2,7}(?:[ -]?[a-zA-Z\d]{1,3})?(?!\d)"
 )
-_ACCOUNT = re.compile(r"(?<![\da-zA-Z])\d(?:[ -]?\d){5,21}(?![\da-zA-Z]|[.,]\d)")
+_ACCOUNT = re.compile(r"(?<!\d)\d(?:[ -]?\d){5,21}(?![.,]?\d)")
 _ACCOUNT_LABEL = re.compile(
     r"(?:\b(?:account|acct|a/c|routing|aba|sort code|bsb|konto(?:nummer)?)|账号|账户|帐号)"
-    r"(?: number| no| num)?(?: is|是|为)?[ .:：=#\"']*$"
+    r"(?: ?(?:number|no|num|nr)-?)?(?: is| was|是|为)?[ .:：=#\"']*$"
 )
-_IDENTITY = re.compile(
-    r"(?<![\da-zA-Z-])(?:\d{17}[\dXx]|\d{3}([- ]?)\d\d\1\d{4})(?![\da-zA-Z]|-\d)"
-)
+_IDENTITY = re.compile(r"(?<![\d-])(?:\d{17}[\dXx]|\d{3}([- ]?)\d\d\1\d{4})(?!-?\d)")
 
 
 def find_cards(text: str) -> Iterator[tuple[int, int]]:
@@ -40,12 +38,22 @@ def find_cards(text: str) -> Iterator[tuple[int, int]]:
         digits, label = re.sub(r"\D", "", found[1]), label_before(text, start)
         # some cards have 19 digits
         more = re.match(r"[ -](\d{3})(?!\d)", text[end : end + 5]) if found[2] else None
-        if more and not luhn.is_valid(digits) and luhn.is_valid(digits + more[1]):
+        is_labelled = bool(_CARD_LABEL.search(label))
+        if more and not luhn.is_valid(digits) and (is_labelled or luhn.is_valid(digits + more[1])):
             digits, end = digits + more[1], end + 4
         is_other = _NO_CARD_LABEL.search(label) or is_json_number(text, start)
         is_valid = not is_other and _ISSUER.fullmatch(digits) and luhn.is_valid(digits)
-        if is_valid or _CARD_LABEL.search(label):
+        # no name is written in groups
+        is_grouped = bool(is_valid and " " in found[1])
+        if (is_valid or is_labelled) and (is_grouped or _stands_apart(text, start, end)):
             yield start, end
+
+
+def _stands_apart(text: str, start: int, end: int) -> bool:
+    """Nothing touches it but a word or its label, so it is no part of a name or a hash."""
+    before, after = touching(text, start, end)
+    is_label = re.fullmatch(r"(?i)(?:card|cc|visa|amex|acct|account|ssn|id)_?(?:no_?)?", before)
+    return (not before or bool(is_label) or is_word(before)) and (not after or is_word(after))
 
 
 def find_ibans(text: str) -> Iterator[tuple[int, int]]:
@@ -58,21 +66,25 @@ def find_ibans(text: str) -> Iterator[tuple[int, int]]:
 
 @lru_cache(maxsize=1024)
 def _iban_length(number: str) -> int:
-    """A short word after it looks like one more group. 0 if no beginning of it is valid."""
+    """A short word after it looks like more of it. 0 if no beginning of it is valid."""
     while len(number) >= 15 and not iban.is_valid(number, check_country=False):
-        number = number.rpartition(" ")[0]
+        unglued = re.sub(r"(?<=\d)[A-Z]?[a-z]+$", "", number)
+        number = unglued if unglued != number else number.rpartition(" ")[0]
     return len(number) if len(number) >= 15 else 0
 
 
 def find_accounts(text: str) -> Iterator[tuple[int, int]]:
     for found in _ACCOUNT.finditer(text):
-        if _ACCOUNT_LABEL.search(label_before(text, found.start())):
+        is_labelled = _ACCOUNT_LABEL.search(label_before(text, found.start()))
+        if is_labelled and _stands_apart(text, *found.span()):
             yield found.span()
 
 
 def find_identities(text: str) -> Iterator[tuple[int, int]]:
     """US social security numbers and Chinese resident identity numbers."""
     for found in _IDENTITY.finditer(text):
+        if not _stands_apart(text, *found.span()):
+            continue
         label = label_before(text, found.start())
         if re.search(r"(?:\bssn\b|social security|身份证)\D{0,20}$", label) or (
             ssn.is_valid(found[0]) if found[1] == "-" else ric.is_valid(found[0])

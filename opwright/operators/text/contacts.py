@@ -1,4 +1,4 @@
-"""Finds e-mail addresses, IP addresses and phone numbers."""
+"""Finds IP addresses and phone numbers."""
 
 import ipaddress
 import re
@@ -8,30 +8,12 @@ from functools import lru_cache
 import phonenumbers
 import regex
 
-from opwright.operators.text.masking import is_json_number, label_before
+from opwright.operators.text.masking import is_json_number, is_word, label_before, touching
+from opwright.operators.text.stop_words import stop_words
 
-_LETTERS = r"\p{Latin}\p{Cyrillic}\p{Greek}"
-# also as a web address or HTML escapes them, and as people hide them from robots
-_AT = (
-    r"@(?!\d+\.\d+\.\d)| @ (?=[\w-]{1,63}\.(?:com|org|net|edu|gov)\b)"
-    r"|%40|&#0?64;|&#x40;| ?[\[({](?:at|AT)[\])}] ?"
-)
-_DOT = r"\.| ?[\[({](?:dot|DOT)[\])}] ?"
-_DOMAIN = regex.compile(
-    rf"(?:{_AT})(?:[{_LETTERS}\d-]{{1,63}}(?:{_DOT})){{1,8}}"
-    rf"(xn--[a-z\d-]{{2,24}}|[{_LETTERS}]{{2,24}})"
-)
-# searched for backwards from the @. The n of an escaped line break is no part of it
-_MAILBOX = regex.compile(
-    rf"(?r)(?<!\\)[{_LETTERS}\d._%+-](?:[{_LETTERS}\d._%+'-]|\\_|{_DOT}){{0,63}}"
-)
-_FILE_ENDINGS = re.compile(
-    r"(?i)png|jpe?g|gif|svg|webp|avif|ico|tiff?|bmp|heic|psd|wav|webm|pdf|css|js|jsonl?|txt|csv"
-    r"|ya?ml|xml|bin|exe|tar|tgz|gz|html|x"
-)
 _IP = regex.compile(
-    r"(?<![0-9a-zA-Z])(?<!::)(?:[0-9a-fA-F]{0,4}:){2,8}(?:(?:\d{1,3}\.){3}\d{1,3}"
-    r"|[0-9a-fA-F]{0,4})(?![0-9a-zA-Z])"
+    r"(?:(?<![0-9a-zA-Z])|(?<=\b(?i:ip))(?=\d))(?<!::)(?:[0-9a-fA-F]{0,4}:){2,8}"
+    r"(?:(?:\d{1,3}\.){3}\d{1,3}|[0-9a-fA-F]{0,4})(?![0-9a-zA-Z])"
     r"|(?<!\d)(?<!\d\.)(?:\d{1,3}\.){3}\d{1,3}(?!\.?\d)"
     # tcpdump puts the port after another dot
     r"|(?<![\d.])(?:10|\d{3})(?:\.\d{1,3}){3}(?=\.[1-9]\d{1,4}[ :])"
@@ -57,8 +39,8 @@ _DIGIT_GROUPS = regex.compile(
     r"(?:\(?\+|(?<![\d)] )(?<![\d)])\+ (?=[1-9]\d{0,2} )|\()?\d+(?:(?:\)? ?[-–/.]? ?\(?)\d+)*"
 )
 _PHONE_LABEL = re.compile(
-    r"(?:\b(?:(?:tele|cell|smart)?phones?|t[eé]l|tel[eé]fon\w*|téléphone|mobile?|mob"
-    r"|cell|fax|call\w*|ring"
+    r"(?:\b(?:(?:tele|cell|smart|my)?phone(?:s|no|num\w*)?|t[eé]l|tel[eé]fon\w*"
+    r"|téléphone|mobile?|mob|cell|fax|call\w*|ring"
     r"|ph|tlf|cel|landline|llam\w+|appel\w*|anruf\w*|rufnummer|chiama\w*|ligue"
     r"|dial|whatsapp|hotline|sms|text me|reach \w+|contact|handy|móvil|celular|portable"
     r"|msisdn|my number"
@@ -83,17 +65,10 @@ _PHONE_SHAPE = re.compile(
     r"|[2-9]\d\d - \d{3} - \d{4}|1[38]00 \d{3} \d{3}"
     r"|(?:\d[ -]?)?\(\d{2,5}\)[ -]?\d{2,5}(?:[ .-]?\d{2,4}){1,3}"
 )
+_SMALL_WORDS = frozenset([*stop_words("en"), "please", "thanks", "now", "today", "anytime"])
 # whose numbers are dialled without a leading zero
 _REGIONS = ("CN", "IN", "ES", "IT", "BR", "RU", "MX")
 _MOST_GROUPS = 7
-
-
-def find_emails(text: str) -> Iterator[tuple[int, int]]:
-    for domain in _DOMAIN.finditer(text):
-        mailbox = _MAILBOX.match(text, max(domain.start() - 65, 0), domain.start())
-        is_repository = mailbox and mailbox[0] == "git" and text.startswith(":", domain.end())
-        if mailbox and not is_repository and not _FILE_ENDINGS.fullmatch(domain[1]):
-            yield mailbox.start(), domain.end()
 
 
 def find_ip_addresses(text: str) -> Iterator[tuple[int, int]]:
@@ -192,15 +167,30 @@ def _is_phone_at(text: str, start: int, end: int, is_whole: bool) -> bool:
         return False
     if is_called:
         return True
+    glued_before, glued_after = touching(text, start, end)
     in_a_name = re.search(r"(?:[a-zA-Z_]|[a-zA-Z]-)\Z", before) and before not in ("\\n", "\\t")
+    if in_a_name and _lacks_only_a_space(glued_before, number, certainty):
+        in_a_name = None
     if before.endswith(("/", "=", "#")):
         # outside a path, these only set a well-formed number apart
         in_a_name = not is_grouped or certainty < 3 or bool(re.search(r"\w\.\w+/\S*$", label))
     if in_a_name and not is_sure:
         return False
-    if _FILE_AFTER.match(after) and not re.match(r"(?:x|ext\.? ?)\d", after):
+    is_file = _FILE_AFTER.match(after) and not re.match(r"(?:x|ext\.? ?)\d", after)
+    if is_file and not _lacks_only_a_space(glued_after, number, certainty):
         return False
     return certainty > 1 and not is_json_number(text, start)
+
+
+def _lacks_only_a_space(glued: str, number: str, certainty: int) -> bool:
+    """Whether letters that touch a number are a word beside it, and not the rest of a name."""
+    if glued.lower() in _SMALL_WORDS and len(glued) > 1:
+        return True
+    if number.isdigit():
+        # user2025550142 is a name, but few names have the digits of a Chinese mobile
+        is_mobile = certainty == 3 and re.fullmatch(r"1[3-9]\d{9}", number)
+        return bool(is_mobile) and (is_word(glued) or glued in ("QQ", "VX", "WX", "V", "v"))
+    return is_word(glued)
 
 
 @lru_cache(maxsize=4096)

@@ -12,14 +12,17 @@ from opwright.operators.json_values import edit_json, is_json
 Finder = Callable[[str], Iterator[tuple[int, int]]]
 # what stands before a value in JSON that is part of a longer text
 _JSON_KEY = re.compile(r'"\s{0,3}:\s{0,3}$')
-_TYPESET = re.compile(r"[０-９＠＋（）\u00a0\u2007\u2009\u202f\u3000“”‘’]|(?<=\d)[‐‑‒–−－·](?=\d)")
+_TYPESET = re.compile(
+    r"[Ａ-Ｚａ-ｚ＠＋．（）\u00a0\u2007\u2009\u202f\u3000“”‘’]|(?<=\d)[‐‑‒–−－·](?=\d)"
+)
 _ASCII_MARKS = str.maketrans("“”‘’‐‑‒–−·", "\"\"''------")
 
 
 def _plainly_typed(text: str) -> str:
-    """Of the same length, with the digits, spaces, dashes and quotes of ASCII."""
+    """Of the same length, with the digits, letters, spaces, dashes and quotes of ASCII."""
     if text.isascii():
         return text
+    text = re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), text)
     return _TYPESET.sub(
         lambda found: unicodedata.normalize("NFKC", found[0].translate(_ASCII_MARKS)), text
     )
@@ -97,6 +100,21 @@ def label_before(text: str, start: int) -> str:
     """The last words on the line before a value, in lower case. userPhone gives "user phone"."""
     before = text[max(start - 40, 0) : start].rstrip().rpartition("\n")[2]
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[_*|]", " ", before).lower()
+
+
+def touching(text: str, start: int, end: int) -> tuple[str, str]:
+    """What is glued to a number on either side, up to a space, a mark or another script."""
+    # an escaped line break sets it off, and so does the end of another long number
+    left = re.sub(r"\\n|\d{7}(?=[a-f]*[g-z])", " ", text[max(start - 30, 0) : start])
+    before = re.search(r"(?a)\w*\Z", left)
+    after = re.match(r"(?a)(?:[a-zA-Z]+\d?)?_?", text[end : end + 30])
+    return before[0] if before else "", after[0] if after else ""
+
+
+def is_word(glued: str) -> bool:
+    """Unlike a prefix such as ORD or txn_, and unlike the letters of a hash."""
+    is_hash = re.fullmatch(r"[a-f]+\d", glued)
+    return not is_hash and bool(re.fullmatch(r"[A-Z]?[a-z]{2,}(?:[A-Z][a-z]+)*\d?", glued))
 
 
 def is_json_number(text: str, start: int) -> bool:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 import regex
 
+from opwright.operators.text.stated_passwords import find_stated_passwords
+
 _PRIVATE_KEY = re.compile(
     r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:[^-]|-(?!----))*(?:-----END [A-Z ]{0,40}-----)?"
@@ -57,6 +59,7 @@ def find_private_keys(text: str) -> Iterator[tuple[int, int]]:
 
 def find_secrets(text: str) -> Iterator[tuple[int, int]]:
     spans = [*find_private_keys(text), *(found.span() for found in _TOKEN.finditer(text))]
+    spans += find_stated_passwords(text)
     for found in _PLACED.finditer(text):
         if not _NO_SECRET.fullmatch(found[found.lastindex or 0]):
             spans.append(found.span(found.lastindex or 0))
@@ -76,6 +79,9 @@ def _fits_label(value: str, label: regex.Match[str], given: re.Match[str]) -> bo
         # a chip has pins too
         is_sure = sign != " " or label["code"].isupper()
         return is_sure and bool(re.fullmatch(r"\d{3,8}", value))
+    if label["password"] and sign.endswith((" is ", "是")) and not label["more"] and given["bare"]:
+        # find_stated_passwords reads the sentence
+        return False
     before = text[max(label.start() - 20, 0) : label.start()]
     is_flag = sign == " " and bool(re.search(r"(?:^|\s)--[\w-]*$", before)) and value[0] != "-"
     is_element = sign == ">" and text.startswith("</", given.end())
