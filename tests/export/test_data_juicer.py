@@ -17,7 +17,7 @@ pytestmark = pytest.mark.skipif(
     reason="DATA_JUICER_PYTHON names no Python with Data-Juicer; .ci/data-juicer makes one",
 )
 ROWS = [
-    {"text": "No price. Same end.", "price": "ask", "n": "1"},
+    {"text": "No price. Same end.", "price": "n/a", "n": "1"},
     {"text": "Dr. Li paid. Same end.", "price": "$1,200", "n": "2"},
     {"text": "Too many.", "price": "3", "n": "9,000"},
     {"text": "Unreadable.", "price": "4", "n": "some"},

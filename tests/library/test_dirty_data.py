@@ -21,6 +21,7 @@ PLAIN = {name: r for name, r in references().items() if not syntax.calls_model(r
 
 # a stream cannot set a row aside, so these stop at a value that is no number
 NEED_NUMBERS = ("keep_percentile", "summarise_numbers", "top_rows")
+READ_STRICTLY = ("keep_in_range", "parse_url", "split_address", "standardise_dates")
 
 
 def main_field(reference):
@@ -53,8 +54,8 @@ def test_it_passes_a_sandboxed_check_with_dirty_rows(reference, request, tmp_pat
     dirty = [{**rows[0], main_field(reference): value} for value in values]
     examples = [{"input": e["input"], "output": e["output"]} for e in examples]
 
-    # it sets most of those aside, and a check wants to see more than that
-    rows = rows * 10 if reference.name == "keep_in_range" else rows
+    # these set most of those aside, and a check wants to see more than that
+    rows = rows * 10 if reference.name in READ_STRICTLY else rows
     data, files = [*rows, *dirty, {"other": 1}], table_files(reference, tmp_path)
 
     options = reference.sample_options

@@ -79,6 +79,31 @@ def test_an_unsure_sign_or_scale_is_set_aside(run, text):
         ("The output is [1, 2, 3].", None),
         ("Output: [1,2]", None),
         ("Call items[1] to get it, or myList[2].", None),
+        *[
+            (text, None)
+            for text in (
+                *(
+                    "result[1].",
+                    "It is in result[1].",
+                    "See output[2], then col[4].",
+                    "Print spam[1].",
+                ),
+                *(
+                    "Use the result[1].",
+                    "It is reply.choices[1].",
+                    "We get f(x)[1].",
+                    "char word[20]",
+                ),
+                *(
+                    "oars[0] is first, and then comes oars[1].",
+                    "数组arr[1]的值",
+                    "For x in [1, 5].",
+                ),
+                "Press [1] or [2].",
+            )
+        ],
+        ("Cats purr[1], as Brill[2] found in 2019[3].", "Cats purr, as Brill found in 2019."),
+        ("It confirms these results[4].", "It confirms these results."),
         ("It fits the data[3].", "It fits the data."),
         ("Tides turn [web:1].", "Tides turn."),
         ("Tides turn.[12]:\u200a45–46\u200a Boats wait.", "Tides turn. Boats wait."),
@@ -93,6 +118,7 @@ def test_lists_indexes_and_citations(edited, before, after):
     [
         ("<p>cp <source> <dest></p>", "cp <source> <dest>"),
         ('<div style="white-space: pre-wrap">a\n    b</div>c', "a\n    b\nc"),
+        ("10<sup>6</sup> on the 2<sup>nd</sup>, in m<sup>2</sup>", "10^6 on the 2nd, in m2"),
         ("<pre>a<div>  b</div><div>c</div></pre>", "a\n  b\nc"),
     ],
 )

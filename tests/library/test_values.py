@@ -31,25 +31,98 @@ import opwright
         ("1,23,456.5", 123456.5),
         ("1'234’567", 1234567),
         ("1 234,5", 1234.5),
-        *[(text, None) for text in ("10²", "1.2.3", "3-4", "free", "NA")],
+        *[
+            (text, 12)
+            for text in ("12kg", "12 m", "12 t", "12 beds", "12 per box", "12 THB", "12个")
+        ],
+        *[(text, 12) for text in ("$12 a month", "12元一斤", "12 шт", "12 Stück", "12kWh", "12°C")],
+        *[(text, 1.25) for text in ("$1.250", "1.250 kg", "€1.25")],
+        ("€1.250 million", 1.25e6),
+        ("零下5", -5),
+        *[(text, None) for text in ("NA", "", " ", "-", None)],
     ],
 )
 def test_numbers(run, text, number):
     assert run("parse_number", [{"price": text}]) == ([{"price": text, "amount": number}], [])
 
 
-@pytest.mark.parametrize("text", ["$4Q", "80.00 DR", "1e999", "2 dozen", "R$ 5 mil"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("$4Q", "80.00 DR", "1e999", "2 dozen", "R$ 5 mil", "10²", "1.2.3", "3-4", "free"),
+        *("1.5w", "30W", "3.2 w", "10w+", "2kk", "1.5m", "2.5b", "₹10 L", "5 jt", "5 tỷ", "3 thou"),
+        *("5 TEUR", "MSEK 5", "5 T€", "5 Mds €", "5 ألف", "5 लाख", "5к", "500 (in thousands)"),
+        *("3万五", "两万5", "5多万", "8折", "2 and a half", "5 hundred and ten", "2π", "√2"),
+        *("50¢", "50p", "12 cents", "<5", "≥ 5", "--5", "1.200 €", "Rp 50.000"),
+    ],
+)
 def test_a_number_that_would_be_a_guess_is_set_aside(run, text):
     rows, [reason] = run("parse_number", [{"price": text}])
 
     assert not rows and text in reason
 
 
-@pytest.mark.parametrize("name, key", [("parse_number", "price"), ("standardise_dates", "date")])
-def test_null_never_replaces_the_only_copy_of_a_value(run, name, key):
-    rows, [reason] = run(name, [{key: "ask us"}, {key: "N/A"}], output_key=key)
+@pytest.mark.parametrize("mark, amount", [(".", 1.2), (",", 1200)])
+def test_the_decimal_mark_settles_a_dot_in_money(run, mark, amount):
+    assert run("parse_number", [{"price": "1.200 €"}], decimal_mark=mark)[0][0]["amount"] == amount
 
-    assert rows == [{key: None}] and "ask us" in reason
+
+READERS = [
+    ("parse_number", "price", "$5", 5, ["ask us", "1.5w", "10 to 20", True]),
+    ("standardise_dates", "date", "5 May 2021", "2021-05-05", ["TBD", "May 2021", "2021-02-30"]),
+]
+
+
+@pytest.mark.parametrize("name, key, good, read, unreadable", READERS)
+@pytest.mark.parametrize("in_place", [False, True])
+def test_only_a_missing_value_becomes_null(run, name, key, good, read, unreadable, in_place):
+    output_key = key if in_place else "out"
+    given = [{key: value} for value in (good, *unreadable, "N/A", "", None)]
+    rows, reasons = run(name, given, output_key=output_key)
+
+    assert [row[output_key] for row in rows] == [read, None, None, None]
+    assert all(repr(value) in reason for value, reason in zip(unreadable, reasons, strict=True))
+
+
+@pytest.mark.parametrize("name, key, good, read, unreadable", READERS)
+def test_null_can_be_chosen_for_what_cannot_be_read(run, name, key, good, read, unreadable):
+    given = [{key: value} for value in (good, *unreadable)]
+    rows, reasons = run(name, given, output_key="out", null_if_unreadable=True)
+
+    assert ([row["out"] for row in rows], reasons) == ([read] + [None] * len(unreadable), [])
+
+
+@pytest.mark.parametrize("text", ["300K", "300 K", "300°K"])
+def test_a_value_may_name_the_unit_that_it_is_converted_from(run, text):
+    assert run("convert_units", [{"value": text}], unit="K", to="C")[0][0]["converted"] == 26.85
+
+
+@pytest.mark.parametrize(
+    "name, key, good, bad",
+    [
+        *[
+            ("parse_url", "url", "example.com/a", bad)
+            for bad in ("ask us", "unknown", "ann@example.com", "tel:123", "http://[a", 5)
+        ],
+        ("split_address", "address", "北京市朝阳区", "10 Downing St, London SW1A 2AA"),
+        ("split_name", "name", "Ann Lee", ["Ann Lee"]),
+        ("split_field", "place", "Oslo, Norway", ["Oslo"]),
+        ("extract_main_text", "html", "<p>Hi</p>", ["<p>Hi</p>"]),
+        ("convert_units", "value", 5, 1e308),
+    ],
+)
+def test_what_cannot_be_split_or_converted_is_set_aside(run, name, key, good, bad):
+    rows, [reason] = run(name, [{key: good}, {key: bad}, {key: None}])
+
+    assert [row[key] for row in rows] == [good, None] and repr(bad) in reason
+
+
+def test_a_web_address_of_any_scheme_keeps_every_parameter(run):
+    rows = [{"url": "git+ssh://a.test/x?tag=1&tag=2&q="}]
+    [row], _ = run("parse_url", rows)
+
+    assert (row["domain"], row["query"]) == ("a.test", {"tag": ["1", "2"], "q": ""})
+    assert run("drop_by_domain", rows, domains=["a.test"]) == ([], [])
 
 
 def test_a_range_reads_written_numbers_and_sets_the_rest_aside(run):
@@ -108,6 +181,10 @@ def test_an_operator_that_needs_your_list_asks_for_it(name):
         ("Sat, 08 Jun 2019 01:00:00 +0200", False),
         ("June 6, 2019 8:00 PM PDT", False),
         ("2019-06-08 03:00 GMT+8", False),
+        *[(f"2019-06-06 22:00{zone}", False) for zone in (" (PDT)", " GMT-5", ":00 -0700 PDT")],
+        *[(text, False) for text in ("2019-06-06T22:00-05", "2019-06-06 22:00:00-05:00")],
+        *[(text, False) for text in ("Jun-07-19", "June 7, 19", "2019-06-07T10", "6/7/19 1015")],
+        ("Fri 07/06/2019", True),
         ("2019-06-08 03:00 Asia/Tokyo", False),
     ],
 )
@@ -133,6 +210,21 @@ def test_a_time_with_a_zone_moves_to_the_chosen_one(run):
         ("19062019", False, "set day_first=true"),
         ("06/19/2019", True, "set day_first=false"),
         ("2019-02-30", False, "cannot be read"),
+        *[
+            (text, False, "a span of dates")
+            for text in (
+                *("2021-03-05/07", "2021-03-05/2021-03-07", "2021-03-05 - 07", "2021-03-05, 07"),
+                *("05-07/03/2021", "20210305-07", "2021-03/05", "2021-03-05T10-30-00"),
+            )
+        ],
+        *[
+            (text, False, "no year")
+            for text in ("March 5-7", "March 10/12", "10-12 March", "5 March 921")
+        ],
+        *[(f"2021-03-05 {hours}", False, "span of hours") for hours in ("22:00-23:00", "9am-11am")],
+        ("3/5 10:00 2021", True, "lacks a year"),
+        ("Fri 07/06/2019", False, "another weekday"),
+        ("0001-01-01", False, "cannot be read"),
         ("201906", True, "a year and a month"),
         ("2019-06-07 10:00 IST", False, "time zone IST"),
     ],

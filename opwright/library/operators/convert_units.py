@@ -1,6 +1,6 @@
 import math
 
-from opwright import MapOperator, Row
+from opwright import MapOperator, RejectRow, Row
 from opwright.operators.text.numbers import is_missing, read_number
 
 UNITS: list[dict[str, float]] = [
@@ -38,10 +38,15 @@ class ConvertUnits(MapOperator):
         value = row.get(self.input_key)
         if is_missing(value):
             return {self.output_key: None}
+        if isinstance(value, str):
+            # otherwise the K of "300 K" would be a thousand
+            value = value.strip().removesuffix(self.unit).removesuffix("°")
         number = float(read_number(value))
         base = (number + OFFSETS.get(self.unit, 0)) * self.sizes[self.unit]
         result = base / self.sizes[self.to] - OFFSETS.get(self.to, 0)
-        return {self.output_key: round(result, 9) if math.isfinite(result) else None}
+        if not math.isfinite(result):
+            raise RejectRow(f"{value!r:.60} is too large to convert")
+        return {self.output_key: round(result, 9)}
 
 
 ABOUT = {

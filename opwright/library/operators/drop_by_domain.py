@@ -1,9 +1,9 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from urllib.parse import urlsplit
 
-from opwright import FilterOperator, RejectRow, Row
+from opwright import FilterOperator, Row
+from opwright.operators.text.links import split_url
 from opwright.operators.text.lists import read_entries
 from opwright.operators.text.values import scalar_text
 
@@ -26,10 +26,7 @@ class DropByDomain(FilterOperator):
 
     def keep(self, row: Row) -> bool:
         url = (scalar_text(row.get(self.input_key)) or "").strip()
-        try:
-            host = urlsplit(url if re.match(r"(\w+:)?//", url) else f"//{url}").hostname or ""
-        except ValueError:
-            raise RejectRow(f"{url!r:.60} is not a web address") from None
+        host = split_url(url).hostname or ""
         parts = host.rstrip(".")[-253:].split(".")
         return not any(".".join(parts[i:]) in self.domains for i in range(len(parts)))
 

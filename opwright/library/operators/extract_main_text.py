@@ -2,6 +2,7 @@ import trafilatura
 
 from opwright import MapOperator, Row
 from opwright.operators.text.characters import well_formed
+from opwright.operators.text.values import text_or_none
 
 
 class ExtractMainText(MapOperator):
@@ -12,8 +13,8 @@ class ExtractMainText(MapOperator):
         self.output_key = output_key
 
     def map(self, row: Row) -> Row:
-        page = row.get(self.input_key)
-        if not isinstance(page, str):
+        page = text_or_none(row.get(self.input_key))
+        if page is None:
             return {self.output_key: None}
         # trafilatura takes only a whole page
         if "<body" not in page.lower() and "<html" not in page.lower():

@@ -15,7 +15,7 @@ class KeepInRange(FilterOperator):
         input_key: str = "value",
         minimum: float | None = None,
         maximum: float | None = None,
-        decimal_mark: str = ".",
+        decimal_mark: str | None = None,
     ) -> None:
         self.input_key = input_key
         self.minimum, self.maximum = limits(minimum, maximum, usual=(0, 100))
@@ -31,7 +31,7 @@ class KeepInRange(FilterOperator):
 
 
 ABOUT = {
-    "description_zh": "保留数值在上下限之间的行，并删除不是数字的行。",
+    "description_zh": "保留数值在上下限之间的行，无法读成数字的行单独放置。",
     "categories": ["filter"],
     "requests": [
         'Keep the rows whose "value" is a number between 0 and 100.',

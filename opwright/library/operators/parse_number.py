@@ -1,33 +1,39 @@
+from contextlib import suppress
+
 from opwright import MapOperator, RejectRow, Row
-from opwright.operators.text.numbers import find_number, is_missing
+from opwright.operators.text.numbers import is_missing, number_in_text
 
 
 class ParseNumber(MapOperator):
-    """Read the one number in a text such as a price; null if it has none or several."""
+    """Read the one number in a text such as a price; set aside a text with none or several."""
 
     reads = {"input_key": "scalar"}
 
     def __init__(
-        self, input_key: str = "price", output_key: str = "amount", decimal_mark: str = "."
+        self,
+        input_key: str = "price",
+        output_key: str = "amount",
+        decimal_mark: str | None = None,
+        null_if_unreadable: bool = False,
     ) -> None:
         self.input_key = input_key
         self.output_key = output_key
         self.decimal_mark = decimal_mark
+        self.null_if_unreadable = null_if_unreadable
 
     def map(self, row: Row) -> Row:
         value = row.get(self.input_key)
-        number = find_number(value, self.decimal_mark)
-        if number is not None:
-            # a float would lose the last digits of a long whole number
-            is_whole = isinstance(value, int) or (2**53 < abs(number) < 2**64 and number % 1 == 0)
-            return {self.output_key: int(number) if is_whole else float(number)}
-        if self.output_key == self.input_key and not is_missing(value):
-            raise RejectRow(f"{value!r:.60} is not one number")
-        return {self.output_key: None}
+        if is_missing(value):
+            return {self.output_key: None}
+        if self.null_if_unreadable:
+            with suppress(RejectRow):
+                return {self.output_key: number_in_text(value, self.decimal_mark)}
+            return {self.output_key: None}
+        return {self.output_key: number_in_text(value, self.decimal_mark)}
 
 
 ABOUT = {
-    "description_zh": "从价格等文本中读出数字；没有或有多个则为 null。",
+    "description_zh": "从价格等文本中读出数字；没有或有多个的行单独放置。",
     "categories": ["mapper"],
     "requests": [
         'Read "price" as a number, in "amount".',
@@ -51,7 +57,11 @@ ABOUT = {
         {"input": {"price": "5 kg"}, "output": {"amount": 5}},
         {"input": {"price": "-$3"}, "output": {"amount": -3}},
         {"input": {"price": "(40)"}, "output": {"amount": -40}},
-        {"input": {"price": "10 to 20"}, "output": {"amount": None}},
+        {
+            "options": {"null_if_unreadable": True},
+            "input": {"price": "10 to 20"},
+            "output": {"amount": None},
+        },
         {"input": {"price": None}, "output": {"amount": None}},
         {"input": {"price": "Balance: -5"}, "output": {"amount": -5}},
         {"input": {"price": "-R$ 5"}, "output": {"amount": -5}},
@@ -59,6 +69,6 @@ ABOUT = {
         {"input": {"price": "0,125"}, "output": {"amount": 0.125}},
         {"input": {"price": "2 Million"}, "output": {"amount": 2000000}},
         {"input": {"price": "$5m"}, "output": {"amount": 5000000}},
-        {"input": {"price": "5m"}, "output": {"amount": 5}},
+        {"input": {"price": "5 m"}, "output": {"amount": 5}},
     ],
 }

@@ -1,8 +1,8 @@
-import re
-from contextlib import suppress
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qs
 
-from opwright import MapOperator, Row
+from opwright import MapOperator, RejectRow, Row
+from opwright.operators.text.links import split_url
+from opwright.operators.text.numbers import is_missing
 
 
 class ParseUrl(MapOperator):
@@ -13,13 +13,16 @@ class ParseUrl(MapOperator):
 
     def map(self, row: Row) -> Row:
         value = row.get(self.input_key)
-        url = value.strip() if isinstance(value, str) else ""
-        with suppress(ValueError):
-            parts = urlsplit(url if re.match(r"(\w+:)?//|mailto:", url) else f"//{url}")
-            if parts.hostname and " " not in parts.hostname:
-                domain = parts.hostname.removeprefix("www.")
-                return {"domain": domain, "path": parts.path, "query": dict(parse_qsl(parts.query))}
-        return {"domain": None, "path": None, "query": None}
+        if is_missing(value):
+            return {"domain": None, "path": None, "query": None}
+        parts = split_url(value.strip() if isinstance(value, str) else "")
+        host = parts.hostname or ""
+        # with no scheme, any word would pass for a host
+        if not host or " " in host or not (parts.scheme or ("." in host and not parts.username)):
+            raise RejectRow(f"{value!r:.60} is not a web address")
+        pairs = parse_qs(parts.query, keep_blank_values=True).items()
+        query = {name: given[0] if len(given) == 1 else given for name, given in pairs}
+        return {"domain": host.removeprefix("www."), "path": parts.path, "query": query}
 
 
 ABOUT = {
@@ -39,7 +42,7 @@ ABOUT = {
             "input": {"url": "例子.中国?q=%E7%8C%AB"},
             "output": {"domain": "例子.中国", "query": {"q": "猫"}},
         },
-        {"input": {"url": "not a url"}, "output": {"domain": None}},
+        {"input": {"url": "N/A"}, "output": {"domain": None}},
         {"input": {"url": None}, "output": {"domain": None}},
     ],
 }

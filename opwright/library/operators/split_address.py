@@ -1,6 +1,7 @@
 import re
 
-from opwright import MapOperator, Row
+from opwright import MapOperator, RejectRow, Row
+from opwright.operators.text.numbers import is_missing
 
 US = re.compile(
     r"(?P<street>.+), ?(?P<city>[^,]+)(?:, ?| (?=[A-Z]{2} \d))(?P<region>[A-Z]{2})"
@@ -13,7 +14,7 @@ CHINESE = re.compile(
 
 
 class SplitAddress(MapOperator):
-    """Split a US or Chinese postal address into its parts; null for other forms."""
+    """Split a US or Chinese postal address into its parts; set aside other forms."""
 
     reads = {"input_key": "scalar"}
 
@@ -21,14 +22,19 @@ class SplitAddress(MapOperator):
         self.input_key = input_key
 
     def map(self, row: Row) -> Row:
-        text = str(row.get(self.input_key) or "").strip().replace("\n", ", ")
+        value = row.get(self.input_key)
         parts = dict.fromkeys(["street", "district", "city", "region", "postcode"])
+        if is_missing(value):
+            return parts
+        text = str(value).strip().replace("\n", ", ")
         found = len(text) <= 300 and (US.fullmatch(text) or CHINESE.fullmatch(text))
-        return parts | found.groupdict() if found else parts
+        if not found:
+            raise RejectRow(f"{value!r:.60} is not a US or Chinese address")
+        return parts | found.groupdict()
 
 
 ABOUT = {
-    "description_zh": "把美国或中国的邮寄地址拆成各部分，其他格式则为 null。",
+    "description_zh": "把美国或中国的邮寄地址拆成各部分，其他格式的行单独放置。",
     "categories": ["mapper"],
     "requests": [
         'Split "address" into street, district, city, region and postcode.',

@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 
 from opwright import MapOperator, Row
+from opwright.operators.text.values import scalar_text
 
 
 class SplitField(MapOperator):
@@ -20,8 +21,8 @@ class SplitField(MapOperator):
 
     def map(self, row: Row) -> Row:
         keys = self.output_keys
-        text = row.get(self.input_key)
-        parts = text.split(self.separator, len(keys) - 1) if isinstance(text, str) else []
+        text = scalar_text(row.get(self.input_key))
+        parts = text.split(self.separator, len(keys) - 1) if text else []
         parts += [""] * (len(keys) - len(parts))
         return {key: part.strip() or None for key, part in zip(keys, parts, strict=True)}
 

@@ -3,6 +3,7 @@ import re
 from nameparser import HumanName
 
 from opwright import MapOperator, RejectRow, Row
+from opwright.operators.text.values import text_or_none
 
 # chinese, japanese and korean names start with the family's
 EASTERN = r"([一-鿿가-힣]+(?= )|欧阳|司马|诸葛|上官|[一-鿿가-힣](?=..?$)) ?([ぁ-ヿ一-鿿가-힣]+)"
@@ -18,8 +19,7 @@ class SplitName(MapOperator):
         self.input_key = input_key
 
     def map(self, row: Row) -> Row:
-        value = row.get(self.input_key)
-        text = " ".join(value.split()) if isinstance(value, str) else ""
+        text = " ".join((text_or_none(row.get(self.input_key)) or "").split())
         if len(text) > 200:
             raise RejectRow("it is too long to be a name")
         if eastern := re.fullmatch(EASTERN, text):

@@ -1,10 +1,12 @@
+from contextlib import suppress
+
 from opwright import MapOperator, RejectRow, Row
 from opwright.operators.text.dates import read_date, zone_of
 from opwright.operators.text.numbers import is_missing
 
 
 class StandardiseDates(MapOperator):
-    """Rewrite a date in one format; null unless it has a year, a month and a day."""
+    """Rewrite a date in one format; set aside what is not one whole date."""
 
     reads = {"input_key": "scalar"}
 
@@ -15,6 +17,7 @@ class StandardiseDates(MapOperator):
         date_format: str = "%Y-%m-%d",
         day_first: bool = False,
         time_zone: str = "UTC",
+        null_if_unreadable: bool = False,
     ) -> None:
         zone_of(time_zone)
         self.input_key = input_key
@@ -22,17 +25,23 @@ class StandardiseDates(MapOperator):
         self.date_format = date_format
         self.day_first = day_first
         self.time_zone = time_zone
+        self.null_if_unreadable = null_if_unreadable
 
     def map(self, row: Row) -> Row:
         value = row.get(self.input_key)
+        if is_missing(value):
+            return {self.output_key: None}
+        if self.null_if_unreadable:
+            with suppress(RejectRow):
+                date = read_date(value, self.day_first, self.time_zone)
+                return {self.output_key: date.strftime(self.date_format)}
+            return {self.output_key: None}
         date = read_date(value, self.day_first, self.time_zone)
-        if not date and self.output_key == self.input_key and not is_missing(value):
-            raise RejectRow(f"{value!r:.60} lacks a year, a month or a day")
-        return {self.output_key: date.strftime(self.date_format) if date else None}
+        return {self.output_key: date.strftime(self.date_format)}
 
 
 ABOUT = {
-    "description_zh": "把日期改写为统一格式，年、月、日不全则为 null。",
+    "description_zh": "把日期改写为统一格式，年、月、日不全的行单独放置。",
     "categories": ["mapper", "knowledge_cleaning"],
     "requests": [
         'Write "date" as YYYY-MM-DD in "standard_date".',
@@ -56,8 +65,11 @@ ABOUT = {
             "input": {"date": "2024-03-05"},
             "output": {"standard_date": "2024-03-05"},
         },
-        {"input": {"date": "March 2024"}, "output": {"standard_date": None}},
-        {"input": {"date": "5 March"}, "output": {"standard_date": None}},
+        {
+            "options": {"null_if_unreadable": True},
+            "input": {"date": "March 2024"},
+            "output": {"standard_date": None},
+        },
         {"input": {"date": None}, "output": {"standard_date": None}},
         {"input": {"date": "2024 年 3 月 5 日"}, "output": {"standard_date": "2024-03-05"}},
         {"input": {"date": "2024년 3월 5일"}, "output": {"standard_date": "2024-03-05"}},

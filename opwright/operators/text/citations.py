@@ -27,20 +27,33 @@ _CODE_LINE = re.compile(
     r"[\w\]] ?[-+*/]?= ?[\w\[({\"']|\w\(|[;{]\s*$|^\s*(?:return|>>>|if|for|while) "
 )
 _SUBSCRIPTED = re.compile(
-    r"(?:\b[a-zA-Z]|\\[a-zA-Z]+|\w_\w+|\b[a-z]{2,}[A-Z][a-z]+"
-    r"|\b(?:arr|array|argv|args|nums|lst|dp|df|buf|vec))$"
+    r"(?a)(?:\b[a-zA-Z]|\\[a-zA-Z]+|\w_\w+|\b[a-z]{2,}[A-Z][a-z]+|\b[a-z]+\d|[$@][a-z]+"
+    r"|\b[a-z]\w*(?:\.|->|::)[a-z]\w+|/[a-z]+/[a-z]+|//[a-z]+|[a-z]\([^()]*\)"
+    r"|\b(?:arr|array|argv|args|nums|lst|dp|df|buf|vec|res|ret|resp|val|vals|obj|str|tmp|temp|col"
+    r"|cols|idx|params|kwargs|dict|tuple|foo|bar)"
+    r"|\b(?:char|int|float|double|byte|bool) \w+"
+    # what is done to a variable, which has no article
+    r"|\b(?i:print|prints|access|accessing|call|use|using|take|check|declare|assign|return|returns"
+    r"|read|get|set|try|stored in|value of) [a-z]\w*)$"
 )
-# words of prose too, where a citation comes at the end of its clause
+# words of prose too, but there they have an article, and the citation ends their clause
 _OFTEN_SUBSCRIPTED = re.compile(
-    r"\b(?:data|items|list|rows?|values|scores|results?|parts|lines|words|names|numbers|tokens"
-    r"|fields|keys|matrix|grid|stack|queue)$"
+    r"(?a)\b(?P<article>(?i:the|an?|this|these|those|our|their|its) (?:[a-z]+(?:al|ed|ous|ent) )?)?"
+    r"(?:data|matrix|matrices|match(?:es)?|entry|entries|children|indices|(?:item|list|row|column"
+    r"|value|score|result|part|line|word|name|number|token|field|key|grid|stack|queue|output|input"
+    r"|response|buffer|record|node|element|choice|message|pair|point|shape|size|table|cell|chunk"
+    r"|label|group|file|path|string|text|vector|tensor|count|answer|argument|batch|user)s?)$"
 )
+_HANDLES_A_VALUE = re.compile(r"(?i)\b(?:print|access|call|use|take|check|return|get)s? \w+ \w+$")
+# a name that the text shows to be a variable
+_VARIABLE = re.compile(r"(?a)\b([a-zA-Z_]\w{0,40})(?:\[(?:0|-\d|[ijk]\]|[\"':])| ?= ?[\[({\w]|`)")
 _ABOUT_CODE = re.compile(
     r"(?i)\b(?:arrays?|index|indices|element|variable|tuple|returns)\b|\[0[]-]"
 )
 _TAKES_A_LIST = re.compile(
     r"(?:[=(\[{]|\b(?:return|list|array|vector|interval|range|shape)"
     r"|(?i:\b(?:given|sort|reverse|merge|consider|sequence|numbers|integers)) "
+    r"|(?i:\b(?:press|dial|choose|select)(?: option)?)(?: \[\d\] or)? |(?:\b[b-z] in|∈) "
     r"|\b(?:is|are|be|becomes|equals|gives|prints|returns|yields):? "
     r"|(?i:\b(?:input|output|result|answer|expected)):) ?$"
 )
@@ -79,14 +92,15 @@ def without_citations(text: str) -> str:
         for part in re.split(r"(?i)(?<=.)(?=<h[1-6][ >])|(?<=</h[1-6]>)(?=\S)", line)
     ]
     lines = _without_bibliographies(parts)
+    variables = set(_VARIABLE.findall(text)) if re.search(r"\w\[\d", text) else set()
     return "".join(
-        line if kind == "code" else _unmarked(line, kind)
+        line if kind == "code" else _unmarked(line, kind, variables)
         for line, kind in lines
         if kind == "code" or not re.match(r"\[\^[\w-]+\]:", line)
     )
 
 
-def _unmarked(line: str, kind: str) -> str:
+def _unmarked(line: str, kind: str, variables: set[str]) -> str:
     ends_as_prose = bool(re.search(r"[.。!?](?:\\?\[[\d, ]+\\?\])*$", line.rstrip()[-60:]))
     is_code = not ends_as_prose and (kind == "indented" or bool(_CODE_LINE.search(line)))
     is_about_code = bool(_ABOUT_CODE.search(line))
@@ -96,13 +110,7 @@ def _unmarked(line: str, kind: str) -> str:
             before = line[max(found.start() - 40, 0) : found.start("plain")]
             numbers = [int(number) for number in re.findall(r"\d+", found["plain"])]
             is_list = "][" not in found["plain"] and numbers != sorted(set(numbers))
-            is_index = _SUBSCRIPTED.search(before) or re.match(
-                r" ?=|\.[a-z]", line[found.end() : found.end() + 2]
-            )
-            if _OFTEN_SUBSCRIPTED.search(before) and re.match(
-                r" [a-z]", line[found.end() : found.end() + 2]
-            ):
-                return found[0]
+            is_index = _is_index(before, line[found.end() : found.end() + 6], variables)
             # alone on its line, \[14\] is a formula
             if is_code or is_list or is_index or 0 in numbers or not before.strip():
                 return found[0]
@@ -111,6 +119,20 @@ def _unmarked(line: str, kind: str) -> str:
         return found["code"] or ""
 
     return _MARK.sub(settled, line)
+
+
+def _is_index(before: str, after: str, variables: set[str]) -> bool:
+    """In doubt it is one: a mark that stays costs less than code that means something else."""
+    if re.match(r" ?=|\.[a-z]", after):
+        return True
+    if before.endswith(" "):
+        return False
+    name = re.search(r"(?a)\b\w+$", before)
+    if (name and name[0] in variables) or _SUBSCRIPTED.search(before):
+        return True
+    noun = _OFTEN_SUBSCRIPTED.search(before)
+    is_prose = noun and noun["article"] and not re.match(r" [a-z]", after)
+    return bool(noun) and (not is_prose or bool(_HANDLES_A_VALUE.search(before)))
 
 
 def _bare_line(line: str) -> str:

@@ -64,6 +64,8 @@ def visible_text(markup: str) -> str:
             flowing.append(node.text_content or "")
         elif node.tag not in _UNSEEN and not (node.tag or "-").startswith("-"):
             gap = "" if node.tag in _INLINE else "\n" if node.tag in _BLOCKS else " "
+            if node.tag == "sup" and _is_exponent(node, flowing):
+                flowing.append("^")
             style = (node.attributes.get("style") or "") if node.tag in ("div", "p") else ""
             is_listing = (
                 node.tag == "code" and not _is_mid_line(flowing) and "\n" in node.text(deep=False)
@@ -80,6 +82,12 @@ def visible_text(markup: str) -> str:
             todo += reversed(list(node.iter(include_text=True)))
     end_flow()
     return "\n".join(lines)
+
+
+def _is_exponent(node: Any, flowing: list[str]) -> bool:
+    """Whether its digits would join those before it, and make 106 of 10<sup>6</sup>."""
+    is_after_digit = _is_mid_line(flowing) and flowing[-1][-1].isdigit()
+    return is_after_digit and bool(re.match(r"[-−+]?\d", node.text(deep=False)))
 
 
 def _is_mid_line(flowing: list[str]) -> bool:

@@ -1,6 +1,9 @@
-"""Where a web address ends, in prose, Markdown and tables."""
+"""The parts of a web address, and where one ends in prose, Markdown and tables."""
 
 import re
+from urllib.parse import SplitResult, urlsplit
+
+from opwright.operators.contract import RejectRow
 
 # it ends at a space, at a script without spaces, and at a bracket that it did not open
 _IN_ADDRESS = r"[!#-&+-;=?-Z^_a-z~\u00c0-\u0dff\u1e00-\u1eff]"
@@ -25,6 +28,15 @@ _TOUCHING = re.compile(
     r"^[^/]*(?://)?[^/]*[a-z](?=\.[A-Z][a-z]*$)|^[^?]*?(?=[,;][^\W\d_]+(?:[,;]|$))"
     r"|^(?!.*/compare/).*?[^.](?=\.{2,}[^\W\d_]+$)"
 )
+
+
+def split_url(url: str) -> SplitResult:
+    """Its parts, though it may lack its scheme. Raises RejectRow where they cannot be told."""
+    has_scheme = re.match(r"(?:[a-zA-Z][\w+.-]*:)?//|mailto:", url)
+    try:
+        return urlsplit(url if has_scheme else f"//{url}")
+    except ValueError:
+        raise RejectRow(f"{url!r:.60} is not a web address") from None
 
 
 def without_links(text: str) -> str:

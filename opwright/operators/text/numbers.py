@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from opwright.operators.contract import RejectRow
 from opwright.operators.streams import Engine
+from opwright.operators.text.units import keeps_the_size
 
 MISSING = (
     "",
@@ -25,7 +26,8 @@ MISSING = (
 )
 _SCALE_WORDS = {
     2: "hundred 百",
-    3: "k thousand tsd tausend mille mila duizend tys ribu nghìn тыс тысяча тысячи тысяч 千 천",
+    3: "k thousand tsd tausend mille mila duizend tys ribu nghìn тыс тысяча тысячи тысяч 千 천 "
+    "tusen tusind tuhat ezer tisíc tysiące tysięcy ngàn",
     4: "万 萬 만",
     5: "lakh lac",
     6: "million millionen millón millones milione milioni milhão milhões miljoen mn mln mio млн "
@@ -51,7 +53,7 @@ _MONEY_ZEROS = {
     "t": 12,
 }
 _CURRENCY = re.compile(
-    r"(?:US|[ACRS]|HK|NZ|NT)?[$¢-¥\u20a0-\u20c0฿]|[元円원]|zł|Kč|руб\.?|\b(?:Rs|kr)\b\.?"
+    r"(?:US|[ACRS]|HK|NZ|NT)?[$£-¥\u20a0-\u20c0฿]|[元円원]|zł|Kč|руб\.?|\b(?:Rs|Rp|kr)\b\.?"
     r"|(?<![A-Z])(?:USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|INR|BRL|MXN|RUB|KRW|SEK|NOK|DKK|PLN|CZK"
     r"|HKD|SGD|ZAR|TRY|AED)(?![A-Z])|(?i:\b(?:dollars?|euros?|yen|yuan|rupees?)\b)"
 )
@@ -59,9 +61,22 @@ _DIGITS = re.compile(
     r"(?P<digits>\d+(?:[.,]\d+|[' ]\d{3}(?!\d))*|(?<!\w)\.\d+)"
     r"(?:(?:\.?[eE]| ?[x×*] ?10\^)(?P<exponent>[-+]?\d+))?"
 )
-_OTHER_SCALE = re.compile(r"(?i)[ -]*(?:\w{0,9}ill?[ijy]{1,2}(?:oo?n|ar)|\w{0,9}илли(?:он|ард))")
+# these write a dot for the decimal mark
+_DOT_CURRENCIES = ("$", "US$", "USD", "£", "GBP")
+_DOUBTFUL_SIGN = re.compile(
+    # a triangle is a loss in Japanese accounts and a rise elsewhere. The rest give only a bound
+    r"[▲△▼▽<>≤≥±√] ?$|[-+] ?-$"
+)
+# a scale or a part that stands apart from the digits, as in "TEUR 5" and "2 and a half"
+_LOOSE_SCALE = re.compile(
+    r"(?<![a-zA-Z])[kKMTB](?:€|EUR|USD|GBP|CHF|SEK|NOK|DKK)|[¢‰]"
+    r"|(?i:\b(?:half|(?:dozen|hundred|thousand|[mb]illion|lakh|crore)s?|squared|cubed)\b)"
+    r"|[百千万萬亿億](?![克米瓦卡升帕])"
+)
 _DASHES = str.maketrans("−–—‐‑‒―’٫٬", "-------'.,")
-_NEGATIVE_BEFORE = re.compile(r"(?i)(?:^|[:=(] ?)- ?$|(?<![a-z-])-$|\b(?:minus|negative) $|负$")
+_NEGATIVE_BEFORE = re.compile(
+    r"(?i)(?:^|[:=(] ?)- ?$|(?<![a-z-])-$|\b(?:minus|negative) $|(?:负|零下)$"
+)
 
 
 def is_missing(value: object) -> bool:
@@ -72,12 +87,22 @@ def is_missing(value: object) -> bool:
     return isinstance(value, str) and value.strip().lower() in MISSING
 
 
-def read_number(value: object, decimal_mark: str = ".") -> Decimal:
+def read_number(value: object, decimal_mark: str | None = None) -> Decimal:
     """A value that is one number, with at most a currency or a percent sign. Raises RejectRow."""
-    number = find_number(value, decimal_mark, alone=True)
+    number = _find_number(value, decimal_mark, alone=True)
     if number is None:
         raise RejectRow(f"{value!r:.60} is not a number")
     return number
+
+
+def number_in_text(value: object, decimal_mark: str | None = None) -> int | float:
+    """The one number in a text such as "Price: $5". Raises RejectRow."""
+    number = _find_number(value, decimal_mark, alone=False)
+    if number is None:
+        raise RejectRow(f"{value!r:.60} is not one number")
+    # a float would lose the last digits of a long whole number
+    is_whole = isinstance(value, int) or (2**53 < abs(number) < 2**64 and number % 1 == 0)
+    return int(number) if is_whole else float(number)
 
 
 def number_in_stream(row: dict[str, object], key: str) -> Decimal | None:
@@ -90,7 +115,7 @@ def number_in_stream(row: dict[str, object], key: str) -> Decimal | None:
         raise ValueError(f"In {key}, {reason}. Run parse_number on that field first.") from None
 
 
-def find_number(value: object, decimal_mark: str = ".", alone: bool = False) -> Decimal | None:
+def _find_number(value: object, decimal_mark: str | None, alone: bool) -> Decimal | None:
     """None if there is none, or several. Raises RejectRow where reading on would be a guess."""
     if isinstance(value, int | float) and not isinstance(value, bool):
         number = Decimal(value if isinstance(value, int) else repr(value))
@@ -105,33 +130,34 @@ def find_number(value: object, decimal_mark: str = ".", alone: bool = False) -> 
     found = _DIGITS.search(text)
     if not found or re.search(r"\d", text[found.end() :]):
         return None
-    digits = _plain_digits(found["digits"], decimal_mark)
+    digits = _plain_digits(found["digits"], decimal_mark or ".")
     if not digits:
         return None
     exponent = found["exponent"] or "0"
     if len(digits) > 200 or len(exponent) > 4 or len(digits) + int(exponent) > 250:
         raise RejectRow(f"{value!r:.60} is too large or too long to be read as a number")
     before, after = text[: found.start()], text[found.end() :]
-    is_money = bool(_CURRENCY.search(text))
+    currency = _CURRENCY.search(text)
+    is_money = bool(currency)
+    # T€ is a thousand euros in German
+    is_doubtful = bool(_LOOSE_SCALE.search(before) or re.match(r" ?T ?€", after))
     before = " ".join(f"{_CURRENCY.sub('', before)}0".split())[:-1]
     # in "(1.2) million" the bracket comes before the scale
     closing = ")" if after.startswith(")") else ""
     zeros, after = _scale(_CURRENCY.sub(" ", after.removeprefix(closing)), is_money)
     after = closing + after
-    # "mil" is a million in English and a thousand in Spanish
-    if re.match(r" *(?:DR|DB|CR|Dr|Cr|cr|[Dd]ozen|[MmBb]ill?|grand)\b", after) or (
-        is_money and after[:1].isascii() and after[:1].isalpha()
-    ):
-        raise RejectRow(f"{value!r:.60} has a sign or a scale that cannot be read")
-    # a triangle is a loss in Japanese accounts, and a rise elsewhere
-    is_marked = before.rstrip().endswith(("▲", "△", "▼", "▽"))
-    # some ledgers write a loss as <500>
-    is_marked = is_marked or (before.strip(), after.strip()) == ("<", ">")
     # "Net loss (1,200)" is negative, and "Tickets ($12)" is not
     is_aside = re.search(r"\w \( ?$", before[-5:]) and re.match(r"[ %]*\)", after)
-    is_amount = is_money or not found["digits"].isdigit()
-    if is_marked or (is_aside and is_amount) or _OTHER_SCALE.match(after):
-        raise RejectRow(f"{value!r:.60} has a sign or a scale that cannot be read")
+    if (
+        is_doubtful
+        or _DOUBTFUL_SIGN.search(before[-3:])
+        or (is_aside and (is_money or not found["digits"].isdigit()))
+        or _changes_the_size(after, is_money, bool(zeros))
+    ):
+        raise RejectRow(f"{value!r:.60} has a sign, a scale or a unit that cannot be read")
+    may_group = not (decimal_mark or zeros) and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", found[0])
+    if may_group and currency and currency[0] not in _DOT_CURRENCIES:
+        raise RejectRow(f"{value!r:.60} has a dot that may group thousands. Set decimal_mark.")
     if alone and (before.strip(" +-(") or after.strip(" %-).,")):
         return None
     sign = "-" if _is_negative(before, after) else ""
@@ -173,6 +199,17 @@ def _scale(after: str, is_money: bool) -> tuple[int, str]:
             break
         zeros, after = zeros + more, after[found.end() :]
     return zeros, after
+
+
+def _changes_the_size(after: str, is_money: bool, is_scaled: bool) -> bool:
+    """Whether what is left after a number and its scale may be more of either."""
+    if not keeps_the_size(after) or _LOOSE_SCALE.search(after):
+        return True
+    # as in 3万五 and "5 hundred and ten"
+    if re.match(r"[一二两三四五六七八九十半]", after) or (is_scaled and after.startswith(" and ")):
+        return True
+    # on money, a letter or two are a scale, as the lakhs of "₹10 L"
+    return is_money and bool(re.match(r"[a-zA-Z]| +[A-Z]\b", after))
 
 
 def _is_negative(before: str, after: str) -> bool:
