@@ -9,8 +9,9 @@ import tempfile
 import textwrap
 import time
 from pathlib import Path
+from statistics import median
 
-TARGET = 1.2
+TARGET, ROUNDS = 1.2, 5
 # the field that each step makes, and how
 STEPS = {
     "name": '" ".join(row["name"].split()).title()',
@@ -43,13 +44,17 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         _set_up(folder, rows)
-        one = min(_seconds(folder, "one.py", "--out", "one.jsonl") for _ in range(2))
-        job = min(_seconds(folder, "job.yaml", "--out", "job.jsonl", "--fresh") for _ in range(2))
+        ones, jobs = [], []
+        for _ in range(ROUNDS):
+            ones.append(_seconds(folder, "one.py", "--out", "one.jsonl"))
+            jobs.append(_seconds(folder, "job.yaml", "--out", "job.jsonl", "--fresh"))
         again = _seconds(folder, "job.yaml", "--out", "job.jsonl")
         assert (folder / "one.jsonl").read_bytes() == (folder / "job.jsonl").read_bytes()
+    one, job = median(ones), median(jobs)
+    ratios = sorted(round(ten / single, 2) for ten, single in zip(jobs, ones, strict=True))
     print(f"{rows:,} rows: one operator {one:.1f} s, ten steps {job:.1f} s, again {again:.1f} s")
-    print(f"ratio {job / one:.2f} (target: at most {TARGET})")
-    return int(job / one > TARGET)
+    print(f"ratio {median(ratios)} of {ratios} (target: at most {TARGET})")
+    return int(median(ratios) > TARGET)
 
 
 def _set_up(folder: Path, rows: int) -> None:

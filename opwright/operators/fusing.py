@@ -7,46 +7,51 @@ from typing import Any
 from opwright.operators.contract import ContractError, Row, bound_method, input_path
 from opwright.operators.loading import build
 
-_PLAIN = frozenset((str, int, bool, type(None)))
+PLAIN = frozenset((str, int, bool, type(None)))
 
 
-def fused(steps: list[tuple[str, dict[str, Any], bool]]) -> Callable[[Row], Row]:
-    """Each has its source, its options, and whether it may change the row in place."""
-    methods = []
-    for source, options, edits_row in steps:
-        operator = build(source, "<step>", options, None)
-        method = bound_method(operator, "MapOperator")
-        methods.append(_whole(method) if edits_row or input_path(operator) else method)
+def fused(steps: list[tuple[str, dict[str, Any], bool, str]]) -> Callable[[Row], Row]:
+    """Each has its source, its options, whether it may change the row in place, and perhaps a
+    quicker source, whose map sets the fields itself and returns the row."""
+    methods = [_method(*step) for step in steps]
 
     def run(row: Row) -> Row:
         for method in methods:
-            fields = method(row)
+            if (fields := method(row)) is row:
+                continue
             # for one or two fields this is quicker than `|=`
-            for name in fields:
-                value = fields[name]
-                if type(value) not in _PLAIN and not (type(value) is float and isfinite(value)):
-                    value = _as_read(value)
-                row[name] = value
+            for name, value in fields.items():
+                row[name] = value if type(value) in PLAIN else as_read(value)
         return {}
 
     return run
 
 
-def _whole(method: Callable[[Row], Row]) -> Callable[[Row], Row]:
-    def run(row: Row) -> Row:
-        fields = method(row)
+def _method(
+    source: str, options: dict[str, Any], edits_row: bool, quicker: str
+) -> Callable[[Row], Row]:
+    operator = build(quicker or source, "<step>", options, None)
+    has_path = input_path(operator)
+    if quicker and has_path:
+        operator = build(source, "<step>", options, None)
+    method = bound_method(operator, "MapOperator")
+    if not (edits_row or has_path):
+        return method
+
+    def whole(row: Row) -> Row:
+        fields: Row = method(row)
         return row | fields
 
-    return run
+    return whole
 
 
-def _as_read(value: Any) -> Any:
+def as_read(value: Any) -> Any:
     """A copy, as the next step would read it from JSON. What is in doubt is left to JSON itself."""
     kind = type(value)
-    if kind in _PLAIN or (kind is float and isfinite(value)):
+    if kind in PLAIN or (kind is float and isfinite(value)):
         return value
     if kind is list or kind is tuple:
-        return [_as_read(item) for item in value]
+        return [as_read(item) for item in value]
     if kind is dict and all(type(key) is str for key in value):
-        return {key: _as_read(item) for key, item in value.items()}
+        return {key: as_read(item) for key, item in value.items()}
     raise ContractError("It is not plain JSON.")

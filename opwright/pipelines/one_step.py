@@ -15,6 +15,7 @@ from opwright.runner.input_checks import InputChecks
 from opwright.runner.job import Job
 from opwright.runner.pipeline import running
 from opwright.runner.recorder import RowRecorder
+from opwright.runner.spooling import SteadyWriter
 from opwright.runner.summary import ApplyError
 
 
@@ -35,6 +36,7 @@ def run_step(job: Job, rows: StepInput, folder: Path, journal: Path, keep_droppe
     with summary.timed(time.monotonic()), ExitStack() as stack:
         names = (ROWS, ORIGINS, REJECTS, DROPPED)
         files = {name: stack.enter_context((folder / name).open("wb")) for name in names}
+        writer = SteadyWriter(files[ROWS])
         spools = {"rejects": files[REJECTS], "dropped": files[DROPPED]}
         recorder = RowRecorder(job.steps, summary, dict(spools), job.settings.keep_going)
         chunks = _named(checks.read(notice=summary.leave_out), rows)
@@ -46,7 +48,7 @@ def run_step(job: Job, rows: StepInput, folder: Path, journal: Path, keep_droppe
             flow = running(job, chunks, recorder, journal, checks.see, keep_dropped, handover)
             with flow as output:
                 for chunk in output:
-                    files[ROWS].write(chunk.body)
+                    writer.write(chunk.body)
                     checksum.update(chunk.body)
                     if not job.steps[0].is_stream:
                         files[ORIGINS].write(_positions(chunk))

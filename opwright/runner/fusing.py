@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
 from opwright.code import syntax
 from opwright.code.fields import row_uses
+from opwright.code.in_place import setting_in_place
 from opwright.runner.chunks import Chunk, RowCounts
 from opwright.runner.plan import Step
 from opwright.runner.supervisor import WorkerFactory, WorkerSupervisor
@@ -24,8 +26,7 @@ class FusedMaps:
     def __init__(self, steps: list[Step], factory: WorkerFactory) -> None:
         self._steps = steps
         self._singly = [WorkerSupervisor(step, factory) for step in steps]
-        programs = (step.program for step in steps)
-        parts = [(one.source, one.options, _may_edit_row(one)) for one in programs]
+        parts = [_part(step.program) for step in steps]
         step = replace(steps[0], program=Program(_SOURCE, {"steps": parts}))
         self._together, self._is_sound = WorkerSupervisor(step, factory), True
 
@@ -73,10 +74,13 @@ def supervisors_for(
     return supervisors
 
 
-def _may_edit_row(program: Program) -> bool:
-    """False only where the code does nothing with the row but look fields up."""
+def _part(program: Program) -> tuple[str, dict[str, Any], bool, str]:
+    """One of the steps that `fused` takes."""
     uses = row_uses(program.source)
-    return not uses or bool(uses.others)
+    # false only where the code does nothing with the row but look fields up
+    may_edit_row = not uses or bool(uses.others)
+    quicker = "" if may_edit_row else setting_in_place(program.source)
+    return program.source, program.options, may_edit_row, quicker
 
 
 def _can_fuse(step: Step) -> bool:

@@ -118,8 +118,6 @@ def _put_through(
             checks.warn_early()
         return checks.all_met()
 
-    # once glibc has freed a large block it keeps freed chunks, instead of faulting each in anew
-    bytes(16 << 20)
     job = replace(job, rejected=rejected, scratch=workspace.scratch)
     rows = checks.read(workspace.checkpoint.reached, summary.leave_out)
     journal, keep_dropped = workspace.journal_path, bool(outputs.dropped)

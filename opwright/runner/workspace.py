@@ -22,13 +22,13 @@ from opwright.runner.checkpoint import (
     size_and_time,
 )
 from opwright.runner.large_inputs import LargeInputs
+from opwright.runner.spooling import SteadyWriter
 from opwright.runner.summary import Summary
 from opwright.storage import home
 from opwright.text import digest
 
 SPOOLS = ("rows", "rejects", "dropped")
 _STATE, _CHECKPOINT_SECONDS = "checkpoint.json", 0.5
-_RELEASE_BYTES = 8 << 20
 
 
 def workspace_folder(out: Path) -> Path:
@@ -101,17 +101,7 @@ class Workspace:
             spool.seek(0, os.SEEK_END)
         self._saver: threading.Thread | None = None
         self._saved_at = time.monotonic()
-        self._unreleased = 0
-
-    def write(self, rows: bytes) -> None:
-        spool = self.spools["rows"]
-        self._unreleased += spool.write(rows)
-        if self._unreleased >= _RELEASE_BYTES:
-            self._unreleased = 0
-            # linux starts writing now, which leaves little for the last fsync, and reuses the
-            # pages that it has written, which costs half as much as filling new ones
-            with suppress(AttributeError, OSError):
-                os.posix_fadvise(spool.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        self.write = SteadyWriter(self.spools["rows"]).write
 
     def mark(self, reached: tuple[int, int], summary: Summary) -> None:
         """Now and then, note that all up to here is in the spools."""

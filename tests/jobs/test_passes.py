@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from opwright.pipelines import passes
-from tests.helpers import read_jsonl
+from tests.helpers import jsonl, read_jsonl
 from tests.jobs.shop import job_file, step_file
 
 APPLY = ("apply", "job.yaml", "--data", "rows.jsonl", "--json", "--workers", 1)
@@ -16,6 +16,11 @@ BODIES = {
     "picky": 'if row["n"] % 50 == 7:\n    raise RejectRow("seven")\nreturn {"k": str(row["t"])}',
     "not_json": 'return {"x": float("inf") if row["n"] == 120 else row["price"]}',
     "overwrites": 'return {"x": 1 / (row["n"] - 300)}',
+    "swaps": 'return {"k": row["kind"], "kind": row["k"]}',
+    "rebinds": 'row = {"n": -row["n"]}\nreturn {"minus": row["n"]}',
+    "spreads": 'return {**{"a": (1,)}, "b": 2}',
+    "no_dict": 'if row["n"] == 400:\n    return []\nreturn {str(row["n"] % 3): row["a"] + [2]}',
+    "calls_itself": 'return {"r": self.map({"n": -1}) if row["n"] >= 0 else row["n"]}',
 }
 
 
@@ -47,7 +52,24 @@ def test_rows_rejects_and_counts_are_the_same(cli, rows, monkeypatch):
     singly = run("a")
     in_one_pass(monkeypatch)
     assert run("b") == singly
-    assert '"price":1.50' in singly[1] and len(read_jsonl("b.rejects.jsonl")) == 17
+    assert '"price":1.50' in singly[1] and len(read_jsonl("b.rejects.jsonl")) == 18
+
+
+@pytest.mark.parametrize("key", ["text", "meta.text"])
+def test_a_field_or_a_path_is_edited_within_a_pass(cli, monkeypatch, key):
+    in_one_pass(monkeypatch)
+    jsonl(Path("rows.jsonl"), [{"text": "A", "meta": {"text": "A"}}])
+    lower = "return {self.input_key: row[self.input_key].lower()}"
+    source = Path(step_file("lower.py", "map", lower)).read_text()
+    Path("lower.py").write_text(
+        source.replace("    def map", f"    input_key = {key!r}\n    def map")
+    )
+    job_file(
+        "lower.py", step_file("both.py", "map", 'return {"b": row["text"] + row["meta"]["text"]}')
+    )
+    cli(*APPLY, "--out", "o.jsonl")
+
+    assert read_jsonl("o.jsonl")[0]["b"] == {"text": "aA", "meta.text": "Aa"}[key]
 
 
 def test_a_slow_step_is_kept_and_a_quick_one_is_not(cli, rows, monkeypatch):
