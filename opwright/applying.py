@@ -16,6 +16,7 @@ from typing_extensions import Unpack
 
 from opwright import notebook
 from opwright.blocking import in_stoppable_thread
+from opwright.data.frame_types import types_of_frame
 from opwright.data.frames import frame_like, is_frame
 from opwright.data.readers import Data, GivenData, with_reading
 from opwright.models.settings import CallArguments
@@ -102,12 +103,13 @@ def apply(
     outputs = Outputs(_path(out), _path(rejects), _path(dropped), _path(log))
     # a frame's index needs each row's origin, which only a job's runner keeps
     origins: list[int | None] | None = [] if is_frame(data) and not out else None
-    run = _runner(operators, bound, settings, resume, fresh, origins)
     if engine == "ray" or outputs.rows:
-        summary = run(outputs, None)
+        with types_of_frame(data, outputs.rows) as typed_like:
+            settings = replace(settings, typed_like=typed_like)
+            summary = _runner(operators, bound, settings, resume, fresh, origins)(outputs, None)
         _warn_of_rejects(summary, summary.rejects_file)
         return summary
-    rows = _in_memory(run, outputs)
+    rows = _in_memory(_runner(operators, bound, settings, resume, fresh, origins), outputs)
     result = rows if origins is None else frame_like(data, rows, origins)
     where = "the result's .rejects"
     try:

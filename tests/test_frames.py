@@ -1,5 +1,5 @@
 import pickle
-from datetime import date, datetime, timezone
+from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from pathlib import Path
 
@@ -7,11 +7,12 @@ import datasets
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import opwright
 from tests.helpers import RIGHT, ROWS
-from tests.jobs.shop import step_file
+from tests.jobs.shop import job_file, step_file
 from tests.scripted import fenced
 
 TEXTS = ["One two", "Three", "a b c"]
@@ -120,3 +121,38 @@ def test_a_notebook_gets_a_table_in_which_rows_stay_text():
     for shown in (opwright.apply("lower_text", rows), opwright.check("lower_text", rows)):
         page = shown._repr_html_()
         assert "<th>text</th>" in page and "&lt;script&gt;a" in page and "<script" not in page
+
+
+TYPED = pa.table(
+    {
+        "text": ["One", "Two"],
+        "at": pa.array([datetime(2024, 1, 2, 3, 4, 5, 6), None], pa.timestamp("us", "UTC")),
+        "day": [date(2024, 1, 2), None],
+        "time": [time(3, 4), None],
+        "took": [timedelta(seconds=1.5), None],
+        "price": pa.array([Decimal("1.50"), None], pa.decimal128(3, 2)),
+        "small": pa.array([1, 2], pa.int8()),
+        "single": pa.array([0.1, 0.2], pa.float32()),
+        "raw": [b"\xff", None],
+        "nested": [{"on": date(2024, 1, 2)}, None],
+    }
+)
+
+
+@pytest.mark.parametrize("make", [lambda t: t, pa.Table.to_pandas, pl.from_arrow, datasets.Dataset])
+@pytest.mark.parametrize("use", ["lower_text", "job.yaml"])
+def test_a_frames_untouched_columns_keep_their_types_in_parquet(make, use):
+    job_file("lower_text")
+    opwright.apply(use, make(TYPED), "out.parquet")
+    written = pq.read_table("out.parquet")
+
+    assert written.to_pydict() == TYPED.to_pydict() | {"text": ["one", "two"]}
+    assert [written[name].type for name in ("small", "single")] == [pa.int8(), pa.float32()]
+
+
+def test_a_column_of_no_one_type_costs_the_others_nothing():
+    days = pd.date_range("2024-01-01", periods=2, name="day")
+    frame = pd.DataFrame({"text": ["A", "B"], "mixed": [1, "x"], "empty": [{}, {}]}, days)
+    opwright.apply("lower_text", frame, "out.parquet")
+
+    assert pq.read_table("out.parquet")["day"].to_pylist() == list(days)

@@ -77,7 +77,7 @@ def apply_job(
                 raise
             finally:
                 _add_up(summary, results, runner.left_out)
-            _publish(job, results, folder, outputs, paths, stream, summary)
+            _publish(job, results, folder, outputs, paths, stream, summary, settings.typed_like)
         see_output(results[job.steps[-1].name])
         summary.finished, summary.success = True, not summary.rejected
         if outputs.rows:
@@ -204,6 +204,7 @@ def _publish(
     paths: dict[str, Path | None],
     stream: IO[bytes] | None,
     summary: Summary,
+    typed_like: Iterable[DataFile],
 ) -> None:
     """Every output is made before any gets its name."""
     with (folder / "rejects").open("wb") as rejected, (folder / "dropped").open("wb") as dropped:
@@ -221,7 +222,8 @@ def _publish(
         if path:
             made[path] = folder / f"output-{name}"
             if not _was_linked(result, made[path], path):
-                make_output(result.folder / ROWS, made[path], path, _typed_by(result, results))
+                inputs = [*typed_like, *_typed_by(result, results)]
+                make_output(result.folder / ROWS, made[path], path, inputs)
         elif stream:
             with (result.folder / ROWS).open("rb") as file:
                 shutil.copyfileobj(file, stream)

@@ -43,6 +43,8 @@ class Settings(CallSettings):
     address: str | None = None
     # refuse if no row holds what an operator reads
     require_fields: bool = False
+    # for data in memory, a file of the same columns, whose types a Parquet output keeps
+    typed_like: tuple[DataFile, ...] = ()
 
 
 @dataclass
@@ -127,7 +129,8 @@ class Job:
     def typed_inputs(self) -> list[DataFile]:
         """The files whose columns' types an output keeps."""
         tables = (table for step in self.steps for table in step.program.tables().values())
-        return [*self.files, *(replace(table.file, is_side_table=True) for table in tables)]
+        own = self.files or self.settings.typed_like
+        return [*own, *(replace(table.file, is_side_table=True) for table in tables)]
 
     def inputs(self) -> list[Path]:
         own = [
