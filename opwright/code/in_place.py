@@ -12,6 +12,7 @@ _IMPORTS = """
 from builtins import type as _ow_type
 from opwright.operators.fusing import PLAIN as _ow_plain, as_read as _ow_as_read
 """
+_STORING = ("append", "extend", "insert", "update", "setdefault")
 _SET = "_ow_row[{key}] = {value} if _ow_type({value}) in _ow_plain else _ow_as_read({value})"
 
 
@@ -31,8 +32,22 @@ def setting_in_place(source: str) -> str:
     if not isinstance(fields, ast.Dict) or None in fields.keys:
         return ""
     holding = syntax.parse_or_raise(f"_ow_row = {method.args.args[1].arg}").body
-    method.body = [*holding, *method.body[:-1], *_setting(fields)]
-    return ast.unparse(tree) + _IMPORTS
+    try:
+        method.body = [*holding, *method.body[:-1], *_setting(fields)]
+        return ast.unparse(tree) + _IMPORTS
+    # before Python 3.12, an f-string with a character such as U+00A0 cannot be written back
+    except (ValueError, RecursionError):
+        return ""
+
+
+def may_store_inside(source: str) -> bool:
+    """Whether it puts anything into a list or a dict, which may be one of the row's."""
+    return any(
+        (isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store))
+        or (isinstance(node, ast.Attribute) and node.attr in _STORING)
+        or (isinstance(node, ast.AugAssign) and isinstance(node.value, ast.List | ast.Dict))
+        for node in ast.walk(syntax.parse_or_raise(source))
+    )
 
 
 def _setting(fields: ast.Dict) -> list[ast.stmt]:

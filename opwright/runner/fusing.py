@@ -6,7 +6,7 @@ from typing import Any
 
 from opwright.code import syntax
 from opwright.code.fields import row_uses
-from opwright.code.in_place import setting_in_place
+from opwright.code.in_place import may_store_inside, setting_in_place
 from opwright.runner.chunks import Chunk, RowCounts
 from opwright.runner.plan import Step
 from opwright.runner.supervisor import WorkerFactory, WorkerSupervisor
@@ -78,7 +78,7 @@ def _part(program: Program) -> tuple[str, dict[str, Any], bool, str]:
     """One of the steps that `fused` takes."""
     uses = row_uses(program.source)
     # false only where the code does nothing with the row but look fields up
-    may_edit_row = not uses or bool(uses.others)
+    may_edit_row = not uses or bool(uses.others) or may_store_inside(program.source)
     quicker = "" if may_edit_row else setting_in_place(program.source)
     return program.source, program.options, may_edit_row, quicker
 

@@ -20,6 +20,9 @@ BODIES = {
     "rebinds": 'row = {"n": -row["n"]}\nreturn {"minus": row["n"]}',
     "spreads": 'return {**{"a": (1,)}, "b": 2}',
     "no_dict": 'if row["n"] == 400:\n    return []\nreturn {str(row["n"] % 3): row["a"] + [2]}',
+    "appends": 'row["a"].append((1, 2))\nreturn {}',
+    "sees_inside": 'return {"inside": repr(row["a"])}',
+    "odd_space": "return {'s': f\"{row['inside'].replace('\u00a0', '')}\"}",
     "calls_itself": 'return {"r": self.map({"n": -1}) if row["n"] >= 0 else row["n"]}',
 }
 
