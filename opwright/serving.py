@@ -9,6 +9,10 @@ from typing import Any
 from opwright.operators.contract import ContractError, RejectRow
 
 _JSON_STARTS_TRIED = 50
+# opens a sentence whose value only illustrates the answer
+_ILLUSTRATES = re.compile(
+    r"(?i)(?:\bfor (?:example|instance),|\be\.g\.|\bif\b.*\bwould\b)[^.\n]*\Z"
+)
 _ANNOTATIONS = ("title", "description", "default", "examples", "definitions")
 
 
@@ -109,8 +113,7 @@ def _values_in(answer: str, schema: dict[str, Any]) -> Iterator[Any]:
     for text in (answer, "" if stands_alone else opening):
         with suppress(ValueError, RecursionError):
             yield decoder.decode(text.strip())
-    # an example or a first try comes before the answer
-    yield from reversed(_values_in_prose(answer, decoder))
+    yield from _values_in_prose(answer, decoder)
     for text in (*reversed(fenced), opening):
         with suppress(ValueError, RecursionError):
             if not text.lstrip().startswith(("{", "[")):
@@ -120,20 +123,23 @@ def _values_in(answer: str, schema: dict[str, Any]) -> Iterator[Any]:
 
 
 def _values_in_prose(answer: str, decoder: json.JSONDecoder) -> list[Any]:
+    """The last comes first, since a first try stands before the answer, and illustrations last."""
     values: list[Any] = []
+    illustrations: list[Any] = []
     end = 0
     for _ in range(_JSON_STARTS_TRIED):
         if not (start := re.compile(r"[{\[]").search(answer, end)):
             break
         try:
+            lead_in = answer[end : start.start()][-100:]
             value, end = decoder.raw_decode(answer, start.start())
-            values.append(value)
+            (illustrations if _ILLUSTRATES.search(lead_in) else values).insert(0, value)
         except (ValueError, RecursionError):
             end = start.end()
             # what lies inside broken JSON is only a part of it, and what came before was a draft
             if re.compile(r'\s*["{\[\d]').match(answer, end):
-                values, end = [], _end_of_brackets(answer, start.start())
-    return values
+                values, illustrations, end = [], [], _end_of_brackets(answer, start.start())
+    return values + illustrations
 
 
 def _end_of_brackets(text: str, start: int) -> int:
