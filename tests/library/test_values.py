@@ -22,6 +22,9 @@ import opwright
             (text, 3e6)
             for text in ("3 млн", "300萬", "3百万", "3e6", "3.0E+06", "3 × 10⁶", "3000k")
         ],
+        *[(text, 2.5e9) for text in ("2.5B", "2.5 B views", "$2.5B")],
+        *[(text, 12) for text in ("12 usd", "12 рублей", "12 человек", "12 บาท", "12 W", "12 bpm")],
+        *[(text, 12) for text in ("Max: 12", "12 min", "$12+tax", "from $12", "Turnover 12")],
         ("$2b", 2e9),
         ("$1.5T", 1.5e12),
         ("₹2 crore", 2e7),
@@ -54,6 +57,9 @@ def test_numbers(run, text, number):
         *("5 TEUR", "MSEK 5", "5 T€", "5 Mds €", "5 ألف", "5 लाख", "5к", "500 (in thousands)"),
         *("3万五", "两万5", "5多万", "8折", "2 and a half", "5 hundred and ten", "2π", "√2"),
         *("50¢", "50p", "12 cents", "<5", "≥ 5", "--5", "1.200 €", "Rp 50.000"),
+        *("512B", "2 T", "10MM", "5 тис", "5 мільйонів", "50 копеек", "100.000đ", "1.200 eur"),
+        *("up to 5", "Under $10", "at least 5 kg", "max. 5", "100+", "10k+ views", "5 or more"),
+        *("18 years and over", "最多5个", "5元以上", "bis zu 5", ">= 5"),
     ],
 )
 def test_a_number_that_would_be_a_guess_is_set_aside(run, text):
@@ -335,3 +341,26 @@ def test_without_the_extra_a_formula_is_set_aside_and_not_judged_wrong(run, monk
     rows, [reason] = run("keep_correct_answers", [{"answer": "2^5", "reference": "32"}])
 
     assert not rows and "pip install 'opwright[math]'" in reason
+
+
+@pytest.mark.parametrize(
+    "name, first",
+    [*[(name, None) for name in ("N/A", "NaN", "null", "-", "(unknown)", "TBD")], ("Nan", "Nan")],
+)
+def test_a_placeholder_is_no_name(run, name, first):
+    assert run("split_name", [{"name": name}])[0][0]["first_name"] == first
+
+
+@pytest.mark.parametrize("name", ["12345", "ann@example.com", "???"])
+def test_a_name_of_another_kind_is_set_aside(run, name):
+    assert run("split_name", [{"name": name}]) == ([], [f"{name!r} is not a name"])
+
+
+def test_an_address_may_have_windows_line_ends(run):
+    rows, _ = run("split_address", [{"address": "1 Main St,\r\nSalem, OR 97301"}])
+
+    assert rows[0]["street"] == "1 Main St"
+
+
+def test_localhost_needs_no_scheme(run):
+    assert run("parse_url", [{"url": "localhost:8080/a"}])[0][0]["domain"] == "localhost"

@@ -18,7 +18,8 @@ class ParseUrl(MapOperator):
         parts = split_url(value.strip() if isinstance(value, str) else "")
         host = parts.hostname or ""
         # with no scheme, any word would pass for a host
-        if not host or " " in host or not (parts.scheme or ("." in host and not parts.username)):
+        is_host = ("." in host or host == "localhost") and not parts.username
+        if not host or " " in host or not (parts.scheme or is_host):
             raise RejectRow(f"{value!r:.60} is not a web address")
         pairs = parse_qs(parts.query, keep_blank_values=True).items()
         query = {name: given[0] if len(given) == 1 else given for name, given in pairs}

@@ -26,7 +26,7 @@ class SplitAddress(MapOperator):
         parts = dict.fromkeys(["street", "district", "city", "region", "postcode"])
         if is_missing(value):
             return parts
-        text = str(value).strip().replace("\n", ", ")
+        text = ", ".join(line.strip(" ,") for line in str(value).strip().splitlines())
         found = len(text) <= 300 and (US.fullmatch(text) or CHINESE.fullmatch(text))
         if not found:
             raise RejectRow(f"{value!r:.60} is not a US or Chinese address")

@@ -3,12 +3,16 @@ import re
 from nameparser import HumanName
 
 from opwright import MapOperator, RejectRow, Row
+from opwright.operators.text.numbers import is_missing
 from opwright.operators.text.values import text_or_none
 
 # chinese, japanese and korean names start with the family's
 EASTERN = r"([一-鿿가-힣]+(?= )|欧阳|司马|诸葛|上官|[一-鿿가-힣](?=..?$)) ?([ぁ-ヿ一-鿿가-힣]+)"
 # nameparser takes these for titles, even before a surname alone
 ALSO_NAMES = ("baron", "duke", "earl", "king", "major", "marquis", "prince", "princess", "queen")
+NO_NAME = (
+    r"(?i)\W*(unknown|undefined|tb[ad]|not (available|applicable|provided|given)|未知|不详)\W*"
+)
 PARTICLE = r"(?i)(?:^| )(ten|ter|te|op|zu|zur|af|av|el|ap|lo|las?|los|das?|des|du|della)$"
 
 
@@ -22,6 +26,11 @@ class SplitName(MapOperator):
         text = " ".join((text_or_none(row.get(self.input_key)) or "").split())
         if len(text) > 200:
             raise RejectRow("it is too long to be a name")
+        # NaN is no name, but Nan is one
+        if (is_missing(text) and text not in ("Na", "Nan", "Nat")) or re.fullmatch(NO_NAME, text):
+            return {"first_name": None, "last_name": None}
+        if re.fullmatch(r"[\W\d]+|\S+@\S+", text):
+            raise RejectRow(f"{text!r:.60} is not a name")
         if eastern := re.fullmatch(EASTERN, text):
             return {"first_name": eastern[2], "last_name": eastern[1]}
         text = re.sub(r"(?<=[a-z]\.)(?=[A-Z][a-z])", " ", text)

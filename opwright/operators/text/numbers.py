@@ -40,7 +40,6 @@ _SCALE_WORDS = {
     15: "quadrillion",
 }
 _ZEROS = {word: zeros for zeros, words in _SCALE_WORDS.items() for word in words.split()}
-_CAPITAL_ZEROS = {"M": 6, "MM": 6, "B": 9, "T": 12}
 # elsewhere these are metres, millimetres, bytes and the like
 _MONEY_ZEROS = {
     "grand": 3,
@@ -53,7 +52,8 @@ _MONEY_ZEROS = {
     "t": 12,
 }
 _CURRENCY = re.compile(
-    r"(?:US|[ACRS]|HK|NZ|NT)?[$£-¥\u20a0-\u20c0฿]|[元円원]|zł|Kč|руб\.?|\b(?:Rs|Rp|kr)\b\.?"
+    r"(?:US|[ACRS]|HK|NZ|NT)?[$£-¥\u20a0-\u20c0฿]|[元円원]|zł|Kč|руб(?:л[ьяей]+|\.)?"
+    r"|\b(?:Rs|Rp|kr)\b\.?|(?<![^\W\d])(?:đ|บาท|ريال|درهم|(?i:usd|eur|gbp|chf|jpy|cny|inr))\b"
     r"|(?<![A-Z])(?:USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|INR|BRL|MXN|RUB|KRW|SEK|NOK|DKK|PLN|CZK"
     r"|HKD|SGD|ZAR|TRY|AED)(?![A-Z])|(?i:\b(?:dollars?|euros?|yen|yuan|rupees?)\b)"
 )
@@ -64,8 +64,19 @@ _DIGITS = re.compile(
 # these write a dot for the decimal mark
 _DOT_CURRENCIES = ("$", "US$", "USD", "£", "GBP")
 _DOUBTFUL_SIGN = re.compile(
-    # a triangle is a loss in Japanese accounts and a rise elsewhere. The rest give only a bound
-    r"[▲△▼▽<>≤≥±√] ?$|[-+] ?-$"
+    # a triangle is a loss in Japanese accounts and a rise elsewhere
+    r"[▲△▼▽√] ?$|[-+] ?-$"
+)
+_BOUND_BEFORE = re.compile(
+    r"(?i)(?:[<>]=?|[≤≥±]|\b(?:up ?to|at (?:least|most)|(?:less|fewer|more|greater) than|over|under"
+    r"|above|below|(?:max|min)(?:imum(?: of)?|\.)?|bis zu|jusqu'à|hasta"
+    r"|(?:moins|plus|más|menos) de|до|более|менее)"
+    r"|最[多少高低]|至[多少]|超过|不[到足]|[大小高低少多]于) ?[-+]?$"
+)
+_BOUND_AFTER = re.compile(
+    r"(?i)^\+(?! ?(?:tax|vat|ship))|以[上下内]|未満|이[상하]"
+    r"|\b(?:(?:or|and) (?:more|less|fewer|up|over|under|above|below|older|younger|higher|lower)"
+    r"|max|maximum|minimum|at (?:least|most))\W*$"
 )
 # a scale or a part that stands apart from the digits, as in "TEUR 5" and "2 and a half"
 _LOOSE_SCALE = re.compile(
@@ -146,6 +157,11 @@ def _find_number(value: object, decimal_mark: str | None, alone: bool) -> Decima
     closing = ")" if after.startswith(")") else ""
     zeros, after = _scale(_CURRENCY.sub(" ", after.removeprefix(closing)), is_money)
     after = closing + after
+    # 512B may be bytes, but there is no fraction of one
+    if not zeros and re.match(r" ?B\b", after) and digits.partition(".")[2]:
+        zeros, after = 9, after.lstrip()[1:]
+    if _BOUND_BEFORE.search(before[-20:]) or _BOUND_AFTER.search(after[:60]):
+        raise RejectRow(f"{value!r:.60} is only a bound")
     # "Net loss (1,200)" is negative, and "Tickets ($12)" is not
     is_aside = re.search(r"\w \( ?$", before[-5:]) and re.match(r"[ %]*\)", after)
     if (
@@ -156,7 +172,7 @@ def _find_number(value: object, decimal_mark: str | None, alone: bool) -> Decima
     ):
         raise RejectRow(f"{value!r:.60} has a sign, a scale or a unit that cannot be read")
     may_group = not (decimal_mark or zeros) and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", found[0])
-    if may_group and currency and currency[0] not in _DOT_CURRENCIES:
+    if may_group and currency and currency[0].upper() not in _DOT_CURRENCIES:
         raise RejectRow(f"{value!r:.60} has a dot that may group thousands. Set decimal_mark.")
     if alone and (before.strip(" +-(") or after.strip(" %-).,")):
         return None
@@ -191,7 +207,7 @@ def _scale(after: str, is_money: bool) -> tuple[int, str]:
         )
         word = found[1] if found else ""
         small = word.lower().removesuffix("s") if len(word) > 3 else word.lower()
-        more = _CAPITAL_ZEROS.get(word) or _ZEROS.get(word.lower()) or _ZEROS.get(small)
+        more = 6 if word == "M" else _ZEROS.get(word.lower()) or _ZEROS.get(small)
         # a credit, on a bank statement
         if is_money and word != "CR":
             more = more or _MONEY_ZEROS.get(small)

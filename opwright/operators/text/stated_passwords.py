@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from opwright.operators.text.stop_words import stop_words
 
 _EVERYDAY_WORDS = frozenset(stop_words("en"))
-_NAME = r"pass ?(?:word|phrase|code)|passwd|pwd|_pass|\bpw|\bpin(?: code| number)?"
+_NAME = r"(?:pass|\bpass )(?:word|phrase|code)|passwd|pwd|_pass|\bpw|\bpin(?: code| number)?"
 _STILL = r"(?: (?:now|still|just|simply|actually|currently|always|also|probably|really|literally))"
 _STATEMENT = re.compile(
     rf"(?i)(?P<name>{_NAME})"
@@ -40,33 +40,39 @@ _HANDS_OVER = re.compile(r"(?i)\b(?:the|my|with|use|using|and|new|temporary|defa
 _AFTER_A_LOGIN = re.compile(r"(?i)\b(?:user ?(?:name)?|login):? (?!and |or )\S+ (?:and|with) $")
 # what people say of a password, beside the everyday words and those with a telling ending
 _DESCRIBES = frozenset(
-    """absent actually adequate almost alphanumeric already alright also although always ambiguous
-    another anything awesome awful bad behind better beyond blank bool broken built bytes chosen
-    clear cleartext common complete complex compulsory confidential correct critical crucial current
-    dangerous default different difficult due dumb dynamic easier easy effective either else empty
-    enough equal essential even ever everything everywhere excellent expensive fake false far fine
-    forgotten found generic given gone good great hard harder hardly hash held hence hex hidden
-    however identical illegal important inadequate incomplete inconsistent incorrect indeed insecure
-    inside instead insufficient int invalid irrelevant just kept key known lame last left legal less
-    like long longer lost lowercase made mandatory many maybe meaningless might mine much must
-    necessary neither never new next none nonempty normal nothing now nowhere null numeric obsolete
-    obvious often okay old one optional outside overwritten part per perfect perhaps personal plain
-    plaintext pointless poor present pretty private prompt public put quite random rather read ready
-    real really redundant reset rewritten ridiculous right safe safer secure sent set short shorter
-    shown silly similar simple simpler since sold something sometimes somewhat somewhere special
-    spelt stale standard static still stolen strong stronger stuck stupid sufficient sure taken
-    temporary terrible text therefore thus time told tough tricky true two typical unique unknown
-    unnecessary unsafe unset uppercase used useless usually valid value via visible vital way weak
-    weaker whatever will within without worse worthless written wrong yet
+    """absent accurate actually adequate almost alphanumeric already alright also although always
+    ambiguous another anything awesome awful back bad behind better beyond blank bool broken built
+    bytes chosen clear cleartext common complete complex compulsory confidential correct critical
+    crucial current dangerous dead default different difficult digit due dumb dynamic easier easy
+    effective either else empty enough equal essential even ever everything everywhere excellent
+    expensive fake false far fine forgotten found generic given gone good great hard harder hardly
+    hash held hence hex hidden however identical illegal important inadequate incomplete
+    inconsistent incorrect indeed insecure inside instead insufficient int invalid irrelevant just
+    kept key known lame last left legal lengthy less like long longer lost lowercase made mandatory
+    many maybe meaningless might mine much must necessary neither never new next none nonempty
+    normal nothing now nowhere null numeric obsolete obvious often okay old one optional outside
+    overwritten part per perfect perhaps personal plain plaintext pointless poor present pretty
+    private prompt public put quite random rather read ready real really redundant reset rewritten
+    ridiculous right safe safer secure sent set short shorter shown silly similar simple simpler
+    since sold something sometimes somewhat somewhere special specific spelt stale standard static
+    still stolen strong stronger stuck stupid sufficient sure taken temporary terrible text
+    therefore thus time told tough tricky true two typical unique unknown unnecessary unsafe unset
+    uppercase used useless usually valid value via visible vital way weak weaker whatever will
+    within without worse worthless written wrong yet
     """.split()  # noqa: SIM905
 )
 # participles, adverbs and the like. Their stems leave out "fred", "spring" and "family"
 _DESCRIBING_ENDING = re.compile(
     r"[a-z]*[aeiouy][a-z]*(?:ed|ing)|[a-z]{2,}(?:[^i]ly|[^m]ily|[ai]ble)|[a-z]{3,}ive"
 )
-_GOES_ON = re.compile(r"(?i) (?:of|than|enough|(?:char|digit|letter|bit|byte|word|symbol)\w*)\b")
+_GOES_ON = re.compile(
+    r"(?i)(?:\.? \d+)? (?:of|than|enough|(?:in)?sensitive|specific"
+    r"|(?:char|digit|letter|bit|byte|word|symbol)\w*)\b"
+)
 # the value names a way to keep it, or its owner, or its length
 _TELLS_HOW = re.compile(r"(?i)[ -](?:hashed|encoded|encrypted|protected)\b|'s |位|加密")
+# a variable in an object's literal, as in `password: hashedPassword,`
+_PASSED_ON = re.compile(r"[a-z]+(?:[A-Z][a-z]+)*Password(?:,[\r\n]|,\Z|, \w+:| ?})")
 _CLAUSE_ENDS = re.compile(r"(?i)[.!,;)]|\s*\Z| *[\r\n]| (?:and|but|please|thanks)\b| \w+:")
 _NO_VALUE = re.compile(
     r"(?i)[<{\[%].*|[(*/-]\D*|\$(?:[{(].*|[a-z_]+)|x+|\.+|\w+://.*|[\w.]+[(\[].*|[a-z_]+(?:[./_][a-z_]+)+"
@@ -115,9 +121,12 @@ def _value_after(statement: re.Match[str]) -> tuple[int, int] | None:
             return start, phrase_end
         is_stated = True
         is_word_taken = not _ANY_PASSWORD.search(before) and (ends_clause or not is_changed)
+        # this begins a rule far more often
+        is_word_taken &= statement["verb"] != " should be" or not after.strip(".! ")
     elif statement["colon"] or _AFTER_A_LOGIN.search(before):
         # in code, the label ends a longer name, or no space follows it
         is_stated = not before.endswith(("_", ".")) and statement["colon"] != ":"
+        is_stated &= not _PASSED_ON.match(text, start, end + 30)
         is_word_taken = ends_clause
     else:
         # with only a space between, most words go on with the sentence: "password base64 encoded"

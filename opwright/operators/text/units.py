@@ -9,19 +9,23 @@ _UNIT_NAMES = frozenset(
     kb mb gb tb pb kib mib gib tib bit bps kbps mbps gbps px dpi fps mp hz khz mhz ghz rpm mph kph
     kmh v mv kv a ma ah mah kw mw gw wh kwh mwh hp j kj cal kcal n pa kpa hpa mpa bar psi db c f deg
     ppm mol pc pcs pct pk ea qty x st nd rd th stk tl lei
-    мм см м км г кг л мл шт ч мин сек лет год года дня дней р грн рублей рубля""".split()  # noqa: SIM905
+    bd ba br sf mpg bpm mmhg iu ω pcm pw ppl yo btc eth std tag ans uur år dni gün
+    мм см м км г кг л мл шт ч мин сек лет год года дня дней р грн""".split()  # noqa: SIM905
 )
 # units only where a space sets them off: 5 m is a length, and 5m may be millions
-_SPACED_UNITS = frozenset(("m", "t"))
+_SPACED_UNITS = frozenset(("m", "t", "W"))
 _SHORT_WORDS = frozenset(
-    """an and are as at bag bed box but by car fee for inc is max men net new of off old on or out
-    pax per set tax to ton ttc use vat was""".split()  # noqa: SIM905
+    """an and are as at bag bed box but by can car egg fee for ht inc is job key max men net new
+    obo of off old on or out pax per row set tax to ton ttc use vat was way win""".split()  # noqa: SIM905
 )
-# "mil" is a million in English and a thousand in Spanish. DB marks a debit
+# "mil" is a million in English and a thousand in Spanish. DB marks a debit, and MM millions
 _DOUBTFUL_WORD = regex.compile(
-    r"DB|(?i:[mb]i(?:ll?s?|o|lj)|trill?|thous?|grand|(?:hundred|thousand)ths?|cents?|pence"
-    r"|\w{0,9}ill?[ijy]{1,2}(?:oo?n|ar)\w*)"
+    r"DB|MM|(?i:[mb]i(?:ll?s?|o|lj)|trill?|thous?|grand|(?:hundred|thousand)ths?|cents?|pence"
+    r"|\w{0,9}ill?[ijy]{1,2}(?:oo?n|ar)\w*"
+    r"|(?:т[ыи]с|[мбх][иі]л|тр[иі]л|сот|полов|десят|дюжин|коп|цент)\w*)"
 )
+# in the scripts whose words for a scale are known
+_LONG_WORD = regex.compile(r"[\p{Latin}\p{Cyrillic}]{4,}")
 _NEXT_WORD = regex.compile(r"([ -]*)([\p{L}\p{M}]+)")
 # these count things with a word of their own, and their numerals are known as such
 _COUNTER = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")
@@ -42,7 +46,7 @@ def keeps_the_size(after: str) -> bool:
         return True
     if not gap:
         return bool(regex.fullmatch(r"[A-Z]?[a-z]{4,}", word))
-    is_word = regex.fullmatch(r"\p{Latin}{4,}", word) and not regex.search(r"\p{Ll}\p{Lu}", word)
+    is_word = _LONG_WORD.fullmatch(word) and not regex.search(r"\p{Ll}\p{Lu}", word)
     is_currency_code = regex.fullmatch(r"[A-Z]{3}", word)
     return bool(
         word in _SPACED_UNITS or word.lower() in _SHORT_WORDS or is_word or is_currency_code
