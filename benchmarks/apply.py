@@ -134,9 +134,9 @@ def calls(folder: Path, kind: str, rows: int = 6000) -> bool:
     running = rows / (arrivals[-1] + 0.2 - arrivals[0])
     print(
         f"{kind}, {rows} rows: {whole:.1f} a second ({whole / 80:.0%} of 80) for the whole "
-        f"process, {running:.1f} ({running / 80:.0%}) from the first call (target: 85%)"
+        f"process, {running:.1f} ({running / 80:.0%}) from the first call (target: 95%)"
     )
-    return bool(whole >= 0.85 * 80)
+    return bool(running >= 0.95 * 80)
 
 
 def main() -> int:

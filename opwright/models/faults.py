@@ -16,7 +16,7 @@ from opwright.text import cut
 
 Kind = Literal[
     "too long", "filtered", "quota", "key", "option", "not found", "rate limit",
-    "timeout", "garbled", "schema", "bad request", "outage",
+    "timeout", "garbled", "schema", "bad request", "certificate", "outage",
 ]  # fmt: skip
 
 # OpenAI's code; Anthropic's 400s; Gemini's id of a daily limit; OpenRouter's
@@ -82,6 +82,12 @@ class Fault:
                 )
             case "not found":
                 return RefusedError(f"{model} refused the request{http}: {said}\n{remedy}")
+            case "certificate":
+                return RefusedError(
+                    f"{model} has a TLS certificate that cannot be verified.\nIf it, or a proxy "
+                    "on the way, has your organisation's own, set SSL_CERT_FILE to the file of "
+                    "the authority that signed it."
+                )
             case "rate limit":
                 return ModelError(f"{model} is limiting requests{http}: {said}\nTry again later.")
             case "timeout":
@@ -134,6 +140,8 @@ def _kind(error: Exception, status: int | None, text: str) -> Kind:
     # first, since it quotes the row, which may hold any of the other words
     if _FILTERED.search(text) or isinstance(error, litellm.ContentPolicyViolationError):
         return "filtered"
+    if "SSLCertVerificationError" in causes:
+        return "certificate"
     if status == 402 or _QUOTA.search(text):
         return "quota"
     is_too_long = isinstance(error, litellm.ContextWindowExceededError) or _TOO_LONG.search(text)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from opwright.errors import CostLimitError, RefusedError
-from opwright.models import retrying
+from opwright.models import retrying, slots
 from opwright.models.activity import listener
 from opwright.models.bookkeeping import without_bookkeeping
 from opwright.models.config import LOCAL_PREFIX
@@ -40,7 +40,7 @@ async def request(
     line = meter.line(model, price)
     arguments = {name: value for name, value in parameters.items() if name not in PRICE_OPTIONS}
     # litellm's own loop would retry a refused key and ignore Retry-After
-    arguments |= {"max_retries": 0, "num_retries": 0}
+    arguments |= {"max_retries": 0, "num_retries": 0, **slots.hooked()}
     retries = _Retries(line, model, remedy)
     while True:
         turn = await line.turn(parameters)

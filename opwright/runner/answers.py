@@ -1,7 +1,6 @@
 """Serves a run's model calls: from the journal, else from the model, so many at a time."""
 
 import asyncio
-import time
 from concurrent.futures import Future
 from pathlib import Path
 
@@ -9,12 +8,12 @@ from opwright.blocking import background_loop, wait_for
 from opwright.errors import CostLimitError, ModelError, RefusedError, UnusableReplyError
 from opwright.models.activity import listener
 from opwright.models.chat import REMEDY, ROW_REMEDY, Chat
+from opwright.models.slots import Slots
 from opwright.models.usage import Usage
 from opwright.open_files import allow_many_open_files
 from opwright.runner.job import DEFAULT_CONCURRENCY, Job
 from opwright.runner.journal import Journal
 from opwright.runner.lanes import MORE_LANES
-from opwright.runner.pacing import Pace
 from opwright.runner.summary import ApplyError
 from opwright.sandbox.calls import DeclinedError, Question
 from opwright.text import digest
@@ -27,11 +26,10 @@ _OTHER_FILES, _FILES_A_WORKER = 64, 8
 class Answers:
     def __init__(self, job: Job, journal: Path) -> None:
         self._job, self._journal = job, Journal(journal)
-        self._turns = asyncio.Semaphore(_calls_at_a_time(job))
+        self._slots = Slots(_calls_at_a_time(job))
         self._parameters = job.model().parameters()
         # whoever asks for chance wants each row to have an answer of its own
         self._shares_answers = not self._parameters.get("temperature")
-        self._pace = Pace(job.concurrency())
         self._chats: dict[int, Chat] = {}
         self._asking: dict[str, asyncio.Task[str]] = {}
         # rows that are run again after a worker's death must fail as they did, and not pay again
@@ -89,9 +87,7 @@ class Answers:
         return await asyncio.shield(self._asking[key])
 
     async def _call(self, position: int, key: str, question: Question) -> str:
-        async with self._turns:
-            if delay := self._pace.delay(time.monotonic()):
-                await asyncio.sleep(delay)
+        async with self._slots.call():
             if self._started == self._job.settings.max_calls:
                 self._stop = self._stop or ApplyError(
                     f"Stopped at the limit of {self._started} model calls."
@@ -99,7 +95,6 @@ class Answers:
             if self._stop:
                 raise self._stop
             self._started += 1
-            started = time.monotonic()
             try:
                 answer = await self._chat(position).answer(question.prompt, question.system_prompt)
             except CostLimitError as error:
@@ -107,7 +102,6 @@ class Answers:
                 raise self._stop from None
             except ModelError as error:
                 raise self._fail(key, error) from None
-            self._pace.took(time.monotonic() - started)
             self._journal.put(key, answer)
             self._failures, self._any_answer = 0, True
             return answer

@@ -61,7 +61,7 @@ SERVICES = {
 class Service:
     """Gives `replies` in order. A text is wrapped as the service would; bytes go as they are."""
 
-    def __init__(self, name):
+    def __init__(self, name, tls=None):
         self.model, root, path, wrap = SERVICES[name]
         self.replies, self.seen = [], []
         service = self
@@ -87,7 +87,9 @@ class Service:
                 pass
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.origin = f"http://127.0.0.1:{self._server.server_port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.origin = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
         self.url = self.origin + root
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 

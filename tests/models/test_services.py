@@ -2,9 +2,12 @@
 
 import json
 import os
+import ssl
 import time
+from contextlib import closing
 
 import pytest
+import trustme
 
 import opwright
 from opwright.blocking import wait_for
@@ -12,6 +15,8 @@ from opwright.errors import ModelError, RefusedError, UnusableReplyError
 from opwright.models import retrying, services
 from opwright.models.chat import configured_chat
 from opwright.models.importing import load_litellm
+from opwright.models.slots import Slots
+from tests.helpers import command, jsonl
 from tests.models.services import SERVICES, Service, anthropic, ollama
 from tests.scripted import Raw, completion, failure
 
@@ -55,6 +60,35 @@ def test_each_service_is_reached_at_its_path_with_our_key(serve, monkeypatch, na
     assert wait_for(chat.answer("hello")) == "fine"
     assert service.seen[0].keys == {"our-key"}
     assert (chat.usage.input_tokens, chat.usage.output_tokens) == (10, 5)
+
+
+@pytest.mark.parametrize("name", SERVICES)
+def test_a_call_in_a_slot_sends_the_same_request(serve, name):
+    async def in_a_slot():
+        async with Slots(4).call():
+            return await chat_of(service).answer("hello")
+
+    service = serve(name)
+
+    assert (wait_for(in_a_slot()), ask(service)) == ("fine", "fine")
+    assert service.seen[0] == service.seen[1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["openai", "anthropic"])
+def test_a_certificate_must_be_signed_by_a_known_authority(name, tmp_path):
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "ours.pem")
+    with closing(Service(name, tls)) as service:
+        words = ["apply", "llm_summarise", "--data", jsonl(tmp_path / "in.jsonl", [{"text": "a"}])]
+        words += ["--out", "out.jsonl", "--model", service.model, "--api-base", service.url]
+        refused = command(*words)
+        assert (refused.returncode, service.seen) == (3, [])
+        assert "certificate" in refused.stderr and "SSL_CERT_FILE" in refused.stderr
+
+        trusting = os.environ | {"SSL_CERT_FILE": str(tmp_path / "ours.pem")}
+        assert (command(*words, env=trusting).returncode, len(service.seen)) == (0, 1)
 
 
 @pytest.mark.parametrize("name", ["openai", "anthropic", "gemini", "openrouter"])
