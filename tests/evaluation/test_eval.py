@@ -115,7 +115,8 @@ def test_hidden_rows_reach_a_draft_only_when_it_is_scored(cli, model, monkeypatc
     monkeypatch.setenv("OPWRIGHT_MAX_CALLS", "3")
     asks = 'def map(self, row):\n    return {"n": int(self.llm_serving.generate(row["text"]))}'
     model.replies, model.fallback = [fenced(asks)], lambda text: str(len(text.split()))
-    report = cli("eval", task_file(task(hidden=HIDDEN * 2)), "--json").json
+    hidden = [{"input": {"text": "unseen " * n}, "output": {"n": n}} for n in range(1, 5)]
+    report = cli("eval", task_file(task(hidden=hidden)), "--json").json
     seen = ["unseen" in model.prompt(index) for index in range(len(model.requests))]
     assert report["solved"] == 1 and seen == [False] * report["usage"]["calls"] + [True] * 4
 
