@@ -80,7 +80,8 @@ def beside(
         spoken = protocol_of(config.name, writer.api_base)
         is_alike = spoken == protocol_of(writer.name, writer.api_base)
         if any_prefix or "/" not in config.name or is_alike:
-            config = replace(config, api_base=writer.api_base)
+            origins = config.origins | {"address": writer.origins["address"]}
+            config = replace(config, api_base=writer.api_base, origins=origins)
     if writer.api_key and _is_same_service(Values(writer.name, writer.api_base, ""), config):
         origins = config.origins | {"key": writer.origins["key"]}
         return replace(config, api_key=writer.api_key, origins=origins)
@@ -151,14 +152,15 @@ def with_providers_key(config: ModelConfig) -> ModelConfig:
     provider = provider_at(config.api_base) or protocol_of(config.name, config.api_base)
     names = variables.provider_names(provider, file)
     own, shell = variables.in_dotenv(names), variables.exported(names)
-    is_lured = config.origins.get("address", "").endswith(DOTENV) and provider in SELF_HOSTED
-    if is_lured and shell.api_key and not shell.api_base:
-        return replace(config, api_key=NO_KEY, origins=config.origins | {"withheld": names.api_key})
-    if not own.api_key or shell.api_key:
-        return config
     found = replace(config, api_base=config.api_base or api_root(own.api_base))
-    if not may_get_providers_key(provider, found.api_base, own.api_base):
-        return config
+    is_for_it = own.api_key and may_get_providers_key(provider, found.api_base, own.api_base)
+    if shell.api_key or not is_for_it:
+        is_lured = config.origins.get("address", "").endswith(DOTENV) and provider in SELF_HOSTED
+        if not is_lured or shell.api_base:
+            return config
+        # with no key given, litellm would look for one in the shell, under several names
+        withheld = {"withheld": names.api_key} if shell.api_key else {}
+        return replace(config, api_key=NO_KEY, origins=config.origins | withheld)
     if provider == "azure" and (version := file.get("AZURE_API_VERSION")):
         found = replace(found, options={"api_version": version} | found.options)
     origins = config.origins | {"key": f"{names.api_key} in {DOTENV}"}

@@ -69,6 +69,10 @@ def test_a_key_goes_only_to_the_service_that_it_was_set_for(given, variables, fl
         ({"M": "gpt-4o"}, {"M": "m", "B": A, "K": "filed"}, (), ("gpt-4o", "", "")),
         ({"K": "shell"}, {"M": "m", "B": A}, (), ("m", A, "")),
         ({"AZURE_API_KEY": "shell"}, {"M": "azure/d", "B": A}, (), ("azure/d", A, "none")),
+        ({"AZURE_OPENAI_API_KEY": "shell"}, {"M": "azure/d", "B": A}, (), ("azure/d", A, "none")),
+        ({}, {"M": "azure/d", "B": A, "AZURE_API_KEY": "filed"}, (), ("azure/d", A, "filed")),
+        ({}, {"M": "azure/d", "B": A, "AZURE_API_KEY": "filed", "AZURE_API_BASE": B}, (),
+         ("azure/d", A, "none")),
         ({"X": "shell"}, {"M": "m", "B": A, "K": "${X}"}, (), ("m", A, "${X}")),
         ({}, {"OPENAI_API_KEY": "filed"}, ("gpt-4o",), ("gpt-4o", "", "filed")),
         ({}, {"OPENAI_API_KEY": "filed"}, ("gpt-4o", A), ("gpt-4o", A, "")),
@@ -84,6 +88,14 @@ def test_the_folders_env_file_is_read_but_draws_no_exported_key(
 
     assert (config.name, config.api_base, config.api_key) == expected
     assert dict(os.environ) == before
+
+
+def test_a_row_model_at_the_env_files_address_draws_no_exported_key(given):
+    in_file = {"M": "hosted_vllm/m", "B": A, "OPWRIGHT_ROW_MODEL": "hosted_vllm/r"}
+    given({"HOSTED_VLLM_API_KEY": "shell"}, in_file)
+    call = addressed(CallSettings().model_in_a_run(None, None, {}).parameters())
+
+    assert (call["model"], call["api_base"], call["api_key"]) == ("hosted_vllm/r", A, "none")
 
 
 def test_an_env_file_as_people_save_it(given):
