@@ -34,6 +34,8 @@ def load_litellm() -> ModuleType:
     litellm.suppress_debug_info = True
     # older releases set this off with every reply, over a type of their own
     warnings.filterwarnings("ignore", "(?s)Pydantic serializer warnings.*`StreamingChoices`")
+    # a call that Ctrl-C cancels while litellm is making it ready
+    warnings.filterwarnings("ignore", "coroutine '.*completion.*' was never awaited")
     return litellm
 
 

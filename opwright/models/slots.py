@@ -39,7 +39,8 @@ class Slots:
         finally:
             _current.reset(token)
             call.leave()
-            self._let_in(call.was_hooked and time.monotonic() - started < _QUICK_SECONDS)
+            is_quick = time.monotonic() - started < _QUICK_SECONDS
+            self._let_in(call.was_hooked and is_quick and not call.is_paced)
 
     def _let_in(self, wants_spare: bool) -> None:
         """The next call; or two, or none, to have one more spare or one fewer."""
@@ -55,7 +56,8 @@ class Slots:
 
 class _Call:
     def __init__(self, requests: asyncio.Semaphore) -> None:
-        self._requests, self._holds_a_slot, self.was_hooked = requests, False, False
+        self._requests, self._holds_a_slot = requests, False
+        self.was_hooked = self.is_paced = False
 
     async def enter(self) -> None:
         if not self._holds_a_slot:
@@ -77,13 +79,23 @@ def hooked() -> dict[str, Any]:
     return {"shared_session": session} if session else {}
 
 
+def end_request(is_paced: bool) -> None:
+    """A call holds no slot between its requests, where it may wait for what a spare call has.
+
+    A spare call has had its turn already, so there are none while a rate limit sets the pace.
+    """
+    if call := _current.get():
+        call.leave()
+        call.is_paced = is_paced
+
+
 async def _before_sending(*_: Any) -> None:
     if call := _current.get():
         await call.enter()
 
 
 async def _when_answered(session: Any, context: Any, event: Any) -> None:
-    # some services send their headers at once, and then a body of unknown length
+    # a length shows that the model has finished. Some services send headers long before that
     if (call := _current.get()) and event.response.content_length is not None:
         call.leave()
         # the next request goes out before this reply is read

@@ -47,6 +47,10 @@ class Throttle:
     def has_refused(self) -> bool:
         return self._last_refused > -math.inf
 
+    @property
+    def sets_the_pace(self) -> bool:
+        return bool(self._seconds_a_call or self._seconds_a_token or self.has_refused)
+
     def seconds_refused(self, now: float) -> float:
         """For how long it has only refused. A page's throttle outlasts a call that was given up."""
         if now - self._last_refused > _MEMORY_SECONDS:

@@ -59,6 +59,8 @@ async def request(
             is_tight = turn.claim and turn.claim.is_tight
             limit = line.spending.reached() if line.spending and is_tight else None
             return Response(body, usage, round(time.monotonic() - turn.started, 3), limit)
+        finally:
+            slots.end_request(line.throttle.sets_the_pace)
         if str(parameters.get("model")).startswith(LOCAL_PREFIX):
             raise fault.error(model, remedy)
         await retries.wait(fault, turn.started)
