@@ -346,3 +346,21 @@ def test_wide_hostile_rows_stay_text_in_a_dark_narrow_window(browser, serve, fol
     shot(page, "narrow-rows")
     notes = json.loads((folder / "tidy_spaces_text.opwright.json").read_text())
     assert notes["examples"][0]["output"] == {"text": "Plain"}
+
+
+def test_no_button_can_be_pressed_before_the_script_has_come(browser, serve, folder):
+    jsonl(folder / "numbers.jsonl", [{"n": 1}])
+    (folder / "same.py").write_text(operator("map", 'return {"m": row["n"]}'))
+    (folder / "same.opwright.json").write_text(json.dumps({"target": "Copy n"}))
+    page = browser.new_page()
+    page.goto(serve().address)
+
+    def late(route):
+        page.wait_for_timeout(2000)
+        route.continue_()
+
+    page.route("**/forms.js", late)
+    follow(page, "same.py")
+    press(page, "Open and check")
+
+    expect(page.locator("#verdict")).to_be_visible()
