@@ -3,13 +3,12 @@
 import argparse
 import json
 import os
-import subprocess
 import sys
 import tempfile
 import textwrap
-import time
 from pathlib import Path
-from statistics import median
+
+from benchmarks.timing import compare, seconds_for
 
 TARGET, ROUNDS = 1.2, 5
 # the field that each step makes, and how
@@ -44,17 +43,13 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         _set_up(folder, rows)
-        ones, jobs = [], []
-        for _ in range(ROUNDS):
-            ones.append(_seconds(folder, "one.py", "--out", "one.jsonl"))
-            jobs.append(_seconds(folder, "job.yaml", "--out", "job.jsonl", "--fresh"))
-        again = _seconds(folder, "job.yaml", "--out", "job.jsonl")
+        os.environ["OPWRIGHT_HOME"] = str(folder / "home")
+        one, job = _apply(folder, "one.py"), _apply(folder, "job.yaml")
+        print(f"{rows:,} rows")
+        met = compare(("one operator", one), {"ten steps": ([*job, "--fresh"], TARGET)}, ROUNDS)
+        print(f"The job again, unchanged: {seconds_for(job):.1f} s")
         assert (folder / "one.jsonl").read_bytes() == (folder / "job.jsonl").read_bytes()
-    one, job = median(ones), median(jobs)
-    ratios = sorted(round(ten / single, 2) for ten, single in zip(jobs, ones, strict=True))
-    print(f"{rows:,} rows: one operator {one:.1f} s, ten steps {job:.1f} s, again {again:.1f} s")
-    print(f"ratio {median(ratios)} of {ratios} (target: at most {TARGET})")
-    return int(median(ratios) > TARGET)
+    return int(not met)
 
 
 def _set_up(folder: Path, rows: int) -> None:
@@ -83,12 +78,10 @@ def _set_up(folder: Path, rows: int) -> None:
             file.write(json.dumps(row) + "\n")
 
 
-def _seconds(folder: Path, *arguments: str) -> float:
-    command = [sys.executable, "-m", "opwright", "apply", *arguments, "--data", "rows.jsonl"]
-    environment = os.environ | {"OPWRIGHT_HOME": str(folder / "home")}
-    started = time.monotonic()
-    subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
-    return time.monotonic() - started
+def _apply(folder: Path, name: str) -> list[str]:
+    file = folder / name
+    files = ["--data", str(folder / "rows.jsonl"), "--out", str(file.with_suffix(".jsonl"))]
+    return [sys.executable, "-m", "opwright", "apply", str(file), *files]
 
 
 if __name__ == "__main__":
