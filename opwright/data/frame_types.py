@@ -9,7 +9,7 @@ from typing import Any
 
 from opwright.data.files import DataFile, extension
 from opwright.data.frames import is_frame
-from opwright.data.objects import field_name
+from opwright.data.objects import field_name, index_fields
 from opwright.data.writers import require_writer
 
 
@@ -40,7 +40,7 @@ def _table(frame: Any) -> Any:
 
 def _columns(frame: Any) -> Iterator[tuple[str, Any]]:
     if hasattr(frame, "itertuples"):
-        levels = (name for name in frame.index.names if name is not None)
+        levels = index_fields(frame)
         yield from ((field_name(name), frame.index.get_level_values(name)) for name in levels)
         yield from ((field_name(name), column) for name, column in frame.items())
     elif hasattr(frame, "iter_rows"):

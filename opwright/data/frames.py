@@ -8,7 +8,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from opwright.data.objects import field_name, package_of
+from opwright.data.objects import field_name, index_fields, package_of
 from opwright.data.readers import read_rows
 from opwright.operators.contract import Row
 from opwright.text import canonical
@@ -61,7 +61,7 @@ def _places(values: list[Any], held: list[Any], origins: Origins) -> list[int] |
 
 def _pandas(frame: Any, columns: Columns, origins: Origins) -> Any:
     pandas = importlib.import_module("pandas")
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    levels = index_fields(frame)
     flat = frame.reset_index(levels) if levels else frame
     labels = {field_name(label): label for label in flat.columns}
     made = {}

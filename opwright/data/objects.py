@@ -39,9 +39,13 @@ def package_of(cls: type) -> str:
     return cls.__module__.partition(".")[0]
 
 
+def index_fields(frame: Any) -> list[Any]:
+    """In pandas, a named index, as groupby and set_index leave, is data; a row count is not."""
+    return [name for name in frame.index.names if name is not None and name not in frame.columns]
+
+
 def _pandas_rows(frame: Any) -> Iterator[dict[Any, Any]]:
-    # a named index, as groupby and set_index leave, is data; a row count is not
-    index = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    index = index_fields(frame)
     names = [*index, *frame.columns]
     if len(set(names)) < len(names):
         twice = first_repeated(names)

@@ -215,7 +215,7 @@ def _publish(
             rejected.writelines(entries)
             if outputs.dropped:
                 dropped.writelines(placed_entries(result, DROPPED, job))
-    chosen = {name: results[job.outputs.get(name, job.steps[-1].name)] for name in paths}
+    chosen = {name: results[job.giver_of(name)] for name in paths}
     made = {}
     for name, path in paths.items():
         result = chosen[name]

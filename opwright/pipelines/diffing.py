@@ -31,8 +31,8 @@ def _diff(old: SavedJob, new: SavedJob, runner: StepRunner, data: StepInput) -> 
     olds, news = runner.run(old, data), runner.run(new, data)
     changed, kinds = 0, list[ChangedKind]()
     for name in new.outputs or [""]:
-        before = olds[old.outputs.get(name, old.steps[-1].name)]
-        after = news[new.outputs.get(name, new.steps[-1].name)]
+        before = olds[old.giver_of(name)]
+        after = news[new.giver_of(name)]
         more, found = _of_outputs(before, after)
         changed, kinds = changed + more, kinds + found
     rows = news[new.steps[0].name].about.summary.rows_in

@@ -43,7 +43,7 @@ def steps_using(saved: SavedOperator) -> list[tuple[SavedJob, JobStep]]:
     folders = dict.fromkeys([*path.parents[:2], Path.cwd()])
     for file in (file for folder in folders for file in folder.glob("*.[yY]*") if is_job(file)):
         text = _start_of(file)
-        if saved.path.name in text and looks_like_a_job(file):
+        if saved.path.name in text and _has_marks(text):
             try:
                 job = read_job(file)
             except InputError:
@@ -62,7 +62,10 @@ def _files(folder: Path) -> Iterator[Path]:
 
 
 def looks_like_a_job(file: Path) -> bool:
-    text = _start_of(file)
+    return _has_marks(_start_of(file))
+
+
+def _has_marks(text: str) -> bool:
     return all(re.search(mark, text, re.M) for mark in _MARKS)
 
 

@@ -155,6 +155,10 @@ class SavedJob:
         """In place of the step of that name."""
         return replace(self, steps=[step if s.name == step.name else s for s in self.steps])
 
+    def giver_of(self, output: str) -> str:
+        """The step whose rows that output holds. The last gives any that the job does not name."""
+        return self.outputs.get(output, self.steps[-1].name)
+
     def up_to(self, name: str) -> "SavedJob":
         return replace(self, steps=self.steps[: self.position_of(name) + 1], outputs={})
 

@@ -152,7 +152,7 @@ def _apply_chains(
                 raise
             _gather(job, done, folder)
         rejects = outputs.publish_side_files(folder)
-        chosen = {name: done[job.outputs.get(name, job.steps[-1].name)] for name in paths}
+        chosen = {name: done[job.giver_of(name)] for name in paths}
         summary.rejects_file = str(rejects) if rejects else None
         summary.rows_out = sum(chain.summary.rows_out for chain in chosen.values())
         summary.outputs = {name: str(paths[name]) for name in job.outputs}

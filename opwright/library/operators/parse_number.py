@@ -1,5 +1,3 @@
-from contextlib import suppress
-
 from opwright import MapOperator, RejectRow, Row
 from opwright.operators.text.numbers import is_missing, number_in_text
 
@@ -25,11 +23,12 @@ class ParseNumber(MapOperator):
         value = row.get(self.input_key)
         if is_missing(value):
             return {self.output_key: None}
-        if self.null_if_unreadable:
-            with suppress(RejectRow):
-                return {self.output_key: number_in_text(value, self.decimal_mark)}
+        try:
+            return {self.output_key: number_in_text(value, self.decimal_mark)}
+        except RejectRow:
+            if not self.null_if_unreadable:
+                raise
             return {self.output_key: None}
-        return {self.output_key: number_in_text(value, self.decimal_mark)}
 
 
 ABOUT = {

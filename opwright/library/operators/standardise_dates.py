@@ -1,5 +1,3 @@
-from contextlib import suppress
-
 from opwright import MapOperator, RejectRow, Row
 from opwright.operators.text.dates import read_date, zone_of
 from opwright.operators.text.numbers import is_missing
@@ -31,12 +29,12 @@ class StandardiseDates(MapOperator):
         value = row.get(self.input_key)
         if is_missing(value):
             return {self.output_key: None}
-        if self.null_if_unreadable:
-            with suppress(RejectRow):
-                date = read_date(value, self.day_first, self.time_zone)
-                return {self.output_key: date.strftime(self.date_format)}
+        try:
+            date = read_date(value, self.day_first, self.time_zone)
+        except RejectRow:
+            if not self.null_if_unreadable:
+                raise
             return {self.output_key: None}
-        date = read_date(value, self.day_first, self.time_zone)
         return {self.output_key: date.strftime(self.date_format)}
 
 
