@@ -9,11 +9,13 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
+from typing import NamedTuple
 
 from benchmarks.questions import program_of
 from opwright.operators.contract import Row
 
-TIMES_APPLY, MEGABYTES = 3.0, 300
+TIMES_APPLY, MEGABYTES, ROUNDS = 3.0, 300, 5
 WORDS = ["red", "boxed,", "spare", "Large", "used.", "it", "a", "(new)", "for", "42"]
 TEXTS = [" ".join(random.Random(n).choices(WORDS, k=5 + n % 31)) for n in range(20_000)]
 AMOUNT = """found = re.search(r"\\d[\\d,]*(\\.\\d+)?", row["price"])
@@ -53,13 +55,19 @@ def make_row(n: int, job: str, chance: random.Random) -> Row:
     return {"id": n, "price": price, "email": email, "note": chance.choice(TEXTS)}
 
 
-def timed(*arguments: str) -> tuple[float, float, subprocess.CompletedProcess[bytes]]:
-    """Seconds by the clock, seconds of CPU with the workers', and the process."""
+class Timing(NamedTuple):
+    clock: float
+    # with its workers'
+    cpu: float
+    process: subprocess.CompletedProcess[bytes]
+
+
+def timed(*arguments: str) -> Timing:
     before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     done = subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return time.perf_counter() - started, cpu, done
+    return Timing(time.perf_counter() - started, cpu, done)
 
 
 def measure(job: str, rows: int) -> bool:
@@ -73,17 +81,24 @@ def measure(job: str, rows: int) -> bool:
                 file.write(json.dumps(row) + "\n")
         operator.write_text(JOBS[job].source)
         given, out = (str(operator), "--data", str(data)), f"{folder}/out.jsonl"
-        apply_clock, apply_cpu, _ = timed("-m", "opwright", "apply", *given, "--out", out)
-        clock, cpu, done = timed("-c", WITH_MEMORY, "review", *given, "--json")
+        applies, reviews = [], []
+        # in turns, since single timings vary by half
+        for _ in range(ROUNDS):
+            applies.append(timed("-m", "opwright", "apply", *given, "--out", out))
+            reviews.append(timed("-c", WITH_MEMORY, "review", *given, "--json"))
+    pairs = list(zip(reviews, applies, strict=True))
+    by_cpu = median(ours.cpu / base.cpu for ours, base in pairs)
+    by_clock = median(ours.clock / base.clock for ours, base in pairs)
+    done = reviews[-1].process
     found, megabytes = json.loads(done.stdout), int(done.stderr.split()[-1]) // 1024
     asked = any(question["line"] == odd_line for question in found["questions"])
     print(
-        f"{job:<7} CPU {cpu:5.1f} s to apply's {apply_cpu:4.1f}: {cpu / apply_cpu:.1f} times "
-        f"(target {TIMES_APPLY:g}); clock {clock:5.1f} s to {apply_clock:4.1f}: "
-        f"{clock / apply_clock:.1f} times; {megabytes} MB (target {MEGABYTES}); "
+        f"{job:<7} CPU {median(run.cpu for run in reviews):5.1f} s to apply's "
+        f"{median(run.cpu for run in applies):4.1f}: {by_cpu:.1f} times (target {TIMES_APPLY:g}); "
+        f"{by_clock:.1f} by the clock; {megabytes} MB (target {MEGABYTES}); "
         f"{found['kinds']} kinds; odd row asked about: {asked}"
     )
-    return bool(cpu <= TIMES_APPLY * apply_cpu and megabytes < MEGABYTES and asked)
+    return by_cpu <= TIMES_APPLY and megabytes < MEGABYTES and asked
 
 
 if __name__ == "__main__":

@@ -58,7 +58,7 @@ async def count_outcomes(session: Session, code: str) -> dict[str, Outcome]:
 
 
 def _runs(runner: Runner, records: Iterable[Record]) -> Iterable[Run]:
-    for batch, outcomes in runner.over(batched(records, runner.harness)):
+    for batch, outcomes in runner.over(batched(records, runner)):
         for (line, row), (_, after, fault) in zip(batch, outcomes, strict=True):
             yield Run("", [row], after, fault, line)
 

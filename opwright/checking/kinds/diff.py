@@ -55,7 +55,7 @@ async def diff(
 ) -> Diff:
     def work(harness: Harness) -> Diff:
         with Runner(harness, old) as before, Runner(harness, new) as after:
-            batches: Iterable[Batch] = batched(records, harness)
+            batches: Iterable[Batch] = batched(records, after)
             if before.calls_model or after.calls_model:
                 batches = [sampled(batches, after)]
             if before.is_stream or after.is_stream:

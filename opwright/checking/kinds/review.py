@@ -121,7 +121,7 @@ class _Reviewer:
         runner = self._runner
         # first, so that a model's budget goes to these before the sample
         met = [e for e in examples if self._meets(e)]
-        batches: Iterable[list[Record]] = batched(records, runner.harness)
+        batches: Iterable[list[Record]] = batched(records, runner)
         if runner.calls_model:
             batches = [sampled(batches, runner)]
         for batch, outcomes in runner.over(batches):

@@ -30,7 +30,10 @@ from opwright.text import canonical, printable
 MAX_STOPS = 3
 # how many rows there are is not known beforehand, and each has a deadline of its own
 MANY_ROWS = 10_000_000
-_BATCH_ROWS, _BATCH_BYTES = 500, 1 << 20
+_BATCH_ROWS = 500
+# A batch is gone through many times, which is quickest while its rows fit the processor's cache.
+# A stream's is larger, since a row's neighbours are looked for in the last few batches.
+_BATCH_BYTES, _STREAM_BATCH_BYTES = 64 << 10, 1 << 20
 _MOST_FIELDS_SET = 200
 _encode_lines = msgspec.json.Encoder().encode_lines
 _decode_lines = msgspec.json.Decoder(dict).decode_lines
@@ -261,15 +264,16 @@ def rows_of(batch: Batch) -> list[Row]:
     return list(map(itemgetter(1), batch))
 
 
-def batched(records: Iterable[Record], harness: Harness) -> Iterator[Batch]:
+def batched(records: Iterable[Record], runner: Runner) -> Iterator[Batch]:
     """Fewer rows to a batch where they are large."""
+    most_bytes = _STREAM_BATCH_BYTES if runner.is_stream else _BATCH_BYTES
     remaining, size = iter(records), 100
     while batch := list(islice(remaining, size)):
-        if harness.cancel.is_set():
+        if runner.harness.cancel.is_set():
             raise FaultError(Fault("stopped", "The run was cancelled."))
         yield batch
         some = [row for _, row in batch[::20]]
-        size = min(max(_BATCH_BYTES * len(some) // len(_lines(some)), 10), _BATCH_ROWS)
+        size = min(max(most_bytes * len(some) // len(_lines(some)), 10), _BATCH_ROWS)
 
 
 def agree(first: Outcome, second: Outcome) -> bool:

@@ -77,12 +77,12 @@ class Values:
     def _of_texts(self, where: Where, texts: list[str]) -> Iterable[Traits]:
         is_free = (*where, "layout") in self._blurred
         limits = (_TINY + 1, (_SHORT if is_free else _LONG) + 1)
-        lengths = list(map(len, texts))
-        sizes = {length: bisect(limits, length) for length in set(lengths)}
-        if len(set(sizes.values())) == 1:
-            return self._of_size(where, sizes[lengths[0]], texts)
-        groups = list(map(sizes.__getitem__, lengths))
-        return _in_groups(groups, texts, partial(self._of_size, where))
+        lengths = set(map(len, texts))
+        smallest = bisect(limits, min(lengths))
+        if smallest == bisect(limits, max(lengths)):
+            return self._of_size(where, smallest, texts)
+        sizes = list(map(bisect, repeat(limits), map(len, texts)))
+        return _in_groups(sizes, texts, partial(self._of_size, where))
 
     def _of_size(self, where: Where, size: int, texts: list[str]) -> Iterable[Traits]:
         """The size is 0 for tiny texts, 1 for short ones and 2 for long ones."""
@@ -184,11 +184,11 @@ def _in_groups(groups: list[Any], values: list[Any], find: Find) -> list[Traits]
 
 def _of_long_texts(where: Where, texts: list[str]) -> Iterable[Traits]:
     joined, stripped = "".join(texts), list(map(str.strip, texts))
-    lengths = list(map(len, stripped))
+    lengths = list(map(int.bit_length, map(len, stripped)))
     if joined.isascii() and "\n" not in joined and texts == stripped:
-        return _per_key(lengths, lambda n: _long_text(where, n.bit_length(), True, False, False))
+        return _per_key(lengths, lambda length: _long_text(where, length, True, False, False))
     flags = map(str.isascii, texts), map(contains, texts, repeat("\n")), map(ne, texts, stripped)
-    return map(_long_text, repeat(where), map(int.bit_length, lengths), *flags)
+    return map(_long_text, repeat(where), lengths, *flags)
 
 
 def _of_numbers(where: Where, are_finite: bool, numbers: list[Any]) -> Iterable[Traits]:
