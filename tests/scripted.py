@@ -16,6 +16,8 @@ class Raw:
     body: dict[str, Any]
     status: int = 200
     headers: dict[str, str] = field(default_factory=dict)
+    # the connection is closed after so many bytes of the body; with 0, before the head
+    breaks_at: int | None = None
 
 
 def completion(content: str | None, finish_reason: str = "stop", **extra: Any) -> Raw:
@@ -76,13 +78,16 @@ class ScriptedModel:
                     reply = model.fallback(request["messages"][-1]["content"])
                 raw = completion(reply) if isinstance(reply, str) else reply
                 body = json.dumps(raw.body).encode()
+                self.close_connection |= raw.breaks_at is not None
+                if raw.breaks_at == 0:
+                    return
                 with suppress(ConnectionError):
                     self.send_response(raw.status)
                     for name, value in {"Content-Type": "application/json", **raw.headers}.items():
                         self.send_header(name, value)
                     self.send_header("Content-Length", str(len(body)))
                     self.end_headers()
-                    self.wfile.write(body)
+                    self.wfile.write(body[: raw.breaks_at])
 
             def log_message(self, *_: Any) -> None:
                 pass

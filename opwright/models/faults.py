@@ -16,7 +16,7 @@ from opwright.text import cut
 
 Kind = Literal[
     "too long", "filtered", "quota", "key", "option", "not found", "rate limit",
-    "timeout", "garbled", "schema", "bad request", "certificate", "outage",
+    "timeout", "lost", "garbled", "schema", "bad request", "certificate", "outage",
 ]  # fmt: skip
 
 # OpenAI's code; Anthropic's 400s; Gemini's id of a daily limit; OpenRouter's
@@ -37,7 +37,9 @@ _NO_VALID_KEY = re.compile("API_KEY_INVALID|Missing credentials")
 _OPTION = re.compile(r"unsupported_(value|parameter)")
 _SCHEMA = re.compile("response_format|schema|grammar", re.I)
 _TIMEOUTS = ("APITimeoutError", "ReadTimeout", "SocketTimeoutError", "TimeoutError")
-_NEVER_SENT = ("ConnectTimeout", "ConnectionTimeoutError", "PoolTimeout")
+# httpx's names for a connection that failed once the request had left
+_LOST = ("ReadError", "RemoteProtocolError", "DecodingError")
+_NEVER_SENT = ("ConnectTimeout", "ConnectionTimeoutError", "PoolTimeout", "ClientConnectorError")
 _GARBLED = ("JSONDecodeError", "ValidationError")
 _FOR_MORE_CONTEXT = "With Ollama, --model-option num_ctx=N raises the limit."
 
@@ -57,7 +59,7 @@ class Fault:
 
     @property
     def may_be_billed(self) -> bool:
-        return self.kind in ("timeout", "garbled")
+        return self.kind in ("timeout", "lost", "garbled")
 
     def error(self, model: str, remedy: str) -> ModelError:
         http, said = f" (HTTP {self.status})" if self.status else "", self.said
@@ -94,6 +96,11 @@ class Fault:
                 return ModelError(
                     f"{model} did not answer in time, and may have billed the call: {said}\n"
                     "If it is only slow, give it longer with --model-option timeout=SECONDS."
+                )
+            case "lost":
+                return ModelError(
+                    f"{model} sent no whole reply, and may have billed the call: {said}\n"
+                    "Try again later, and check any proxy on the way."
                 )
             case "garbled":
                 return ModelError(f"{model} sent something that is no reply: {said}\n{remedy}")
@@ -158,6 +165,8 @@ def _kind(error: Exception, status: int | None, text: str) -> Kind:
     if status in (504, 524) or (causes.intersection(_TIMEOUTS) and causes.isdisjoint(_NEVER_SENT)):
         return "timeout"
     # litellm gives these a status of its own making
+    if causes.intersection(_LOST) and causes.isdisjoint(_NEVER_SENT):
+        return "lost"
     if status == 200 or causes.intersection(_GARBLED) or "Error converting to valid" in text:
         return "garbled"
     if status is None or (400 <= status < 500 and status not in (408, 409)):

@@ -2,6 +2,7 @@
 
 import socket
 import time
+from dataclasses import replace
 from email.utils import formatdate
 
 import pytest
@@ -43,6 +44,21 @@ def test_a_request_that_may_have_been_billed_is_sent_twice_at_most(model, no_wai
     with pytest.raises(opwright.ModelError, match="may have billed"):
         write(model_options={"timeout": 0.5})
     assert len(model.requests) == 2
+
+
+@pytest.mark.parametrize(
+    "how", [{"breaks_at": 50}, {"breaks_at": 0}, {"headers": {"Content-Encoding": "gzip"}}]
+)
+def test_a_reply_that_is_lost_on_the_way_may_have_been_billed(model, no_waiting, how):
+    model.fallback = lambda _: replace(completion(fenced(RIGHT)), **how)
+    with pytest.raises(opwright.ModelError, match="may have billed"):
+        write()
+    assert len(model.requests) == 2
+
+    dear = {"input_cost_per_token": 0, "output_cost_per_token": 0.01, "max_tokens": 100}
+    with pytest.raises(opwright.ModelError, match=r"\$1.00 is spent"):
+        write(model_options=dear, max_cost=1.1)
+    assert len(model.requests) == 3
 
 
 def test_retry_after_is_honoured(model):
