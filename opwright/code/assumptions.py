@@ -21,11 +21,6 @@ def assumptions_in(code: str) -> list[str]:
     return list(dict.fromkeys(found))[:MAX_ASSUMPTIONS]
 
 
-def states_assumptions(code: str) -> bool:
-    """Also when all that it states is "none"."""
-    return bool(_comments(code))
-
-
 def with_assumptions(code: str, assumptions: list[str]) -> str:
     """Puts them above the operator's class, in place of any that the code had."""
     if not syntax.operator_in(code):

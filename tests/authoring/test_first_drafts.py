@@ -133,16 +133,27 @@ class TestAssumptions:
     @pytest.mark.parametrize(
         "said, kept",
         [
-            ("", ["words are split at spaces"]),
+            ("", []),
+            (SAID, ["words are split at spaces"]),
             ("\n    # Assumes: tabs split too", ["tabs split too"]),
             ("\n# assumes: None.", []),
         ],
     )
-    def test_a_repair_may_update_them(self, model, said, kept):
+    def test_a_repair_keeps_only_those_that_it_states(self, model, said, kept):
         result = write(model, CRASHES + self.SAID, RIGHT + said)
 
         assert self.SAID in model.prompt(1)
         assert (result.success, assumptions_in(result.operator_code)) == (True, kept)
+
+    def test_feedback_asks_which_still_hold_and_leaves_none_that_it_overruled(self, model):
+        write(model, RIGHT + self.SAID, out="op.py")
+        model.replies = [fenced(RIGHT.replace("split()", 'split("e")'))]
+        result = opwright.fix("op.py", ROWS, feedback="words are split at each e")
+
+        code, _, rest = model.requests[1]["messages"][-1]["content"].rpartition("```")
+        assert self.SAID not in code and self.SAID in rest and "still holds" in rest
+        assert (result.success, result.assumptions) == (True, [])
+        assert opwright.check("op.py", ROWS).assumptions == []
 
     def test_a_reused_operator_has_them_too(self, model):
         result = write(model, "MeasureText()" + self.SAID)

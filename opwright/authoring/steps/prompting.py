@@ -16,6 +16,7 @@ from opwright.authoring.steps.demonstration import WorkedAnswer
 from opwright.authoring.steps.rendering import render
 from opwright.authoring.steps.side_tables import describe_arguments, tables_of, wants_query
 from opwright.authoring.steps.worked_answers import Chosen, worked_repair
+from opwright.code.assumptions import assumptions_in, with_assumptions
 from opwright.code.options import Inlined, inlined
 from opwright.code.wrapping import described_in, is_wrapped_method
 from opwright.data.examples import Example
@@ -32,6 +33,7 @@ OPERATORS_OFFERED = 3
 # in characters. References get what the task leaves, but a long task does not crowd them all out
 PROMPT_BUDGET, _LEAST_FOR_REFERENCES, _OFFERS_BUDGET = 5950, 1800, 700
 _ROWS_SHOWN, _ROW_BYTES, _ROWS_BUDGET, _EXAMPLES_BUDGET = 4, 450, 1000, 1800
+_CODE_SHOWN = 12_000
 
 
 async def write_messages(
@@ -81,7 +83,10 @@ async def revise_messages(
     values, view = await _values(request, context, matches, draft)
     if rows:
         wish += f" This was said of {', '.join(show(view.screen.value(row), 400) for row in rows)}."
-    values["wish"] = wish
+    # left in the code, they would be copied with it whether or not they still hold
+    code = _as_written(draft, request).code
+    values["code"] = cut(with_assumptions(code, []).strip(), _CODE_SHOWN)
+    values |= {"wish": wish, "assumptions": assumptions_in(code)}
     system = _message("system", render(context.system_prompt, "system", values))
     return view.screen.clear([system, _message("user", render("", "revise", values))])
 
@@ -165,7 +170,7 @@ async def _values(
         "private": view.is_private,
         "disguised": _within(map(_example, view.disguised), _EXAMPLES_BUDGET),
         # also when starting afresh, since a custom prompt serves both
-        "code": cut(written.code.strip(), 12_000),
+        "code": cut(written.code.strip(), _CODE_SHOWN),
         "verdict": draft.verdict if draft else "untested",
         "fault": cut(written.reworded(fault), 2500),
         "hint": draft.check.hint if draft and draft.check and may_hint else "",

@@ -11,7 +11,7 @@ from opwright.authoring.steps.prompting import write_messages
 from opwright.authoring.steps.reuse import reused
 from opwright.authoring.steps.side_tables import wants_query
 from opwright.authoring.steps.worked_answers import choose
-from opwright.code.assumptions import assumptions_in, states_assumptions, with_assumptions
+from opwright.code.assumptions import assumptions_in, with_assumptions
 from opwright.code.calls import CallError
 from opwright.code.copying import with_members_of
 from opwright.code.options import with_options
@@ -66,9 +66,8 @@ def read_answer(reply: Reply, request: Request, matches: Matches, earlier: str =
     code = with_members_of(earlier, with_syntax_fixed(parsed.code), list(arguments))
     code = complete(code, request.target, arguments, earlier, parsed.support)
     code = with_options(code, request.target, list(arguments), earlier)
-    # a repair that says nothing of them leaves them standing
-    stating = parsed.code if states_assumptions(parsed.code) else earlier
-    code = with_assumptions(code, assumptions_in(stating))
+    # a repair may have overruled any of the earlier ones, so only those that it states hold
+    code = with_assumptions(code, assumptions_in(parsed.code))
     return Answer(Draft(code=code, origin="model"), parsed.prose)
 
 
