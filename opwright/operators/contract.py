@@ -25,6 +25,10 @@ class ContractError(TypeError):
     """The operator breaks the rules of its base."""
 
 
+class QueryMemoryError(ContractError):
+    """DuckDB has run out of memory."""
+
+
 def mapped(row: Row, fields: object) -> Row:
     if not isinstance(fields, dict):
         raise ContractError(

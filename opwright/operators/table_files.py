@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+_LONG_ROW_BYTES = 1000
+
 
 @dataclass(frozen=True)
 class Files:
@@ -21,3 +23,7 @@ class Files:
     # the fields whose SQL type does not say what type a value had
     mixed: list[str] = field(default_factory=list)
     has_non_finite: bool = False
+
+    @property
+    def has_long_rows(self) -> bool:
+        return self.size >= _LONG_ROW_BYTES * self.count

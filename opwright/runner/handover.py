@@ -21,8 +21,6 @@ from opwright.store.saved import open_operator
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _WITH_SHORTCUTS = ("sort_rows", "dedup_exact")
-# with longer rows they are as quick in Python, and need less memory
-_MOST_MEAN_BYTES = 1000
 
 
 @dataclass
@@ -67,7 +65,8 @@ def handover_for(job: Job, out: Path | None, keep_dropped: bool) -> Handover:
         shortcut = _shortcut(first) if are_large(job.files) else None
         if shortcut or syntax.is_table_operator(first.program.source):
             files = handover.files = for_duckdb(job.files)
-            if files and files.size < _MOST_MEAN_BYTES * files.count:
+            # with long rows they are as quick in Python, and need less memory
+            if files and not files.has_long_rows:
                 handover.shortcut = shortcut
     return handover
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from opwright.code import syntax
 from opwright.errors import ModelError, OpwrightError
+from opwright.operators.contract import QueryMemoryError
 from opwright.runner.chunks import Chunk, RemovedRow
 from opwright.runner.plan import Step
 from opwright.runner.summary import ApplyError
@@ -15,6 +16,10 @@ from opwright.text import count, cut
 
 # as the system and SQLite say it
 _DISK_FULL = ("No space left on device", "Disk quota exceeded", "database or disk is full")
+
+
+class OutOfMemoryError(ApplyError):
+    """A query's, which has then given no row."""
 
 
 def put_through(
@@ -94,6 +99,7 @@ def _failure(step: Step, fault: Fault, last: list[Chunk], read: int) -> Opwright
     message = f"{step.name} failed {where}:\n{fault.traceback or fault.message}".strip()
     if fault.kind == "model":
         return ModelError(message)
-    error = ApplyError(message)
+    is_memory = fault.exception == QueryMemoryError.__name__
+    error = OutOfMemoryError(message) if is_memory else ApplyError(message)
     error.last_row = row
     return error

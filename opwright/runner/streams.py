@@ -22,7 +22,7 @@ from opwright.runner.partitions import (
     survey_rows,
 )
 from opwright.runner.plan import Step
-from opwright.runner.stream_pass import put_through
+from opwright.runner.stream_pass import OutOfMemoryError, put_through
 from opwright.runner.summary import ApplyError
 from opwright.runner.supervisor import WorkerFactory
 from opwright.runner.tally import Record, Tally, tallying
@@ -45,9 +45,19 @@ def run_stream(
             except ApplyError:
                 if tally.read:
                     raise
+    if factory.handover.files_for(step):
+        try:
+            with tallying(step, factory, record) as tally, factory.start(step) as worker:
+                yield from _in_one(tally.inputs(chunks), worker, step, factory, tally)
+            return
+        except OutOfMemoryError:
+            if tally.read:
+                raise
+        # long values can stay out of DuckDB's memory only if it has them as lines
+        factory.handover.files = None
     with tallying(step, factory, record) as tally, factory.start(step) as worker:
         count = _partition_count(factory.job) if worker.partition_by else 1
-        if count == 1 or factory.handover.files_for(step):
+        if count == 1:
             yield from _in_one(tally.inputs(chunks), worker, step, factory, tally)
             return
         worker.close()

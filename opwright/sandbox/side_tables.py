@@ -34,8 +34,11 @@ class SideTable:
     @cached_property
     def files(self) -> Files | None:
         """For a query, if it is large and DuckDB can read it. We may then never have to."""
-        if files := for_duckdb([self.file]) if are_large([self.file]) else None:
-            self.count, self.size = files.count, max(self.size, files.size)
+        files = for_duckdb([self.file]) if are_large([self.file]) else None
+        # long values can stay out of DuckDB's memory only if it has them as lines
+        if not files or files.has_long_rows:
+            return None
+        self.count, self.size = files.count, max(self.size, files.size)
         return files
 
     def descriptor(self) -> int:

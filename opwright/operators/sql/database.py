@@ -57,8 +57,7 @@ class Database:
         )
         self._views = {table.name for table in tables}
         for table in tables:
-            self.run(f"create view {sql_name(table.name)} as {table.select()}")
-        self.load([table for table in tables if table.is_staged])
+            self.show(table)
 
     def close(self) -> None:
         self._connection.close()
@@ -75,6 +74,10 @@ class Database:
         yield
         if self.threads > 1:
             self.run("set threads = 1")
+
+    def show(self, table: Table) -> None:
+        """As a view of its files, as they are now."""
+        self.run(f"create or replace view {sql_name(table.name)} as {table.select()}")
 
     def load(self, tables: list[Table]) -> None:
         """Only a stored table has a rowid, and only that is quick to go through many times."""

@@ -11,9 +11,10 @@ from itertools import islice
 from pathlib import Path
 
 from opwright.operators.bases import StreamOperator
-from opwright.operators.contract import ContractError, Row
+from opwright.operators.contract import ContractError, QueryMemoryError, Row
 from opwright.operators.side_tables import SideTables
 from opwright.operators.sql.database import Database
+from opwright.operators.sql.long_values import LongValues
 from opwright.operators.sql.output import FileTaker, result_lines
 from opwright.operators.sql.parallel import repeatable
 from opwright.operators.sql.staging import staged
@@ -86,12 +87,17 @@ class TableOperator(StreamOperator):
             for name, lines in self.tables.lines.items():
                 add(name, lines if isinstance(lines, Files) else lines(), None)
             try:
-                yield from self._result(tables, folder, taker, threads)
+                try:
+                    yield from self._result(tables, folder, taker, threads)
+                except duckdb.OutOfMemoryException:
+                    if (result := self._result_with_tickets(tables, folder)) is None:
+                        raise
+                    yield from result
             except duckdb.OutOfMemoryException as error:
                 # DuckDB leaves a tenth of the disk free
                 if "max_temp_directory_size" in str(error):
                     raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from None
-                raise ContractError(
+                raise QueryMemoryError(
                     "The query needs more memory than it has, even with a disk to spill to. "
                     "Raise --memory, or gather fewer values into one list or text."
                 ) from None
@@ -107,7 +113,8 @@ class TableOperator(StreamOperator):
 
         with closing(Database(tables, folder, threads)) as self._database:
             try:
-                yield from self._run_query(taker)
+                self._database.load([table for table in tables if table.is_staged])
+                yield from self._run_query(self._sql(), taker)
                 return
             except (duckdb.Error, ContractError) as error:
                 # with no rows there are no columns either
@@ -120,13 +127,26 @@ class TableOperator(StreamOperator):
         # one thread needs less memory, and stops at the same fault every time
         yield from self._result(tables, folder, taker, 1)
 
-    def _run_query(self, taker: FileTaker | None) -> Iterator[bytes]:
-        """DuckDB has done its work when this returns."""
-        database = self._database
+    def _result_with_tickets(self, tables: list[Table], folder: Path) -> Iterator[bytes] | None:
+        """None if the query has no long value that it only carries along."""
+        with closing(Database(tables, folder)) as self._database:
+            if not self._database.knows_plans:
+                return None
+            long_values = LongValues(self._database)
+            if not long_values.issue_tickets(sql := self._sql()):
+                return None
+            self._database.load([table for table in tables if table.is_staged or table.tickets])
+            return long_values.restored(self._run_query(sql, None))
+
+    def _sql(self) -> str:
         sql = self.query()
         if not isinstance(sql, str):
             raise ContractError(f"query returned {sql!r:.60}. It must return one SELECT, as text.")
-        sql = _PARAMETER.sub(self._as_variable, sql).strip().rstrip(";")
+        return _PARAMETER.sub(self._as_variable, sql).strip().rstrip(";")
+
+    def _run_query(self, sql: str, taker: FileTaker | None) -> Iterator[bytes]:
+        """DuckDB has done its work when this returns."""
+        database = self._database
         parallel = repeatable(database, sql)
         with database.in_parallel() if parallel else nullcontext():
             if re.search(r"(?i)(?<!\bas )rowid", sql):

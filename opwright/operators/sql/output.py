@@ -217,11 +217,11 @@ def _restored(line: bytes, origins: list[Origin]) -> bytes:
     *rowids, text = line.split(b"\t")
     if text == b"{}\n" and rowids[0]:
         return origins[0].table.line(int(rowids[0]))
-    made, whole = _texts(text), {}
+    made, whole = json_texts(text), {}
     for origin, rowid in zip(origins, rowids, strict=True):
         if not rowid:
             continue
-        original = _texts(origin.table.line(int(rowid)))
+        original = json_texts(origin.table.line(int(rowid)))
         if origin.fields is None:
             whole = original
         for field in origin.fields or ():
@@ -232,7 +232,7 @@ def _restored(line: bytes, origins: list[Origin]) -> bytes:
     return msgspec.json.encode(whole | made) + b"\n"
 
 
-def _texts(line: bytes) -> dict[str, Any]:
+def json_texts(line: bytes) -> dict[str, Any]:
     """Each field's value as its JSON text."""
     import msgspec
 

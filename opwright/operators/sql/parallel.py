@@ -6,13 +6,10 @@ And it must either keep the input's order or end in ORDER BY, whose ties the col
 
 import json
 import re
-from collections.abc import Iterator
-from typing import Any
 
 from opwright.operators.sql.database import Database
+from opwright.operators.sql.plans import Node, empty_tables, nodes_in, plan_of, step_of
 from opwright.operators.sql.tables import sql_name, sql_text
-
-Node = dict[str, Any]
 
 _FEWEST_ROWS = 100_000
 _KEEP_ORDER = {"GET", "PROJECTION", "FILTER", "WINDOW"}
@@ -33,18 +30,13 @@ def repeatable(database: Database, sql: str) -> str | None:
 
     if not database.knows_plans or sum(t.count for t in database.tables.values()) < _FEWEST_ROWS:
         return None
-    # empty stand-ins, which have a rowid, and whose plan can be shown as that of a CSV file cannot
-    names = list(map(sql_name, database.tables))
-    database.run(";".join(f"create temp table {n} as from memory.main.{n} limit 0" for n in names))
     try:
-        try:
+        with empty_tables(database):
             found = _with_ties_broken(database, sql)
-        finally:
-            database.run(";".join(f"drop table temp.main.{name}" for name in names))
         if found == sql:
             # DuckDB may bring in a join of its own, as for a long IN, and that keeps no order
             ((_, final),) = database.run(f"explain (format json) select * from (\n{sql}\n)")
-            steps = [str(node.get("name")) for node in _nodes(json.loads(final))]
+            steps = [str(node.get("name")) for node in nodes_in(json.loads(final))]
             if "ORDER_BY" not in steps and any("JOIN" in step for step in steps):
                 return None
     except (duckdb.Error, ValueError):
@@ -53,17 +45,11 @@ def repeatable(database: Database, sql: str) -> str | None:
     return found
 
 
-def _plan(database: Database, sql: str) -> str:
-    options = "skip_null := true, skip_empty := true, optimize := false"
-    return str(database.run(f"select json_serialize_plan({sql_text(sql)}, {options})")[0][0])
-
-
 def _with_ties_broken(database: Database, sql: str) -> str | None:
-    text = _plan(database, sql)
-    if len(plans := json.loads(text).get("plans", [])) != 1 or '"collation"' in text:
+    nodes = plan_of(database, sql)
+    if not nodes or any("collation" in node for node in nodes):
         return None
-    nodes = list(_nodes(plans))
-    steps = {_step(node) for node in nodes} - {""}
+    steps = {step_of(node) for node in nodes} - {""}
     if not (steps <= _KEEP_ROWS and all(map(_is_order_free, nodes))):
         return None
     if steps <= _KEEP_ORDER:
@@ -84,19 +70,7 @@ def _with_ties_broken(database: Database, sql: str) -> str | None:
         checked = (f"if({x} = 0 and signbit({x}), error('-0.0'), {x}) as {x}" for x in floats)
         sql = f"select * replace ({', '.join(checked)}) from (\n{sql}\n)"
     # not so if the whole of it was in brackets
-    return sql if "plans" in json.loads(_plan(database, sql)) else None
-
-
-def _nodes(value: Any) -> Iterator[Node]:
-    if isinstance(value, dict):
-        yield value
-        value = list(value.values())
-    for item in value if isinstance(value, list) else ():
-        yield from _nodes(item)
-
-
-def _step(node: Node) -> str:
-    return str(node.get("type")).partition("LOGICAL_")[2]
+    return sql if plan_of(database, sql) else None
 
 
 def _name(node: Node) -> str:
@@ -104,19 +78,19 @@ def _name(node: Node) -> str:
 
 
 def _is_order_free(node: Node) -> bool:
-    if _step(node) == "GET":
+    if step_of(node) == "GET":
         return _name(node) == "seq_scan"
-    if _step(node) == "COMPARISON_JOIN":
+    if step_of(node) == "COMPARISON_JOIN":
         return node.get("join_type") != "SINGLE"
-    if _step(node) == "WINDOW":
+    if step_of(node) == "WINDOW":
         # only to number a table's rows as they come
-        below = {_step(other) for other in _nodes(node["children"])}
+        below = {step_of(other) for other in nodes_in(node["children"])}
         return below <= {"", *_KEEP_ORDER} and all(
             window["type"] == "WINDOW_ROW_NUMBER"
             and not any(map(window.get, ("partitions", "orders", "arg_orders")))
             for window in node["expressions"]
         )
-    if _step(node) == "AGGREGATE_AND_GROUP_BY":
+    if step_of(node) == "AGGREGATE_AND_GROUP_BY":
         aggregates = node.get("expressions", [])
         inputs = [*node.get("groups", []), *(c for a in aggregates for c in a.get("children", []))]
         is_exact = all(_EXACT.fullmatch(value["return_type"]["id"]) for value in inputs)

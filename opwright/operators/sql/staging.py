@@ -1,6 +1,6 @@
 """JSON Lines as a table. Rows that come in chunks wait in a file."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,19 +11,35 @@ from opwright.operators.table_files import Files
 
 def staged(name: str, chunks: Iterable[bytes], path: Path, types: dict[str, str] | None) -> Table:
     """`types` are those of a larger table, of which these rows are a part."""
-    survey, longest = Survey(name), 1 << 20
-    with path.open("wb") as file:
+    survey = Survey(name)
+
+    def surveyed() -> Iterator[bytes]:
         for chunk in chunks:
             survey.see(chunk)
-            file.write(chunk)
-            longest = max(longest, len(chunk) + 1024)
-    reader = f"read_ndjson_objects({sql_text(str(path))}, maximum_object_size = {longest})"
+            yield chunk
+
+    reader = _written(surveyed(), path)
     files = lines_in([str(path)], reader, survey, survey.count)
     if types and [*types.items()] != [*files.types.items()]:
         files = replace(
             files, types=types, query=_query(reader, types, files.count), is_exact=False
         )
     return Table(name, files, is_staged=True)
+
+
+def query_over(chunks: Iterable[bytes], path: Path, like: Files) -> str:
+    """As `like.query`, over as many other lines with the same types."""
+    return _query(_written(chunks, path), like.types, like.count)
+
+
+def _written(chunks: Iterable[bytes], path: Path) -> str:
+    """Gives SQL for a table of the file's lines."""
+    longest = 1 << 20
+    with path.open("wb") as file:
+        for chunk in chunks:
+            file.write(chunk)
+            longest = max(longest, len(chunk) + 1024)
+    return f"read_ndjson_objects({sql_text(str(path))}, maximum_object_size = {longest})"
 
 
 def lines_in(paths: list[str], reader: str, survey: Survey, count: int) -> Files:

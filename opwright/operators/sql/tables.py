@@ -39,6 +39,8 @@ class Table:
         self.name, self.files, self.is_staged = name, files, is_staged
         self.count, self.types, self.is_exact = files.count, files.types, files.is_exact
         self.columns = column_names(files.types)
+        # by field, the name of the struct that a query gets in the place of its long values
+        self.tickets: dict[str, str] = {}
         # the lines, and where each starts; each is opened when it is first needed
         self._lines: IO[bytes] | None = None
         self._starts: IO[bytes] | None = None
@@ -51,7 +53,12 @@ class Table:
 
     def select(self) -> str:
         names = ", ".join(map(sql_name, self.columns.values())) or "_1"
-        return f"select * from ({self.files.query}) files({names})"
+        tickets = ", ".join(
+            f"{{{sql_text(ticket)}: row_number() over () - 1}} as {sql_name(self.columns[field])}"
+            for field, ticket in self.tickets.items()
+        )
+        replacing = f" replace ({tickets})" if tickets else ""
+        return f"select *{replacing} from ({self.files.query}) files({names})"
 
     def line(self, rowid: int) -> bytes:
         if not 0 <= rowid < self.count:

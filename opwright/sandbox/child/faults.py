@@ -5,7 +5,7 @@ import traceback
 from pathlib import Path
 from types import GeneratorType, ModuleType
 
-from opwright.operators.contract import ContractError, RejectRow
+from opwright.operators.contract import ContractError, QueryMemoryError, RejectRow
 from opwright.sandbox.channel import Fault
 
 FILENAME = "operator.py"
@@ -17,6 +17,8 @@ _PACKAGE = str(Path(__file__).parents[2])
 def fault_from(error: BaseException, row: int = -1) -> Fault:
     if isinstance(error, RejectRow):
         return Fault("rejected", _short(str(error)) or "no reason given", row=row)
+    if isinstance(error, QueryMemoryError):
+        return Fault("contract", str(error), exception=QueryMemoryError.__name__, row=row)
     if isinstance(error, ContractError):
         return Fault("contract", _short(str(error)), row=row)
     if isinstance(error, SystemExit):
