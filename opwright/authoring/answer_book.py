@@ -36,18 +36,19 @@ class AnswerBook(BaseModel):
     async def study(self, request: Request, context: Context, code: str) -> list[Answer]:
         """Gives the answers again. A new one now also rules out what `code` left out of its row."""
         answers, new, self.new = answers_in(request), set(self.new), []
+        unseen = [answer for answer in answers if key_of(answer) in new]
         if context.data_path:
-            unseen = [answer for answer in answers if key_of(answer) in new]
-            self.lines |= await in_daemon_thread(real_rows.lines_of, unseen, context.data_path)
+            records = real_rows.records_in(context.data_path)
+            self.lines |= await in_daemon_thread(real_rows.lines_of, unseen, records)
         self.fields = set((await context.sample(request)).keys)
         guessed = self._needed(request, code)
         found = await study(request, context, code, guessed)
         self.needed |= found.needed - guessed
+        # someone who typed an example was not shown what it would rule out
+        real = await self._real([a for a in unseen if found.absent.get(key_of(a))], context)
         for place, answer in enumerate(answers):
-            # someone who typed an example was not shown what it would rule out
-            is_new_and_real = key_of(answer) in new and key_of(answer) in self.lines
-            if is_new_and_real and isinstance(answer, Example) and not answer.absent:
-                absent = found.absent.get(key_of(answer), [])
+            if key_of(answer) in real and isinstance(answer, Example) and not answer.absent:
+                absent = found.absent[key_of(answer)]
                 answers[place] = answer.model_copy(update={"absent": absent})
         return answers
 
@@ -74,6 +75,13 @@ class AnswerBook(BaseModel):
             if line := self.lines.get(key_of(answer)):
                 lines[key_of(small)] = line
         return as_fields(list(saved.values())) | {"lines": lines}
+
+    async def _real(self, answers: list[Answer], context: Context) -> set[str]:
+        """The keys of those about a row of the data at hand, or of that which it was written on."""
+        real = self.lines.keys() & map(key_of, answers)
+        if context.records and (rest := [a for a in answers if key_of(a) not in real]):
+            real.update(await in_daemon_thread(real_rows.lines_of, rest, context.records()))
+        return real
 
     def _needed(self, request: Request, code: str) -> set[str]:
         return self.needed | needed_of(request, code, self.fields | fields_in(answers_in(request)))

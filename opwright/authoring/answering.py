@@ -10,7 +10,7 @@ from opwright.data.examples import Example
 def as_example(question: Question, session: Session) -> Example:
     """What came out, or where nothing did, something of the right form to correct."""
     if question.output is not None and question.output != {}:
-        return Example(input=question.input, output=question.output)
+        return Example(input=question.input, output=question.output, absent=question.absent)
     base = syntax.base_of(session.draft.code)
     if base == "FilterOperator":
         return Example(input=question.input, output=True)

@@ -82,6 +82,8 @@ def contradiction(request: Request, code: str, new: Sequence[Answer]) -> Contrad
 
 def describe(answer: Answer) -> str:
     wanted = "set aside" if isinstance(answer, SetAside) else show(answer.output, 200)
+    if absent := getattr(answer, "absent", None):
+        wanted += f" without {show(absent, 100)}"
     return f"{show(answer.input, 200)} -> {wanted}"
 
 
@@ -123,7 +125,8 @@ def _agree(old: Answer, new: Answer) -> bool:
     if isinstance(old, SetAside) or isinstance(new, SetAside):
         return type(old) is type(new)
     if isinstance(old.output, dict) and isinstance(new.output, dict):
-        return _alike(old.output, new.output)
+        ruled_out = old.output.keys() & new.absent or new.output.keys() & old.absent
+        return not ruled_out and _alike(old.output, new.output)
     if isinstance(old.output, list) and isinstance(new.output, list):
         return len(old.output) == len(new.output) and all(map(_alike, old.output, new.output))
     return bool(old.output) == bool(new.output)

@@ -1,6 +1,6 @@
 """The way from a saved answer back to its whole row, which a repair may need more of."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,11 +12,11 @@ from opwright.errors import InputError
 from opwright.operators.contract import Row
 
 
-def lines_of(answers: Sequence[Answer], data: Path) -> dict[str, int]:
-    """By `key_of`, for those whose row is in the data."""
+def lines_of(answers: Sequence[Answer], records: Iterable[Record]) -> dict[str, int]:
+    """By `key_of`, for those whose row is among the records."""
     todo = [answer for answer in answers if _can_be_restored(answer)]
     lines: dict[str, int] = {}
-    for line, row in _records(data) if todo else ():
+    for line, row in records if todo else ():
         lines |= {key_of(answer): line for answer in todo if answer.input == row}
         if not (todo := [answer for answer in todo if answer.input != row]):
             break
@@ -27,7 +27,7 @@ def restored(answers: Sequence[Answer], lines: Mapping[str, int], data: Path) ->
     """Each with its whole row, if the data still has such a row on that line."""
     wanted, rows = set(lines.values()), {}
     last = max(wanted, default=0)
-    for line, row in _records(data) if wanted else ():
+    for line, row in records_in(data) if wanted else ():
         if line in wanted:
             rows[line] = row
         if line >= last:
@@ -53,7 +53,7 @@ def _on_row(answer: Answer, row: Row | None) -> Answer:
     return Example(input=whole, output=answer.output, absent=answer.absent)
 
 
-def _records(data: Path) -> Iterator[Record]:
+def records_in(data: Path) -> Iterator[Record]:
     # without the data, the answers stay as they were saved
     with suppress(InputError):
         yield from read_rows(data)

@@ -28,7 +28,11 @@ class Findings:
 async def study(request: Request, context: Context, code: str, needed: set[str]) -> Findings:
     """`needed` are the fields that are saved in any case. It calls no model."""
     answers = [answer for answer in answers_in(request) if mark_of(answer) in request.answered]
-    sample, findings = (await context.sample(request)).rows, Findings(set(needed))
+    # next month's file may have no row in which some field is written
+    sample = (await context.sample(request)).rows + [
+        row for e in request.examples for row in e.rows
+    ]
+    findings = Findings(set(needed))
 
     def work(harness: Harness) -> None:
         with harness.loaded() as worker:

@@ -116,6 +116,8 @@ def _example(item: Row, where: str) -> Example:
     elif not isinstance(absent, list) or not all(isinstance(name, str) for name in absent):
         problem = 'has an "absent" that is no list of names. Give one like ["ssn"]'
     else:
+        # whoever corrects a question may add a field that it lists as absent
+        absent = [name for name in absent if not isinstance(expected, dict) or name not in expected]
         return Example(input=item["input"], output=item["output"], absent=absent)
     raise InputError(f"{where} {problem}.")
 

@@ -33,8 +33,6 @@ class Findings:
     outcomes: dict[str, Outcome] | None = None
     # the rows that were last on show, by their lines
     runs: dict[int, Run] = field(default_factory=dict)
-    # the fields that a map removes from the rows of its questions, by their lines
-    removed: dict[int, list[str]] = field(default_factory=dict)
     _followed: tuple[Evidence | None, list[Run]] = (None, [])
 
     @property

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import opwright
-from tests.helpers import jsonl
+from tests.helpers import jsonl, operator
 from tests.interactive.terminals import in_its_own_process, in_this_process
 from tests.review.prices import EXAMPLE, FORGETFUL, MENDED, NAIVE, ROWS, SETS_ASIDE, TARGET, saved
 from tests.scripted import fenced
@@ -90,6 +90,20 @@ def test_a_repair_that_breaks_what_was_confirmed_replaces_nothing(model):
         assert person.end()[0] == 1
 
     assert Path("op.py").read_text() == NAIVE and notes()["examples"] == [EXAMPLE, ANSWER]
+
+
+def test_a_row_confirmed_in_another_file_gains_no_field_from_a_later_repair(model):
+    body = 'return {} if row["price"] == "free" else {"amount": float(row["price"])}'
+    saved(operator("map", body), rows=ROWS[:9])
+    jsonl(Path("feb.jsonl"), [{"id": 1, "price": "free"}])
+    with asking("review", "op.py", "--data", "feb.jsonl") as person:
+        assert 'without ["amount"]' in person.look()
+        person.type("y")
+        assert person.end()[0] == 0
+
+    model.fallback = lambda _: fenced(operator("map", body.replace("{}", '{"amount": 0}')))
+    result = opwright.fix("op.py", feedback="tidy it", max_debug_rounds=1)
+    assert result.verdict == "failed" and 'must not have the field "amount"' in result.error
 
 
 def test_an_answer_that_was_never_met_is_repaired_first(model):

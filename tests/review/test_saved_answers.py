@@ -7,7 +7,7 @@ import pytest
 
 import opwright
 from tests.helpers import jsonl, operator
-from tests.review.prices import saved
+from tests.review.prices import ROWS, saved
 from tests.scripted import fenced
 
 
@@ -82,6 +82,49 @@ def test_a_field_that_was_confirmed_to_be_absent_stays_so(confirmed, broken, fie
 
     Path("op.py").write_text(operator("map", broken))
     assert f'must not have the field "{field}"' in opwright.check("op.py").error
+
+
+FREE = {"id": 1, "price": "free"}
+SKIPS_FREE = 'return {} if row["price"] == "free" else {"amount": float(row["price"])}'
+
+
+@pytest.mark.parametrize(
+    ("fields", "data", "absent"),
+    [
+        (None, None, ["amount"]),
+        ({"input", "output"}, [FREE], ["amount"]),
+        ({"input", "output"}, None, None),
+    ],
+    ids=["a question", "a row of the data", "a typed example"],
+)
+def test_an_answer_about_other_data_rules_out_the_same_fields(fields, data, absent):
+    saved(operator("map", SKIPS_FREE), rows=ROWS[:9])
+    [question] = opwright.review("op.py", [FREE]).questions
+    assert opwright.fix("op.py", data, examples=[question.model_dump(include=fields)]).success
+
+    assert json.loads(notes())["examples"][1].get("absent") == absent
+
+
+def test_a_correction_may_ask_for_a_field_that_was_absent(model):
+    saved(operator("map", SKIPS_FREE), rows=[*ROWS[:9], FREE])
+    [question] = opwright.review("op.py").questions
+    model.replies = [fenced(operator("map", SKIPS_FREE.replace("{}", '{"amount": 0}')))]
+    assert opwright.fix(
+        "op.py", examples=[question.model_dump() | {"output": {"amount": 0}}]
+    ).success
+
+    assert json.loads(notes())["examples"][1] == {
+        "input": {"price": "free"},
+        "output": {"amount": 0},
+    }
+
+
+def test_asking_for_a_field_that_was_confirmed_absent_is_a_contradiction():
+    saved(operator("map", SKIPS_FREE), rows=[*ROWS[:9], FREE])
+    confirm_all()
+
+    with pytest.raises(opwright.InputError, match=r'contradicts .* without \["amount"\]'):
+        opwright.fix("op.py", examples=[{"input": FREE, "output": {"amount": 0}}])
 
 
 def test_data_that_apply_would_refuse_is_refused(cli):

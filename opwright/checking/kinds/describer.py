@@ -105,6 +105,11 @@ class Describer:
                 return fields
         return {}
 
+    def absent(self, row: Row, outcome: Outcome) -> list[str]:
+        """The fields that a map removed from this row, or wrote only in others."""
+        after = outcome[1] if self._runner.base == "MapOperator" else []
+        return sorted({*self.written, *row} - after[0].keys()) if after else []
+
     def _notice_fields(self, rows: list[Row]) -> None:
         names = self._reads.names
         if not self._reads.complete:

@@ -38,6 +38,7 @@ from opwright.text import canonical, count, digest, printable
 
 # the kinds that are run again in other ways, the rarest first
 _MOST_RETRIED = 100
+_OPTIONAL = ("absent", "step")
 
 
 class Question(BaseModel):
@@ -45,6 +46,8 @@ class Question(BaseModel):
     input: Row | list[Row]
     # in an example's form; None where the operator raised or set the row aside
     output: bool | Row | list[Row] | None
+    # as in an example: the fields that a map removed from this row, or wrote only in others
+    absent: list[str] = []
     line: int
     rows: int
     why: str
@@ -54,8 +57,8 @@ class Question(BaseModel):
     step: str | None = None
 
     @model_serializer(mode="wrap")
-    def _without_no_step(self, dump: SerializerFunctionWrapHandler) -> Any:
-        return {name: value for name, value in dump(self).items() if name != "step" or value}
+    def _without_blanks(self, dump: SerializerFunctionWrapHandler) -> Any:
+        return {name: value for name, value in dump(self).items() if value or name not in _OPTIONAL}
 
 
 class Coverage(BaseModel):
@@ -237,9 +240,11 @@ class _Reviewer:
         return Candidate(traits, kind.rows, outcome[2], flips, disputed or RIVAL in traits)
 
     def _question(self, traits: Traits, kind: Kind, reason: str) -> Question:
+        outcome = self._alone(kind)
         return Question(
             input=rows_of(kind.context) if self._runner.is_stream else kind.record.row,
-            output=self._describer.example_form(self._alone(kind)),
+            output=self._describer.example_form(outcome),
+            absent=self._describer.absent(kind.record.row, outcome),
             line=kind.record.number,
             rows=kind.rows,
             why=reason,

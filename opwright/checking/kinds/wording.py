@@ -19,10 +19,11 @@ def describe_reach(coverage: Coverage) -> str:
 
 def describe_question(question: Question, reads: Collection[str]) -> list[str]:
     line = f"Step {question.step}, line" if question.step else "Line"
+    without = f", without {show(question.absent, 200)}" if question.absent else ""
     return [
         f"{line} {question.line:,}, which stands for {count(question.rows, 'row')}: {question.why}",
         f"  in   {_input(question.input, reads)}",
-        f"  out  {_output(question.output)}",
+        f"  out  {_output(question.output)}{without}",
     ]
 
 

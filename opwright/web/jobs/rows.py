@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from itertools import islice
 
 from opwright.checking.changes import kind_of
-from opwright.operators.contract import Row
 from opwright.pipelines.results import StepResult
 from opwright.pipelines.step_rows import can_be_followed, placed, runs_in
 from opwright.views.tables import ChangeTable, RowTable, change_table, row_table
@@ -42,9 +41,3 @@ def rows_of(result: StepResult, reads: list[str], outcome: str, start: int, file
     found = list(islice(runs, start, end + 1))
     shown = placed(result, found[:PAGE_ROWS], file)
     return StepRows(start, len(shown), len(found) > PAGE_ROWS, change_table(shown, reads))
-
-
-def removed_from(result: StepResult, row: Row) -> list[str]:
-    """A question does not tell which fields a map takes out, and yet "Right" vouches for that."""
-    run = next((run for run in runs_in(result) if run.before == [row]), None)
-    return [name for name in row if name not in run.after[0]] if run and run.after else []

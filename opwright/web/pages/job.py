@@ -31,7 +31,7 @@ from opwright.web.forms import Form
 from opwright.web.jobs import files
 from opwright.web.jobs.desk import JobDesk
 from opwright.web.jobs.options import options_of
-from opwright.web.jobs.rows import OUTCOMES, StepRows, removed_from, rows_of
+from opwright.web.jobs.rows import OUTCOMES, StepRows, rows_of
 from opwright.web.rendering import render, url
 from opwright.web.workshop import Workshop
 
@@ -155,7 +155,6 @@ async def _step_values(desk: JobDesk, step: JobStep, query: Form) -> dict[str, A
         "page_rows": PAGE_ROWS,
         "most_followed": MAX_STREAM_ROWS,
         "view": None,
-        "removed": [],
     }
     if (result := desk.inspected.results.get(step.name)) and not desk.changed_file:
         start = max(query.number("row", 1) - 1, 0)
@@ -163,9 +162,6 @@ async def _step_values(desk: JobDesk, step: JobStep, query: Form) -> dict[str, A
         with suppress(OSError):
             key = desk.mark, result.folder
             values["view"] = await in_daemon_thread(_rows, desk, step.name, key, outcome, start)
-            if questions and values["base"] == "MapOperator":
-                asked = values["question_key"]
-                values["removed"] = await in_daemon_thread(_removed, desk, step.name, key, asked)
     return values
 
 
@@ -176,14 +172,6 @@ def _rows(desk: JobDesk, name: str, key: object, outcome: str, start: int) -> St
         return None
     first_file = os.fspath(list_files(desk.data)[0])
     return rows_of(result, reads_of(result.step), outcome, start, first_file)
-
-
-@lru_cache(maxsize=8)
-def _removed(desk: JobDesk, name: str, key: object, asked: str) -> list[str]:
-    result, question = desk.inspected.results.get(name), question_of(desk, name, asked)
-    if result and question and isinstance(question.input, dict):
-        return removed_from(result, question.input)
-    return []
 
 
 def _add_values(desk: JobDesk, query: Form) -> dict[str, Any]:

@@ -11,7 +11,6 @@ from opwright.web import folder, operator_files
 from opwright.web.desk import Desk
 from opwright.web.forms import Form
 from opwright.web.pages import answers, apply, drafts, rows
-from opwright.web.removals import removed_by_line
 from opwright.web.rendering import render
 from opwright.web.workshop import Workshop
 
@@ -47,8 +46,6 @@ async def show(workshop: Workshop, query: Form) -> Response:
         values = apply.values_for(workshop, desk, findings, query)
     elif findings and tab in ("code", "drafts", "run"):
         values = drafts.values_for(desk, findings, query)
-    if findings:
-        values["removed"] = await removed_by_line(desk.session, findings)
     return render(
         "operator.html",
         workshop,
