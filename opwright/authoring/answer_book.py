@@ -6,21 +6,13 @@ from typing import Any
 from pydantic import BaseModel
 
 from opwright.authoring import real_rows
-from opwright.authoring.answers import (
-    Answer,
-    answers_in,
-    as_fields,
-    fields_in,
-    key_of,
-    mark_of,
-    needed_of,
-)
+from opwright.authoring.answers import answers_in, as_fields, fields_in, key_of, mark_of, needed_of
 from opwright.authoring.context import Context
 from opwright.authoring.narrowing import narrowed
 from opwright.authoring.request import Request
 from opwright.authoring.study import study
 from opwright.blocking import in_daemon_thread
-from opwright.data.examples import Example
+from opwright.data.examples import Answer, Example
 
 
 class AnswerBook(BaseModel):

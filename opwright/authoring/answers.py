@@ -8,23 +8,10 @@ from typing import Any
 from opwright.authoring.request import Request
 from opwright.checking.matching import same
 from opwright.code.needs import fields_needed
-from opwright.data.examples import Example
+from opwright.data.examples import Answer, Example, SetAside
 from opwright.operators.contract import Row
+from opwright.store.notes import Notes
 from opwright.text import canonical, digest, show
-
-
-@dataclass(frozen=True)
-class SetAside:
-    """This row, and others like it, are to go to the rejects."""
-
-    input: Row
-
-    @property
-    def rows(self) -> list[Row]:
-        return [self.input]
-
-
-Answer = Example | SetAside
 
 
 @dataclass(frozen=True)
@@ -65,6 +52,11 @@ def as_fields(answers: Sequence[Answer]) -> dict[str, Any]:
     }
 
 
+def joined(saved: Sequence[Answer], more: Sequence[Answer]) -> dict[str, Any]:
+    """As a request holds them, for a command that saves nothing."""
+    return as_fields([*saved, *(answer for answer in more if answer not in saved)])
+
+
 def contradiction(request: Request, code: str, new: Sequence[Answer]) -> Contradiction | None:
     """The first, of a new answer with an example, an earlier answer or another new one."""
     earlier = answers_in(request)
@@ -102,8 +94,8 @@ def only(row: Row, fields: set[str]) -> Row:
     return {key: value for key, value in row.items() if key in fields}
 
 
-def answers_in(request: Request) -> list[Answer]:
-    return [*request.examples, *map(SetAside, request.set_aside)]
+def answers_in(holder: Request | Notes) -> list[Answer]:
+    return [*holder.examples, *map(SetAside, holder.set_aside)]
 
 
 def key_of(answer: Answer) -> str:

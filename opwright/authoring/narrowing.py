@@ -1,8 +1,8 @@
 """An answer is saved without the fields that nothing needs, so that notes are fit to commit."""
 
-from opwright.authoring.answers import Answer, SetAside, only
+from opwright.authoring.answers import only
 from opwright.checking.matching import expected_rows
-from opwright.data.examples import Example
+from opwright.data.examples import Answer, Example, SetAside
 from opwright.operators.contract import Row
 from opwright.text import canonical
 

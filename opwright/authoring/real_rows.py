@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from opwright.authoring.answers import Answer, SetAside, key_of, only
+from opwright.authoring.answers import key_of, only
 from opwright.authoring.narrowing import STAND_IN
-from opwright.data.examples import Example
+from opwright.data.examples import Answer, Example, SetAside
 from opwright.data.readers import Record, read_rows
 from opwright.errors import InputError
 from opwright.operators.contract import Row

@@ -11,14 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from opwright.authoring.answers import (
-    Answer,
-    as_fields,
-    contradiction,
-    key_of,
-    mark_of,
-    with_answers,
-)
+from opwright.authoring.answers import as_fields, contradiction, key_of, mark_of, with_answers
 from opwright.authoring.context import Context
 from opwright.authoring.draft import Check, Draft, Origin
 from opwright.authoring.events import Step, Timeline
@@ -31,6 +24,7 @@ from opwright.checking.kinds.diff import Diff, diff
 from opwright.checking.kinds.review import Review
 from opwright.code.injection import inject_serving
 from opwright.code.syntax import calls_model
+from opwright.data.examples import Answer
 from opwright.data.sampling import Sample
 from opwright.errors import InputError
 from opwright.operators.contract import Row

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from opwright.authoring.answers import Answer, SetAside, answers_in, key_of, mark_of
+from opwright.authoring.answers import answers_in, key_of, mark_of
 from opwright.authoring.context import Context
 from opwright.authoring.narrowing import narrowed
 from opwright.authoring.request import Request
@@ -11,7 +11,7 @@ from opwright.checking.evidence import Run, produced
 from opwright.checking.harness import Harness
 from opwright.checking.matching import miss
 from opwright.checking.report import with_harness
-from opwright.data.examples import Example
+from opwright.data.examples import Answer, Example, SetAside
 from opwright.models.remembering import RememberingChat
 from opwright.operators.contract import Row
 from opwright.sandbox.worker import FaultError, Worker

@@ -3,11 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
+from opwright.authoring.answers import answers_in, joined
 from opwright.authoring.result import Result, result_of
 from opwright.code.fields import fields_read
 from opwright.commands.reporting import next_step, reporting
 from opwright.commands.setup import Setup, require_distinct, running, saved_session
-from opwright.data.examples import read_examples
+from opwright.data.examples import SetAside, read_answers
 from opwright.data.sources import load_sample
 from opwright.errors import InputError
 from opwright.storage import StrPath
@@ -19,12 +20,14 @@ async def check(operator: StrPath, setup: Setup, strict: bool = False) -> Result
     """With `strict` it goes through all the data, and is no success while a kind is unconfirmed."""
     saved = open_operator(operator)
     notes, setup = notes_of(saved), setup.with_arguments_of(saved)
-    examples = notes.examples if setup.examples is None else read_examples(setup.examples)
-    has_no_rows = setup.data is None and (strict or not examples)
+    # examples that are given take the place of the saved ones
+    kept = answers_in(notes) if setup.examples is None else [*map(SetAside, notes.set_aside)]
+    answers = joined(kept, read_answers(setup.examples))
+    has_no_rows = setup.data is None and (strict or not answers["examples"])
     if recalled := _data_it_was_written_on(saved, setup) if has_no_rows else None:
         setup = replace(setup, data=recalled)
     require_distinct(setup, [], saved.path)
-    session = saved_session(saved, setup, may_download=False, examples=examples, need_debug=False)
+    session = saved_session(saved, setup, may_download=False, need_debug=False, **answers)
     with reporting("check", session, setup) as about:
         about.operator = str(operator)
         async with running(session, setup):

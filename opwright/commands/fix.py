@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from opwright.authoring import loop
-from opwright.authoring.answers import SetAside
 from opwright.authoring.keeping import draft_path, keep_after, keep_draft
 from opwright.authoring.request import with_feedback
 from opwright.authoring.result import Result, result_of
@@ -21,7 +20,7 @@ from opwright.commands.setup import (
     running,
     saved_session,
 )
-from opwright.data.examples import read_examples
+from opwright.data.examples import SetAside, read_answers
 from opwright.data.files import DataFile
 from opwright.errors import InputError
 from opwright.operators.contract import Row
@@ -56,7 +55,7 @@ async def fix(
     setup = setup.with_arguments_of(saved)
     session = _session_for(saved, setup, destination, max_debug_rounds)
     await restore_answers(session, saved)
-    session.take_answers([*read_examples(setup.examples), *map(SetAside, set_aside)])
+    session.take_answers([*read_answers(setup.examples), *map(SetAside, set_aside)])
     if feedback and not session.request.target:
         session.change(target=_own_account(saved.source, setup))
     bounded_target(with_feedback(session.request.target, feedback))

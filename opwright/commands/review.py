@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from opwright.authoring.answers import answers_in, joined
 from opwright.authoring.draft import Draft
 from opwright.authoring.keeping import keep_after, keep_draft
 from opwright.authoring.result import Result, result_of
@@ -14,7 +15,7 @@ from opwright.checking.kinds.diff import Diff, diff
 from opwright.checking.kinds.review import Review
 from opwright.code.arguments import takes_argument
 from opwright.commands.setup import Setup, require_distinct, restore_answers, running, saved_session
-from opwright.data.examples import read_examples
+from opwright.data.examples import read_answers
 from opwright.data.readers import Record, read_rows
 from opwright.errors import InputError
 from opwright.models.remembering import RememberingChat
@@ -28,8 +29,7 @@ async def review(operator: StrPath, setup: Setup, most: int) -> Review:
     """Changes nothing."""
     require_number_of_questions(most)
     session, setup = _opened(open_operator(operator), setup, may_download=False)
-    added = [e for e in read_examples(setup.examples) if e not in session.request.examples]
-    session.change(examples=session.request.examples + added)
+    session.change(**joined(answers_in(session.request), read_answers(setup.examples)))
     # it reads the data once, so a pipe will do
     session.context = replace(session.context, records=partial(_rows, setup))
     await require_sandbox()
@@ -48,7 +48,7 @@ async def review_with_a_person(operator: StrPath, setup: Setup, most: int) -> Re
     session, setup = _opened(saved, setup, may_download=True)
     session.change(output_path=str(saved.path))
     await restore_answers(session, saved)
-    session.take_answers(read_examples(setup.examples))
+    session.take_answers(read_answers(setup.examples))
     keeper = Keeper(session, session.draft)
     if setup.options != saved.options:
         session.warn("Your answers hold for the values of --set, which are saved with them.")

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,24 @@ class Example(BaseModel):
         return "ExpandOperator" if isinstance(self.output, list) else "MapOperator"
 
 
+@dataclass(frozen=True)
+class SetAside:
+    """This row, and others like it, are to go to the rejects."""
+
+    input: Row
+
+    @property
+    def rows(self) -> list[Row]:
+        return [self.input]
+
+    def model_dump(self) -> Row:
+        """As an examples file has it."""
+        return {"input": self.input, "set_aside": True}
+
+
+Answer = Example | SetAside
+
+
 def is_choice(value: Any) -> bool:
     return isinstance(value, dict) and len(value) == 1 and isinstance(value.get("one_of"), list)
 
@@ -53,16 +72,28 @@ def choices(expected: Any) -> list[Any]:
 
 
 def read_examples(source: Data | None) -> list[Example]:
-    return [example for _, example in read_examples_by_step(source)]
+    """For an operator that is still to be written."""
+    examples = []
+    for number, answer in enumerate(read_answers(source), 1):
+        if isinstance(answer, SetAside):
+            raise InputError(
+                f"Example {number} sets its row aside. Leave it out here, and give it to `fix`."
+            )
+        examples.append(answer)
+    return examples
 
 
-def read_examples_by_step(source: Data | None) -> list[tuple[Any, Example]]:
+def read_answers(source: Data | None) -> list[Answer]:
+    return [answer for _, answer in read_answers_by_step(source)]
+
+
+def read_answers_by_step(source: Data | None) -> list[tuple[Any, Answer]]:
     """Each with the step of a job that it names, or None."""
     if source is None:
         return []
     if not isinstance(source, str | os.PathLike):
         return _examples(read_rows(source), "", MAX_EXAMPLES)
-    examples: list[tuple[Any, Example]] = []
+    examples: list[tuple[Any, Answer]] = []
     for file in parts_of(source):
         if file.path.suffix.lower() in (".yaml", ".yml"):
             records = strictly(read_objects(_read_yaml(file.path)), f"{file}, item")
@@ -78,14 +109,14 @@ def checked_example(given: Any, expected: Any) -> Example:
     return _example({"input": given, "output": expected}, "The example")
 
 
-def _examples(records: Iterator[Record], where: str, room: int) -> list[tuple[Any, Example]]:
+def _examples(records: Iterator[Record], where: str, room: int) -> list[tuple[Any, Answer]]:
     examples = []
     # all that `review --json` prints will do, as well as its questions alone
     items = (item for _, row in records for item in _questions_in(row))
     for number, item in enumerate(items, 1):
         if number > room:
             raise InputError(f"There are over {MAX_EXAMPLES} examples. Keep the telling ones.")
-        examples.append((item.get("step"), _example(item, f"Example {number}{where}")))
+        examples.append((item.get("step"), _answer(item, f"Example {number}{where}")))
     return examples
 
 
@@ -94,6 +125,23 @@ def _questions_in(row: Row) -> list[Row]:
     if isinstance(questions, list) and all(isinstance(item, dict) for item in questions):
         return questions
     return [row]
+
+
+def _answer(item: Row, where: str) -> Answer:
+    has_no_output = item.get("output") is None
+    # a question that is left as it was confirms a rejection, but never a crash
+    if item.get("set_aside") is True or (has_no_output and "rejected" in item):
+        if not isinstance(item.get("input"), dict):
+            raise InputError(
+                f'{where} needs one row as its "input", as its answer is to set aside.'
+            )
+        return SetAside(item["input"])
+    if has_no_output and "error" in item:
+        raise InputError(
+            f"{where} is a row on which the operator failed: {show(item['error'], 200)}. Give the "
+            'right "output", add "set_aside": true, or take it out.'
+        )
+    return _example(item, where)
 
 
 def _example(item: Row, where: str) -> Example:
@@ -106,6 +154,8 @@ def _example(item: Row, where: str) -> Example:
         problem = f'has the fields {show(list(item), 100)}. It needs "input" and "output"'
     elif not (isinstance(given, dict) or rows(given)):
         problem = 'has an "input" that is no row. Give an object, or a list of them for a stream'
+    elif expected is None and isinstance(given, dict):
+        problem = 'has the "output" null. Give the fields expected, or add "set_aside": true'
     elif not (isinstance(expected, bool | dict) or rows(expected)) or expected == {}:
         problem = (
             f'has the "output" {show(expected, 60)}. Give an object with the fields expected, '

@@ -7,10 +7,9 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from opwright.authoring.answers import Answer, SetAside
 from opwright.authoring.request import Request, make_request
 from opwright.blocking import in_daemon_thread
-from opwright.data.examples import Example, read_examples
+from opwright.data.examples import Answer, Example, read_answers, read_examples
 from opwright.data.readers import Data, list_files
 from opwright.data.sampling import Sample
 from opwright.data.sources import load_sample
@@ -101,11 +100,7 @@ def answers_in(seed: dict[str, Any]) -> list[Answer]:
     given = seed.get("answers", [])
     if not isinstance(given, list) or not all(isinstance(item, dict) for item in given):
         raise InputError('answers must be a list, like [{"input": {...}, "output": {...}}].')
-    rows = [item.get("input") for item in given if item.get("set_aside") is True]
-    if not all(isinstance(row, dict) for row in rows):
-        raise InputError('An answer with "set_aside" needs one row as its "input".')
-    examples = read_examples([item for item in given if item.get("set_aside") is not True])
-    return [*examples, *map(SetAside, rows)]
+    return read_answers(given)
 
 
 def require_storable(seed: dict[str, Any]) -> None:

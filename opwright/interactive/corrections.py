@@ -3,11 +3,11 @@
 import json
 from typing import Any
 
-from opwright.authoring.answers import Answer, contradiction, without_answer
+from opwright.authoring.answers import contradiction, without_answer
 from opwright.authoring.session import Session
 from opwright.authoring.steps.compare import Disagreement
 from opwright.checking.evidence import Run
-from opwright.data.examples import Example, checked_example
+from opwright.data.examples import Answer, Example, checked_example
 from opwright.data.typed import typed_value
 from opwright.errors import InputError
 from opwright.interactive.screen import Screen

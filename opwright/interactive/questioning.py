@@ -6,11 +6,11 @@ from typing import Literal
 
 from opwright.authoring import loop
 from opwright.authoring.answering import as_example
-from opwright.authoring.answers import Answer, SetAside
 from opwright.authoring.session import Session
 from opwright.checking.kinds.review import Question
 from opwright.checking.kinds.wording import describe_diff, describe_question, describe_reach
 from opwright.code.fields import fields_read
+from opwright.data.examples import Answer, SetAside
 from opwright.errors import InputError
 from opwright.interactive.corrections import correct, take_answer
 from opwright.interactive.screen import Screen
@@ -80,10 +80,10 @@ class Questioner:
         self.screen.say("\n".join(describe_question(question, self._reads())))
         keys = dict(_KEYS)
         if isinstance(question.input, list):
-            # a stream sets no row aside, so one that raises cannot be right
+            # a stream sets no row aside
             del keys["a"]
-            if question.output is None:
-                del keys["y"]
+        if question.error:
+            del keys["y"]
         while True:
             self.screen.keys(list(keys.items()))
             try:
@@ -104,7 +104,7 @@ class Questioner:
         answer: Answer | None
         if key == "n":
             answer = await correct(self.terminal, as_example(question, self.session))
-        elif key == "a" or question.output is None:
+        elif key == "a" or question.rejected:
             assert isinstance(question.input, dict)
             answer = SetAside(question.input)
         else:
@@ -116,8 +116,7 @@ class Questioner:
         # only a run tells which of the row's fields have to be saved
         await self.session.check()
         self.keep()
-        # a row that raises is set aside by accident, and a repair makes it so on purpose
-        return "right" if key == "y" and question.output is not None else "wrong"
+        return "right" if key == "y" else "wrong"
 
     async def _say_why(self, question: Question) -> Outcome | None:
         if not (sentence := await self.terminal.ask("What should happen to such a row? ")):

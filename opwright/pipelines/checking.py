@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, zip_longest
 
+from opwright.authoring.answers import answers_in, joined
 from opwright.authoring.result import Result, StepOutcome, result_of
 from opwright.authoring.steps.questions import QUESTIONS
 from opwright.checking.expected import open_expected
 from opwright.checking.kinds.review import Coverage, Question
 from opwright.commands.setup import Setup, running
-from opwright.data.examples import Example, read_examples_by_step
+from opwright.data.examples import Answer, Example, SetAside, read_answers_by_step
 from opwright.data.readers import Data
 from opwright.errors import InputError
 from opwright.models.activity import listener
@@ -34,15 +35,17 @@ class Given:
 
     wanted: Wanted
     # by step
-    examples: dict[str, list[Example]] = field(default_factory=dict)
+    examples: dict[str, list[Answer]] = field(default_factory=dict)
 
 
 def given_for(job: SavedJob, setup: Setup, expect: Data | None, ordered: bool) -> Given:
     """The job's own expected file counts only on the job's own data."""
-    whole, by_step = list[Example](), dict[str, list[Example]]()
-    for step, example in chain(*map(read_examples_by_step, (job.examples, setup.examples))):
+    whole, by_step = list[Example](), dict[str, list[Answer]]()
+    for step, example in chain(*map(read_answers_by_step, (job.examples, setup.examples))):
         if step is not None:
             by_step.setdefault(job.step(str(step)).name, []).append(example)
+        elif isinstance(example, SetAside):
+            raise InputError('An example that sets a row aside needs the "step" that is to do so.')
         elif example not in whole:
             whole.append(example)
     if expect is None and job.expect and _is_own_data(job, setup.data):
@@ -131,12 +134,12 @@ async def check_step(
     step: JobStep,
     inspection: Inspection,
     earlier: Results,
-    more: Sequence[Example] = (),
+    more: Sequence[Answer] = (),
     strict: bool = False,
 ) -> Result:
     """`more` are examples beside its own."""
-    examples = notes_of(step.saved).examples
-    examples += [example for example in more if example not in examples]
+    answers = joined(answers_in(notes_of(step.saved)), more)
+    examples = answers["examples"]
     rows: StepInput | None = None
     if inspection.data:
         rows = inspection.input_of(job, step, earlier)
@@ -153,7 +156,7 @@ async def check_step(
     setup = inspection.setup_for(step, rows, earlier)
     if rows:
         setup = replace(setup, goal=inspection.getting_through(job, step, earlier))
-    session = inspection.session_for(step, setup, examples=examples, need_debug=False)
+    session = inspection.session_for(step, setup, need_debug=False, **answers)
     async with running(session, setup):
         await session.check()
         if strict and session.passed and rows:

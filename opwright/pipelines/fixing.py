@@ -9,7 +9,7 @@ from opwright.authoring.result import Result
 from opwright.checking.kinds.diff import Diff
 from opwright.commands.fix import fix
 from opwright.commands.setup import Setup, path_of
-from opwright.data.examples import read_examples
+from opwright.data.examples import read_answers
 from opwright.data.files import DataFile, one_or_several
 from opwright.data.readers import Record
 from opwright.errors import InputError
@@ -102,7 +102,7 @@ async def _fix_whole(job: SavedJob, inspection: Inspection, given: Given, rounds
     for old, new in zip(job.steps, repaired.steps, strict=True):
         if new.saved.source != old.saved.source:
             _replace_code(job, old, new.saved.source, inspection.setup.is_private())
-    known = read_examples(job.examples)
+    known = read_answers(job.examples)
     if added := [e.model_dump() for e in given.wanted.examples if e not in known]:
         save_job(replace(job_in_file(job), examples=job.examples + added))
     return reread(job)

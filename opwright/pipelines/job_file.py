@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 import yaml
 
 from opwright.code.arguments import argument_names, takes_argument
-from opwright.data.examples import read_examples_by_step
+from opwright.data.examples import read_answers_by_step
 from opwright.data.files import extension
 from opwright.data.formats import BY_EXTENSION
 from opwright.data.yaml_text import JsonLikeLoader, read_yaml
@@ -91,7 +91,7 @@ class _Reader:
         for entry, given in enumerate(fields["steps"]):
             job = replace(job, steps=[*job.steps, self._step(job, entry, given)])
         with self._located(["examples"]):
-            for step, _ in read_examples_by_step(job.examples):
+            for step, _ in read_answers_by_step(job.examples):
                 if step is not None:
                     job.step(str(step))
         if job.expect and fields.get("outputs"):

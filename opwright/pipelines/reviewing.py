@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from opwright.authoring.answers import answers_in, joined
 from opwright.authoring.keeping import keep_after, keep_draft
 from opwright.authoring.result import result_of
 from opwright.authoring.steps.questions import require_number_of_questions
@@ -30,9 +31,9 @@ async def review_job(
     for step in _as_far_as(job, only):
         earlier[step.name] = result = await inspection.result(job, step, earlier)
         if _is_chosen(job, step, only) and result.counts.rows_in:
-            examples = notes_of(step.saved).examples + given.examples.get(step.name, [])
+            answers = joined(answers_in(notes_of(step.saved)), given.examples.get(step.name, []))
             setup = inspection.setup_for(step, result.input, earlier)
-            session = inspection.session_for(step, setup, examples=examples, need_debug=False)
+            session = inspection.session_for(step, setup, need_debug=False, **answers)
             async with running(session, setup):
                 found = await session.questions(most)
             placing = partial(placed, result.input, step.name, found.questions)

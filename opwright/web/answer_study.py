@@ -4,8 +4,9 @@ import asyncio
 from dataclasses import replace
 from pathlib import Path
 
-from opwright.authoring.answers import Answer, SetAside, as_fields, key_of
+from opwright.authoring.answers import as_fields, key_of
 from opwright.authoring.session import Session
+from opwright.data.examples import Answer, SetAside
 from opwright.web import folder
 from opwright.web.dataset import Dataset
 

@@ -4,10 +4,9 @@ import heapq
 from dataclasses import dataclass
 from typing import Any
 
-from opwright.authoring.answers import Answer, SetAside
 from opwright.authoring.narrowing import STAND_IN
 from opwright.checking.evidence import Run, produced
-from opwright.data.examples import checked_example
+from opwright.data.examples import Answer, SetAside, checked_example
 from opwright.data.records import Record
 from opwright.data.typed import as_typed, typed_value
 from opwright.errors import InputError

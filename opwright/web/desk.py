@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from opwright.authoring import loop
-from opwright.authoring.answers import Answer, answers_in, as_fields, key_of
+from opwright.authoring.answers import answers_in, as_fields, key_of
 from opwright.authoring.draft import Draft
 from opwright.authoring.events import Event, StepStarted
 from opwright.authoring.session import Session
@@ -14,6 +14,7 @@ from opwright.blocking import in_daemon_thread
 from opwright.commands.failing_rows import FailingRows
 from opwright.commands.fix import repair_on
 from opwright.commands.setup import Setup, path_of, running
+from opwright.data.examples import Answer
 from opwright.errors import InputError
 from opwright.models.log import logging_to
 from opwright.operators.contract import Row

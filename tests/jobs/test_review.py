@@ -43,3 +43,14 @@ def test_stopping_ends_the_whole_review_and_keeps_the_answers(job):
         assert "Step count" not in person.type("q")
         assert person.end()[0] == 0
     assert len(json.loads(Path("skip.opwright.json").read_text())["examples"]) == 1
+
+
+def test_without_a_terminal_a_row_that_a_step_sets_aside_can_be_confirmed():
+    jsonl(Path("rows.jsonl"), ROWS)
+    body = 'if "-" in row["text"]:\n    raise RejectRow("a hyphen")\nreturn {"n": len(row["text"])}'
+    job = job_file(step_file("count.py", "map", body), data="rows.jsonl")
+    answers = [question.model_dump() for question in opwright.review(job).questions]
+
+    assert opwright.review(job, examples=answers).questions == []
+    assert opwright.fix(job, examples=answers).success
+    assert json.loads(Path("count.opwright.json").read_text())["set_aside"] == [{"text": "a-b"}]

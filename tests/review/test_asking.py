@@ -70,6 +70,19 @@ def test_such_rows_can_be_set_aside(model):
     assert opwright.apply("op.py", "rows.jsonl", "out.jsonl").rejected == 2
 
 
+def test_right_confirms_a_row_that_is_set_aside_but_never_a_crash():
+    body = 'if row["id"] == 17:\n    raise RejectRow("odd")\nreturn {"amount": float(row["price"])}'
+    saved(operator("map", body), [EXAMPLE | {"input": {"id": 1, "price": "345.50"}}])
+    with asking("review", "op.py") as person:
+        assert "it fails with ValueError" in person.look()
+        assert "Question 2" not in person.type("y")
+        assert "the row is set aside (odd)" in person.type("s")
+        person.type("y")
+        person.end()
+
+    assert notes()["set_aside"] == [{"id": 17, "price": "1.299,00"}]
+
+
 def test_a_skipped_kind_stays_unconfirmed():
     saved()
     with asking("review", "op.py") as person:

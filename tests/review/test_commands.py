@@ -129,6 +129,47 @@ def test_rows_to_set_aside_hold_every_later_draft(model):
     assert "must be set aside" in opwright.check("op.py").error
 
 
+def test_a_row_that_is_rightly_set_aside_is_confirmed_by_leaving_its_question(cli):
+    saved(SETS_ASIDE)
+    listed = cli("review", "op.py", "--json")
+    [question] = listed.json["questions"]
+    assert (question["output"], question["rejected"]) == (None, "a comma")
+    Path("answers.json").write_text(listed.out)
+
+    assert "2 of 2 kinds" in cli("review", "op.py", "--examples", "answers.json").out
+    Path("new.py").write_text(MENDED)
+    assert "must be set aside" in opwright.check("new.py", ROWS, examples="answers.json").error
+    assert cli("fix", "op.py", "--examples", "answers.json").status == 0
+    assert notes()["set_aside"] == [{"price": "1.299,00"}]
+    assert cli("check", "op.py", "--strict").status == 0
+
+
+def test_a_row_that_was_wrongly_set_aside_takes_its_corrected_output(model):
+    saved(SETS_ASIDE)
+    [question] = opwright.review("op.py").questions
+    model.replies = [fenced(MENDED)]
+    assert opwright.fix("op.py", examples=[question.model_dump() | CORRECTED]).success
+
+    assert notes()["examples"][1]["output"] == {"amount": 1299.0} and "set_aside" not in notes()
+
+
+def test_a_crash_is_shown_as_one_and_set_aside_only_on_purpose(model, cli):
+    saved(operator("map", 'return {"amount": float(row["price"])}'))
+    [question] = cli("review", "op.py", "--json").json["questions"]
+    assert question["error"] == "ValueError: could not convert string to float: '1.299,00'"
+    assert "out  nothing: it fails with ValueError" in cli("review", "op.py").out
+
+    before = files()
+    for careless in (question, {"input": question["input"], "output": None}):
+        with pytest.raises(opwright.InputError, match='"set_aside": true'):
+            opwright.fix("op.py", examples=[careless])
+    assert files() == before and not model.requests
+
+    model.replies = [fenced(SETS_ASIDE)]
+    assert opwright.fix("op.py", examples=[question | {"set_aside": True}]).success
+    assert notes()["set_aside"] == [{"price": "1.299,00"}]
+
+
 def test_an_answer_that_contradicts_an_example_is_refused_before_any_call(model):
     saved()
     before = files()

@@ -38,7 +38,7 @@ from opwright.text import canonical, count, digest, printable
 
 # the kinds that are run again in other ways, the rarest first
 _MOST_RETRIED = 100
-_OPTIONAL = ("absent", "step")
+_OPTIONAL = ("absent", "rejected", "error", "step")
 
 
 class Question(BaseModel):
@@ -48,6 +48,9 @@ class Question(BaseModel):
     output: bool | Row | list[Row] | None
     # as in an example: the fields that a map removed from this row, or wrote only in others
     absent: list[str] = []
+    # where there is no output: why the operator set the row aside, or else how it failed
+    rejected: str | None = None
+    error: str | None = None
     line: int
     rows: int
     why: str
@@ -241,10 +244,14 @@ class _Reviewer:
 
     def _question(self, traits: Traits, kind: Kind, reason: str) -> Question:
         outcome = self._alone(kind)
+        error = self._runner.error_of(fault := outcome[2])
+        rejected = printable(fault.message or "no reason given") if fault and not error else None
         return Question(
             input=rows_of(kind.context) if self._runner.is_stream else kind.record.row,
             output=self._describer.example_form(outcome),
             absent=self._describer.absent(kind.record.row, outcome),
+            rejected=rejected,
+            error=error,
             line=kind.record.number,
             rows=kind.rows,
             why=reason,

@@ -24,7 +24,7 @@ from opwright.sandbox.channel import Fault
 from opwright.sandbox.child.tracing import DROPS, FAILS, FAULT, KEEPS, NOTE, REPLACES, SETS
 from opwright.sandbox.results import ChunkResult
 from opwright.sandbox.worker import FaultError, Program, Worker
-from opwright.text import canonical, printable
+from opwright.text import canonical, cut, printable
 
 # each row that hangs costs a whole timeout, so reading ends after this many
 MAX_STOPS = 3
@@ -139,6 +139,13 @@ class Runner:
                     for row in after:
                         output.append(row)
             yield batch, outcomes
+
+    def error_of(self, fault: Fault | None) -> str | None:
+        """How it failed, if it did. Only in a stream is RejectRow a failure too."""
+        if not fault or (fault.kind == "rejected" and not self.is_stream):
+            return None
+        name = "" if fault.message.startswith(fault.exception) else fault.exception
+        return printable(cut(": ".join(filter(None, [name, fault.message])), 300))
 
     def _overlapped(self, batches: Iterable[Batch]) -> Iterator[tuple[Batch, list[Outcome]]]:
         """The worker runs one batch while the last is looked at and the next is made ready."""

@@ -19,11 +19,13 @@ def describe_reach(coverage: Coverage) -> str:
 
 def describe_question(question: Question, reads: Collection[str]) -> list[str]:
     line = f"Step {question.step}, line" if question.step else "Line"
-    without = f", without {show(question.absent, 200)}" if question.absent else ""
+    made = _output(question.output, question.error)
+    made += f" ({question.rejected})" if question.rejected else ""
+    made += f", without {show(question.absent, 200)}" if question.absent else ""
     return [
         f"{line} {question.line:,}, which stands for {count(question.rows, 'row')}: {question.why}",
         f"  in   {_input(question.input, reads)}",
-        f"  out  {_output(question.output)}{without}",
+        f"  out  {made}",
     ]
 
 
@@ -49,7 +51,9 @@ def _input(given: Any, reads: Collection[str]) -> str:
     return show(given, 600)
 
 
-def _output(output: Any) -> str:
+def _output(output: Any, error: str | None = None) -> str:
+    if error:
+        return f"nothing: it fails with {error}"
     if output is None:
         return "nothing: the row is set aside"
     if isinstance(output, bool):

@@ -3,16 +3,9 @@
 from starlette.responses import Response
 
 from opwright.authoring.answering import as_example
-from opwright.authoring.answers import (
-    Answer,
-    SetAside,
-    answers_in,
-    contradiction,
-    describe,
-    key_of,
-    without_answer,
-)
+from opwright.authoring.answers import answers_in, contradiction, describe, key_of, without_answer
 from opwright.checking.kinds.review import Question
+from opwright.data.examples import Answer, SetAside
 from opwright.errors import InputError
 from opwright.web.corrections import correction_at
 from opwright.web.desk import Desk

@@ -9,12 +9,13 @@ from typing import Any
 
 from starlette.responses import PlainTextResponse, Response
 
-from opwright.authoring.answers import Answer, SetAside, key_of
+from opwright.authoring.answers import answers_in, key_of
 from opwright.blocking import in_daemon_thread
 from opwright.checking.kinds.review import Question
 from opwright.checking.kinds.wording import describe_reach
 from opwright.code import syntax
 from opwright.code.fields import fields_read
+from opwright.data.examples import Answer
 from opwright.data.readers import DataFile, list_files
 from opwright.errors import InputError
 from opwright.library.ranking import rank
@@ -97,7 +98,7 @@ def library_step(desk: JobDesk, name: str) -> JobStep:
 
 def answers_of(step: JobStep) -> dict[str, Answer]:
     notes = notes_of(step.saved)
-    answers: list[Answer] = [*notes.examples, *map(SetAside, notes.set_aside)]
+    answers = answers_in(notes)
     return {key_of(answer): answer for answer in answers}
 
 

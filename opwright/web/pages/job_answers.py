@@ -4,12 +4,12 @@ from starlette.responses import Response
 
 from opwright.authoring import loop
 from opwright.authoring.answering import as_example
-from opwright.authoring.answers import Answer, SetAside, without_answer
+from opwright.authoring.answers import without_answer
 from opwright.authoring.request import with_feedback
 from opwright.authoring.session import Session
 from opwright.checking.changes import is_read
 from opwright.checking.kinds.review import Question
-from opwright.data.examples import checked_example
+from opwright.data.examples import Answer, SetAside, checked_example
 from opwright.errors import InputError
 from opwright.pipelines.job import JobStep
 from opwright.target import bounded_target
