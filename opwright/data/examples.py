@@ -132,9 +132,7 @@ def _answer(item: Row, where: str) -> Answer:
     # a question that is left as it was confirms a rejection, but never a crash
     if item.get("set_aside") is True or (has_no_output and "rejected" in item):
         if not isinstance(item.get("input"), dict):
-            raise InputError(
-                f'{where} needs one row as its "input", as its answer is to set aside.'
-            )
+            raise InputError(f'{where} needs one row as "input": its answer is to set aside.')
         return SetAside(item["input"])
     if has_no_output and "error" in item:
         raise InputError(

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from itertools import compress
+from itertools import chain, compress, islice
 
 from pydantic import BaseModel
 
 from opwright.checking.harness import Harness
+from opwright.checking.kinds.census import Census, Kind
 from opwright.checking.kinds.counting import Counting, sampled
 from opwright.checking.kinds.describer import Describer
 from opwright.checking.kinds.running import (
@@ -31,7 +32,7 @@ from opwright.sandbox.limits import Limits
 from opwright.sandbox.worker import Program
 from opwright.text import canonical
 
-_MOST_SHOWN = 10
+_MOST_SHOWN, _MOST_TRIED, _SPOOLED_ROWS = 10, 100, 500
 _SAME = {same: frozenset([Trait("former", "", "same", same)]) for same in (True, False)}
 
 
@@ -40,6 +41,10 @@ class ChangedKind(BaseModel):
     # in an example's form; None where the operator raised or set the row aside
     old: bool | Row | list[Row] | None
     new: bool | Row | list[Row] | None
+    # how it failed, where it did
+    old_error: str | None = None
+    new_error: str | None = None
+    # 0 for a change in a stream's output that no row shows by itself
     line: int
     rows: int
 
@@ -90,7 +95,17 @@ def _of_rows(before: Runner, after: Runner, batches: Iterable[Batch]) -> Diff:
         if isinstance(was, dict) and isinstance(now, dict) and was == now:
             # they differ in a field that one of them removes
             was, now = kind.former[1][0], kind.outcome[1][0]
-        kinds.append(ChangedKind(input=row, old=was, new=now, line=line, rows=kind.rows))
+        kinds.append(
+            ChangedKind(
+                input=row,
+                old=was,
+                new=now,
+                old_error=before.error_of(kind.former[2]),
+                new_error=after.error_of(kind.outcome[2]),
+                line=line,
+                rows=kind.rows,
+            )
+        )
     return _largest_first(rows, counting.census.rows, kinds)
 
 
@@ -100,19 +115,82 @@ def _as_former(traits: Traits) -> Traits:
     return frozenset(Trait("former", t.field, f"{t.place} {t.aspect}", t.value) for t in exact)
 
 
-class _Hashes(list[int]):
-    """Stands in for a stream's output."""
+class _Output:
+    """All that a stream gives: a hash of each row, while the rows themselves wait in a file."""
 
-    def append(self, row: object) -> None:
-        super().append(hash(canonical(row)))
+    def __init__(self) -> None:
+        self.hashes: list[int] = []
+        self._spool, self._last = Spool(), Batch()
+        self.close = self._spool.close
+
+    def append(self, row: Row) -> None:
+        self._last.append(Record(len(self.hashes), row))
+        self.hashes.append(hash(canonical(row)))
+        if len(self._last) >= _SPOOLED_ROWS:
+            self._spool.append(self._last)
+            self._last = []
+
+    def lacking_in(self, other: "_Output") -> list[int]:
+        """The places of the rows that the other did not give, or not as often."""
+        left, places = Counter(other.hashes), []
+        for place, row in enumerate(self.hashes):
+            left[row] -= 1
+            if left[row] < 0:
+                places.append(place)
+        return places
+
+    def rows_at(self, places: list[int]) -> list[Row]:
+        """It can be asked only once."""
+        records = chain(chain.from_iterable(self._spool), self._last)
+        return [row for place, row in records if place in places]
 
 
 def _of_streams(before: Runner, after: Runner, batches: Iterable[Batch]) -> Diff:
     """`changed` counts rows of output. A kind is shown if its few rows give different results."""
-    counting, olds, news = Counting(after), _Hashes(), _Hashes()
+    with closing(_Output()) as olds, closing(_Output()) as news:
+        census, failures = _run_both(before, after, batches, olds, news)
+        errors = before.error_of(before.late_fault), after.error_of(after.late_fault)
+        gone, come = olds.lacking_in(news), news.lacking_in(olds)
+        if not gone and not come:
+            # the same rows in another order
+            pairs = enumerate(zip(olds.hashes, news.hashes, strict=True))
+            gone = come = [place for place, (old, new) in pairs if old != new]
+        changed = max(len(gone), len(come), failures, int(errors.count(None) == 1))
+        kinds, unexplained = [], []
+        for traits, kind in census.kinds().items() if changed else ():
+            is_suspect = _SAME[False] <= traits
+            if is_suspect and (shown := _difference(before, after, kind, min(kind.rows, changed))):
+                kinds.append(shown)
+            else:
+                unexplained.append(kind)
+        if (rest := changed - sum(kind.rows for kind in kinds)) > 0:
+            # an order, a total or a distant repeat shows in no few rows, so the output has to
+            most = min(rest, _MOST_SHOWN)
+            # what the kinds have not shown is likeliest to have come at the end
+            some = slice(-most, None) if kinds else slice(most)
+            causes = _differing_alone(before, after, unexplained)
+            kinds.append(
+                ChangedKind(
+                    input=rows_of(causes),
+                    old=None if errors[0] else olds.rows_at(gone[some]),
+                    new=None if errors[1] else news.rows_at(come[some]),
+                    old_error=errors[0],
+                    new_error=errors[1],
+                    line=causes[0].number if causes else 0,
+                    rows=rest,
+                )
+            )
+    return _largest_first(census.rows, changed, kinds)
+
+
+def _run_both(
+    before: Runner, after: Runner, batches: Iterable[Batch], olds: _Output, news: _Output
+) -> tuple[Census, int]:
+    """The kinds of row, and on how many rows just one of the two fails."""
+    counting = Counting(after)
     # for each row, what the old operator gave while it had that row in hand
-    given: list[int] = []
-    done = 0
+    given: list[int | None] = []
+    done = failures = 0
     with closing(Spool()) as spool:
 
         def spooled() -> Iterator[Batch]:
@@ -125,40 +203,46 @@ def _of_streams(before: Runner, after: Runner, batches: Iterable[Batch]) -> Diff
         _require_running(before)
         for batch, outcomes in after.over(spool, news):
             _require_running(after)
-            pairs = zip(outcomes, given[done : done + len(batch)], strict=True)
-            counting.add(batch, outcomes, [[_SAME[_hashed(new) == old] for new, old in pairs]])
+            pairs = list(zip(map(_hashed, outcomes), given[done : done + len(batch)], strict=True))
+            counting.add(batch, outcomes, [[_SAME[new == old] for new, old in pairs]])
+            failures += sum(pair.count(None) == 1 for pair in pairs)
             done += len(batch)
-    gone = Counter(olds)
-    gone.subtract(news)
-    changed = max((+gone).total(), (-gone).total())
-    # the same rows in another order
-    changed = changed or sum(old != new for old, new in zip(olds, news, strict=True))
-    found = counting.census.kinds() if changed else {}
-    suspects = [kind for traits, kind in found.items() if _SAME[False] <= traits]
-    kinds = []
-    for kind in suspects:
-        if shown := _difference(before, after, kind.context, kind.record, min(kind.rows, changed)):
-            kinds.append(shown)
-    if changed and not kinds:
-        # what it gives at the end, such as an order or a total, belongs to no kind of row
-        some = sorted({r.number: r for kind in found.values() for r in kind.context}.items())
-        records = [record for _, record in some[:_MOST_SHOWN]]
-        kinds = list(filter(None, [_difference(before, after, records, records[0], changed)]))
-    return _largest_first(counting.census.rows, changed, kinds)
+    return counting.census, failures
 
 
-def _difference(
-    before: Runner, after: Runner, records: Batch, first: Record, like_it: int
-) -> ChangedKind | None:
-    rows = rows_of(records)
-    was, now = (None if f else out for _, out, f in (before.whole(rows), after.whole(rows)))
-    if canonical(was) == canonical(now):
+def _difference(before: Runner, after: Runner, kind: Kind, like_it: int) -> ChangedKind | None:
+    rows = rows_of(kind.context)
+    was, now = _on_their_own(before, after, rows)
+    if agree(was, now):
         return None
-    return ChangedKind(input=rows, old=was, new=now, line=first.number, rows=like_it)
+    return ChangedKind(
+        input=rows,
+        old=None if was[2] else was[1],
+        new=None if now[2] else now[1],
+        old_error=before.error_of(was[2]),
+        new_error=after.error_of(now[2]),
+        line=kind.record.number,
+        rows=like_it,
+    )
 
 
-def _hashed(outcome: Outcome) -> int:
-    return hash(canonical(outcome[1])) if outcome[1] else 0
+def _differing_alone(before: Runner, after: Runner, kinds: list[Kind]) -> Batch:
+    """A row of each of these kinds that the two treat differently by itself, the rarest first."""
+    records = (kind.record for kind in sorted(kinds, key=lambda kind: kind.rows)[:_MOST_TRIED])
+    differing = (r for r in records if not agree(*_on_their_own(before, after, [r.row])))
+    return list(islice(differing, _MOST_SHOWN))
+
+
+def _on_their_own(before: Runner, after: Runner, rows: list[Row]) -> tuple[Outcome, Outcome]:
+    return ((), *before.whole(rows)[1:]), ((), *after.whole(rows)[1:])
+
+
+def _hashed(outcome: Outcome) -> int | None:
+    """None where it failed."""
+    _, after, fault = outcome
+    if fault and fault.kind != "model":
+        return None
+    return hash(canonical(after)) if after else 0
 
 
 def _require_running(*runners: Runner) -> None:

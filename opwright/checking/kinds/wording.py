@@ -32,12 +32,12 @@ def describe_question(question: Question, reads: Collection[str]) -> list[str]:
 def describe_diff(diff: Diff, reads: Collection[str]) -> list[str]:
     lines = [f"{diff.changed:,} of {count(diff.rows, 'row')} changed."]
     for kind in diff.kinds[:_KINDS_SHOWN]:
-        lines += [
-            f"{count(kind.rows, 'row')} like line {kind.line:,}:",
-            f"  in   {_input(kind.input, reads)}",
-            f"  old  {_output(kind.old)}",
-            f"  new  {_output(kind.new)}",
-        ]
+        like = f"like line {kind.line:,}" if kind.line else "of the output"
+        lines.append(f"{count(kind.rows, 'row')} {like}:")
+        if kind.line:
+            lines.append(f"  in   {_input(kind.input, reads)}")
+        lines.append(f"  old  {_output(kind.old, kind.old_error)}")
+        lines.append(f"  new  {_output(kind.new, kind.new_error)}")
     if rest := diff.kinds[_KINDS_SHOWN:]:
         rows = count(sum(kind.rows for kind in rest), "row")
         lines.append(f"And {rows} of {count(len(rest), 'other kind')}.")
@@ -51,7 +51,7 @@ def _input(given: Any, reads: Collection[str]) -> str:
     return show(given, 600)
 
 
-def _output(output: Any, error: str | None = None) -> str:
+def _output(output: Any, error: str | None) -> str:
     if error:
         return f"nothing: it fails with {error}"
     if output is None:

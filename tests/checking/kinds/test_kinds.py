@@ -9,6 +9,7 @@ from opwright.checking.kinds import census
 from opwright.checking.kinds.diff import diff
 from opwright.checking.kinds.review import review
 from opwright.checking.kinds.running import Runner
+from opwright.checking.kinds.wording import describe_diff
 from opwright.checking.report import with_harness
 from opwright.data.examples import Example
 from opwright.data.readers import read_rows
@@ -458,3 +459,66 @@ async def test_a_diff_of_streams_compares_their_whole_output():
     assert (found.kinds[0].old, found.kinds[0].new) == ([EMAILS[1], EMAILS[5]], [EMAILS[1]])
     same = await compared(operator("transform", old), buffered, EMAILS)
     assert (same.changed, same.kinds) == (0, [])
+
+
+TOTALS = """
+totals = {}
+for row in rows:
+    try:
+        value = float(TEXT)
+    except ValueError:
+        value = 0
+    totals[row["shop"]] = totals.get(row["shop"], 0) + value
+yield from ({"shop": shop, "total": total} for shop, total in totals.items())
+"""
+
+
+async def test_a_diff_of_streams_shows_a_changed_total_and_the_row_behind_it():
+    rows = [{"shop": "abc"[n % 3], "price": "2.50"} for n in range(60)]
+    rows[40]["price"] = "1,200.00"
+    texts = 'row["price"]', 'row["price"].replace(",", "")'
+    found = await compared(*(operator("transform", TOTALS.replace("TEXT", t)) for t in texts), rows)
+
+    [kind] = found.kinds
+    assert (found.changed, kind.rows, kind.line, kind.input) == (1, 1, 41, [rows[40]])
+    assert (kind.old, kind.new) == (
+        [{"shop": "b", "total": 47.5}],
+        [{"shop": "b", "total": 1247.5}],
+    )
+
+
+async def test_a_diff_of_streams_shows_what_no_few_rows_do_beside_what_they_do():
+    rows = [{"v": v} for v in (*range(1, 3000), -1)]
+    count = 'n = 0\nfor n, row in enumerate(rows, 1):\n    yield {"v": V}\nyield {"rows": N}'
+    old = operator("transform", count.replace("V", 'row["v"]').replace("N", "n"))
+    new = operator("transform", count.replace("V", 'abs(row["v"])').replace("N", "min(n, 999)"))
+    found = await compared(old, new, rows)
+
+    assert [(kind.rows, kind.line) for kind in found.kinds] == [(1, 3000), (1, 0)]
+    assert (found.kinds[1].old, found.kinds[1].new) == ([{"rows": 3000}], [{"rows": 999}])
+
+
+@pytest.mark.parametrize(
+    ("method", "old", "new"),
+    [
+        (
+            "map",
+            'if not row["v"]:\n    raise RejectRow("zero")\nreturn {}',
+            '1 / row["v"]\nreturn {}',
+        ),
+        (
+            "transform",
+            'return (r for r in rows if r["v"])',
+            'return (r for r in rows if 1 / r["v"])',
+        ),
+        ("transform", "yield from rows", "yield from rows\n1 / 0"),
+    ],
+    ids=["set aside before", "dropped before", "at the end"],
+)
+async def test_a_diff_tells_a_crash_from_a_row_that_is_left_out(method, old, new):
+    rows = [{"v": v} for v in range(9)]
+    found = await compared(operator(method, old), operator(method, new), rows)
+
+    [kind] = found.kinds
+    assert (found.changed, kind.old_error) == (1, None)
+    assert describe_diff(found, [])[-1].endswith("fails with ZeroDivisionError: division by zero")
