@@ -1,9 +1,10 @@
 """Which model to call, and with which key: a key goes only to the service that it was set for."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
-from urllib.parse import urlsplit, urlunsplit
+from urllib.parse import parse_qsl, unquote, urlsplit, urlunsplit
 
 from opwright.errors import InputError
 from opwright.models import variables
@@ -17,6 +18,11 @@ NO_KEY = "none"
 _ADDRESS = r"https?://([^/\s\[\]]+|\[[0-9a-fA-F:.]+\](:\d+)?)(/|$)"
 # litellm's options that hold a key, like extra_headers, azure_ad_token and aws_secret_access_key
 _SECRET_OPTION = re.compile(r"_key|secret|password|headers|credentials|(?<!_per)_token$")
+# these hold further options, under the service's own names
+_NESTED_OPTIONS = ("extra_body", "extra_query")
+_NESTED_SECRET = re.compile(r"^(key|token|code|sig|auth.*)$|apikey|-(key|token)$", re.I)
+# an honest reply may well hold the value of such a header
+_PUBLIC_HEADER = re.compile(r"(referer|title|user-agent|content-type|accept|beta|version)$", re.I)
 
 
 @dataclass(frozen=True)
@@ -172,6 +178,19 @@ def without_secrets(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if not _SECRET_OPTION.search(name)}
 
 
+def secrets_of(parameters: dict[str, Any]) -> Iterator[str]:
+    """Each text among litellm's arguments that may be a key, and each part that may be quoted."""
+    address = urlsplit(str(parameters.get("api_base") or ""))
+    yield from (address.password or "", unquote(address.password or ""), address.query)
+    yield from (value for name, value in parse_qsl(address.query) if _is_nested_secret(name))
+    for name, value in parameters.items():
+        if _SECRET_OPTION.search(name):
+            yield from _secret_texts(value)
+        elif name in _NESTED_OPTIONS and isinstance(value, dict):
+            for inner in filter(_is_nested_secret, value):
+                yield from _secret_texts(value[inner])
+
+
 def may_get_providers_key(provider: str, api_base: str, set_base: str) -> bool:
     """`set_base` is the provider's own address variable, from where its key is."""
     if set_base:
@@ -200,6 +219,21 @@ def api_root(base: str) -> str:
     path, mark, query = base.partition("?")
     root = path.rstrip("/").removesuffix("/chat/completions").removesuffix("/embeddings")
     return root + mark + query
+
+
+def _is_nested_secret(name: str) -> bool:
+    return bool(_SECRET_OPTION.search(name) or _NESTED_SECRET.search(name))
+
+
+def _secret_texts(value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        value = [item for name, item in value.items() if not _PUBLIC_HEADER.search(name)]
+    if isinstance(value, list | tuple):
+        for item in value:
+            yield from _secret_texts(item)
+    elif isinstance(value, str):
+        # the last is without a scheme, such as Bearer
+        yield from (value, repr(value)[1:-1], value.rpartition(" ")[2])
 
 
 def _first(*choices: tuple[str | None, str]) -> tuple[str, str]:

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
-from urllib.parse import urlsplit
 
 from opwright.errors import ModelError, RefusedError, UnusableReplyError
+from opwright.models.config import secrets_of
 from opwright.models.importing import load_litellm
 from opwright.models.retrying import asked_wait
 from opwright.text import cut
@@ -135,9 +135,9 @@ def fault_of(error: Exception, parameters: dict[str, Any]) -> Fault:
 
 def redact(text: str, parameters: dict[str, Any], shortest: int = 5) -> str:
     """Servers echo keys in their errors."""
-    address = urlsplit(str(parameters.get("api_base") or ""))
-    for secret in (parameters.get("api_key"), address.password, address.query):
-        if isinstance(secret, str) and len(secret) >= shortest:
+    # the longest first, since one may be the start of another
+    for secret in sorted(secrets_of(parameters), key=len, reverse=True):
+        if len(secret) >= shortest:
             text = text.replace(secret, "[hidden]")
     return text
 

@@ -4,6 +4,7 @@ import socket
 import time
 from dataclasses import replace
 from email.utils import formatdate
+from pathlib import Path
 
 import pytest
 
@@ -109,6 +110,30 @@ def test_a_refused_key_stops_at_once_and_is_not_shown(model, cli, monkeypatch, t
     assert (done.status, len(model.requests), model.keys) == (3, 1, ["dummy-key-123"])
     assert "OPWRIGHT_API_KEY" in done.err
     assert "dummy-key-123" not in done.out + done.err + (tmp_path / "log.jsonl").read_text()
+
+
+KEY, SITE = "made-up-key-AAAAAAAAAAAAAAAA", "https://example.test/our-own-site"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"extra_headers": {"X-Api-Key": KEY, "HTTP-Referer": SITE}},
+        {"extra_headers": {"Authorization": f"Bearer {KEY}"}, "api_key": KEY[:12]},
+        {"extra_body": {"token": KEY, "user": SITE}},
+        {"azure_ad_token": KEY},
+    ],
+)
+def test_a_key_in_an_option_reaches_no_file_when_the_service_quotes_it(model, options):
+    said = f"{KEY} from {SITE}"
+    model.fallback = lambda prompt: failure(400, said) if "Three" in prompt else said
+    Path("op.py").write_text(operator("map", SWALLOWS))
+    with pytest.warns(UserWarning, match="rejected"):
+        opwright.apply("op.py", ROWS, "out.jsonl", model_options=options)
+
+    for name in ("out.jsonl", "out.rejects.jsonl"):
+        text = Path(name).read_text()
+        assert f"[hidden] from {SITE}" in text and "AAAA" not in text
 
 
 def test_a_server_that_is_down_says_what_to_set(cli, no_waiting):
