@@ -1,16 +1,15 @@
 """A result for a person to read. Rows, code and errors are shown as text, never as markup."""
 
-from itertools import takewhile
-
 from rich.console import Console
 from rich.syntax import Syntax
 from rich.text import Text
 
 from opwright.authoring.result import Result, StepOutcome
 from opwright.authoring.steps.compare import Disagreement
+from opwright.checking.kinds.excerpts import show_beside
 from opwright.checking.kinds.wording import describe_diff, describe_question, describe_reach
 from opwright.code.fields import fields_read
-from opwright.text import count, cut, describe_usage, printable, show
+from opwright.text import count, cut, describe_usage, printable
 from opwright.views.terminal import changed_rows
 
 _STYLES = {"verified": "bold green", "ran": "bold cyan", "inconclusive": "bold yellow"}
@@ -100,15 +99,10 @@ def _line(label: str, text: str, style: str = "bold") -> None:
 
 
 def _sides(found: Disagreement) -> list[tuple[str, str]]:
-    chosen, other, rest = found.chosen, found.other, ""
-    if isinstance(chosen, list) and isinstance(other, list):
-        # long outputs get cut, and the difference must not be
-        alike = sum(1 for _ in takewhile(lambda p: p[0] == p[1], zip(chosen, other, strict=False)))
-        chosen, other = chosen[alike:], other[alike:]
-        rest = f"after {count(alike, 'row')} alike, " if alike else ""
+    sides = found.chosen, found.other
     outputs = [
-        "it set the row aside" if value is None else rest + show(value, 1000)
-        for value in (chosen, other)
+        "it set the row aside" if value is None else show_beside(value, [other], 1000)
+        for value, other in (sides, sides[::-1])
     ]
     labels = ("input", "this draft", "the other")
-    return list(zip(labels, [show(found.input, 1000), *outputs], strict=True))
+    return list(zip(labels, [show_beside(found.input, sides, 1000), *outputs], strict=True))

@@ -11,6 +11,7 @@ from opwright.authoring.loop import repair_is_due
 from opwright.authoring.request import bad_setting
 from opwright.authoring.result import Outcome, outcome_of
 from opwright.authoring.session import Session
+from opwright.checking.kinds.excerpts import excerpt
 from opwright.checking.kinds.review import Question
 from opwright.models.usage import Usage
 from opwright.text import fit
@@ -121,7 +122,10 @@ def _bounded(question: Question, session: Session) -> Question:
     given, output, why = question.input, question.output, question.why
     if isinstance(given, dict) and fit(given, _QUESTION_BYTES) != given:
         given = only(given, needed_of(session.request, session.draft.code, given))
-    shown = {"input": fit(given, _QUESTION_BYTES), "output": fit(output, _QUESTION_BYTES)}
+    shown = {
+        "input": excerpt(given, [output], _QUESTION_BYTES),
+        "output": excerpt(output, [given], _QUESTION_BYTES),
+    }
     if shown != {"input": given, "output": output}:
         why += f" (it is cut here, so take an answer's values from line {question.line})"
     return question.model_copy(update=shown | {"why": why})

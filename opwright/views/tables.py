@@ -4,12 +4,13 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from opwright.checking.alignment import MISSING
 from opwright.checking.changes import Kind, StreamRow, fields_touched, is_read, kind_of
 from opwright.checking.evidence import Run
 from opwright.data.records import Record
 from opwright.operators.contract import Row
 from opwright.text import count, cut
-from opwright.views.values import MISSING, MOST_CHARACTERS, Value, compared, view_of
+from opwright.views.values import MOST_CHARACTERS, Value, compared, view_of
 
 _MOST_FIELDS, _MOST_OUTPUTS, _MOST_REMOVED, _ROW_CHARACTERS = 500, 20, 2, 60_000
 # in characters: about what a window shows of a table, and where a cell wraps

@@ -3,14 +3,12 @@
 import json
 import re
 from dataclasses import dataclass, field, replace
-from difflib import SequenceMatcher
 from typing import Any, Literal, NamedTuple
 
+from opwright.checking.alignment import MISSING, Stretch, differences, partners_of
 from opwright.text import canonical, cut
-from opwright.views.pieces import Piece, Stretch, differences, pieces_of
+from opwright.views.pieces import Piece, pieces_of
 
-# the value of a field that a row lacks
-MISSING: Any = object()
 # of one value, however it is unfolded
 MOST_CHARACTERS = 20_000
 
@@ -138,7 +136,7 @@ def _nested(value: Any, other: Any, way: _Way) -> Value:
         pairs = [(key, item, other.get(key, MISSING)) for key, item in value.items()]
     else:
         kind = "chat" if value and all(map(_turn, value)) else "list"
-        partners = _partners(value, other)
+        partners = partners_of(value, other)
         pairs = [(str(at + 1), item, partners[at]) for at, item in enumerate(value)]
     most = min(_MOST_ITEMS, max(way.limit // 20, 2)) if way.depth < _MOST_DEPTH else 0
     # where some must go, those that differ stay
@@ -155,18 +153,6 @@ def _nested(value: Any, other: Any, way: _Way) -> Value:
             items.append(Item(cut(label, 80), _view(item, partner, inner)))
     emptied = not value and bool(other)
     return Value(kind, items=items, items_left_out=len(pairs) - len(items), marked=emptied)
-
-
-def _partners(items: list[Any], others: list[Any]) -> list[Any]:
-    """For each item, the one that it stands for in the other list, or MISSING."""
-    if items is others:
-        return items
-    ours, theirs = list(map(canonical, items)), list(map(canonical, others))
-    partners = [MISSING] * len(items)
-    for _, i, j, k, m in SequenceMatcher(None, ours, theirs).get_opcodes():
-        for here, there in zip(range(i, j), range(k, m), strict=False):
-            partners[here] = others[there]
-    return partners
 
 
 def _turn(item: Any) -> tuple[str, Any, dict[str, Any]] | None:

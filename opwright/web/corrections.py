@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from opwright.authoring.narrowing import STAND_IN
+from opwright.checking.alignment import MISSING
 from opwright.checking.evidence import Run, produced
 from opwright.data.examples import Answer, SetAside, checked_example
 from opwright.data.records import Record
@@ -12,7 +13,6 @@ from opwright.data.typed import as_typed, typed_value
 from opwright.errors import InputError
 from opwright.operators.contract import Row
 from opwright.text import canonical
-from opwright.views.values import MISSING
 from opwright.web.desk import Desk
 from opwright.web.findings import Findings
 from opwright.web.forms import Form

@@ -10,13 +10,13 @@ from starlette.responses import PlainTextResponse, Response
 
 from opwright.authoring.request import MAX_DEBUG_ROUNDS, Request
 from opwright.blocking import in_daemon_thread
+from opwright.checking.alignment import MISSING
 from opwright.data.examples import MAX_EXAMPLES, Example, checked_example
 from opwright.data.typed import typed_value
 from opwright.errors import InputError
 from opwright.library.builtin import CATEGORIES
 from opwright.pipelines.job import is_job
 from opwright.text import digest
-from opwright.views.values import MISSING
 from opwright.web import operator_files
 from opwright.web.dataset import PAGE_ROWS, Dataset
 from opwright.web.forms import Form
