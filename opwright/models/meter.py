@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from opwright.models.prices import Price
-from opwright.models.spending import Claim, Spending, bounds_of, require_price
+from opwright.models.prices import Price, price_of
+from opwright.models.spending import Claim, Spending, bounds_of, require_bounded, require_price
 from opwright.models.throttle import Throttle
 from opwright.models.usage import Usage
 
@@ -25,6 +25,7 @@ class Turn:
     size: int
     guessed_tokens: int
     claim: Claim | None
+    replies: int
 
 
 class Meter:
@@ -35,9 +36,12 @@ class Meter:
         self._rates = rpm, tpm
         self._lines: dict[str, Line] = {}
 
-    def line(self, model: str, price: Price | None) -> "Line":
+    def line(self, model: str, parameters: dict[str, Any]) -> "Line":
         """Services limit each model apart."""
         if model not in self._lines:
+            price = price_of(parameters)
+            if self.spending:
+                require_bounded(parameters)
             is_paid = self.spending and require_price(price, model).of(1, 1)
             spending = self.spending if is_paid else None
             self._lines[model] = Line(Throttle(*self._rates), spending, price)
@@ -52,19 +56,23 @@ class Line:
         self._queues: WeakKeyDictionary[object, asyncio.Lock] = WeakKeyDictionary()
         # how many more tokens calls have lately used than their size suggested
         self._surplus = 0.0
+        self._overrun = 0
 
     async def turn(self, parameters: dict[str, Any]) -> Turn:
-        size, claim = _size(parameters), None
+        size, claim, replies = _size(parameters), None, 1
         async with self._queues.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
             while True:
                 if not (wait := self.throttle.wait(time.monotonic())):
                     if not (self.spending and self._price):
                         break
-                    if claim := self.spending.claim(bounds_of(parameters, size), self._price):
+                    bounds = bounds_of(parameters, size, self._overrun)
+                    if claim := self.spending.claim(bounds, self._price):
+                        replies = bounds.replies
                         break
                 # a reply may shorten the wait, by using fewer tokens than was guessed
                 await asyncio.sleep(min(wait, 0.25) or _LOOK_SECONDS)
-            turn = Turn(time.monotonic(), size, max(round(size / 4 + self._surplus), 1), claim)
+            guess = max(round(size / 4 + self._surplus), 1)
+            turn = Turn(time.monotonic(), size, guess, claim, replies)
             self.throttle.start(turn.started, turn.guessed_tokens)
             return turn
 
@@ -74,7 +82,10 @@ class Line:
         self._surplus += (tokens - turn.size / 4 - self._surplus) / 2
         self.throttle.answered(turn.started, tokens - turn.guessed_tokens)
         if self.spending and turn.claim:
-            self.spending.note(prompt - turn.size, usage.output_tokens)
+            allowed = turn.claim.reply_tokens * turn.replies
+            self._overrun = max(self._overrun, usage.output_tokens - allowed)
+            reply = min(usage.output_tokens, allowed) // turn.replies
+            self.spending.note(prompt - turn.size, reply)
             self.spending.settle(turn.claim, usage.cost or turn.claim.dollars)
 
     def failed(self, turn: Turn, may_be_billed: bool) -> None:

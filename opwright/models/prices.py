@@ -8,11 +8,13 @@ from typing import Any
 from opwright.errors import InputError
 from opwright.models.importing import load_litellm
 from opwright.models.providers import LOCAL_PREFIX, OLLAMA, provider_at
-from opwright.models.services import is_ollamas_cloud, provider_in
+from opwright.models.services import is_ollamas_cloud, options_in, provider_in
 
 # litellm's own names for them. Passed on, they would enter a table that the whole process shares
 PRICE_OPTIONS = _INPUT, _OUTPUT = ("input_cost_per_token", "output_cost_per_token")
 _CACHE_READ, _CACHE_WRITE = "cache_read_input_token_cost", "cache_creation_input_token_cost"
+_REASONING = "output_cost_per_reasoning_token"
+_USUAL_TIERS = (None, "auto", "default", "standard", "standard_only", "on_demand")
 
 
 @dataclass(frozen=True)
@@ -20,12 +22,13 @@ class Price:
     """In US dollars."""
 
     entry: dict[str, Any]
+    factor: float = 1
 
     def of(self, fresh: int, output: int, cached: int = 0, cache_written: int = 0) -> float:
         """Tokens that were written to the cache are among the fresh ones."""
         rates = self._rates(fresh + cached)
         plain = rates[_INPUT]
-        return float(
+        return self.factor * float(
             (fresh - cache_written) * plain
             + cache_written * max(rates.get(_CACHE_WRITE, 0), plain)
             + cached * rates.get(_CACHE_READ, plain)
@@ -57,7 +60,25 @@ def price_of(parameters: dict[str, Any]) -> Price | None:
         return Price({})
     entry = listing_of(parameters)
     tiers = entry.get("tiered_pricing") or [entry]
-    return Price(entry) if _INPUT in tiers[0] and not is_ollamas_cloud(parameters) else None
+    is_listed = _INPUT in tiers[0] and not is_ollamas_cloud(parameters)
+    return _with_options(entry, options_in(parameters)) if is_listed else None
+
+
+def _with_options(entry: dict[str, Any], options: dict[str, Any]) -> Price | None:
+    """None where they choose a kind of service whose rates are not listed."""
+    if (tier := options.get("service_tier")) not in _USUAL_TIERS:
+        if f"{_INPUT}_{tier}" not in entry:
+            return None
+        end = f"_{tier}"
+        entry = entry | {k.removesuffix(end): v for k, v in entry.items() if k.endswith(end)}
+    if options.get("enable_thinking") and _REASONING in entry:
+        entry = entry | {_OUTPUT: entry[_REASONING]}
+    # Anthropic multiplies all its rates
+    factors, speed = entry.get("provider_specific_entry", {}), options.get("speed")
+    if speed not in _USUAL_TIERS and str(speed) not in factors:
+        return None
+    chosen = (speed, options.get("inference_geo"))
+    return Price(entry, math.prod(factors.get(str(name), 1) for name in chosen))
 
 
 def listing_of(parameters: dict[str, Any]) -> dict[str, Any]:

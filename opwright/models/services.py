@@ -67,6 +67,12 @@ def for_chat(parameters: dict[str, Any], messages: list[dict[str, str]]) -> dict
     return result
 
 
+def options_in(parameters: dict[str, Any]) -> dict[str, Any]:
+    """As the service gets them: `extra_body` is laid over the others."""
+    body = parameters.get("extra_body")
+    return parameters | body if isinstance(body, dict) else parameters
+
+
 def provider_in(parameters: dict[str, Any]) -> str:
     name, base = str(parameters.get("model", "")), str(parameters.get("api_base") or "")
     if name.startswith(LOCAL_PREFIX):

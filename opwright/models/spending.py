@@ -7,11 +7,20 @@ from typing import Any
 
 from opwright.errors import CostLimitError, InputError
 from opwright.models.prices import Price, listing_of
+from opwright.models.services import options_in
 from opwright.text import dollars
 
 # a reply needs a bound, or its cost has none
 _REPLY_TOKENS, _REPLY_TOKENS_IF_UNLISTED, _FEWEST_REPLY_TOKENS = 16384, 4096, 16
 _LIMITS = ("max_tokens", "max_completion_tokens")
+_ALL_LIMITS = (*_LIMITS, "max_output_tokens", "max_new_tokens", "n_predict", "num_predict")
+# each of so many replies is billed
+_COUNTS = ("n", "best_of", "candidate_count", "candidateCount")
+# they bring in other models, or work that is not billed at the rates for text
+_UNBOUNDED = (
+    *("fallbacks", "context_window_fallback_dict", "models", "audio", "prediction", "tools"),
+    *("mcp_servers", "plugins", "web_search_options", "search_parameters", "enable_search"),
+)
 # on a cluster, a claim that is this old may be a dead worker's, and so never be settled
 _PATIENCE_SECONDS = 300
 
@@ -23,8 +32,9 @@ class Bounds:
     # no token is shorter than a byte
     prompt_bytes: int
     reply_tokens: int
-    # the option that limits the reply
-    option: str
+    replies: int = 1
+    # what the model has been seen to bill beyond the limit, as some do for reasoning
+    overrun: int = 0
 
 
 @dataclass(frozen=True)
@@ -32,8 +42,8 @@ class Claim:
     """Money that is set aside while one request is in flight."""
 
     dollars: float
-    # what the request must be told, so that it keeps within that
-    bound: dict[str, int]
+    # the longest reply that keeps within that
+    reply_tokens: int
     # the reply has less room than it would have had with more money left
     is_tight: bool = False
     made: float = field(default_factory=time.monotonic)
@@ -56,7 +66,8 @@ class Spending:
             prompt = bounds.prompt_bytes + (self._added or 0)
 
             def most(reply: int) -> float:
-                return price.of(prompt, reply, cache_written=prompt)
+                output = reply * bounds.replies + bounds.overrun
+                return price.of(prompt, output, cache_written=prompt)
 
             if self._awaits_a_reply() and (most(reply) > left or self._added is None):
                 return None
@@ -65,8 +76,7 @@ class Spending:
                 reply = int((left - most(0)) / a_token) if a_token else 0
                 if reply < min(self._longest_reply, bounds.reply_tokens) or reply <= 0:
                     raise self.reached()
-            bound = {bounds.option: reply} if reply else {}
-            self._claims.append(Claim(most(reply), bound, is_tight))
+            self._claims.append(Claim(most(reply), reply, is_tight))
             return self._claims[-1]
 
     def settle(self, claim: Claim, cost: float) -> None:
@@ -91,9 +101,34 @@ class Spending:
         return bool(self._claims) and time.monotonic() - self._claims[-1].made < _PATIENCE_SECONDS
 
 
-def bounds_of(parameters: dict[str, Any], prompt_bytes: int) -> Bounds:
-    option = next((name for name in _LIMITS if parameters.get(name)), _LIMITS[0])
-    return Bounds(prompt_bytes, _reply_tokens(parameters, option), option)
+def bounds_of(parameters: dict[str, Any], prompt_bytes: int, overrun: int) -> Bounds:
+    replies = max(_numbers(parameters, _COUNTS), default=1)
+    return Bounds(prompt_bytes, _reply_tokens(parameters), replies, overrun)
+
+
+def within(parameters: dict[str, Any], claim: Claim) -> dict[str, Any]:
+    """With every limit on the reply lowered to the claim's, since a service may heed any one."""
+    if not (most := claim.reply_tokens):
+        return parameters
+
+    def lowered(options: dict[str, Any]) -> dict[str, Any]:
+        limits = options.keys() & _ALL_LIMITS
+        return options | {name: min([most, *_numbers(options, (name,))]) for name in limits}
+
+    result = lowered(parameters)
+    if isinstance(body := result.get("extra_body"), dict):
+        result["extra_body"] = lowered(body)
+    return result if result.keys() & _LIMITS else result | {_LIMITS[0]: most}
+
+
+def require_bounded(parameters: dict[str, Any]) -> None:
+    options = options_in(parameters)
+    for name in _UNBOUNDED:
+        if options.get(name) not in (None, False, []):
+            raise InputError(
+                f"--max-cost cannot tell what a call with the model option {name} may cost. "
+                "Leave out one of the two."
+            )
 
 
 def require_price(price: Price | None, model: str) -> Price:
@@ -106,10 +141,16 @@ def require_price(price: Price | None, model: str) -> Price:
     return price
 
 
-def _reply_tokens(parameters: dict[str, Any], name: str) -> int:
+def _numbers(parameters: dict[str, Any], names: tuple[str, ...]) -> list[int]:
+    """The values of those options that are above 0. Some servers take "4" or 4.0 for 4."""
+    values = (str(options_in(parameters).get(name)).removesuffix(".0") for name in names)
+    return [int(value) for value in values if value.isdecimal() and int(value)]
+
+
+def _reply_tokens(parameters: dict[str, Any]) -> int:
     if "messages" not in parameters:
         return 0
-    if isinstance(given := parameters.get(name), int) and given > 0:
-        return given
+    if given := _numbers(parameters, _ALL_LIMITS):
+        return max(given)
     listed = listing_of(parameters).get("max_output_tokens")
     return min(listed, _REPLY_TOKENS) if isinstance(listed, int) else _REPLY_TOKENS_IF_UNLISTED

@@ -15,6 +15,7 @@ from opwright.models.faults import Fault, fault_of
 from opwright.models.importing import load_litellm
 from opwright.models.meter import Line, Meter
 from opwright.models.prices import PRICE_OPTIONS, price_of
+from opwright.models.spending import within
 from opwright.models.usage import Usage, usage_of
 
 RETRIES = 3
@@ -37,14 +38,14 @@ async def request(
 ) -> Response:
     """`model` is how messages name it."""
     litellm, price = load_litellm(), price_of(parameters)
-    line = meter.line(model, price)
+    line = meter.line(model, parameters)
     arguments = {name: value for name, value in parameters.items() if name not in PRICE_OPTIONS}
     # litellm's own loop would retry a refused key and ignore Retry-After
     arguments |= {"max_retries": 0, "num_retries": 0, **slots.hooked()}
     retries = _Retries(line, model, remedy)
     while True:
         turn = await line.turn(parameters)
-        bounded = arguments | turn.claim.bound if turn.claim else arguments
+        bounded = within(arguments, turn.claim) if turn.claim else arguments
         try:
             call = getattr(litellm, function)
             body = await call(**without_bookkeeping(litellm, function, bounded))

@@ -9,7 +9,8 @@ import pytest
 
 import opwright
 from opwright.models import spending
-from opwright.models.prices import Price
+from opwright.models.importing import load_litellm
+from opwright.models.prices import Price, price_of
 from opwright.runner.cluster.task import NodeJob
 from tests.helpers import ASKS, CRASHES, ROWS, jsonl, operator, read_jsonl
 from tests.scripted import ScriptedModel, completion, failure, fenced
@@ -58,19 +59,69 @@ def test_the_limit_holds_when_every_reply_is_as_long_as_it_may_be(apply, model):
     assert ("cost limit" in stopped.err, stopped.json["rejected"]) == (True, 0)
 
 
+@pytest.mark.parametrize(
+    "option, reasoning",
+    [
+        ("n=4", 0),
+        ("best_of=4", 0),
+        ('extra_body={"n": 4}', 0),
+        ("max_completion_tokens=20", 0),
+        ('extra_body={"max_tokens": 20}', 0),
+        ("thinking_budget=15", 15),
+    ],
+)
+def test_the_limit_holds_with_an_option_that_raises_the_bill(apply, model, option, reasoning):
+    def dearest(_):
+        asked = model.requests[-1]
+        reply = asked.get("max_completion_tokens", asked["max_tokens"])
+        output = reply * asked.get("n", asked.get("best_of", 1)) + reasoning
+        return completion("ok", usage={"prompt_tokens": 10, "completion_tokens": output})
+
+    model.fallback = dearest
+    options = ["--model-option", "max_tokens=5", "--model-option", option]
+    stopped = apply(*PRICED, *options, "--max-cost", 1)
+
+    assert (stopped.status, len(model.requests)) == (1, 4)
+    assert stopped.json["cost"] == pytest.approx(0.84)
+
+
+@pytest.mark.parametrize(
+    "options, dollars",
+    [
+        ({"service_tier": "auto"}, 3),
+        ({"service_tier": "priority"}, 6),
+        ({"extra_body": {"service_tier": "priority"}}, 6),
+        ({"speed": "fast", "inference_geo": "us"}, 22.5),
+        ({"enable_thinking": True}, 9),
+        ({"service_tier": "unheard-of"}, None),
+    ],
+)
+def test_a_dearer_kind_of_service_has_its_own_price(monkeypatch, options, dollars):
+    rates = {"input_cost_per_token": 1, "output_cost_per_token": 2}
+    entry = rates | {f"{name}_priority": 2 * rate for name, rate in rates.items()}
+    entry["provider_specific_entry"] = {"fast": 5, "us": 1.5}
+    entry["output_cost_per_reasoning_token"] = 8
+    monkeypatch.setitem(load_litellm().model_cost, "openai/listed", entry)
+    price = price_of({"model": "openai/listed", **options})
+
+    assert (price and price.of(1, 1)) == dollars
+
+
 def test_a_claim_that_is_never_settled_counts_in_full_but_is_not_waited_for(monkeypatch):
-    account, price, bounds = spending.Spending(1), Price(PRICE), spending.Bounds(10, 59, "most")
+    account, price, bounds = spending.Spending(1), Price(PRICE), spending.Bounds(10, 59)
     account.claim(bounds, price)
     assert account.claim(bounds, price) is None
 
     monkeypatch.setattr(spending, "_PATIENCE_SECONDS", 0)
-    assert account.claim(bounds, price).bound == {"most": 39}
+    assert account.claim(bounds, price).reply_tokens == 39
 
 
 @pytest.mark.parametrize(
     "flags, said",
     [
         (["--max-cost", 1], "needs the price of scripted-7b"),
+        ([*PRICED, "--max-cost", 1, "--model-option", 'fallbacks=["b"]'], "option fallbacks"),
+        ([*PRICED, "--max-cost", 1, "--model-option", "web_search_options={}"], "option web_s"),
         (["--max-cost", -1], "max_cost must be"),
         (["--max-cost", "nan"], "max_cost must be"),
         (["--rpm", 0], "rpm must be"),
