@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,9 @@ from opwright.commands.setup import Setup, new_session, require_distinct, runnin
 from opwright.data.examples import read_examples
 from opwright.errors import InputError
 from opwright.models.chat import Chat, chat_with
-from opwright.models.config import resolve_model, second_model
-from opwright.models.embedding import configured_embedder
+from opwright.models.config import ModelConfig, resolve_model, second_model
+from opwright.models.embedding import configured_embedder, resolve_embedding_model
+from opwright.models.spending import how_to_price
 from opwright.storage import require_operator_path
 from opwright.store import user_library
 from opwright.store.saved import notes_path
@@ -24,6 +26,14 @@ from opwright.workflows.graph import BaseWorkflow, graph_of
 from opwright.workflows.walking import walk
 
 Sequel = Callable[[Session], Awaitable[object]]
+_NO_EDITOR_PRICE = (
+    "An editor takes no options, so name one that is listed, or leave out --editor-model, "
+    "and the writer reviews."
+)
+_NO_EMBEDDING_PRICE = (
+    "An embedding model takes no options, so name one that is listed, "
+    'or match by words alone with --embedding-model "".'
+)
 
 
 async def write(
@@ -51,7 +61,7 @@ async def write(
     if to_library := bool(save) or name is not None:
         user_library.require_room(name, session.request.target)
     add_models(session, setup, workflow, embedding_model)
-    write_cache = WriteCache(resolve_model(setup.model, setup.api_base, setup.model_options))
+    write_cache = WriteCache(_writer(setup))
     if cache:
         session.context = replace(session.context, cache=write_cache)
 
@@ -89,16 +99,25 @@ def add_models(
     session: Session, setup: Setup, workflow: BaseWorkflow, embedding_model: str | None
 ) -> None:
     """Those beside the writer: for matching, and the editor."""
-    embedder = configured_embedder(embedding_model, setup.model, setup.api_base)
-    if embedder:
-        embedder.meter = setup.meter()
+    names = embedding_model, setup.model, setup.api_base
+    embedder = configured_embedder(*names)
+    if embedder and (config := resolve_embedding_model(*names)):
+        embedder.meter = meter = setup.meter()
+        # it is called before the writer
+        meter.expect(partial(_writer, setup), how_to_price("--model-option"))
+        meter.expect(lambda: config, _NO_EMBEDDING_PRICE)
     editor = _editor(setup, name) if (name := workflow.config.editor_model) else None
     session.context = replace(session.context, embedder=embedder, editor=editor)
 
 
+def _writer(setup: Setup) -> ModelConfig:
+    return resolve_model(setup.model, setup.api_base, setup.model_options)
+
+
 def _editor(setup: Setup, name: str) -> Chat:
-    writer = resolve_model(setup.model, setup.api_base, setup.model_options)
-    model = second_model(writer, name, setup.api_base)
+    model = second_model(writer := _writer(setup), name, setup.api_base)
+    if model is not writer:
+        setup.meter().expect(lambda: model, _NO_EDITOR_PRICE)
     remedy = "Check --editor-model. It is reached at the writer's --api-base, if any."
     editor = chat_with(lambda: model, remedy, meter=setup.meter())
     editor.private = setup.is_private()

@@ -13,6 +13,7 @@ from opwright.models.endings import ending_of
 from opwright.models.faults import SchemaRefusedError, redact
 from opwright.models.meter import Meter
 from opwright.models.settings import CallSettings
+from opwright.models.spending import how_to_price
 from opwright.models.usage import Usage
 from opwright.serving import JsonPrompt
 from opwright.text import encodable
@@ -75,6 +76,7 @@ class Chat:
         self.meter = settings.meter()
         self.private, self.send_rows = settings.is_private(), settings.send_rows
         if settings.names_a_row_model():
+            self.meter.expect(row_model, how_to_price("--row-model-option"))
             self.for_rows = chat_with(
                 row_model, ROW_REMEDY, may_download=self._may_download, meter=self.meter
             )

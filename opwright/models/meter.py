@@ -3,12 +3,15 @@
 import asyncio
 import json
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from opwright.models.config import ModelConfig, describe_model
 from opwright.models.prices import Price, price_of
-from opwright.models.spending import Claim, Spending, bounds_of, require_bounded, require_price
+from opwright.models.services import addressed
+from opwright.models.spending import Claim, Spending, bounds_of, how_to_price, require_bounded
 from opwright.models.throttle import Throttle
 from opwright.models.usage import Usage
 
@@ -35,15 +38,22 @@ class Meter:
         self.spending = None if max_cost is None else Spending(max_cost)
         self._rates = rpm, tpm
         self._lines: dict[str, Line] = {}
+        self._expected: dict[str, Callable[[], ModelConfig]] = {}
+
+    def expect(self, model: Callable[[], ModelConfig], remedy: str) -> None:
+        """No model is called if the limit would refuse this one. `remedy` is for its price."""
+        self._expected[remedy] = model
 
     def line(self, model: str, parameters: dict[str, Any]) -> "Line":
         """Services limit each model apart."""
         if model not in self._lines:
-            price = price_of(parameters)
             if self.spending:
-                require_bounded(parameters)
-            is_paid = self.spending and require_price(price, model).of(1, 1)
-            spending = self.spending if is_paid else None
+                for remedy, expected in self._expected.items():
+                    given = expected().parameters()
+                    require_bounded(addressed(given), describe_model(given), remedy)
+                require_bounded(parameters, model, how_to_price("--model-option"))
+            price = price_of(parameters)
+            spending = self.spending if price and price.of(1, 1) else None
             self._lines[model] = Line(Throttle(*self._rates), spending, price)
         return self._lines[model]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from opwright.errors import CostLimitError, InputError
-from opwright.models.prices import Price, listing_of
+from opwright.models.prices import Price, listing_of, price_of
 from opwright.models.services import options_in
 from opwright.text import dollars
 
@@ -121,7 +121,12 @@ def within(parameters: dict[str, Any], claim: Claim) -> dict[str, Any]:
     return result if result.keys() & _LIMITS else result | {_LIMITS[0]: most}
 
 
-def require_bounded(parameters: dict[str, Any]) -> None:
+def require_bounded(parameters: dict[str, Any], model: str, remedy: str) -> None:
+    """`remedy` is for a model with no known price."""
+    if price_of(parameters) is None:
+        raise InputError(
+            f"--max-cost needs the price of {model}, which litellm does not list. {remedy}"
+        )
     options = options_in(parameters)
     for name in _UNBOUNDED:
         if options.get(name) not in (None, False, []):
@@ -131,14 +136,11 @@ def require_bounded(parameters: dict[str, Any]) -> None:
             )
 
 
-def require_price(price: Price | None, model: str) -> Price:
-    if price is None:
-        raise InputError(
-            f"--max-cost needs the price of {model}, which litellm does not list. Give it in "
-            "dollars a token: --model-option input_cost_per_token=1e-6 --model-option "
-            "output_cost_per_token=4e-6, or --row-model-option for the row model."
-        )
-    return price
+def how_to_price(flag: str) -> str:
+    return (
+        f"Give it in dollars a token: {flag} input_cost_per_token=1e-6 "
+        f"{flag} output_cost_per_token=4e-6."
+    )
 
 
 def _numbers(parameters: dict[str, Any], names: tuple[str, ...]) -> list[int]:

@@ -12,7 +12,7 @@ from opwright.models import spending
 from opwright.models.importing import load_litellm
 from opwright.models.prices import Price, price_of
 from opwright.runner.cluster.task import NodeJob
-from tests.helpers import ASKS, CRASHES, ROWS, jsonl, operator, read_jsonl
+from tests.helpers import ASKS, CRASHES, RIGHT, ROWS, jsonl, operator, read_jsonl
 from tests.scripted import ScriptedModel, completion, failure, fenced
 
 ASK = 'return {"a": self.llm_serving.generate(f"q{row[\'n\']}")}'
@@ -133,6 +133,32 @@ def test_what_cannot_be_kept_to_is_refused_before_any_call(apply, model, flags, 
     done = apply(*flags)
 
     assert (done.status, said in done.err, model.requests) == (2, True, [])
+
+
+@pytest.mark.parametrize(
+    "flags, advice, advised",
+    [
+        (["--editor-model", "second"], "leave out --editor-model", []),
+        (["--editor-model", "second"], "one that is listed", ["--editor-model", "gpt-4o-mini"]),
+        (["--embedding-model", "second"], '--embedding-model ""', ["--embedding-model", ""]),
+        (
+            ["--row-model", "second"],
+            "--row-model-option input_cost_per_token",
+            ["--row-model", "second", *(word.replace("--", "--row-") for word in PRICED)],
+        ),
+    ],
+)
+def test_a_second_model_with_no_price_is_refused_before_the_writer_is_paid(
+    model, cli, tmp_path, flags, advice, advised
+):
+    model.replies = [fenced(RIGHT), '{"reason": "Fine.", "approved": true}']
+    words = ["write", "count", "--data", jsonl(tmp_path / "d.jsonl", ROWS), "--workflow", "editor"]
+    words += [*PRICED, "--max-cost", 100]
+    refused = cli(*words, *flags)
+
+    assert (refused.status, model.requests) == (2, [])
+    assert "price of second" in refused.err and advice in " ".join(refused.err.split())
+    assert (cli(*words, *advised).status, len(model.requests)) == (0, 2)
 
 
 def test_write_says_its_cost_and_keeps_its_draft_at_the_limit(model, cli, tmp_path):
