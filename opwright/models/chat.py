@@ -10,7 +10,7 @@ from opwright.models import privacy, services, structured, transport
 from opwright.models.activity import Exchange, Message, listener
 from opwright.models.config import LOCAL_PREFIX, ModelConfig, describe_model, resolve_model
 from opwright.models.endings import ending_of
-from opwright.models.faults import SchemaRefusedError, redact
+from opwright.models.faults import SchemaRefusedError, WastedReplyError, redact
 from opwright.models.meter import Meter
 from opwright.models.settings import CallSettings
 from opwright.models.spending import how_to_price
@@ -144,7 +144,7 @@ class Chat:
             self._takes_schemas = False
         text = without_reasoning(reply.text, prompt)
         if reply.hit_token_limit or not text:
-            raise UnusableReplyError(f"The answer was cut off at the token limit. {_RAISE_LIMIT}")
+            raise WastedReplyError(f"The answer was cut off at the token limit. {_RAISE_LIMIT}")
         return structured.unwrapped(text, schema) if form else text
 
     async def _send(self, given: dict[str, Any], messages: list[Message]) -> Reply:
@@ -164,9 +164,9 @@ class Chat:
             listener.get().exchange(Exchange(model, messages, text, usage, response.seconds))
             ending = ending_of(choice, usage, parameters)
             if ending == "withheld":
-                raise UnusableReplyError(f"{model} withheld its answer (content filter).")
+                raise WastedReplyError(f"{model} withheld its answer (content filter).")
             if ending == "prompt cut":
-                raise UnusableReplyError(
+                raise WastedReplyError(
                     f"{model} cut this prompt, which is too long. Raise --model-option num_ctx=N."
                 )
             if ending == "token limit" and response.if_cut_off:
@@ -177,7 +177,7 @@ class Chat:
             raise UnusableReplyError(
                 f"{model} broke off in the middle of its reply. Try again later."
             )
-        raise UnusableReplyError(
+        raise WastedReplyError(
             f"{model} sent an empty reply twice; "
             f"it may have reached its token limit before answering. {_RAISE_LIMIT}"
         )

@@ -48,6 +48,10 @@ class SchemaRefusedError(ModelError):
     """The request asked for structured output, and may well succeed without."""
 
 
+class WastedReplyError(UnusableReplyError):
+    """It was billed, and the same request is likely to fare no better."""
+
+
 @dataclass(frozen=True)
 class Fault:
     kind: Kind

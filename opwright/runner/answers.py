@@ -8,6 +8,7 @@ from opwright.blocking import background_loop, wait_for
 from opwright.errors import CostLimitError, ModelError, RefusedError, UnusableReplyError
 from opwright.models.activity import listener
 from opwright.models.chat import REMEDY, ROW_REMEDY, Chat
+from opwright.models.faults import WastedReplyError
 from opwright.models.slots import Slots
 from opwright.models.usage import Usage
 from opwright.open_files import allow_many_open_files
@@ -30,6 +31,8 @@ class Answers:
         self._parameters = job.model().parameters()
         # whoever asks for chance wants each row to have an answer of its own
         self._shares_answers = not self._parameters.get("temperature")
+        # with others, a reply that was of no use is asked for again. A cost limit bounds replies
+        self._conditions = job.model_digest(), bool(job.settings.meter().spending)
         self._chats: dict[int, Chat] = {}
         self._asking: dict[str, asyncio.Task[str]] = {}
         # rows that are run again after a worker's death must fail as they did, and not pay again
@@ -54,6 +57,17 @@ class Answers:
         """A short run ends before many calls have failed, though its model was never reached."""
         if self._outage and not self._any_answer:
             raise self._outage
+
+    def finish(self, ends_the_command: bool) -> None:
+        """The next run tries the rows that failed. But where a limit may yet stop a later step or
+        part, each new allowance would go to those rows first, so their failures are kept."""
+
+        async def forget() -> None:
+            self._journal.forget_wasted()
+
+        settings = self._job.settings
+        if ends_the_command or not (settings.meter().spending or settings.max_calls is not None):
+            wait_for(forget())
 
     def close(self, wait: bool) -> None:
         """Calls in flight are paid for, so unless the user is waiting they are kept."""
@@ -82,6 +96,8 @@ class Answers:
             if (known := self._journal.get(key)) is not None:
                 self._any_answer = True
                 return known
+            if reason := self._journal.wasted(digest(key, self._conditions)):
+                raise DeclinedError(reason)
             self._asking[key] = task = asyncio.ensure_future(self._call(position, key, question))
             task.add_done_callback(lambda _: self._asking.pop(key))
         return await asyncio.shield(self._asking[key])
@@ -120,6 +136,8 @@ class Answers:
         if len(self._failed) > 100_000:
             self._failed.clear()
         self._failed[key] = str(error).partition("\n")[0]
+        if isinstance(error, WastedReplyError):
+            self._journal.put_wasted(digest(key, self._conditions), self._failed[key])
         return DeclinedError(self._failed[key])
 
     def _chat(self, position: int) -> Chat:

@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+# no digest starts so, and a release that does not know these keys never asks for one
+_WASTED = "wasted-"
+
 
 class Journal:
     """SQLite, since ten million answers do not fit in memory, and a kill cannot tear a commit.
@@ -35,6 +38,17 @@ class Journal:
         """None notes that the question failed."""
         with _as_os_errors():
             self._db.execute("insert or replace into answers values (?, ?)", (key, answer))
+
+    def wasted(self, key: str) -> str | None:
+        """Why the reply that was paid for could not be used."""
+        return self.get(_WASTED + key)
+
+    def put_wasted(self, key: str, reason: str) -> None:
+        self.put(_WASTED + key, reason)
+
+    def forget_wasted(self) -> None:
+        with _as_os_errors():
+            self._db.execute(f"delete from answers where key glob '{_WASTED}*'")
 
     def take_from(self, other: Path) -> None:
         """The answers that it lacks, from a journal that nobody has open."""

@@ -41,6 +41,8 @@ def serving_calls(job: Job, journal: Path, summary: Summary) -> Iterator[Serve]:
         yield serve
         if answers:
             answers.require_service()
+            # a job's step and a part on a cluster have no output of their own
+            answers.finish(ends_the_command=bool(summary.out))
     except KeyboardInterrupt:
         interrupted = True
         raise

@@ -13,6 +13,7 @@ from opwright.models.importing import load_litellm
 from opwright.models.prices import Price, price_of
 from opwright.runner.cluster.task import NodeJob
 from tests.helpers import ASKS, CRASHES, RIGHT, ROWS, jsonl, operator, read_jsonl
+from tests.jobs.shop import job_file, step_file
 from tests.scripted import ScriptedModel, completion, failure, fenced
 
 ASK = 'return {"a": self.llm_serving.generate(f"q{row[\'n\']}")}'
@@ -105,6 +106,40 @@ def test_a_dearer_kind_of_service_has_its_own_price(monkeypatch, options, dollar
     price = price_of({"model": "openai/listed", **options})
 
     assert (price and price.of(1, 1)) == dollars
+
+
+@pytest.mark.parametrize(
+    "reply", [completion("and so", "length"), completion("", "content_filter")]
+)
+def test_replies_of_no_use_are_paid_once_until_the_run_has_ended(apply, model, reply):
+    model.fallback = lambda prompt: reply if int(prompt[1:]) < 20 else prompt
+    flags = [*PRICED, "--model-option", "max_tokens=5", "--max-cost", 1, "--keep-going", "--resume"]
+    runs = [apply(*flags).json for _ in range(3)]
+
+    assert [run["finished"] for run in runs] == [False, False, True]
+    assert (len(model.requests), runs[-1]["rows_out"], runs[-1]["rejected"]) == (40, 20, 20)
+    model.fallback = str.upper
+    assert [apply(*flags).status for _ in range(2)] == [1, 0] and len(model.requests) == 60
+
+
+@pytest.mark.parametrize("room", [["--model-option", "max_tokens=5000", "--max-cost", 999], []])
+def test_cut_off_replies_are_asked_again_once_they_have_more_room(apply, model, room):
+    model.fallback = lambda _: completion("and so", "length")
+    apply(*PRICED, "--max-cost", 999, "--max-calls", 5)
+    model.fallback = str.upper
+
+    assert (apply(*PRICED, *room, "--resume").json["rows_out"], len(model.requests)) == (40, 45)
+
+
+def test_a_step_does_not_spend_the_next_steps_allowance_on_replies_of_no_use(model, cli):
+    model.fallback = lambda p: completion("and so", "length") if p in ("q0", "q1", "q2") else p
+    steps = step_file("a.py", "map", ASK), step_file("b.py", "map", ASK.replace('"q', '"r'))
+    data = jsonl(Path("in.jsonl"), [{"n": n} for n in range(9)])
+    words = ["apply", job_file(*steps), "--data", data, "--out", "out.jsonl", "--max-calls", 3]
+    for _ in range(5):
+        cli(*words)
+
+    assert (len(model.requests), len(read_jsonl("out.jsonl"))) == (15, 6)
 
 
 def test_a_claim_that_is_never_settled_counts_in_full_but_is_not_waited_for(monkeypatch):
