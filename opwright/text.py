@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -13,6 +13,8 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 # the bytes of a note like "…[12 items cut]"
 _CUT_NOTE = 24
+# the key under which an object says how many of its fields were cut
+CUT_FIELDS = "…"
 # for `shrink`. Texts and lists give way before depth does, so that a chat still shows its turns
 _LESS_AND_LESS = (
     (200, 30, 8, 30),
@@ -45,7 +47,7 @@ def cut(text: str, limit: int) -> str:
 def shrink(value: Any, width: int, items: int = 8, depth: int = 4, keys: int = 0) -> Any:
     """A small, strict-JSON likeness of a value, with every cut marked.
 
-    A list keeps `items`, and so does an object, unless `keys` is more.
+    A list keeps `items`, and so does an object, unless `keys` says otherwise.
     """
     if isinstance(value, str):
         return cut(value, width)
@@ -53,7 +55,7 @@ def shrink(value: Any, width: int, items: int = 8, depth: int = 4, keys: int = 0
         return json.dumps(value)
     if not isinstance(value, dict | list):
         return value
-    kept = items if isinstance(value, list) else max(items, keys)
+    kept = items if isinstance(value, list) else keys or items
     more = len(value) - kept
     if depth == 0 and value:
         return f"…[{len(value)} items cut]"
@@ -64,7 +66,7 @@ def shrink(value: Any, width: int, items: int = 8, depth: int = 4, keys: int = 0
         cut(key, 80): shrink(item, width, items, depth - 1, keys)
         for key, item in islice(value.items(), kept)
     }
-    return fields | ({"…": f"[{more} fields cut]"} if more > 0 else {})
+    return fields | ({CUT_FIELDS: f"[{more} fields cut]"} if more > 0 else {})
 
 
 def strict_json(value: Any) -> Any:
@@ -78,10 +80,42 @@ def strict_json(value: Any) -> Any:
     return encodable(value) if isinstance(value, str) else value
 
 
-def fit(value: Any, limit: int) -> Any:
-    """The most detailed likeness of a value whose JSON takes about `limit` bytes at most."""
+def fit(value: Any, limit: int, first: Sequence[str] = ()) -> Any:
+    """The most detailed likeness of a value whose JSON takes about `limit` bytes at most.
+
+    Where that would lose a field named in `first`, those fields come first and few others follow.
+    """
+    small = _fit(value, limit, 40)
+    if not first or CUT_FIELDS not in (kept := set(keys_in(small))):
+        return small
+    present = set(keys_in(value))
+    ranks = {name: rank for rank, name in enumerate(first) if name in present}
+    if ranks.keys() <= kept:
+        return small
+    return _fit(_in_order(value, ranks), limit, len(ranks) + 2)
+
+
+def keys_in(value: Any) -> Iterator[str]:
+    """At any depth."""
+    if isinstance(value, dict):
+        yield from value
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from keys_in(item)
+
+
+def _in_order(value: Any, ranks: Mapping[str, int]) -> Any:
+    def rank(name: str) -> float:
+        return min(ranks.get(key, math.inf) for key in (name, *keys_in(value[name])))
+
+    if isinstance(value, dict):
+        return {name: _in_order(value[name], ranks) for name in sorted(value, key=rank)}
+    return [_in_order(item, ranks) for item in value] if isinstance(value, list) else value
+
+
+def _fit(value: Any, limit: int, most_keys: int) -> Any:
     for width, items, depth, keys in ((limit, 40, 8, 40), *_LESS_AND_LESS):
-        small = shrink(value, width, items, depth, keys)
+        small = shrink(value, width, items, depth, min(keys, most_keys))
         if _size(small) <= limit:
             return small
     return _start_of(value, limit)
@@ -105,16 +139,16 @@ def _start_of(value: Any, limit: int) -> Any:
     more = len(value) - len(kept)
     if isinstance(value, list):
         return [*kept.values(), f"…[{more} items cut]"] if more else list(kept.values())
-    return kept | {"…": f"[{more} fields cut]"} if more else kept
+    return kept | {CUT_FIELDS: f"[{more} fields cut]"} if more else kept
 
 
 def _size(value: Any) -> int:
     return len(json.dumps(value, ensure_ascii=False).encode())
 
 
-def show(value: Any, limit: int = 400) -> str:
+def show(value: Any, limit: int = 400, first: Sequence[str] = ()) -> str:
     """A value as one bounded line of JSON, which also keeps its text from reading as ours."""
-    return printable(json.dumps(fit(value, limit), ensure_ascii=False))
+    return printable(json.dumps(fit(value, limit, first), ensure_ascii=False))
 
 
 def first_line(text: str | None) -> str:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from opwright.checking.evidence import Evidence, produced
 from opwright.checking.matching import miss
-from opwright.checking.wording import Wording
+from opwright.checking.wording import Wording, leading_fields
 from opwright.code.fields import Reads, fields_read
 from opwright.code.options import tree_with_values
 from opwright.data.examples import Example
@@ -33,6 +33,12 @@ class Facts:
     @cached_property
     def reads(self) -> Reads:
         return fields_read(self.program.source, self.program.options)
+
+    @cached_property
+    def leading(self) -> list[str]:
+        """The fields to show of a row that is too wide to show whole."""
+        rows = self.sample.rows + [row for example in self.examples for row in example.rows]
+        return leading_fields(self.program, self.wording.text, rows)
 
     @cached_property
     def made(self) -> dict[str, list[Any]]:

@@ -7,17 +7,17 @@ from opwright.sandbox.limits import Limits
 from opwright.text import cut, printable, show
 
 
-def explain(run: Run, keys: list[str], limits: Limits, names: list[str]) -> str:
-    """`keys` are the data's fields, and `names` those that the code reads."""
+def explain(run: Run, keys: list[str], limits: Limits, names: list[str], first: list[str]) -> str:
+    """`keys` are the data's fields, `names` those that the code reads, and `first` as in `show`."""
     fault = run.fault
     assert fault
     where = f"On {run.label}: " if run.label else ""
     message = f"RejectRow: {fault.message}" if fault.kind == "rejected" else fault.message
     lines = [where + cut(message, 600), _hint(run, keys, limits, names)]
     if len(run.before) == 1:
-        lines.append(f"The failing row: {show(run.before[0], 600)}")
+        lines.append(f"The failing row: {show(run.before[0], 600, first)}")
     elif 0 <= fault.row < len(run.before):
-        lines.append(f"The last row read: {show(run.before[fault.row], 600)}")
+        lines.append(f"The last row read: {show(run.before[fault.row], 600, first)}")
     if fault.variables:
         lines.append(f"Its variables then: {printable(cut(fault.variables, 500))}")
     return "\n".join(filter(None, [*lines, cut(fault.traceback.strip(), 1500)]))

@@ -7,8 +7,11 @@ from typing import Any
 
 from opwright.checking.evidence import leaves
 from opwright.code import syntax
+from opwright.code.needs import texts_in
 from opwright.library.builtin import built_in
+from opwright.operators.contract import Row
 from opwright.sandbox.worker import Program
+from opwright.text import keys_in
 
 # Chinese and Japanese put no spaces between words, so each character stands for one
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
@@ -72,6 +75,16 @@ def wording_of(program: Program, target: str) -> Wording:
         docstrings = [ast.get_docstring(node) for node in (cls, method, tree) if node]
         target = target or "\n".join(filter(None, docstrings))
     return Wording(target, list(arguments.values()))
+
+
+def leading_fields(program: Program, target: str, rows: list[Row]) -> list[str]:
+    """The fields to show of a wide row: those that the code or the request names, surest first."""
+    asked = Wording(target, list(texts_in([syntax.literals(program.source), program.options])))
+
+    def doubt(key: str) -> tuple[bool, int]:
+        return not asked.spells_out(key), sum(not asked.names(word) for word in _words(key))
+
+    return sorted(filter(asked.names, dict.fromkeys(keys_in(rows))), key=doubt)
 
 
 def _is_built_in(class_name: str, source: str) -> bool:

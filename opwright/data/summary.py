@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from opwright.data import shapes
 from opwright.data.examples import Example, choices
 from opwright.data.sampling import Field, Sample
 from opwright.operators.contract import Row
-from opwright.operators.paths import slots
+from opwright.operators.paths import path_steps, slots
 from opwright.text import show
 
 _BUDGET, _SHAPES_BUDGET, _OUTPUTS_BUDGET = 1500, 450, 250
@@ -20,15 +21,23 @@ _AGAINST_NULL = re.compile(r"\b(fill|replace|default|never)|填|替换", re.I)
 _WITH_VALUE = (shapes.NUMERIC_TEXT, shapes.PLACEHOLDER)
 
 
-def describe_fields(sample: Sample, request: str) -> list[str]:
-    """Within a fixed budget, which goes first to the fields that the request names."""
+def describe_fields(sample: Sample, request: str, first: Sequence[str] = ()) -> list[str]:
+    """Within a fixed budget, which goes first to the fields that the request names.
+
+    In wide data, those in `first` go before them, and fewer others are listed.
+    """
+    places = {name: place for place, name in enumerate(first)}
     any_named = any(_is_named(field, request) for field in sample.fields)
 
-    def rank(field: Field) -> tuple[bool, int]:
-        return not _is_named(field, request), field.depth
+    def place_of(field: Field) -> int:
+        return places.get(field.path, places.get(path_steps(field.path)[-1], len(first)))
+
+    def rank(field: Field) -> tuple[int, bool, int]:
+        return place_of(field), not _is_named(field, request), field.depth
 
     lines: dict[int, str] = {}
-    left, left_for_shapes = _BUDGET, _SHAPES_BUDGET
+    any_leads = any(place_of(field) < len(first) for field in sample.fields)
+    left, left_for_shapes = _BUDGET // 2 if any_leads else _BUDGET, _SHAPES_BUDGET
     for index, field in sorted(enumerate(sample.fields), key=lambda pair: rank(pair[1])):
         line = _describe(field)
         if (left := left - len(line)) < 0:

@@ -79,6 +79,54 @@ class TestPrompt:
         assert "as in MeasureText(option=value)" in task_shown(model, "count the words", ROWS)
 
 
+class TestWideRows:
+    TARGET = "Put price as a number in amount"
+    SURVEY = {f"survey_question_{n}": f"the answer to question {n}" for n in range(80)}
+    AMOUNT = 'def map(self, row):\n    return {"amount": float(row["price"])}'
+
+    def rows(self, *prices):
+        return [self.SURVEY | {"price": price} for price in prices]
+
+    @pytest.mark.parametrize("target", [TARGET, "Sum the survey's prices", "把price转成数字"])
+    def test_the_named_field_is_in_every_row_within_the_budget(self, model, target):
+        data = self.rows(*(f"{n}.25" for n in range(30)))
+        examples = [{"input": row, "output": {"amount": float(row["price"])}} for row in data[:8]]
+        shown = task_shown(model, target, data, examples=examples)
+
+        rows = [line for line in shown.splitlines() if line.startswith("{")]
+        assert len(rows) >= 3 and all(row.startswith('{"price": "') for row in rows)
+        assert '- "price": numeric text' in shown and len(model.prompt(0)) <= 6000
+
+    def test_so_is_a_nested_one_and_what_a_streams_example_adds(self, model):
+        data = [{"form": row} for row in self.rows("1.5", "2.5", "3.5")]
+        made = [self.SURVEY | {"so_far": total} for total in (1.5, 4.0)]
+        examples = [{"input": data[:2], "output": made}]
+        shown = task_shown(model, "a running total of price", data, examples=examples)
+
+        for part in ('"price": "1.5"', '"price": "2.5"', '"price": "3.5"', '"so_far": 4.0'):
+            assert part in shown
+
+    def test_a_repair_is_shown_the_field_that_the_code_reads(self, model):
+        example = {"input": self.rows("7")[0], "output": {"amount": 700}}
+        data = self.rows("1", "$3")
+        write(
+            model,
+            *[self.AMOUNT] * 2,
+            target="the cost in cents",
+            data=data,
+            examples=[example],
+            max_debug_rounds=1,
+        )
+
+        for part in ('The failing row: {"price": "$3"', 'Its input: {"price": "7"', '- "price": '):
+            assert part in model.prompt(1)
+
+    def test_narrow_rows_keep_their_order(self, model):
+        row = {"id": 1, "note": "word " * 300, "price": "2.5"}
+
+        assert '\n{"id": 1, "note": "word' in task_shown(model, self.TARGET, [row])
+
+
 class TestOptions:
     def test_set_changes_a_threshold_and_a_field_with_no_model(self, model, cli, tmp_path):
         write(model, KEEP, target=AT_LEAST, data=ORDERS, out="op.py")

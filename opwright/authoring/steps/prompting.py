@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from opwright.authoring.context import Context
 from opwright.authoring.draft import Draft
@@ -16,6 +16,8 @@ from opwright.authoring.steps.demonstration import WorkedAnswer
 from opwright.authoring.steps.rendering import render
 from opwright.authoring.steps.side_tables import describe_arguments, tables_of, wants_query
 from opwright.authoring.steps.worked_answers import Chosen, worked_repair
+from opwright.checking.matching import expected_rows
+from opwright.checking.wording import leading_fields
 from opwright.code.assumptions import assumptions_in, with_assumptions
 from opwright.code.options import Inlined, inlined
 from opwright.code.wrapping import described_in, is_wrapped_method
@@ -25,7 +27,7 @@ from opwright.library.builtin import Reference
 from opwright.models.activity import Message
 from opwright.operators.contract import METHODS, WRITTEN_METHODS, Row
 from opwright.operators.packages import offered_modules
-from opwright.text import cut, first_line, show
+from opwright.text import CUT_FIELDS, cut, first_line, fit, keys_in, show
 
 REFERENCES_SHOWN = 2
 # the offer's wording is prompts/offer.j2; 0 leaves it out
@@ -34,6 +36,31 @@ OPERATORS_OFFERED = 3
 PROMPT_BUDGET, _LEAST_FOR_REFERENCES, _OFFERS_BUDGET = 5950, 1800, 700
 _ROWS_SHOWN, _ROW_BYTES, _ROWS_BUDGET, _EXAMPLES_BUDGET = 4, 450, 1000, 1800
 _CODE_SHOWN = 12_000
+# rows with no more fields than this are never wide, however long their values
+_NARROW = 10
+
+
+class _Rows(NamedTuple):
+    """How the rows of a task are shown."""
+
+    # they have more fields than can be shown
+    are_wide: bool = False
+    # the fields that stay where others are cut
+    first: Sequence[str] = ()
+
+    def lines(self, rows: Iterable[Row]) -> list[str]:
+        return [show(row, _ROW_BYTES, self.first) for row in rows]
+
+    def examples(self, examples: Iterable[Example]) -> list[str]:
+        sides = (
+            [show(side, _ROW_BYTES, self.first) for side in (e.input, e.output)] for e in examples
+        )
+        return self.within(map(" -> ".join, sides), _EXAMPLES_BUDGET)
+
+    def within(self, lines: Iterable[str], budget: int) -> list[str]:
+        # the list of their many fields needs the room
+        budget = budget * 3 // 5 if self.are_wide else budget
+        return [line for line in lines if (budget := budget - len(line)) >= 0]
 
 
 async def write_messages(
@@ -45,12 +72,14 @@ async def write_messages(
     offer: bool = True,
 ) -> list[Message]:
     """`failed` is the draft whose fault a fresh start is to avoid."""
-    values, view = await _values(request, context, matches, failed)
+    values, view, shown = await _values(request, context, matches, failed)
     offers = _offers(chosen.offered, request)
     values |= {"earlier_fault": "", "operators": offers, "reasons": chosen.reasons}
     system = _message("system", render(context.system_prompt, "system", values))
     room = PROMPT_BUDGET - len(system["content"] + render(context.user_prompt, "write", values))
-    turns = _worked_answers(chosen, values, max(room, _LEAST_FOR_REFERENCES))
+    turns = _worked_answers(
+        chosen, values, room if shown.are_wide else max(room, _LEAST_FOR_REFERENCES)
+    )
     values["operators"] = offers if offer else []
     values["earlier_fault"] = cut(first_line(values["fault"]), 300)
     task = _message("user", render(context.user_prompt, "write", values))
@@ -60,7 +89,7 @@ async def write_messages(
 async def repair_messages(
     request: Request, context: Context, matches: Matches, draft: Draft
 ) -> list[Message]:
-    values, view = await _values(request, context, matches, draft)
+    values, view, _ = await _values(request, context, matches, draft)
     turn = []
     # it shows a method alone being given back, which would lose whatever else a class holds
     if not context.user_prompt and is_wrapped_method(_as_written(draft, request).code):
@@ -80,9 +109,10 @@ async def revise_messages(
     wish: str,
     rows: Sequence[Row],
 ) -> list[Message]:
-    values, view = await _values(request, context, matches, draft)
+    values, view, shown = await _values(request, context, matches, draft)
     if rows:
-        wish += f" This was said of {', '.join(show(view.screen.value(row), 400) for row in rows)}."
+        said_of = (show(view.screen.value(row), 400, shown.first) for row in rows)
+        wish += f" This was said of {', '.join(said_of)}."
     # left in the code, they would be copied with it whether or not they still hold
     code = _as_written(draft, request).code
     values["code"] = cut(with_assumptions(code, []).strip(), _CODE_SHOWN)
@@ -125,7 +155,7 @@ def _turn(shown: WorkedAnswer, values: dict[str, Any], template: str = "write") 
         "target": shown.request,
         "method": WRITTEN_METHODS[shown.base],
         "method_is_certain": True,
-        "examples": _within(map(_example, shown.examples), _EXAMPLES_BUDGET),
+        "examples": _Rows().examples(shown.examples),
         "returns": describe_outputs(shown.examples),
         "reasons": bool(shown.reasoning),
         **dict.fromkeys(("fields", "rows", "wanted", "earlier_fault", "hint", "operators"), ""),
@@ -139,7 +169,7 @@ def _turn(shown: WorkedAnswer, values: dict[str, Any], template: str = "write") 
 
 async def _values(
     request: Request, context: Context, matches: Matches, draft: Draft | None
-) -> tuple[dict[str, Any], View]:
+) -> tuple[dict[str, Any], View, _Rows]:
     """All that a template may use."""
     view = await view_of(request, context, draft.code if draft else "")
     fault = await fault_to_tell(request, context, view, draft) if draft else ""
@@ -149,7 +179,8 @@ async def _values(
     # from here on, nothing private is within reach
     request, sample = view.request, view.sample
     inputs = [row for example in request.examples for row in example.rows]
-    rows = dict.fromkeys(show(row, _ROW_BYTES) for row in sample.telling if row not in inputs)
+    shown = _rows_of(view, draft.code if draft else "")
+    rows = dict.fromkeys(shown.lines(row for row in sample.telling if row not in inputs))
     as_sql = wants_query(request, matches, sample, draft.code if draft else "")
     nullable = may_give_null(request.target, request.examples, sample)
     written = _as_written(draft, request)
@@ -161,34 +192,38 @@ async def _values(
         "method": "query" if as_sql else METHODS.get(base, "map"),
         "has_tables": bool(tables_of(request)),
         "method_is_certain": is_certain,
-        "fields": describe_fields(sample, request.target),
-        "rows": _within(list(rows)[:_ROWS_SHOWN], _ROWS_BUDGET),
-        "examples": _within(map(_example, request.examples), _EXAMPLES_BUDGET),
-        "wanted": _within((show(row, _ROW_BYTES) for row in request.wanted), _ROWS_BUDGET),
+        "fields": describe_fields(sample, request.target, shown.first if shown.are_wide else ()),
+        "rows": shown.within(list(rows)[:_ROWS_SHOWN], _ROWS_BUDGET),
+        "examples": shown.examples(request.examples),
+        "wanted": shown.within(shown.lines(request.wanted), _ROWS_BUDGET),
         "returns": describe_outputs(request.examples + view.disguised, nullable),
         "arguments": describe_arguments(request, as_sql, view.screen),
         "private": view.is_private,
-        "disguised": _within(map(_example, view.disguised), _EXAMPLES_BUDGET),
+        "disguised": shown.examples(view.disguised),
         # also when starting afresh, since a custom prompt serves both
         "code": cut(written.code.strip(), _CODE_SHOWN),
         "verdict": draft.verdict if draft else "untested",
         "fault": cut(written.reworded(fault), 2500),
         "hint": draft.check.hint if draft and draft.check and may_hint else "",
     }
-    return values, view
+    return values, view, shown
+
+
+def _rows_of(view: View, code: str) -> _Rows:
+    request, examples = view.request, view.request.examples + view.disguised
+    rows = view.sample.rows + [row for example in examples for row in example.rows]
+    is_cut = any(CUT_FIELDS in keys_in(fit(row, _ROW_BYTES)) for row in rows)
+    made = request.wanted + [row for example in examples for row in expected_rows(example)]
+    first = leading_fields(request.program(code), request.target, rows + made)
+    # what is new in an expected row is the point of it, named or not
+    known = {*first, *keys_in(rows)}
+    first += dict.fromkeys(key for key in keys_in(made) if key not in known)
+    return _Rows(is_cut and len(set(keys_in(rows))) > _NARROW, first)
 
 
 def _as_written(draft: Draft | None, request: Request) -> Inlined:
     """Without the options that were lifted out of it: a small model repairs plain values better."""
     return inlined(draft.code if draft else "", request.target, [*request.options, *request.files])
-
-
-def _example(example: Example) -> str:
-    return f"{show(example.input, _ROW_BYTES)} -> {show(example.output, _ROW_BYTES)}"
-
-
-def _within(lines: Iterable[str], budget: int) -> list[str]:
-    return [line for line in lines if (budget := budget - len(line)) >= 0]
 
 
 def _message(role: str, content: str) -> Message:

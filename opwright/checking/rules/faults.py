@@ -104,9 +104,9 @@ def _missed(facts: Facts, example: Example, run: Run) -> str:
     if run.as_text and run.as_text.fault:
         return _explain(facts, run.as_text)
     rows = run.as_text.before if run.as_text else example.rows
-    given = show(rows, _STREAM_BYTES) if isinstance(example.input, list) else show(rows[0])
-    return f"On {run.label}: {miss(example, run)}\nIts input: {given}"
+    given, limit = (rows, _STREAM_BYTES) if isinstance(example.input, list) else (rows[0], 400)
+    return f"On {run.label}: {miss(example, run)}\nIts input: {show(given, limit, facts.leading)}"
 
 
 def _explain(facts: Facts, run: Run) -> str:
-    return explain(run, facts.sample.keys, facts.limits, facts.reads.names)
+    return explain(run, facts.sample.keys, facts.limits, facts.reads.names, facts.leading)

@@ -33,8 +33,9 @@ def rows_set_aside(facts: Facts) -> Iterator[Finding]:
         tally = f"{len(aside)} of {count(len(judged), 'sample row')}"
         if len(facts.sample.records) < facts.sample.total:
             tally += f", which stand for about {share:.0%} of the data"
+        row = show(aside[0].before[0], 600, facts.leading)
         yield doubt(
-            f"It set aside {tally}, {_first(aside)}\nThat row: {show(aside[0].before[0], 600)}\n"
+            f"It set aside {tally}, {_first(aside)}\nThat row: {row}\n"
             "Raise RejectRow only for the rare row that is unusable, and handle the others.",
             f"It set aside {tally}, so it shows too little. Add an example of what such a row "
             "should give.",
