@@ -66,7 +66,7 @@ def contradiction(request: Request, code: str, new: Sequence[Answer]) -> Contrad
         others = alike.setdefault(canonical([only(row, needed) for row in answer.rows]), [])
         if place >= len(earlier):
             for old in others:
-                if not _agree(old, answer):
+                if not agree(old, answer):
                     return Contradiction(old, answer)
         others.append(answer)
     return None
@@ -110,10 +110,10 @@ def mark_of(answer: Answer) -> str:
 
 def _is_replaced(old: Answer, latest: dict[str, Answer]) -> bool:
     new = latest.get(mark_of(old))
-    return new is not None and not _agree(old, new)
+    return new is not None and not agree(old, new)
 
 
-def _agree(old: Answer, new: Answer) -> bool:
+def agree(old: Answer, new: Answer) -> bool:
     if isinstance(old, SetAside) or isinstance(new, SetAside):
         return type(old) is type(new)
     if isinstance(old.output, dict) and isinstance(new.output, dict):

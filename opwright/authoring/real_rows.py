@@ -35,17 +35,22 @@ def restored(answers: Sequence[Answer], lines: Mapping[str, int], data: Path) ->
     return [_on_row(answer, rows.get(lines.get(key_of(answer), 0))) for answer in answers]
 
 
+def may_be_about(saved: Answer, rows: list[Row]) -> bool:
+    """Whether these may be the whole rows of a saved answer."""
+    made_up = {STAND_IN, *getattr(saved, "absent", ())}
+    return len(saved.rows) == len(rows) and all(
+        only(part, set(part) - made_up) == only(row, set(part) - made_up)
+        for part, row in zip(saved.rows, rows, strict=True)
+    )
+
+
 def _can_be_restored(answer: Answer) -> bool:
     """A list of rows is expected exactly, so it could not do with more fields."""
     return isinstance(answer, SetAside) or not isinstance(answer.output, list)
 
 
 def _on_row(answer: Answer, row: Row | None) -> Answer:
-    if row is None or not isinstance(answer.input, dict):
-        return answer
-    made_up = {STAND_IN, *getattr(answer, "absent", ())}
-    saved = set(answer.input) - made_up
-    if only(answer.input, saved) != only(row, saved):
+    if row is None or not isinstance(answer.input, dict) or not may_be_about(answer, [row]):
         return answer
     if isinstance(answer, SetAside):
         return SetAside(row)

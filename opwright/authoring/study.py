@@ -50,17 +50,35 @@ async def study(request: Request, context: Context, code: str, needed: set[str])
     return findings
 
 
+async def unmet(
+    request: Request, context: Context, code: str, answers: list[Answer]
+) -> list[Answer]:
+    """Those that the code is not seen to meet. It calls no model."""
+
+    def work(harness: Harness) -> list[Answer]:
+        with harness.loaded() as worker:
+            return [answer for answer in answers if not _Trial(harness, worker).meets(answer)]
+
+    rows, model = (
+        sum(len(answer.rows) for answer in answers),
+        RememberingChat(context.replies, None),
+    )
+    with suppress(FaultError):
+        return await with_harness(work, request.program(code), request.limits, rows, model)
+    return answers
+
+
 @dataclass
 class _Trial:
     harness: Harness
     worker: Worker
 
     def further_fields(self, answer: Answer, needed: set[str]) -> set[str]:
-        if self._meets(narrowed(answer, needed)) or not self._meets(answer):
+        if self.meets(narrowed(answer, needed)) or not self.meets(answer):
             return set()
         further = {key for row in answer.rows for key in row} - needed
         for name in sorted(further):
-            if self._meets(narrowed(answer, needed | further - {name})):
+            if self.meets(narrowed(answer, needed | further - {name})):
                 further.remove(name)
         return further
 
@@ -74,7 +92,7 @@ class _Trial:
                     absent[key_of(answer)] = sorted(fields)
         return absent
 
-    def _meets(self, answer: Answer) -> bool:
+    def meets(self, answer: Answer) -> bool:
         run = self._run(answer.rows)
         return run.set_aside if isinstance(answer, SetAside) else not miss(answer, run)
 

@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from opwright.authoring import loop
-from opwright.authoring.keeping import draft_path, keep_after, keep_draft
+from opwright.authoring.answering import add_to_saved
+from opwright.authoring.answers import answers_in
+from opwright.authoring.draft import Draft
+from opwright.authoring.keeping import draft_path, keep_after, keep_draft, tell_after
 from opwright.authoring.request import with_feedback
 from opwright.authoring.result import Result, result_of
 from opwright.authoring.session import Session
@@ -26,10 +29,12 @@ from opwright.errors import InputError
 from opwright.operators.contract import Row
 from opwright.runner.rejects import is_rejects_file
 from opwright.storage import StrPath, require_operator_path
-from opwright.store.notes import back_up, notes_of, save_operator
+from opwright.store.notes import back_up, notes_of, save_notes, save_operator
 from opwright.store.saved import SavedOperator, notes_path, open_operator
 from opwright.target import bounded_target
 from opwright.text import show
+
+_ANSWER_FIELDS = ("examples", "set_aside", "lines", "data", "private")
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,43 @@ class Fixed:
     backup: Path | None = None
 
 
+@dataclass(frozen=True)
+class _Leftovers:
+    """What must outlast a repair that fails: its best draft, and the answers that it was given."""
+
+    session: Session
+    # the draft that holds the saved code
+    original: Draft
+    saved: SavedOperator
+    was_answered: bool
+    # otherwise the answers go with the draft
+    about_saved: bool
+
+    @property
+    def has_answers(self) -> bool:
+        # until a check has seen them, the command may yet be refused
+        if not self.was_answered or self.session.history.answers.new:
+            return False
+        return answers_in(self.session.notes(self.original)) != answers_in(notes_of(self.saved))
+
+    @property
+    def need_a_draft(self) -> bool:
+        is_changed = self.session.draft.code != self.saved.source
+        return is_changed or (self.has_answers and not self.about_saved)
+
+    def keep_answers(self) -> str:
+        """Says where they are."""
+        if not self.about_saved or not (path := self.saved.path):
+            return "The new examples are kept only with the draft. Give that to `fix` to go on."
+        new = self.session.notes(self.original)
+        answers = {name: getattr(new, name) for name in _ANSWER_FIELDS}
+        save_notes(path, self.saved.source, notes_of(self.saved).model_copy(update=answers))
+        return (
+            f"The code is as it was, but the new examples are saved in {notes_path(path)}. "
+            "Every later `check` and `fix` holds it to them."
+        )
+
+
 async def fix(
     operator: StrPath,
     setup: Setup,
@@ -48,22 +90,25 @@ async def fix(
     out: StrPath | None,
     max_debug_rounds: int,
     set_aside: Sequence[Row] = (),
+    is_step: bool = False,
 ) -> Fixed:
+    """With `is_step`, the setup's arguments are those that the operator's job always gives it."""
     saved, feedback = open_operator(operator), feedback.strip()
     if not (destination := Path(out) if out else saved.path):
         raise InputError(f"{operator} is a library operator. Give --out FILE.py for the new one.")
     setup = setup.with_arguments_of(saved)
     session = _session_for(saved, setup, destination, max_debug_rounds)
     await restore_answers(session, saved)
-    session.take_answers([*read_answers(setup.examples), *map(SetAside, set_aside)])
+    answers = [*read_answers(setup.examples), *map(SetAside, set_aside)]
+    await add_to_saved(session, answers)
     if feedback and not session.request.target:
         session.change(target=_own_account(saved.source, setup))
     bounded_target(with_feedback(session.request.target, feedback))
     failing = FailingRows(operator, saved, setup)
 
-    def changed() -> bool:
-        return session.draft.code != saved.source
-
+    # answers that are meant for a copy, or for other arguments, say nothing of the saved operator
+    about_saved = not out and (is_step or _has_saved_arguments(session, saved))
+    leftovers = _Leftovers(session, session.draft, saved, bool(answers), about_saved)
     try:
         async with running(session, setup):
             await repair_on(session, failing, feedback)
@@ -71,17 +116,21 @@ async def fix(
         if session.passed:
             cases = await failing.cases_to_save(session)
     except BaseException as error:
-        if changed():
+        if leftovers.need_a_draft:
             keep_after(error, session)
+        if leftovers.has_answers:
+            tell_after(error, leftovers.keep_answers())
         raise
-    result, earlier = result_of(session), notes_of(saved)
+    result = result_of(session)
     result.diff = diff
     if not result.success:
-        result.draft_path = keep_draft(session) if changed() else None
+        result.draft_path = keep_draft(session) if leftovers.need_a_draft else None
+        if leftovers.has_answers:
+            result.warnings.append(leftovers.keep_answers())
         return Fixed(result, saved.source)
     notes = session.notes().model_copy(update={"regressions": cases})
-    answered = (notes.examples, notes.set_aside) != (earlier.examples, earlier.set_aside)
-    if not (changed() or out or answered):
+    answered = answers_in(notes) != answers_in(notes_of(saved))
+    if not (session.draft.code != saved.source or out or answered):
         return Fixed(result, saved.source)
     if feedback:
         result.warnings.append(
@@ -124,6 +173,11 @@ def _session_for(saved: SavedOperator, setup: Setup, destination: Path, rounds: 
     if saved.data_path or (given and is_rejects_file(DataFile(given))):
         session.context = replace(session.context, data_path=saved.data_path)
     return session
+
+
+def _has_saved_arguments(session: Session, saved: SavedOperator) -> bool:
+    files = {name: path.resolve() for name, path in session.request.files.items()}
+    return (session.request.options, files) == (saved.options, saved.file_paths)
 
 
 def _own_account(source: str, setup: Setup) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from opwright.authoring.answering import add_to_saved
 from opwright.authoring.answers import answers_in, joined
 from opwright.authoring.draft import Draft
 from opwright.authoring.keeping import keep_after, keep_draft
@@ -48,7 +49,7 @@ async def review_with_a_person(operator: StrPath, setup: Setup, most: int) -> Re
     session, setup = _opened(saved, setup, may_download=True)
     session.change(output_path=str(saved.path))
     await restore_answers(session, saved)
-    session.take_answers(read_answers(setup.examples))
+    await add_to_saved(session, read_answers(setup.examples))
     keeper = Keeper(session, session.draft)
     if setup.options != saved.options:
         session.warn("Your answers hold for the values of --set, which are saved with them.")

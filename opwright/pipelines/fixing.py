@@ -50,6 +50,8 @@ async def fix_job(
                 code, job = _code(job), await _fix_whole(job, inspection, given, rounds)
                 known = known if _code(job) == code else {}
             result = await check_job(job, inspection, given, known=known)
+            if not result.success:
+                result.warnings += _unsaved(job, given, list(known)[-1] if failed else None)
             if failed:
                 result.draft_path = failed.draft_path
             elif _code(job) != _code(before) and not any(step.uses_model for step in job.steps):
@@ -82,7 +84,7 @@ async def _fix_steps(
                 # the rows at hand are not those that it failed on
                 setup = replace(setup, data=rejects[name])
             with editable(job, step) as path:
-                fixed = await fix(path, setup, wishes.get(name, ""), None, rounds)
+                fixed = await fix(path, setup, wishes.get(name, ""), None, rounds, is_step=True)
             inspection.other_usage += fixed.result.usage
             if not fixed.result.success:
                 return job, known | {name: fixed.result}, fixed.result
@@ -92,6 +94,15 @@ async def _fix_steps(
         if rows:
             earlier[name] = await inspection.result(job, job.step(name), earlier)
     return job, known, None
+
+
+def _unsaved(job: SavedJob, given: Given, stopped_at: str | None) -> list[str]:
+    """A warning of the examples that a failed repair has not kept, if there are any."""
+    later = job.steps[job.position_of(stopped_at) + 1 :] if stopped_at else []
+    names = [step.name for step in later if step.name in given.examples]
+    known = read_answers(job.examples)
+    names += ["the whole job"] if any(e not in known for e in given.wanted.examples) else []
+    return [f"The examples for {', '.join(names)} are not saved. Give them again."] if names else []
 
 
 async def _fix_whole(job: SavedJob, inspection: Inspection, given: Given, rounds: int) -> SavedJob:

@@ -45,6 +45,14 @@ def notes_of(saved: SavedOperator) -> Notes:
 
 
 def save_operator(path: Path, code: str, notes: Notes) -> None:
+    # the notes go first, so that an operator never appears without its examples
+    save_notes(path, code, notes)
+    write_atomically(path, code)
+
+
+def save_notes(path: Path, code: str, notes: Notes) -> None:
+    """Those of the operator at `path`, which holds `code`."""
+
     def relative(file: Path) -> str:
         return Path(os.path.relpath(file.resolve(), path.resolve().parent)).as_posix()
 
@@ -60,9 +68,7 @@ def save_operator(path: Path, code: str, notes: Notes) -> None:
     if packages := packages_needed(code):
         stored["packages"] = packages
     text = json.dumps(stored, indent=2, ensure_ascii=False) + "\n"
-    # the notes go first, so that an operator never appears without its examples
     write_atomically(notes_path(path), text.encode(errors="backslashreplace").decode())
-    write_atomically(path, code)
 
 
 def back_up(path: Path) -> Path | None:

@@ -54,3 +54,15 @@ def test_without_a_terminal_a_row_that_a_step_sets_aside_can_be_confirmed():
     assert opwright.review(job, examples=answers).questions == []
     assert opwright.fix(job, examples=answers).success
     assert json.loads(Path("count.opwright.json").read_text())["set_aside"] == [{"text": "a-b"}]
+
+
+def test_a_failed_repair_keeps_its_steps_answers_and_says_which_it_did_not_reach(job, model):
+    model.fallback = lambda _: method("keep(self, row)", 'return row["id"] > 2')
+    answers = [
+        {"step": "skip", "input": ROWS[0], "output": True},
+        {"step": "count", "input": ROWS[8], "output": {"n": 2}},
+    ]
+    result = opwright.fix(job, examples=answers)
+
+    assert not result.success and "examples for count are not saved" in result.warnings[-1]
+    assert opwright.check(job).verdict == "failed"

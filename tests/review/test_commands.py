@@ -6,7 +6,7 @@ import pytest
 import opwright
 from tests.helpers import command, jsonl, operator
 from tests.review.prices import EXAMPLE, FORGETFUL, MENDED, NAIVE, ROWS, SETS_ASIDE, TARGET, saved
-from tests.scripted import fenced
+from tests.scripted import failure, fenced
 
 CORRECTED = {"input": ROWS[16], "output": {"amount": 1299.0}}
 MOOD = operator("map", 'return {"mood": self.llm_serving.generate("Mood: " + row["text"])}')
@@ -106,6 +106,50 @@ def test_a_corrected_question_repairs_is_saved_narrow_and_is_not_asked_again(mod
     assert notes()["examples"] == [EXAMPLE, CORRECTED | {"input": {"price": "1.299,00"}}]
     assert notes()["version"] == 1 and "078-05" not in json.dumps(notes())
     assert opwright.review("op.py").questions == []
+
+
+@pytest.mark.parametrize("reply", [fenced(NAIVE), fenced(FORGETFUL), failure(400)], ids=range(3))
+def test_answers_outlast_a_repair_that_fails(model, cli, reply):
+    saved()
+    model.fallback = lambda _: reply
+    answers = jsonl(Path("answers.jsonl"), [CORRECTED])
+    done = cli("fix", "op.py", "--examples", answers, "--feedback", "round it")
+
+    assert done.status and "examples are saved in op.opwright.json" in done.out + done.err
+    assert Path("op.py").read_text() == NAIVE and notes()["target"] == TARGET
+    assert notes()["examples"] == [EXAMPLE, CORRECTED | {"input": {"price": "1.299,00"}}]
+    assert opwright.check("op.py").verdict == "failed"
+
+    model.replies = [fenced(MENDED)]
+    assert opwright.fix("op.py").verdict == "verified"
+
+
+@pytest.mark.parametrize("flags", [["--out", "new.py"], ["--set", "scale=2"]])
+def test_answers_for_a_copy_or_other_options_stay_with_the_draft(model, cli, flags):
+    code = NAIVE.replace(
+        "    def map", "    def __init__(self, scale=1):\n        pass\n\n    def map"
+    )
+    saved(code)
+    before = notes()
+    model.fallback = lambda _: fenced(code)
+    answers = jsonl(Path("answers.jsonl"), [CORRECTED])
+    result = cli("fix", "op.py", "--examples", answers, "--json", *flags).json
+
+    assert notes() == before and "kept only with the draft" in result["warnings"][-1]
+    assert "expected 1299.0" in opwright.check(result["draft_path"]).error
+
+
+@pytest.mark.parametrize("first", [9.99, 3.455], ids=["a slip", "the same"])
+def test_an_answer_that_was_never_met_gives_way_to_a_new_one_about_its_row(model, first):
+    saved()
+    row = {"price": "345.50", "unit": "cent"}
+    model.fallback = lambda _: fenced(NAIVE)
+    assert not opwright.fix("op.py", examples=[{"input": row, "output": {"amount": first}}]).success
+
+    answer = {"input": row, "output": {"amount": 3.455}}
+    model.replies = [fenced(NAIVE.replace('""))', '"")) / (100 if row.get("unit") else 1)'))]
+    assert opwright.fix("op.py", examples=[answer]).verdict == "verified"
+    assert notes()["examples"] == [EXAMPLE, answer]
 
 
 def test_fix_tells_when_a_repair_changes_more_than_was_asked(model):
