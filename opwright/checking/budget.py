@@ -7,7 +7,8 @@ from opwright.sandbox.calls import DeclinedError, Question, Server
 
 PROBE_CALLS = 2
 
-Ask = Callable[[str, str], "Future[str]"]
+# a question, and the real row that asks it
+Ask = Callable[[Question, int], "Future[str]"]
 
 
 class Budget:
@@ -17,7 +18,6 @@ class Budget:
         self._ask = ask
         self._left = max_calls
         self._answers: dict[tuple[int, str, str, int], Future[str]] = {}
-        self._shared: dict[tuple[str, str], Future[str]] = {}
         self.exceeded = False
 
     def start_probes(self) -> None:
@@ -36,19 +36,10 @@ class Budget:
                     refused.set_exception(DeclinedError("the budget for model calls is spent"))
                     return refused
                 self._left -= 1
-                self._answers[key] = self._answer(question)
+                self._answers[key] = self._ask(question, origin)
             return self._answers[key]
 
         return serve
-
-    def _answer(self, question: Question) -> Future[str]:
-        """As in `apply`, rows that ask the same share one answer."""
-        asked = question.prompt, question.system_prompt
-        if question.wants_another:
-            return self._ask(*asked)
-        if asked not in self._shared:
-            self._shared[asked] = self._ask(*asked)
-        return self._shared[asked]
 
     def prompts_by_row(self) -> dict[int, frozenset[str]]:
         asked: dict[int, set[str]] = {}

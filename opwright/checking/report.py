@@ -23,7 +23,7 @@ from opwright.data.examples import Example
 from opwright.data.sampling import Sample
 from opwright.errors import UnusableReplyError
 from opwright.models.chat import Chat
-from opwright.sandbox.calls import DeclinedError
+from opwright.sandbox.calls import DeclinedError, Question
 from opwright.sandbox.channel import Isolation
 from opwright.sandbox.limits import Limits
 from opwright.sandbox.worker import Program
@@ -80,15 +80,16 @@ async def with_harness(
     loop = asyncio.get_running_loop()
     turns = asyncio.Semaphore(MODEL_THREADS)
 
-    async def answer(prompt: str, system_prompt: str) -> str:
+    async def answer(question: Question, origin: int) -> str:
+        asked, asker = (question.prompt, question.system_prompt), (origin, question.repeat)
         async with turns:
             try:
-                return await chat.answer(prompt, system_prompt)
+                return await chat.answer_once(*asked, asker, question.wants_another)
             except UnusableReplyError as error:
                 raise DeclinedError(str(error)) from None
 
-    def ask(prompt: str, system_prompt: str) -> Future[str]:
-        return asyncio.run_coroutine_threadsafe(answer(prompt, system_prompt), loop)
+    def ask(question: Question, origin: int) -> Future[str]:
+        return asyncio.run_coroutine_threadsafe(answer(question, origin), loop)
 
     # rows have deadlines; this bounds what a thread of the operator's own can burn between them
     runs = 200 + 4 * rows

@@ -1,8 +1,10 @@
 """A chat model as the stages see it: messages in, text out. Every prompt leaves through here."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakValueDictionary
 
 from opwright.code.replies import CLOSING_FENCE, without_reasoning
 from opwright.errors import UnusableReplyError
@@ -16,7 +18,7 @@ from opwright.models.settings import CallSettings
 from opwright.models.spending import how_to_price
 from opwright.models.usage import Usage
 from opwright.serving import JsonPrompt
-from opwright.text import encodable
+from opwright.text import digest, encodable
 
 REMEDY = (
     "Check --model and --api-base (or OPWRIGHT_MODEL and OPWRIGHT_API_BASE), and the key in "
@@ -60,6 +62,8 @@ class Chat:
         self._remedy, self._may_download = remedy, may_download
         self._announce, self._announced = announce, set[str]()
         self._takes_schemas = True
+        self._paid: dict[str, str | WastedReplyError] = {}
+        self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     @property
     def usage(self) -> Usage:
@@ -106,6 +110,24 @@ class Chat:
         is_served = not str(parameters.get("model")).startswith(LOCAL_PREFIX)
         sent = prompt.with_form_first() if is_served and isinstance(prompt, JsonPrompt) else prompt
         return await model._whole_answer(parameters, messages_of(sent, system_prompt), prompt)
+
+    async def answer_once(
+        self, prompt: str, system_prompt: str, asker: object = None, wants_another: bool = False
+    ) -> str:
+        """As in `apply`, equal prompts share one answer. Where another is wanted, or the model has
+        a temperature, only those of an equal `asker` do."""
+        parameters = await self.parameters_for_rows()
+        is_own = wants_another or parameters.get("temperature")
+        key = digest(parameters, prompt, system_prompt, asker if is_own else None)
+        async with self._asking.setdefault(key, asyncio.Lock()):
+            if key not in self._paid:
+                try:
+                    self._paid[key] = await self.answer(prompt, system_prompt)
+                except WastedReplyError as error:
+                    self._paid[key] = error
+        if isinstance(paid := self._paid[key], str):
+            return paid
+        raise paid.with_traceback(None)
 
     async def parameters_for_rows(self) -> dict[str, Any]:
         """Those of the model that an operator's calls go to, if rows may be sent to it."""

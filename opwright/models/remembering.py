@@ -13,10 +13,12 @@ class RememberingChat(Chat):
     def __init__(self, replies: Replies, model: Chat | None) -> None:
         self._replies, self._model = replies, model
 
-    async def answer(self, prompt: str, system_prompt: str = "") -> str:
+    async def answer_once(
+        self, prompt: str, system_prompt: str, asker: object = None, wants_another: bool = False
+    ) -> str:
         asked = prompt, system_prompt
         if asked not in self._replies:
             if not self._model:
                 raise UnusableReplyError("The model has not been asked this.")
-            self._replies[asked] = await self._model.answer(prompt, system_prompt)
+            self._replies[asked] = await self._model.answer_once(prompt, system_prompt)
         return self._replies[asked]

@@ -3,6 +3,8 @@
 import resource
 import threading
 import time
+from contextlib import closing
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -214,6 +216,31 @@ def test_equal_prompts_are_paid_once_unless_chance_is_asked_for(apply, model):
     assert apply(numbers=numbers).json["usage"]["calls"] == 4
     assert read_jsonl("out.jsonl") == [{"n": n, "a": f"Q{n}"} for n in numbers]
     assert apply("--model-option", "temperature=1", numbers=numbers).json["usage"]["calls"] == 40
+
+
+@pytest.mark.parametrize("how", ["repair", "candidates", "fix"])
+@pytest.mark.parametrize(
+    "asks, options, calls", [(1, {}, 3), (2, {}, 3 + 6), (1, {"temperature": 1}, 6)]
+)
+def test_drafts_share_their_answers_as_rows_do_in_apply(model, how, asks, options, calls):
+    answers = f"[self.llm_serving.generate(str(row['n'])) for _ in range({asks})]"
+    body = f"a = {answers}\nreturn {{'a': a, 'b': %s}}"
+    wrong, right = (operator("map", body % value) for value in ("1 / row['n']", "row['n']"))
+    rows, numbers = [{"id": n, "n": n % 3} for n in range(6)], count()
+    with closing(ScriptedModel()) as cheap:
+        cheap.fallback = lambda _: str(next(numbers))
+        flags = {"row_model": "cheap", "row_api_base": cheap.url, "row_model_options": options}
+        model.replies = [fenced(right)] if how == "fix" else [fenced(wrong), fenced(right)]
+        if how == "fix":
+            Path("op.py").write_text(wrong)
+            result = opwright.fix("op.py", rows, **flags)
+        else:
+            result = opwright.write("ask", rows, candidates=1 + (how == "candidates"), **flags)
+
+    # the probes ask other things
+    paid = [request for request in cheap.requests if request["messages"][0]["content"] in [*"012"]]
+    assert (result.success, model.replies, len(paid)) == (True, [], calls)
+    assert all(len(set(change.after[0]["a"])) == asks for change in result.preview)
 
 
 @pytest.mark.parametrize(

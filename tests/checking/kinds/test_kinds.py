@@ -228,7 +228,7 @@ async def test_a_model_is_asked_about_a_sample_and_each_label_is_a_kind():
     class Labeller:
         calls = 0
 
-        async def answer(self, prompt, system_prompt):
+        async def answer_once(self, prompt, *_):
             self.calls += 1
             return "empty" if not prompt else ("good", "bad")[len(prompt) % 2]
 
