@@ -53,14 +53,14 @@ class Questioner:
         in_doubt = request.set_aside or (check and check.examples_met < len(request.examples))
         if in_doubt and not session.passed and not await self._repaired(session.draft.code):
             return
-        skipped: set[str] = set()
+        skipped: list[Question] = []
         pending: list[Question] = []
         for number in range(1, most + 1):
             if not pending:
                 with self.screen.waiting("looking through the data"):
                     review = await self.session.questions(most + len(skipped))
                 self.screen.say(describe_reach(review), "\nReach: ")
-                pending = [found for found in review.questions if found.kind not in skipped]
+                pending = [q for q in review.questions if not any(map(q.repeats, skipped))]
             if not pending:
                 return
             question, code = pending.pop(0), self.session.draft.code
@@ -68,7 +68,7 @@ class Questioner:
             if outcome == "stop":
                 return
             if outcome == "skipped":
-                skipped.add(question.kind)
+                skipped.append(question)
             elif outcome == "wrong" and not await self._repaired(code):
                 return
             # new code has other kinds, and a stream's rows may speak for several

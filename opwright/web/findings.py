@@ -90,9 +90,8 @@ class Findings:
 
     def take(self, review: Review) -> None:
         """The question on show stays first, since the user may be about to answer it."""
-        skipped = {question.kind for question in self.skipped}
         on_show = self.questions[0].line if self.questions else None
-        fresh = [question for question in review.questions if question.kind not in skipped]
+        fresh = [q for q in review.questions if not any(map(q.repeats, self.skipped))]
         self.questions = sorted(fresh, key=lambda question: question.line != on_show)
         self.review = review
 
@@ -105,4 +104,7 @@ class Findings:
         self.skipped.append(question)
 
     def ask_skipped_again(self) -> None:
-        self.questions, self.skipped = self.questions + self.skipped, []
+        """As this code has them, since some may have been skipped before a repair."""
+        known = self.review.questions if self.review else []
+        self.questions += [q for q in known if any(map(q.repeats, self.skipped))]
+        self.skipped = []

@@ -20,6 +20,7 @@ def with_latest(known: Findings | None, session: Session) -> Findings:
         findings = Findings(draft, result)
         if known:
             findings.earlier = known.draft if known.has_passed else known.earlier
+            findings.skipped = known.skipped
     findings.has_passed |= draft.passed
     reach = draft.check.reach if draft.check else None
     if reach and reach is not findings.review and findings.needs_quick_review:

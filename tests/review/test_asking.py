@@ -93,6 +93,20 @@ def test_a_skipped_kind_stays_unconfirmed():
     assert status == 0 and "1 of 2 kinds" in shown and notes()["examples"] == [EXAMPLE]
 
 
+def test_a_skipped_kind_is_not_asked_again_after_a_repair(model):
+    saved(rows=[*ROWS, {"id": 41, "price": "-3.50"}])
+    model.replies = [fenced(MENDED)]
+    with asking("review", "op.py") as person:
+        first = person.look()
+        second = person.type("s")
+        assert ("-3.50" in first) != ("-3.50" in second)
+        person.type("w")
+        third = person.type("a comma is the decimal mark").rpartition("Question 3")[2]
+        assert third and ("-3.50" in third) == ("-3.50" in second)
+        assert "Question 4" not in person.type("y")
+        assert person.end()[0] == 0
+
+
 def test_a_repair_that_breaks_what_was_confirmed_replaces_nothing(model):
     saved()
     model.fallback = lambda _: fenced(FORGETFUL)

@@ -113,3 +113,18 @@ def test_what_stands_in_for_a_rows_fields_is_neither_shown_nor_asked_for(serve, 
     server.at_rest("flag.py")
     assert notes_of(path)["examples"][1]["output"] == {"share": None}
     assert notes_of(path)["data"] == "../gone.csv"
+
+
+def test_a_skipped_question_stays_skipped_under_new_code_until_it_is_asked_for(serve, folder):
+    jsonl(folder / "people.jsonl", PEOPLE[1:2])
+    server = serve()
+    about = saved(server, folder / "tidy.py", TIDIES, "people.jsonl", target="Tidy the names")
+    server.post("/answer", answer="skip", line="1", **about).raise_for_status()
+    changed = TIDIES.replace(".title()", ".upper() or None")
+    server.post("/edit", code=changed, **about).raise_for_status()
+
+    page = server.at_rest("tidy.py")
+    assert "You skipped 1 question" in text_of(page)
+    about["draft"] = re.search(r'name="draft" value="([^"]+)"', page)[1]
+    server.post("/ask-again", **about).raise_for_status()
+    assert "BOB" in text_of(server.at_rest("tidy.py")).partition("Asked because")[0]

@@ -59,6 +59,10 @@ class Question(BaseModel):
     # in a job, the step that it is about
     step: str | None = None
 
+    def repeats(self, other: "Question") -> bool:
+        """A repair renames the kinds, but one that it has left whole still shows the same row."""
+        return self.kind == other.kind or canonical(self.input) == canonical(other.input)
+
     @model_serializer(mode="wrap")
     def _without_blanks(self, dump: SerializerFunctionWrapHandler) -> Any:
         return {name: value for name, value in dump(self).items() if value or name not in _OPTIONAL}
