@@ -17,7 +17,7 @@ from opwright.store.saved import SavedOperator, open_operator
 
 
 async def check(operator: StrPath, setup: Setup, strict: bool = False) -> Result:
-    """With `strict` it goes through all the data, and is no success while a kind is unconfirmed."""
+    """With `strict` it reviews the data, and is no success while a kind is unconfirmed."""
     saved = open_operator(operator)
     notes, setup = notes_of(saved), setup.with_arguments_of(saved)
     # examples that are given take the place of the saved ones
