@@ -14,7 +14,7 @@ from opwright.models.activity import listener, listening
 from opwright.models.log import logging_to
 from opwright.models.usage import Usage
 from opwright.pipelines.job import JobStep, SavedJob
-from opwright.pipelines.own_words import own_words
+from opwright.pipelines.own_words import own_words, unread_by
 from opwright.pipelines.results import StepInput, StepResult
 from opwright.pipelines.running import Results, StepRunner, passing_runner, table_files
 from opwright.pipelines.wanted import Standing, Wanted
@@ -75,7 +75,8 @@ class Inspection:
         """As if the step were an operator by itself, given the rows that reach it."""
         files = step.files | table_files(step, earlier)
         data = rows.data if rows else None
-        setup = replace(self.setup, data=data, own_words=own_words(step, rows, earlier))
+        words = own_words(step, rows, earlier, unread_by(step, self.setup, self.data))
+        setup = replace(self.setup, data=data, own_words=words)
         return replace(setup, examples=None, options=step.options, files={**files})
 
     def session_for(self, step: JobStep, setup: Setup, **asked: object) -> Session:

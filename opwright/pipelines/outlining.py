@@ -10,11 +10,12 @@ from typing import Any, Literal
 import jinja2
 from pydantic import BaseModel, Field, ValidationError
 
+from opwright.authoring.private import names as private_names
 from opwright.authoring.private.screens import screen_for
 from opwright.authoring.steps import reuse
+from opwright.blocking import in_daemon_thread
 from opwright.code.arguments import takes_argument
 from opwright.code.replies import without_reasoning
-from opwright.data.sampling import Sample
 from opwright.data.summary import describe_fields
 from opwright.errors import InputError, UnusableReplyError
 from opwright.library.ranking import rank
@@ -34,10 +35,8 @@ _TEMPLATE = Path(__file__).with_name("plan.j2")
 
 
 @dataclass(frozen=True)
-class Table:
-    name: str
+class Table(private_names.Table):
     path: Path | None
-    sample: Sample
 
 
 class _Step(BaseModel):
@@ -55,7 +54,11 @@ async def outline(
     job: SavedJob, tables: list[Table], wanted: list[Row], language: str, chat: Chat
 ) -> SavedJob:
     """`job` has the request and no steps. `tables` are its data, and then its side tables."""
-    screen = screen_for(chat, job.target, *(table.name for table in tables))
+    hidden: dict[str, str] = {}
+    if chat.private:
+        hidden = await in_daemon_thread(private_names.names_that_are_data, tables, job.target)
+        private_names.tell_of(hidden)
+    screen = screen_for(chat, job.target, *(table.name for table in tables), hidden=hidden)
     # first, since they name the fields
     tables = [replace(table, sample=screen.sample(table.sample)) for table in tables]
     values = {

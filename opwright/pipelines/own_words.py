@@ -1,11 +1,12 @@
 """A step such as a pivot turns values into field names, which `--private` must not show."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
-from itertools import chain
+from pathlib import Path
 
+from opwright.authoring.private.names import Table, names_that_are_data
 from opwright.authoring.private.screens import PrivateScreen, words_in
 from opwright.commands.setup import Setup
 from opwright.data.readers import read_rows
@@ -22,17 +23,40 @@ from opwright.store.saved import SavedOperator
 # the library's code for chats has these in a module of its own
 _OF_CHATS = "messages role content conversations from value instruction input output tool calls"
 
+Rows = Callable[[], Iterable[Record]]
+
 
 def own_words(
-    step: JobStep, rows: StepInput | None, earlier: Results
+    step: JobStep, rows: StepInput | None, earlier: Results, others: Sequence[Rows] = ()
 ) -> Callable[[], set[str]] | None:
-    """The words that are known to be no values: the user's own field names, and the steps' code."""
-    if not rows or not earlier:
+    """The words that are known to be no values: the user's own field names, and the steps' code.
+
+    `others` are tables that the step does not read, whose values may show a name to be data.
+    """
+    if not rows or not (earlier or others):
         return None
     inputs = {id(given.data): given for given in (rows, *(r.input for r in earlier.values()))}
     data = [given.rows for given in inputs.values() if not given.result]
     before = [result.step for result in earlier.values()]
-    return cache(lambda: _of_code(before) | _of_fields([*before, step], [read() for read in data]))
+    return cache(lambda: _of_code(before) | _of_fields([*before, step], data, others))
+
+
+def unread_by(step: JobStep, setup: Setup, data: StepInput | None) -> list[Rows]:
+    """Of the side tables and the data that the command was given."""
+
+    def records(name: str, path: Path) -> Iterator[Record]:
+        with suppress(InputError):
+            yield from side_table(name, path, setup.options).records()
+
+    files = {name: Path(file) for name, file in setup.files.items() if is_table(Path(file))}
+    unread: list[Rows] = [
+        partial(records, name, path)
+        for name, path in files.items()
+        if path not in step.files.values()
+    ]
+    if isinstance(step.reads, Path) and data and data.can_be_reread:
+        unread.append(data.rows)
+    return unread
 
 
 def as_in_its_jobs(setup: Setup, saved: SavedOperator) -> Setup:
@@ -51,7 +75,7 @@ def _of_jobs(jobs: list[SavedJob]) -> set[str]:
     for job in jobs:
         words |= _of_code([step for step in job.steps if step.operator])
         with suppress(InputError):
-            data = [read_rows(job.to_read(job.own_data))] if job.own_data else []
+            data = [partial(read_rows, job.to_read(job.own_data))] if job.own_data else []
             words |= _of_fields(job.steps, data)
     return words
 
@@ -65,18 +89,21 @@ def _of_code(steps: list[JobStep]) -> set[str]:
     return {word for text in texts for word in words_in(text)}
 
 
-def _of_fields(steps: list[JobStep], data: Iterable[Iterable[Record]]) -> set[str]:
-    samples = map(choose_sample, chain(data, _side_tables(steps)))
-    fields = (field for sample in samples for field in PrivateScreen().sample(sample).fields)
+def _of_fields(steps: list[JobStep], data: Sequence[Rows], others: Sequence[Rows] = ()) -> set[str]:
+    read = [*data, *_side_tables(steps), *others]
+    tables = [Table("", choose_sample(rows()), rows) for rows in read]
+    said = [str(text) for step in steps for text in (step.description, *step.options.values())]
+    screen = PrivateScreen(hidden=names_that_are_data(tables, "\n".join(said)))
+    fields = (field for table in tables for field in screen.sample(table.sample).fields)
     return {word for field in fields for word in words_in(field.path)}
 
 
-def _side_tables(steps: list[JobStep]) -> Iterator[Iterable[Record]]:
+def _side_tables(steps: list[JobStep]) -> Iterator[Rows]:
     """But for the results of steps. The last step's code may not read its own yet."""
     *before, last = steps
     for step in before:
-        yield from (table.records() for table in step.program({}).tables().values())
+        yield from (table.records for table in step.program({}).tables().values())
     own = last.program({}) if last.operator else last
     for name, path in own.files.items():
         if is_table(path):
-            yield side_table(name, path, own.options).records()
+            yield side_table(name, path, own.options).records

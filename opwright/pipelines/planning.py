@@ -179,11 +179,12 @@ class _Planner:
         return job
 
     def _tables(self) -> list[Table]:
-        setup, data = self._setup, self._inspection.required_data().data
-        tables = [Table(DATA, path_of(data), load_sample(data, []))]
+        setup, given = self._setup, self._inspection.required_data()
+        records = given.rows if given.can_be_reread else None
+        tables = [Table(DATA, load_sample(given.data, []), records, path_of(given.data))]
         for name, path in setup.files.items():
             table = side_table(name, Path(path), setup.options)
-            tables.append(Table(name, Path(path), choose_sample(table.records())))
+            tables.append(Table(name, choose_sample(table.records()), table.records, Path(path)))
         return tables
 
     def _with_arguments(self, step: JobStep) -> JobStep:

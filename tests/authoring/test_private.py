@@ -286,6 +286,65 @@ def test_a_field_whose_name_is_plainly_a_value_is_not_named(model):
     assert '"2024"' in model.prompt(0) and not MARK.search(sent(model))
 
 
+# Qxbob is in no sample, and the rows are too many to be held whole
+PEOPLE = [{"name": f"Qxann {n:05}", "about": "word " * 100, "plan_tier": n} for n in range(5000)]
+PEOPLE[-2] = PEOPLE[-2] | {"name": "Qxbob 00000"}
+
+
+@pytest.mark.parametrize("role", ["side table", "data"])
+@pytest.mark.parametrize(
+    "file, text",
+    [
+        ("t.json", '{"Qxann 00001": "sales", "Qxnobody": "legal"}'),
+        ("t.json", '{"Qxnobody": {"age": 3}, "Wyndham": null}'),
+        ("t.csv", " QXBOB 00000,Qxcancer\nQxcy,flu\nQxdi,flu\n"),
+        ("t.csv", "Wyndham,Qxflu\nQxcy,Qxflu\nQxdi,cold\n"),
+        ("t.csv", "qx@wy.org,Wyndham\ncy@wy.org,Lee\ndi@wy.org,Ray\n"),
+        ("t.jsonl", '{"by": {"Qxbob": 1, "Wyndham": 2}, "id": "Qxbob"}\n' * 2),
+    ],
+)
+def test_field_names_that_are_data_are_not_sent(model, capsys, file, text, role):
+    Path(file).write_text(text)
+    people = jsonl(Path("people.jsonl"), PEOPLE if "00000" in text else PEOPLE[:3])
+    data, side = (file, people) if role == "data" else (people, file)
+    model.fallback = lambda _: draft("raise ValueError(row, self.tables['side'][0])")
+    opwright.write("look up", data, files={"side": side}, private=True, max_debug_rounds=1)
+
+    assert len(model.requests) == 2 and not MARK.search(sent(model))
+    assert "plan_tier" in model.prompt(0)
+    assert capsys.readouterr().err.count("look like values") == 1
+
+
+def test_a_lookups_made_up_keys_still_match_the_made_up_rows(model):
+    Path("t.json").write_text('{"Qxann Lee": "sales", "Qxbob Ray": "legal"}')
+    body = "return {'in': self.tables['t'][0][row['name']]}"
+    model.replies = [fenced("def map(self, row):\n    " + body)]
+    result = opwright.write("look up", [{"name": "Qxann Lee"}], files={"t": "t.json"}, private=True)
+    (name,) = re.findall(r'\{"name": "(\w{5} \w{3})"\}', model.prompt(0))
+
+    assert f'such as {{"{name}": ' in model.prompt(0) and not MARK.search(sent(model))
+    assert result.preview[0].after[0]["in"] == "sales"
+
+
+@pytest.mark.parametrize(
+    "text, withheld",
+    [
+        ("Name,email,nps,via,zone\nBob,b@c.org,1,email,x\nname,d@e.org,2,Name,y", []),
+        ("nps,Churn_Reason,via\n1,late,churn_reason\n2,dear,post", []),
+        ("stem,A,B,gold\nwhy,so,no,A\nhow,so,no,B", []),
+        ("cust_id,total,nps\nc1,2,9", []),
+        ("cust_id,total,signup_date,nps,sms\nc1,2,sms,9,y\nc2,3,x,8,n", ["sms"]),
+    ],
+)
+def test_an_ordinary_header_is_sent_though_a_cell_holds_one_of_its_names(model, text, withheld):
+    Path("d.csv").write_text(text)
+    model.replies = [draft("return {'n': len(row)}")]
+    opwright.write("tidy the churn reason", "d.csv", private=True, need_debug=False)
+    names = text.partition("\n")[0].split(",")
+
+    assert [name for name in names if f'- "{name}"' not in model.prompt(0)] == withheld
+
+
 def test_private_rows_are_not_sent_to_this_machine_by_way_of_a_proxy(model, monkeypatch):
     near = {"private": True, "row_model": "small", "row_api_base": model.url}
     model.fallback = str.upper

@@ -28,6 +28,20 @@ def test_a_private_plan_sends_no_value_of_the_data_its_tables_or_the_expected_fi
     assert "mayor" in model.prompt(0) and "qx" not in json.dumps(model.requests).lower()
 
 
+@pytest.mark.parametrize("role", ["side table", "data"])
+def test_a_plan_sends_no_first_row_of_a_file_with_no_header(model, role):
+    Path("t.csv").write_text("Qxville,Qxbob\nLeeds,Ann\nYork,Cy\n")
+    rows = jsonl(Path("rows.jsonl"), ROWS)
+    data, side = ("t.csv", rows) if role == "data" else (rows, "t.csv")
+    steps = [{"does": "Add n", "method": "map", "tables": tables} for tables in ([], ["side"])]
+    model.replies = [outline(*steps)]
+    model.fallback = lambda _: method("map(self, row)", 'return {"n": len(row)}')
+    opwright.plan("Add n twice", data, out="job.yaml", files={"side": side}, private=True)
+
+    assert len(model.requests) == 3 and '"city"' in model.prompt(2)
+    assert "qx" not in json.dumps(model.requests).lower()
+
+
 @pytest.mark.parametrize("command", [opwright.apply, opwright.check])
 def test_a_step_may_not_send_private_rows_to_the_writer(model, command):
     with pytest.raises(opwright.InputError, match="private"):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Container
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +17,7 @@ WITHHELD = "[withheld]"
 _ITEMS, _WHOLE_ROWS = 50, 300
 _LIKE_A_NAME = re.compile(r"(?!.*\d{3})[^\W\d][\w -]{0,60}")
 # an address or a long number, as where rows are keyed by customer
-_LIKE_A_VALUE = re.compile(r"\w@[\w-]+\.\w|\d{9}")
+LIKE_A_VALUE = re.compile(r"\w@[\w-]+\.\w|\d{9}")
 # a small number beside a word only numbers a field, as in part_2
 _WORD = re.compile(r"[^\W\d_]+|\d{3,}|^[\d\W]+$")
 # these are a message's form, without which no code can be written for it
@@ -44,15 +45,15 @@ class Screen:
 class PrivateScreen(Screen):
     """Gives made-up values of the same shapes. Show it a sample first: that names the fields."""
 
-    def __init__(self, own_words: set[str] | None = None) -> None:
-        """With `own_words`, a field's name that holds any other word counts as a value."""
-        self._stand_ins, self._own_words = StandIns(), own_words
+    def __init__(self, own_words: set[str] | None = None, hidden: Container[str] = ()) -> None:
+        """Field names count as values if they are `hidden`, or hold a word beside `own_words`."""
+        self._stand_ins, self._own_words, self._hidden = StandIns(), own_words, hidden
         self._names, self._allowed = set[str](), ""
         self._real, self._made_up = set[str](), set[str]()
 
     def sample(self, sample: Sample) -> Sample:
         fields = self._named_fields(sample)
-        self._names.update(_key_of(field) for field in fields if field.parent)
+        self._names.update(key_of(field) for field in fields if field.parent)
         # a row is in these lists several times, and must look the same in each
         rows = {
             id(row): row for row in (*sample.telling, *sample.rows, *sample.whole[:_WHOLE_ROWS])
@@ -115,21 +116,22 @@ class PrivateScreen(Screen):
         return fields
 
     def _is_named(self, field: Field) -> bool:
-        if not field.parent or self._is_spoken_of(key := _key_of(field)):
+        if not field.parent or self._is_spoken_of(key := key_of(field)):
             return True
+        if key in self._hidden:
+            return False
         if self._own_words is not None and not words_in(key) <= self._own_words:
             return False
-        if field.depth == 1:
-            return not _LIKE_A_VALUE.search(key)
-        times = field.kinds.total()
-        return times > 1 and 2 * times >= field.parent.objects and bool(_LIKE_A_NAME.fullmatch(key))
+        return not LIKE_A_VALUE.search(key) if field.depth == 1 else is_usual(field)
 
     def _is_spoken_of(self, key: str) -> bool:
         return bool(key and re.search(rf"(?<!\w){re.escape(key)}(?!\w)", self._allowed))
 
 
-def screen_for(chat: Chat, *allowed: str, own_words: set[str] | None = None) -> Screen:
-    screen = PrivateScreen(own_words) if chat.private else Screen()
+def screen_for(
+    chat: Chat, *allowed: str, own_words: set[str] | None = None, hidden: Container[str] = ()
+) -> Screen:
+    screen = PrivateScreen(own_words, hidden) if chat.private else Screen()
     for text in allowed:
         screen.allow(text)
     return screen
@@ -146,6 +148,14 @@ def words_in(text: str) -> set[str]:
     return set(_WORD.findall(text.casefold()))
 
 
-def _key_of(field: Field) -> str:
+def is_usual(field: Field) -> bool:
+    """Whether a key within an object recurs, and looks like a field's name."""
+    assert field.parent
+    times = field.kinds.total()
+    recurs = times > 1 and 2 * times >= field.parent.objects
+    return recurs and bool(_LIKE_A_NAME.fullmatch(key_of(field)))
+
+
+def key_of(field: Field) -> str:
     assert field.parent
     return field.path.removeprefix(f"{field.parent.path}." if field.parent.depth else "")

@@ -3,15 +3,23 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
 
 from opwright.authoring.answers import mark_of
 from opwright.authoring.context import Context
+from opwright.authoring.private.names import Table, names_that_are_data, tables_in, tell_of
 from opwright.authoring.private.screens import Screen, screen_for
 from opwright.authoring.request import Request
 from opwright.blocking import in_daemon_thread
 from opwright.data.examples import Example, choices
 from opwright.data.sampling import Sample
+from opwright.models.chat import Chat
 from opwright.operators.contract import Row
+from opwright.storage import stamp
+from opwright.text import digest
+
+# it takes a pass over all the data, so each session keeps its last result, under a key
+_HIDDEN: WeakKeyDictionary[Chat, tuple[str, dict[str, str]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -33,7 +41,11 @@ async def view_of(request: Request, context: Context, code: str = "") -> View:
     typed = await _typed(request, context, sample)
     given = json.dumps([request.options, [e.model_dump() for e in typed]], ensure_ascii=False)
     words = await in_daemon_thread(context.own_words) if context.own_words else None
-    screen = screen_for(context.chat, request.target, given, *request.files, own_words=words)
+    # own words are taken only from names that are no data
+    names = await _names_that_are_data(request, context, sample, typed) if words is None else {}
+    hidden = {name for name in names if f'"{name}"' not in code.replace("'", '"')}
+    allowed = request.target, given, *request.files
+    screen = screen_for(context.chat, *allowed, own_words=words, hidden=hidden)
     # before the code is allowed, which differs from prompt to prompt, so that the rows do not
     made_up = screen.sample(sample)
     screen.allow(code)
@@ -54,6 +66,26 @@ def disguised(example: Example, screen: Screen) -> Example:
     # whether a row is kept is the user's decision, and no value of the data
     wanted = output if isinstance(output, bool) else screen.value(output)
     return Example(input=screen.value(example.input), output=wanted)
+
+
+async def _names_that_are_data(
+    request: Request, context: Context, sample: Sample, typed: list[Example]
+) -> dict[str, str]:
+    fields = {name for example in typed for row in example.rows for name in row}
+    said = "\n".join([request.target, *map(str, request.options.values()), *sorted(fields)])
+
+    def find() -> dict[str, str]:
+        data = Table("the data", sample, context.records)
+        return names_that_are_data([data, *tables_in(request.files, request.options)], said)
+
+    files = request.files, [stamp(path) for path in request.files.values()]
+    key = digest(context.data_key, files, request.options, said)
+    known, hidden = _HIDDEN.get(context.chat, ("", {}))
+    if key != known:
+        told, hidden = hidden, await in_daemon_thread(find)
+        _HIDDEN[context.chat] = key, hidden
+        tell_of({name: table for name, table in hidden.items() if name not in told})
+    return hidden
 
 
 async def _typed(request: Request, context: Context, sample: Sample) -> list[Example]:

@@ -59,4 +59,5 @@ def _profile(request: Request, name: str, as_sql: bool, budget: int, screen: Scr
     subject = f"The table {name} has" if as_sql else f'self.tables["{name}"] is a list of'
     rows = ", ".join(show(row, _ROW_BYTES) for row in sample.telling[:2])
     fields = cut("; ".join(describe_fields(sample, request.target)), max(budget - len(rows), 200))
-    return f"{subject} {count(table.count, 'row')}, such as {rows}. Its fields: {fields}"
+    about = "Its keys are data too" if sample.rows and not fields else f"Its fields: {fields}"
+    return f"{subject} {count(table.count, 'row')}, such as {rows}. {about}"
