@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
+from opwright.checking.wording import leading_fields
 from opwright.data.readers import Record
 from opwright.data.sampling import choose_sample
 from opwright.errors import InputError
@@ -64,7 +65,8 @@ def find_failures(job: Job) -> Failures:
         first_of_each.setdefault(removed.signature, row)
     first = list(first_of_each.values())[:_MAX_FAULTS]
     kept = first + [row for row in _of_varied_shapes(rows) if row not in first]
-    fault = f"{found[0].reason}\nThe failing row: {show(rows[0], 600)}"
+    named = leading_fields(job.steps[found[0].operator].program, "", rows[:1])
+    fault = f"{found[0].reason}\nThe failing row: {show(rows[0], 600, named)}"
     return Failures(kept[:MAX_ROWS_KEPT], fault)
 
 

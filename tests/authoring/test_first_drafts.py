@@ -1,5 +1,6 @@
 """What a first prompt tells the model, and the options and assumptions that its reply gives."""
 
+import re
 import sys
 
 import pytest
@@ -120,6 +121,19 @@ class TestWideRows:
 
         for part in ('The failing row: {"price": "$3"', 'Its input: {"price": "7"', '- "price": '):
             assert part in model.prompt(1)
+
+    def test_so_is_a_private_repair(self, model):
+        data = self.rows("1", "$3")
+        write(
+            model,
+            *[self.AMOUNT] * 2,
+            target=self.TARGET,
+            data=data,
+            private=True,
+            max_debug_rounds=1,
+        )
+
+        assert re.search(r'The failing row[^:]*: \{"price": "\$', model.prompt(1))
 
     def test_narrow_rows_keep_their_order(self, model):
         row = {"id": 1, "note": "word " * 300, "price": "2.5"}

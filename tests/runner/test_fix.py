@@ -222,3 +222,11 @@ def test_a_rare_fault_is_found_among_many_whose_messages_all_differ(op, tmp_path
     failures = find_failures(prepare(op("op", "map", body), data, Settings()))
 
     assert failures.rows[:2] == [{"n": 555}, {"n": 499}]
+
+
+def test_a_wide_failing_row_shows_the_field_that_the_code_reads(op, tmp_path):
+    row = {f"question_{n}": "an answer" for n in range(80)} | {"price": "$3"}
+    operator = op("op", "map", "return {'amount': float(row['price'])}")
+    failures = find_failures(prepare(operator, jsonl(tmp_path / "wide.jsonl", [row]), Settings()))
+
+    assert 'The failing row: {"price": "$3"' in failures.fault

@@ -18,9 +18,11 @@ from opwright.authoring.request import Request
 from opwright.checking.evidence import Evidence, Run
 from opwright.checking.matching import miss
 from opwright.checking.report import Report, examine
+from opwright.checking.wording import leading_fields
 from opwright.code import syntax
 from opwright.data.sampling import choose_sample
 from opwright.errors import InputError, UnusableReplyError
+from opwright.operators.contract import Row
 from opwright.operators.side_tables import reading_options_of
 from opwright.sandbox.side_tables import is_table, side_table
 from opwright.sandbox.worker import Program
@@ -54,13 +56,14 @@ async def fault_to_tell(request: Request, context: Context, view: View, draft: D
                 return told
             shown = example if example in view.request.examples else disguised(example, view.screen)
             gave = "set it aside" if run.fault else f"gave something like {_rows(run, view)}"
-            return f"On {show(shown.input, 500)} it {gave}, not {show(shown.output, 500)}."
+            given = _with_named_fields(shown.input, 500, view, draft.code)
+            return f"On {given} it {gave}, not {show(shown.output, 500)}."
     unwanted = set(map(canonical, request.set_aside))
     for run in real.finished:
         if len(run.before) == 1 and canonical(run.before[0]) in unwanted:
-            row = show(view.screen.value(run.before[0]), 600)
+            row = _with_named_fields(view.screen.value(run.before[0]), 600, view, draft.code)
             return f"Rows like {row} must be set aside. For them, raise RejectRow(reason)."
-    return told or _outcome(real, view)
+    return told or _outcome(real, view, draft.code)
 
 
 async def on_made_up_rows(context: Context, view: View, code: str) -> Report | None:
@@ -129,19 +132,25 @@ def _crashed(run: Run, view: View, code: str) -> str:
     places = [lines[number - 1].strip() for number, *_ in fault.places if 0 < number <= len(lines)]
     where = f" at `{places[-1]}`" if places else ""
     rows = run.before if len(run.before) == 1 else run.before[fault.row : fault.row + 1]
-    row = (
-        f"\nThe failing row has this shape: {show(view.screen.value(rows[0]), 600)}" if rows else ""
-    )
-    return f"On the real data it {what}{where}.{row}"
+    told = f"On the real data it {what}{where}."
+    if not rows:
+        return told
+    row = _with_named_fields(view.screen.value(rows[0]), 600, view, code)
+    return f"{told}\nThe failing row has this shape: {row}"
 
 
-def _outcome(real: Evidence, view: View) -> str:
+def _outcome(real: Evidence, view: View, code: str) -> str:
     lines = [_UNEXPLAINED, "In shape, this is what it made of some:"]
     for run in real.sample[:_ROWS_SHOWN]:
-        given = show(view.screen.value(run.before[:_ROWS_SHOWN]), 400)
+        given = _with_named_fields(view.screen.value(run.before[:_ROWS_SHOWN]), 400, view, code)
         lines.append(f"{given} -> {'set aside' if run.fault else _rows(run, view)}")
     return "\n".join(lines)
 
 
 def _rows(run: Run, view: View) -> str:
     return show(view.screen.value(run.after[:_ROWS_SHOWN]), 500)
+
+
+def _with_named_fields(made_up: Row | list[Row], limit: int, view: View, code: str) -> str:
+    rows = made_up if isinstance(made_up, list) else [made_up]
+    return show(made_up, limit, leading_fields(Program(code), view.request.target, rows))

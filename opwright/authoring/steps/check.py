@@ -9,6 +9,7 @@ from opwright.authoring.request import Request
 from opwright.checking.evidence import Evidence
 from opwright.checking.matching import miss
 from opwright.checking.report import Report, examine
+from opwright.checking.wording import leading_fields
 from opwright.code import fields, syntax
 from opwright.sandbox.preflight import require_sandbox
 from opwright.storage import stamp
@@ -134,8 +135,10 @@ def _held_to_setting_aside(draft: Draft, request: Request) -> Draft:
     evidence = draft.check.evidence if draft.check else None
     for run in evidence.finished if evidence else []:
         if len(run.before) == 1 and canonical(run.before[0]) in wanted:
+            first = leading_fields(request.program(draft.code), request.target, run.before)
+            row = show(run.before[0], 600, first)
             reason = (
-                f"This row and others like it must be set aside: {show(run.before[0], 600)}. "
+                f"This row and others like it must be set aside: {row}. "
                 "For them, raise RejectRow(reason)."
             )
             return rejected(draft, reason, proved=True)
