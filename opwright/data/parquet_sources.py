@@ -25,7 +25,13 @@ class Sources:
         # of the data itself
         self.own = self._common_fields([file for file in inputs if not file.is_side_table])
         sides = self._common_fields([file for file in inputs if file.is_side_table])
-        self.fields = sides | self.own
+        # what a join calls a side table's column whose name the data has too
+        clashing = {f"other_{name}": name for name in sides.keys() & self.own.keys()}
+        self._renamed = {
+            new: name for new, name in clashing.items() if new not in sides and new not in self.own
+        }
+        renamed = {new: sides[name].with_name(new) for new, name in self._renamed.items()}
+        self.fields = renamed | sides | self.own
 
     def _common_fields(self, files: list[DataFile]) -> dict[str, pa.Field]:
         found: dict[str, list[pa.Field]] = {}
@@ -61,10 +67,10 @@ class Sources:
         if not (pa.types.is_dictionary(type) and is_text(type.value_type)):
             return None
         found: dict[str, int] = {}
-        for file in self._having(name):
+        for file, column in self._having(name):
             with open_parquet(file) as opened:
-                for batch in opened.iter_batches(columns=[name], use_threads=False):
-                    for text in batch[name].cast(type).dictionary.to_pylist():
+                for batch in opened.iter_batches(columns=[column], use_threads=False):
+                    for text in batch[column].cast(type).dictionary.to_pylist():
                         found.setdefault(text, len(found))
                     if len(found) > min(_MAX_CATEGORIES, 1 << type.index_type.bit_width - 1):
                         return None
@@ -72,8 +78,8 @@ class Sources:
 
     def strike_off(self, name: str, hashes: list[set[int]]) -> None:
         """Take from each set the values that the column holds, reading no further than needed."""
-        for file in self._having(name):
-            for item in (item for batch in read_batches(file, [name]) for item in batch.items()):
+        for file, column in self._having(name):
+            for item in (item for batch in read_batches(file, [column]) for item in batch.items()):
                 if not any(hashes):
                     return
                 if isinstance(item, Record):
@@ -81,9 +87,11 @@ class Sources:
                     for waiting in hashes:
                         waiting -= met
 
-    def _having(self, name: str) -> list[DataFile]:
-        files = (file for file, schema in self._schemas.items() if name in schema.names)
-        return [file for file in files if not (file.is_side_table and name in self.own)]
+    def _having(self, name: str) -> list[tuple[DataFile, str]]:
+        """Each file, with the column's name in it."""
+        column, in_side_table = self._renamed.get(name, name), name not in self.own
+        files = (file for file, schema in self._schemas.items() if column in schema.names)
+        return [(file, column) for file in files if file.is_side_table == in_side_table]
 
 
 def _common(fields: list[pa.Field]) -> pa.Field:

@@ -2,9 +2,13 @@
 
 import subprocess
 import sys
+from datetime import datetime
+from decimal import Decimal
 from pathlib import Path
 
 import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import opwright
@@ -108,3 +112,35 @@ def test_an_export_runs_without_the_file_or_opwright(cli, source, expected):
 
     assert "holds a copy of the rows of customers" in done.out
     assert "opwright import" not in body and rows_in("out.jsonl") == expected
+
+
+def test_a_join_keeps_the_values_of_a_field_that_both_tables_have():
+    data = save("in.jsonl", [{"id": n, "code": "x", "qty": 1.5} for n in (1, 2, 3, 4)])
+    theirs = [(7, 3), ("A7", 2.5), (True, 9007199254740993)]
+    other = [{"id": n, "code": code, "qty": qty} for n, (code, qty) in enumerate(theirs, 1)]
+    opwright.apply("join_tables", data, "out.jsonl", files={"other": save("other.jsonl", other)})
+
+    found = [(row["other_code"], row["other_qty"]) for row in rows_in("out.jsonl")]
+    assert repr(found) == repr([*theirs, (None, None)])
+
+
+def test_a_renamed_field_of_another_row_keeps_its_value(queried):
+    sql = "select a.*, b.x as next from rows a join rows b on a.id + 1 = b.id order by a.id"
+    lines = ['{"id":1,"x":1.50}', '{"id":2,"x":2}', '{"id":3,"x":3.10}']
+
+    assert queried(sql, lines) == ['{"id":1,"x":1.50,"next":2}', '{"id":2,"x":2,"next":3.10}']
+
+
+def test_a_join_keeps_the_types_of_a_column_that_both_tables_have():
+    theirs = {
+        "at": pa.array([datetime(2020, 1, 1, 5)], pa.timestamp("ms")),
+        "amount": pa.array([Decimal("1.50")], pa.decimal128(9, 2)),
+        "blob": pa.array([b"\x01\x02"]),
+        "share": pa.array([0.1], pa.float32()),
+    }
+    pq.write_table(pa.table({"id": [1], **theirs}), "other.parquet")
+    pq.write_table(pa.table({"id": [1], **dict.fromkeys(theirs, ["ours"])}), "in.parquet")
+    opwright.apply("join_tables", "in.parquet", "out.parquet", files={"other": "other.parquet"})
+
+    renamed = pa.table({f"other_{name}": values for name, values in theirs.items()})
+    assert pq.read_table("out.parquet").select(renamed.column_names) == renamed

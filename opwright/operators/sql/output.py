@@ -5,12 +5,13 @@ lost any of those, each row of the result is traced to a row of the table, whose
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from opwright.operators.contract import ContractError
 from opwright.operators.sql.database import Database
+from opwright.operators.sql.renaming import renamed_columns
 from opwright.operators.sql.tables import Layout, Table, sql_name, sql_text
 
 RESULT = "opwright result"
@@ -25,8 +26,8 @@ class Origin(NamedTuple):
     # SQL for the rowid in that table, and the joins that it needs
     rowid: str
     joins: str
-    # None where the query gave rowids, which stand for whole rows
-    fields: list[str] | None
+    # by their names in the result. None where the query gave rowids, which stand for whole rows
+    fields: dict[str, str] | None
     # the result has all the table's fields, so one that a row lacked may stay absent
     is_whole: bool = False
 
@@ -107,11 +108,14 @@ def _with_origins(database: Database, query: str) -> tuple[str, list[Origin]]:
     for table in tables:
         if table.is_exact:
             continue
-        if fields := _carried(database, table, unclaimed):
-            is_whole = table.name == "rows" and set(table.columns.values()) <= set(types)
-            origins.append(_traced(database, table, fields, len(origins), is_whole))
-            for field in fields:
-                del unclaimed[table.columns[field]]
+        same = {column: field for field, column in table.columns.items()}
+        # renamed ones may be of another row, as when a table is joined with itself
+        for wanted in (same, *renamed_columns(database, query, table)):
+            if fields := _carried(database, table, wanted, unclaimed):
+                is_whole = wanted is same and table.name == "rows" and set(same) <= set(types)
+                origins.append(_traced(database, table, fields, len(origins), is_whole))
+                for column in fields:
+                    del unclaimed[column]
     return result, origins
 
 
@@ -172,38 +176,40 @@ def _wrote_file(
     return True
 
 
-def _carried(database: Database, table: Table, types: dict[str, str]) -> list[str]:
-    """The table's fields that the result has too, and with no value of its own."""
-    own, fields = database.types_of(sql_name(table.name)), []
-    for field, column in table.columns.items():
-        if types.get(column) != own[column]:
+def _carried(
+    database: Database, table: Table, wanted: dict[str, str], types: dict[str, str]
+) -> dict[str, str]:
+    """Of the table's fields by the result's columns, those that have no value of their own."""
+    own, fields = database.types_of(sql_name(table.name)), {}
+    for column, field in wanted.items():
+        if types.get(column) != own[table.columns[field]]:
             continue
-        name = sql_name(column)
+        ours, theirs = sql_name(column), sql_name(table.columns[field])
         if not database.run(
             f"select 1 from {sql_name(RESULT)} r anti join {sql_name(table.name)} t"
-            f" on hash(r.{name}) = hash(t.{name}) where r.{name} is not null limit 1"
+            f" on hash(r.{ours}) = hash(t.{theirs}) where r.{ours} is not null limit 1"
         ):
-            fields.append(field)
+            fields[column] = field
     return fields
 
 
 def _traced(
-    database: Database, table: Table, fields: list[str], number: int, is_whole: bool
+    database: Database, table: Table, fields: dict[str, str], number: int, is_whole: bool
 ) -> Origin:
     """Of rows that SQL cannot tell apart, such as 7 and "7", each is taken in its turn."""
-    columns = ", ".join(sql_name(table.columns[field]) for field in fields)
 
-    def keyed(source: str) -> str:
-        keys = (
-            f"select rowid as id, md5_number(json_array({columns})) as key from {sql_name(source)}"
-        )
+    def keyed(source: str, columns: Iterable[str]) -> str:
+        key = f"md5_number(json_array({', '.join(map(sql_name, columns))}))"
+        keys = f"select rowid as id, {key} as key from {sql_name(source)}"
         return f"select *, row_number() over (partition by key order by id) as turn from ({keys})"
 
+    ours = keyed(RESULT, fields)
+    theirs = keyed(table.name, (table.columns[field] for field in fields.values()))
     found = f"origins_{number}"
     database.run(
         f"create table {sql_name('opwright ' + found)} as"
-        f" with theirs as materialized ({keyed(table.name)})"
-        f" select ours.id, coalesce(same.id, earliest.id) as origin from ({keyed(RESULT)}) ours"
+        f" with theirs as materialized ({theirs})"
+        f" select ours.id, coalesce(same.id, earliest.id) as origin from ({ours}) ours"
         " left join theirs same on same.key = ours.key and same.turn = ours.turn"
         " left join (from theirs where turn = 1) earliest on earliest.key = ours.key"
     )
@@ -224,11 +230,12 @@ def _restored(line: bytes, origins: list[Origin]) -> bytes:
         original = json_texts(origin.table.line(int(rowid)))
         if origin.fields is None:
             whole = original
-        for field in origin.fields or ():
+        for column, field in (origin.fields or {}).items():
+            name = field if column == origin.table.columns[field] else column
             if field in original:
-                made[field] = original[field]
+                made[name] = original[field]
             elif origin.is_whole:
-                del made[field]
+                del made[name]
     return msgspec.json.encode(whole | made) + b"\n"
 
 
