@@ -60,7 +60,7 @@ def mask(whole: Any, finders: Mapping[str, Finder], field: str = "") -> tuple[An
             named = value if key.lower() in ("name", "key") else ""
         if is_text and is_json(value):
             return edit_json(value, in_json, everything=True)
-        label = re.sub(r"[^a-zA-Z\u4e00-\u9fff]+", " ", key[-60:])
+        label = re.sub(r"[\W\d_]+", " ", key[-60:]).strip()
         opening = "'" if '"' in value else '"'
         return masked(value, f'"{label}": {opening if is_text else ""}', quote="")
 

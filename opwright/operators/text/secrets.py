@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import regex
 
-from opwright.operators.text.stated_passwords import find_stated_passwords
+from opwright.operators.text.stated_passwords import STAND_IN, find_stated_passwords
 
 _PRIVATE_KEY = re.compile(
     r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
@@ -31,26 +31,45 @@ _PLACED = re.compile(
     r"|\bcurl [^\n]{0,200}?(?:-u|--user) [\"']?[^\s:]{1,100}:([^\s\"']{1,200})"
     r"|\bmysql\w* [^\n]{0,100}?(?<= )-p[\"']?([^\s\"']{1,200})"
 )
+# after a label, these say which secret it is
+_WHICH = (
+    r"access|key|base|secret|token|value|plain|text|raw|confirm(?:ation)?|again|repeat|verify"
+    r"|old|new|current|prod(?:uction)?|dev|test|stag(?:e|ing)|live|local|qa|admin|root|db"
+)
+# and these that the value only tells something about it
+_ABOUT_IT = re.compile(
+    r"(?:file|path|dir|ur[il]|endpoint|host|name|id|arn|ref|env|var|field|header|param|label|type"
+    r"|len|length|size|min|max|count|limit|policy|rule|regex|pattern|format|char|hint|prompt|error"
+    r"|message|msg|hash|hasher|encoder|encoding|algo|algorithm|method|scheme|mode|version|prefix"
+    r"|ttl|age|timeout|lifetime|expiry|expire|expiration|at|date|time|input|class|manager)s?"
+)
 _LABEL = regex.compile(
     r"(?i)(?:(?P<password>pass(?:wor[dt]|wd|phrase)|pwd|_pass|contraseña|mot de passe|senha"
     r"|identified by|пароль|密码|密碼|パスワード|비밀번호)"
     r"|(?P<code>\b(?:cv[vc]2?|pin(?: code)?|passcode|security code))"
-    r"|(?P<secret>secret|(?:api|access|secret|private|account)[ _-]?key|token|密钥)"
+    r"|(?P<secret>secret|token|密钥"
+    r"|(?:api|access|private|account|app|auth|master|signing|encryption)[ _-]?key)"
     r"|key|auth|credentials?|sess(?:ion)?_?id|session|\bsig|(?P<short>\bpass))"
-    r"(?P<more>(?:[_-][a-z\d]{1,12}){1,2}|\d)?"
+    r"(?P<more>(?:[_-][a-z\d]{1,14}|(?-i:(?<=[a-z])[A-Z][a-z]{1,14})){1,3}|\d"
+    rf"|(?: [a-z]{{1,14}}){{1,3}}(?=\": )|(?: \(?(?:{_WHICH})\)?){{1,2}}(?=\**:| is ))?"
     r"(?P<sign>\\?[\"'`*\]]{0,3}(?:: ?str(?:ing)?(?= ?=))? {0,20}(?:[:：]=?|=>?)(?:\*\*)? {0,20}"
     r"(?:\r?\n(?=\S{1,100}(?<!:)(?:[\r\n]|\Z)))?|\s{1,20}value: "
-    r"|(?: for [\w .-]{1,30}?)? is:? |是[:：]?|>| )"
+    r"|(?: for [\w .-]{1,30}?)? is:? |是[:：]?|>| |(?P<comma>[\"'], ?(?=[\"'])))"
 )
 _GIVEN = re.compile(
-    r"""\\"([^"\n\\]{1,500})|"((?:[^"\n\\]|\\.){1,500})|'([^'\n]{1,500})(?:'|\Z)"""
+    r"""\\"([^"\n\\]{1,500})|[bru]?"((?:[^"\n\\]|\\.){1,500})|[bru]?'([^'\n]{1,500})(?:'|\Z)"""
     r"|`([^`\n]{1,500})`"
-    r"|(?P<bare>(?:[!#-%(-+\--:=-\[\]-_a-~À-ӿ]|[&,](?=\w)(?!\w{1,30}[=:])){3,500})"
+    r"|(?P<bare>(?:[!#-%(-+\--:=-\[\]-_a-~À-ӿ]|(?:&(?=[^\s&])|,(?=\w))(?!\w{1,30}[=:])){3,500})"
 )
 _NO_SECRET = re.compile(
-    r"(?i)[<{\[%].*|\$(?:[{(].*|[a-z_]+|\d)|\*+|x+|\.+|your[_ -].*|[a-z_.]+[(\[].*"
-    r"|[a-z_]+(?:\.[a-z_]+)+|null|none|nil|true|false|str|string|text|required|optional|password"
+    rf"(?i){STAND_IN}|\$\d|\*+|x+|\.+|your[_ -].*"
+    r"|(?=.*(?:pass|pwd|secret|key|token|env))[a-z_]+(?:\.[a-z_]+)+"
+    r"|null|none|nil|true|false|str|string|text|required|optional|password"
 )
+_CALL_OR_INDEX = re.compile(r"[a-zA-Z_][\w.:]*[(\[][\w.,:=/*$()\[\]-]*")
+_VARIABLE = re.compile(r"[a-zA-Z_]+(?:\.[a-zA-Z_]+)+|[A-Z]+(?:_[A-Z]+)+")
+# a call whose first argument is the label, as in define('DB_PASSWORD', ...)
+_OPEN_CALL = re.compile(r"(\w+)\( ?[\"'](?:\w[\w.-]*)?$")
 
 
 def find_private_keys(text: str) -> Iterator[tuple[int, int]]:
@@ -75,6 +94,11 @@ def find_secrets(text: str) -> Iterator[tuple[int, int]]:
 def _fits_label(value: str, label: regex.Match[str], given: re.Match[str]) -> bool:
     """The less sure the label is, the more the value must look like a secret."""
     text, sign = label.string, label["sign"]
+    # as in a shell or a .env file, where a value needs no quotes
+    is_setting = sign == "=" and label[0].isupper()
+    is_code = _CALL_OR_INDEX.fullmatch(value) or (_VARIABLE.fullmatch(value) and not is_setting)
+    if given["bare"] and is_code:
+        return False
     if label["code"]:
         # a chip has pins too
         is_sure = sign != " " or label["code"].isupper()
@@ -82,22 +106,42 @@ def _fits_label(value: str, label: regex.Match[str], given: re.Match[str]) -> bo
     if label["password"] and sign.endswith((" is ", "是")) and not label["more"] and given["bare"]:
         # find_stated_passwords reads the sentence
         return False
-    before = text[max(label.start() - 20, 0) : label.start()]
+    before = text[max(label.start() - 60, 0) : label.start()]
     is_flag = sign == " " and bool(re.search(r"(?:^|\s)--[\w-]*$", before)) and value[0] != "-"
     is_element = sign == ">" and text.startswith("</", given.end())
     is_sql = sign == " " and label[0].isupper() and not given["bare"]
-    is_named = (label["password"] or label["secret"]) and not label["more"]
     if label["short"] and sign in (": ", "=") and not label["more"]:
         return bool(re.search(r"[a-zA-Z]", value) and re.search(r"\d", value))
+    more = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", label["more"] or "")]
+    is_named = (label["password"] or label["secret"]) and not any(map(_ABOUT_IT.fullmatch, more))
     if not is_named or (sign in (" ", ">") and not (is_flag or is_element or is_sql)):
         return _looks_random(value)
+    # a text has tokens too, and a story has secrets
+    is_key = not re.match(r"(?i)token|secret\W", label[0]) or label[0].isupper()
+    if label["comma"]:
+        call = _OPEN_CALL.search(before)
+        if not (call and label[0].isupper() and re.search(r"(?i)define|env|[gs]et|put", call[1])):
+            return bool(call) and (_looks_random(value) or is_key and _is_made_up(value))
+    if not all(re.fullmatch(_WHICH, word) for word in more):
+        return _looks_random(value) or (is_key and _is_made_up(value))
     # in prose and code, a plain word after "token:" is seldom one
     is_word = bool(re.fullmatch(r"[A-Z]?[a-z_ ]*(?:Token|Password|Secret|Key)?", value))
     if not label["password"]:
-        return not is_word and len(value) >= 6
+        is_literal = is_key and value.isalpha() and (is_setting or not given["bare"])
+        is_token = label["secret"].lower() == "token"
+        return len(value) >= 6 and (not is_word or (is_literal and not is_token))
+    if is_word and more and given["bare"] and not is_setting:
+        return False
     ends_line = text[given.end() : given.end() + 1] in "\r\n" and value == given[0]
     is_set = not given["bare"] or sign in ("=", " ", ">") or (sign == ": " and ends_line)
     return is_set or not is_word
+
+
+def _is_made_up(value: str) -> bool:
+    """Letters with digits or symbols, that are no path, address, sentence or field's name."""
+    is_other = re.search(r"\s|^[.~]?/|://|^(?:new_|old_)?password\d$|^[a-z\d]+_[a-z\d_]+$", value)
+    is_mixed = re.search(r"[a-zA-Z]{2}", value) and re.search(r"[\d!@#$%^&*]", value)
+    return len(value) >= 6 and bool(is_mixed) and not is_other
 
 
 def _looks_random(value: str) -> bool:

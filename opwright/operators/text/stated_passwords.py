@@ -74,8 +74,13 @@ _TELLS_HOW = re.compile(r"(?i)[ -](?:hashed|encoded|encrypted|protected)\b|'s |ä
 # a variable in an object's literal, as in `password: hashedPassword,`
 _PASSED_ON = re.compile(r"[a-z]+(?:[A-Z][a-z]+)*Password(?:,[\r\n]|,\Z|, \w+:| ?})")
 _CLAUSE_ENDS = re.compile(r"(?i)[.!,;)]|\s*\Z| *[\r\n]| (?:and|but|please|thanks)\b| \w+:")
+# what stands in for a value, such as ${KEY}, <password> or %s. Its closing mark may be cut off
+STAND_IN = (
+    r"[<{]%.*|[$#]\{[^!@#^&+]*|[$%]\([\w ./|<\"'$-]*(?:\)s?)?|%[a-z]|%\w+%|\$[a-z_]+"
+    r"|[<{\[](?:[^!#^&+>}\]]*[>}\]][^!@#^&+]*|[^\d!@#^&+]*\d*|[a-z\d]*_\w*)"
+)
 _NO_VALUE = re.compile(
-    r"(?i)[<{\[%].*|[(*/-]\D*|\$(?:[{(].*|[a-z_]+)|x+|\.+|\w+://.*|[\w.]+[(\[].*|[a-z_]+(?:[./_][a-z_]+)+"
+    rf"(?i){STAND_IN}|[(*/-]\D*|x+|\.+|\w+://.*|[\w.]+[(\[].*|[a-z_]+(?:[./_][a-z_]+)+"
     r"|str|string|text|pwd|pw|passw(?:or)?d|\d\d?-\d{1,3}|\d{1,3}(?:\+|-[a-z]+)"
 )
 
