@@ -31,8 +31,6 @@ NO_VALUES = (
     "No value of your data does."
 )
 _RAISE_LIMIT = "Raise the token limit (max_tokens), or use a model that reasons less."
-# a shorter key is a stand-in like EMPTY or ollama, which an honest reply may well contain
-_SHORTEST_REAL_KEY = 20
 
 Parameters = Callable[[], Awaitable[dict[str, Any]]]
 
@@ -181,7 +179,7 @@ class Chat:
             response = await transport.request(parameters, model, self._remedy, self.meter)
             choice, usage = next(iter(response.body.choices or ()), None), response.usage
             text = _text_of(choice, messages[-1]["content"])
-            text = encodable(redact(text, parameters, _SHORTEST_REAL_KEY))
+            text = encodable(redact(text, parameters, in_a_reply=True))
             self._usage += usage
             listener.get().exchange(Exchange(model, messages, text, usage, response.seconds))
             ending = ending_of(choice, usage, parameters)

@@ -21,8 +21,15 @@ _SECRET_OPTION = re.compile(r"_key|secret|password|headers|credentials|(?<!_per)
 # these hold further options, under the service's own names
 _NESTED_OPTIONS = ("extra_body", "extra_query")
 _NESTED_SECRET = re.compile(r"^(key|token|code|sig|auth.*)$|apikey|-(key|token)$", re.I)
-# an honest reply may well hold the value of such a header
-_PUBLIC_HEADER = re.compile(r"(referer|title|user-agent|content-type|accept|beta|version)$", re.I)
+# an honest reply may well hold the value of such a header or option
+_PUBLIC = re.compile(
+    r"(referer|title|user-agent|content-type|accept|beta|version|(cache|idempotency).key"
+    r"|^(bos|eos|pad)_token)$",
+    re.I,
+)
+_CREDENTIAL = re.compile(r"(key|token|auth|authorization|cookie)$|secret|password|credential", re.I)
+# as a label is written, and no key that a service hands out
+_PLAIN_WORDS = re.compile(r"(([A-Z]?[a-z]{1,15}|[A-Z]{1,5}|v?\d{1,4})([\W_]+|$))+")
 
 
 @dataclass(frozen=True)
@@ -178,17 +185,16 @@ def without_secrets(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if not _SECRET_OPTION.search(name)}
 
 
-def secrets_of(parameters: dict[str, Any]) -> Iterator[str]:
-    """Each text among litellm's arguments that may be a key, and each part that may be quoted."""
-    address = urlsplit(str(parameters.get("api_base") or ""))
-    yield from (address.password or "", unquote(address.password or ""), address.query)
-    yield from (value for name, value in parse_qsl(address.query) if _is_nested_secret(name))
-    for name, value in parameters.items():
-        if _SECRET_OPTION.search(name):
-            yield from _secret_texts(value)
-        elif name in _NESTED_OPTIONS and isinstance(value, dict):
-            for inner in filter(_is_nested_secret, value):
-                yield from _secret_texts(value[inner])
+def secrets_of(parameters: dict[str, Any], in_a_reply: bool = False) -> Iterator[str]:
+    """Each text among litellm's arguments that may be a key, and each part that may be quoted.
+
+    A reply becomes data, so there plain words are a key only if their name says so.
+    """
+    for name, text in _possible_keys(parameters):
+        if not in_a_reply or _CREDENTIAL.search(name) or not _PLAIN_WORDS.fullmatch(text):
+            yield from (text, repr(text)[1:-1])
+            # without a scheme, such as Bearer
+            yield text.rpartition(" ")[2]
 
 
 def may_get_providers_key(provider: str, api_base: str, set_base: str) -> bool:
@@ -225,15 +231,31 @@ def _is_nested_secret(name: str) -> bool:
     return bool(_SECRET_OPTION.search(name) or _NESTED_SECRET.search(name))
 
 
-def _secret_texts(value: object) -> Iterator[str]:
+def _possible_keys(parameters: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """Each with its name."""
+    address = urlsplit(str(parameters.get("api_base") or ""))
+    yield from _texts("password", [address.password, unquote(address.password or "")])
+    yield "query", address.query
+    yield from (pair for pair in parse_qsl(address.query) if _is_nested_secret(pair[0]))
+    for name, value in parameters.items():
+        if _SECRET_OPTION.search(name):
+            yield from _texts(name, value)
+        elif name in _NESTED_OPTIONS and isinstance(value, dict):
+            for inner in filter(_is_nested_secret, value):
+                yield from _texts(inner, value[inner])
+
+
+def _texts(name: str, value: object) -> Iterator[tuple[str, str]]:
+    if _PUBLIC.search(name):
+        return
     if isinstance(value, dict):
-        value = [item for name, item in value.items() if not _PUBLIC_HEADER.search(name)]
-    if isinstance(value, list | tuple):
+        for inner, item in value.items():
+            yield from _texts(inner, item)
+    elif isinstance(value, list | tuple):
         for item in value:
-            yield from _secret_texts(item)
+            yield from _texts(name, item)
     elif isinstance(value, str):
-        # the last is without a scheme, such as Bearer
-        yield from (value, repr(value)[1:-1], value.rpartition(" ")[2])
+        yield name, value
 
 
 def _first(*choices: tuple[str | None, str]) -> tuple[str, str]:

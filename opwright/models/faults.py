@@ -137,10 +137,12 @@ def fault_of(error: Exception, parameters: dict[str, Any]) -> Fault:
     return Fault(kind, status, cut(said, 400), asked_wait(error, text))
 
 
-def redact(text: str, parameters: dict[str, Any], shortest: int = 5) -> str:
+def redact(text: str, parameters: dict[str, Any], in_a_reply: bool = False) -> str:
     """Servers echo keys in their errors."""
+    # a short key is a stand-in like EMPTY or ollama, which an honest reply may well contain
+    shortest = 20 if in_a_reply else 5
     # the longest first, since one may be the start of another
-    for secret in sorted(secrets_of(parameters), key=len, reverse=True):
+    for secret in sorted(secrets_of(parameters, in_a_reply), key=len, reverse=True):
         if len(secret) >= shortest:
             text = text.replace(secret, "[hidden]")
     return text

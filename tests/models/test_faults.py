@@ -136,6 +136,26 @@ def test_a_key_in_an_option_reaches_no_file_when_the_service_quotes_it(model, op
         assert f"[hidden] from {SITE}" in text and "AAAA" not in text
 
 
+LABEL = "customer-support-tickets"
+
+
+@pytest.mark.parametrize(
+    "options, kept",
+    [
+        ({"prompt_cache_key": LABEL}, True),
+        ({"extra_body": {"prompt_cache_key": LABEL, "author": LABEL}}, True),
+        ({"extra_headers": {"X-Project": LABEL, "Idempotency-Key": LABEL}}, True),
+        ({"extra_headers": {"X-Gateway-Key": LABEL}}, False),
+    ],
+)
+def test_a_label_in_an_option_stays_in_a_reply(model, options, kept):
+    model.fallback = lambda _: LABEL
+    Path("op.py").write_text(operator("map", 'return {"a": self.llm_serving.generate("q")}'))
+    opwright.apply("op.py", [{"n": 1}], "out.jsonl", model_options=options)
+
+    assert f'"{LABEL if kept else "[hidden]"}"' in Path("out.jsonl").read_text()
+
+
 def test_a_server_that_is_down_says_what_to_set(cli, no_waiting):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
