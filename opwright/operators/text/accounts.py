@@ -26,9 +26,15 @@ _IBAN = re.compile(
 )
 _ACCOUNT = re.compile(r"(?<!\d)\d(?:[ -]?\d){5,21}(?![.,]?\d)")
 _ACCOUNT_LABEL = re.compile(
-    r"(?:\b(?:account|acct|a/c|routing|aba|sort code|bsb|konto(?:nummer)?)|账号|账户|帐号)"
-    r"(?: ?(?:number|no|num|nr)-?)?(?: is| was|是|为)?[ .:：=#\"']*$"
+    r"(?:\b(?:(?<!\binto )account|acct|a/c|(?:acc|acnt|ac)(?=\.? ?(?:n[our]|#))|routing|aba"
+    r"|sort code|bsb|konto(?:nummer)?)|账号|账户|帐号)"
+    r"(?P<number>[ .-]{0,2}(?:numbers?|nos?|num|nr|nbr|#)\.?)?(?: ?\([^()]{1,30}\))?"
+    # whose it is, or where: "at Chase is"
+    r"(?P<which> (?:at|with|for|of|in|on|from|to|i|we|you)(?: [^\s\d,;:]{1,20}){1,5}?"
+    r"(?: is| was|:| [-–—]))?"
+    r"(?:'s| is| was| are| will be| ending(?: in)?|是|为)?[ .:：=#\"'`>–—-]*$"
 )
+_NO_ACCOUNT = re.compile(r"(?:19|20)\d\d-[01]\d-[0-3]\d")
 _IDENTITY = re.compile(r"(?<![\d-])(?:\d{17}[\dXx]|\d{3}([- ]?)\d\d\1\d{4})(?!-?\d)")
 
 
@@ -75,8 +81,10 @@ def _iban_length(number: str) -> int:
 
 def find_accounts(text: str) -> Iterator[tuple[int, int]]:
     for found in _ACCOUNT.finditer(text):
-        is_labelled = _ACCOUNT_LABEL.search(label_before(text, found.start()))
-        if is_labelled and _stands_apart(text, *found.span()):
+        label = _ACCOUNT_LABEL.search(label_before(text, found.start(), reach=80))
+        # "my account at Chase is 150000" gives what it holds
+        is_labelled = label and (label["number"] or not label["which"] or len(found[0]) > 7)
+        if is_labelled and not _NO_ACCOUNT.match(found[0]) and _stands_apart(text, *found.span()):
             yield found.span()
 
 

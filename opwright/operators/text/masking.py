@@ -96,9 +96,9 @@ def added(earlier: Any, counts: dict[str, int]) -> dict[str, int]:
     return earlier | {kind: (earlier.get(kind) or 0) + count for kind, count in counts.items()}
 
 
-def label_before(text: str, start: int) -> str:
+def label_before(text: str, start: int, reach: int = 40) -> str:
     """The last words on the line before a value, in lower case. userPhone gives "user phone"."""
-    before = text[max(start - 40, 0) : start].rstrip().rpartition("\n")[2]
+    before = text[max(start - reach, 0) : start].rstrip().rpartition("\n")[2]
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[_*|]", " ", before).lower()
 
 
