@@ -65,6 +65,33 @@ _PHONE_SHAPE = re.compile(
     r"|[2-9]\d\d - \d{3} - \d{4}|1[38]00 \d{3} \d{3}"
     r"|(?:\d[ -]?)?\(\d{2,5}\)[ -]?\d{2,5}(?:[ .-]?\d{2,4}){1,3}"
 )
+# the rest of a DOI, or of another name with dots
+_IN_A_CITATION = re.compile(r"(?:\b10\.\d{4,9}/\S*|/[a-z]+\.[a-z]+\.)\Z")
+_RESULT_BEFORE = re.compile(
+    r"(?:(?:\b\d+!?|\)) ?(?:[=×÷^≈*]|\\times)|\w [*×÷%+]|\b(?:return(?:s|ed)?|equals|modulo)"
+    r"|\b(?:answer|result|output|sum|product|(?-i:max|min)|size|count)(?: is)?[*:]*)\s*\Z",
+    re.IGNORECASE,
+)
+_SUM_OR_UNIT_AFTER = re.compile(
+    r" ?(?:[*×÷^]|\\times) ?\d| [+=] \d| (?:bytes|bits|times|ways|(?:milli|nano)?seconds)\b"
+)
+_ABOUT_REACHING = re.compile(
+    r"\b(?:(?:tele|cell)?phon(?:e[sd]?|ing)|mobile|whatsapp|sms|fax|voicemail|dial\w*|hotline"
+    r"|helpline|contact\w*|e-?mail|in touch|hold of|(?:speak|talk)\w* (?:to|with)|reachable"
+    r"|(?:call|ring|reach|text|messag|ping|buzz|hit|find|get|catch)\w* "
+    r"(?:me|us|him|her|them|you|back|out)|(?:please|or|to|can|just) (?:call|ring|text)"
+    r"|(?:a|missed) (?:call|ring|text)"
+    r"|(?:my|your|his|her|our|their|new|\w+'s)(?: \w+)? (?:number|no|cell|landline)"
+    r"|n[uú]m[eé]ro|nummer|available (?:at|on)|(?:'m|am|'re|we are) (?:at|on)|questions"
+    r"|(?:office|home|work|desk|support|reception)(?: is| at| on|:))\b"
+    r"|(?:^ ?|, )(?:call|ring|text|reach|number is) |\btry(?: \w+ (?:at|on))? *\0"
+)
+_SENTENCE_END = re.compile(r"(?<![A-Z][a-z])(?<!Mrs)[.!] |\n")
+# a line's start, a name that begins the line, a quote, or the edge of a table's cell
+_CELL_OPENS = re.compile(
+    r"(?:(?:^|\n)[ *•-]*(?:[A-Z][a-z.']+:? -? ?){0,3}\(?|[\"']|<td>|(?:^|\n)[^\n=(\[{]*[,;|\t] *)\Z"
+)
+_CELL_CLOSES = re.compile(r"[.)]? *(?:[\r\n]|\Z)| *[|\t\"']|[,;] ?\S|</td>| \([a-zA-Z]")
 _SMALL_WORDS = frozenset([*stop_words("en"), "please", "thanks", "now", "today", "anytime"])
 # whose numbers are dialled without a leading zero
 _REGIONS = ("CN", "IN", "ES", "IT", "BR", "RU", "MX")
@@ -156,6 +183,14 @@ def _is_phone_at(text: str, start: int, end: int, is_whole: bool) -> bool:
         return False
     label = label_before(text, start)
     is_grouped = not number.isdigit()
+    earlier = text[max(start - 80, 0) : start]
+    # an amount has no zero before it
+    may_be_amount = not is_grouped and number[0] != "0"
+    is_computed = may_be_amount and (
+        _RESULT_BEFORE.search(earlier[-20:]) or _SUM_OR_UNIT_AFTER.match(text, end)
+    )
+    if is_computed or _IN_A_CITATION.search(earlier):
+        return False
     # the end of an address, as in /charge-your-phone-1839906505
     is_slug = not is_grouped and re.search(r"\w-\w+-$", label)
     is_called = bool(_PHONE_LABEL.search(label)) and not is_slug
@@ -179,7 +214,20 @@ def _is_phone_at(text: str, start: int, end: int, is_whole: bool) -> bool:
     is_file = _FILE_AFTER.match(after) and not re.match(r"(?:x|ext\.? ?)\d", after)
     if is_file and not _lacks_only_a_space(glued_after, number, certainty):
         return False
-    return certainty > 1 and not is_json_number(text, start)
+    if certainty < 2 or is_json_number(text, start):
+        return False
+    is_glued = _lacks_only_a_space(glued_before or glued_after, number, certainty)
+    return not may_be_amount or is_glued or _is_for_reaching(earlier, number, text[end : end + 60])
+
+
+def _is_for_reaching(earlier: str, number: str, later: str) -> bool:
+    """Whether bare digits fill a cell, or stand in a sentence about reaching someone."""
+    if _CELL_CLOSES.match(later) and _CELL_OPENS.search(earlier):
+        return True
+    sentence = f"{_SENTENCE_END.split(earlier)[-1]}\0{_SENTENCE_END.split(later)[0]}"
+    # in Chinese, eleven such digits are seldom anything but a mobile
+    is_chinese = len(number) == 11 and re.search(r"[\u4e00-\u9fff]", sentence)
+    return bool(is_chinese or _ABOUT_REACHING.search(sentence.lower()))
 
 
 def _lacks_only_a_space(glued: str, number: str, certainty: int) -> bool:
