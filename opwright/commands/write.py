@@ -16,7 +16,7 @@ from opwright.data.examples import read_examples
 from opwright.errors import InputError
 from opwright.models.chat import Chat, chat_with
 from opwright.models.config import ModelConfig, resolve_model, second_model
-from opwright.models.embedding import configured_embedder, resolve_embedding_model
+from opwright.models.embedding import configured_embedder
 from opwright.models.spending import how_to_price
 from opwright.storage import require_operator_path
 from opwright.store import user_library
@@ -29,10 +29,6 @@ Sequel = Callable[[Session], Awaitable[object]]
 _NO_EDITOR_PRICE = (
     "An editor takes no options, so name one that is listed, or leave out --editor-model, "
     "and the writer reviews."
-)
-_NO_EMBEDDING_PRICE = (
-    "An embedding model takes no options, so name one that is listed, "
-    'or match by words alone with --embedding-model "".'
 )
 
 
@@ -99,13 +95,11 @@ def add_models(
     session: Session, setup: Setup, workflow: BaseWorkflow, embedding_model: str | None
 ) -> None:
     """Those beside the writer: for matching, and the editor."""
-    names = embedding_model, setup.model, setup.api_base
-    embedder = configured_embedder(*names)
-    if embedder and (config := resolve_embedding_model(*names)):
+    embedder = configured_embedder(embedding_model, setup.model, setup.api_base)
+    if embedder:
         embedder.meter = meter = setup.meter()
         # it is called before the writer
         meter.expect(partial(_writer, setup), how_to_price("--model-option"))
-        meter.expect(lambda: config, _NO_EMBEDDING_PRICE)
     editor = _editor(setup, name) if (name := workflow.config.editor_model) else None
     session.context = replace(session.context, embedder=embedder, editor=editor)
 

@@ -78,7 +78,6 @@ class Chat:
         self.meter = settings.meter()
         self.private, self.send_rows = settings.is_private(), settings.send_rows
         if settings.names_a_row_model():
-            self.meter.expect(row_model, how_to_price("--row-model-option"))
             self.for_rows = chat_with(
                 row_model, ROW_REMEDY, may_download=self._may_download, meter=self.meter
             )
@@ -174,9 +173,11 @@ class Chat:
 
             await make_ready(name.removeprefix(LOCAL_PREFIX), self._may_download)
         parameters = services.for_chat(services.addressed(given), list(messages))
+        flag = "--row-model-option" if self._remedy == ROW_REMEDY else "--model-option"
+        pricing = how_to_price(flag)
         # an empty reply is often a passing fault, so it is asked for once more
         for _ in range(2):
-            response = await transport.request(parameters, model, self._remedy, self.meter)
+            response = await transport.request(parameters, model, self._remedy, self.meter, pricing)
             choice, usage = next(iter(response.body.choices or ()), None), response.usage
             text = _text_of(choice, messages[-1]["content"])
             text = encodable(redact(text, parameters, in_a_reply=True))

@@ -15,6 +15,10 @@ REMEDY = (
     "Check --embedding-model (or OPWRIGHT_EMBEDDING_MODEL), "
     "OPWRIGHT_EMBEDDING_API_BASE and OPWRIGHT_EMBEDDING_API_KEY."
 )
+_NO_PRICE = (
+    "An embedding model takes no options, so name one that is listed, "
+    'or match by words alone with --embedding-model "".'
+)
 # matching can do without, so it does not wait as long as for a chat model
 TIMEOUT_SECONDS = 30
 TEXTS_AT_ONCE = 32
@@ -56,6 +60,7 @@ class Embedder:
                 describe_model(given),
                 self._remedy,
                 self.meter,
+                _NO_PRICE,
                 "aembedding",
             )
             self.usage += response.usage

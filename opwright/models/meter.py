@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 from opwright.models.config import ModelConfig, describe_model
 from opwright.models.prices import Price, price_of
 from opwright.models.services import addressed
-from opwright.models.spending import Claim, Spending, bounds_of, how_to_price, require_bounded
+from opwright.models.spending import Claim, Spending, bounds_of, require_bounded
 from opwright.models.throttle import Throttle
 from opwright.models.usage import Usage
 
@@ -41,17 +41,20 @@ class Meter:
         self._expected: dict[str, Callable[[], ModelConfig]] = {}
 
     def expect(self, model: Callable[[], ModelConfig], remedy: str) -> None:
-        """No model is called if the limit would refuse this one. `remedy` is for its price."""
+        """For a model that is sure to be called: none is, if the limit would refuse this one.
+
+        `remedy` is for its price.
+        """
         self._expected[remedy] = model
 
-    def line(self, model: str, parameters: dict[str, Any]) -> "Line":
+    def line(self, model: str, parameters: dict[str, Any], price_remedy: str) -> "Line":
         """Services limit each model apart."""
         if model not in self._lines:
             if self.spending:
                 for remedy, expected in self._expected.items():
                     given = expected().parameters()
                     require_bounded(addressed(given), describe_model(given), remedy)
-                require_bounded(parameters, model, how_to_price("--model-option"))
+                require_bounded(parameters, model, price_remedy)
             price = price_of(parameters)
             spending = self.spending if price and price.of(1, 1) else None
             self._lines[model] = Line(Throttle(*self._rates), spending, price)

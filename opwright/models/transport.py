@@ -34,11 +34,16 @@ class Response:
 
 
 async def request(
-    parameters: dict[str, Any], model: str, remedy: str, meter: Meter, function: str = "acompletion"
+    parameters: dict[str, Any],
+    model: str,
+    remedy: str,
+    meter: Meter,
+    price_remedy: str,
+    function: str = "acompletion",
 ) -> Response:
     """`model` is how messages name it."""
     litellm, price = load_litellm(), price_of(parameters)
-    line = meter.line(model, parameters)
+    line = meter.line(model, parameters, price_remedy)
     arguments = {name: value for name, value in parameters.items() if name not in PRICE_OPTIONS}
     # litellm's own loop would retry a refused key and ignore Retry-After
     arguments |= {"max_retries": 0, "num_retries": 0, **slots.hooked()}

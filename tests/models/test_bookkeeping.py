@@ -16,7 +16,8 @@ def call(model):
     model.replies = ["fine"]
     parameters = services.addressed({"model": "gpt-4o", "api_base": model.url})
     messages = [{"role": "user", "content": "hello"}]
-    return wait_for(transport.request({**parameters, "messages": messages}, "", "", Meter())).body
+    asked = {**parameters, "messages": messages}
+    return wait_for(transport.request(asked, "", "", Meter(), "")).body
 
 
 def test_a_call_that_nobody_watches_is_not_priced_and_sends_nothing_more(model):

@@ -178,11 +178,6 @@ def test_what_cannot_be_kept_to_is_refused_before_any_call(apply, model, flags, 
         (["--editor-model", "second"], "leave out --editor-model", []),
         (["--editor-model", "second"], "one that is listed", ["--editor-model", "gpt-4o-mini"]),
         (["--embedding-model", "second"], '--embedding-model ""', ["--embedding-model", ""]),
-        (
-            ["--row-model", "second"],
-            "--row-model-option input_cost_per_token",
-            ["--row-model", "second", *(word.replace("--", "--row-") for word in PRICED)],
-        ),
     ],
 )
 def test_a_second_model_with_no_price_is_refused_before_the_writer_is_paid(
@@ -196,6 +191,17 @@ def test_a_second_model_with_no_price_is_refused_before_the_writer_is_paid(
     assert (refused.status, model.requests) == (2, [])
     assert "price of second" in refused.err and advice in " ".join(refused.err.split())
     assert (cli(*words, *advised).status, len(model.requests)) == (0, 2)
+
+
+def test_a_row_model_with_no_price_is_refused_only_once_an_operator_calls_it(model, cli):
+    words = ["write", "count", "--data", jsonl(Path("d.jsonl"), ROWS), "--no-cache", *PRICED]
+    words += ["--max-cost", 100, "--row-model", "second", "--out", "op.py"]
+    model.replies = [fenced(RIGHT), fenced(ASKS)]
+    assert (cli(*words).status, len(model.requests)) == (0, 1)
+
+    refused = cli(*words[:-1], "asks.py")
+    assert (refused.status, len(model.requests), Path("asks.draft.py").exists()) == (2, 2, True)
+    assert "--row-model-option input_cost_per_token" in " ".join(refused.err.split())
 
 
 def test_write_says_its_cost_and_keeps_its_draft_at_the_limit(model, cli, tmp_path):
