@@ -95,7 +95,7 @@ class Kept:
                 return folder
             for file in folder.iterdir():
                 link_or_copy(file, arriving / file.name)
-            self.discard(key)
+            self._discard(key)
             arriving.rename(destination)
         except OSError:
             shutil.rmtree(arriving, ignore_errors=True)
@@ -104,7 +104,7 @@ class Kept:
         shutil.rmtree(folder)
         return destination
 
-    def discard(self, key: str) -> None:
+    def _discard(self, key: str) -> None:
         folder = kept_folder() / key
         if folder in self._locks:
             os.close(self._locks.pop(folder))

@@ -15,6 +15,8 @@ from opwright.runner.journal import Journal
 from opwright.text import digest
 
 JOURNAL = "answers.sqlite"
+# a run that asks anew has a journal of its own, which then goes into the other
+FRESH_JOURNAL = "fresh.sqlite"
 
 
 def answers_key(job: Job) -> str:
@@ -39,10 +41,20 @@ def take_over_answers(folder: Path, mark: str, kept: Kept) -> bool:
         with kept.borrowing(other.parent) as is_free:
             has_all &= is_free
             if is_free:
+                take_in_fresh_answers(other.parent)
                 # a damaged journal only costs its answers
                 with suppress(OSError), closing(Journal(folder / JOURNAL)) as journal:
                     journal.take_from(other.with_name(JOURNAL))
     return has_all
+
+
+def take_in_fresh_answers(folder: Path) -> None:
+    """Each replaces the earlier answer to its prompt, and all others stay."""
+    if (folder / FRESH_JOURNAL).exists():
+        with suppress(OSError), closing(Journal(folder / JOURNAL)) as journal:
+            journal.take_from(folder / FRESH_JOURNAL, replacing=True)
+        for file in folder.glob(f"{FRESH_JOURNAL}*"):
+            file.unlink()
 
 
 def _marked_at(file: Path) -> int:

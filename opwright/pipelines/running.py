@@ -14,12 +14,20 @@ from opwright.errors import InputError
 from opwright.models.usage import Usage
 from opwright.pipelines.job import DATA, JobStep, SavedJob
 from opwright.pipelines.kept import Kept
-from opwright.pipelines.kept_answers import JOURNAL, answers_key, marks_of, take_over_answers
+from opwright.pipelines.kept_answers import (
+    FRESH_JOURNAL,
+    JOURNAL,
+    answers_key,
+    marks_of,
+    take_in_fresh_answers,
+    take_over_answers,
+)
 from opwright.pipelines.keys import data_key, step_key
 from opwright.pipelines.one_step import run_step
 from opwright.pipelines.results import ROWS, About, StepInput, StepResult, about_of, files_of
 from opwright.runner.job import Job, Settings, job_for
 from opwright.runner.plan import Step, make_step
+from opwright.runner.serving import forgetting_waste
 from opwright.runner.summary import ApplyError, Summary
 from opwright.sandbox.limits import Limits
 
@@ -47,11 +55,16 @@ class StepRunner:
     _found: dict[str, tuple[Path, About]] = field(default_factory=dict)
     # on files in a folder that are no data
     left_out: list[str] = field(default_factory=list)
+    _journals: set[Path] = field(default_factory=set)
     _id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @property
     def usage(self) -> Usage:
         return sum((Usage(**one.usage).costing(one.cost) for one in self.summaries), Usage())
+
+    def as_one_run(self) -> AbstractContextManager[None]:
+        """Around all its steps, so that none pays again for a reply of no use after a limit."""
+        return forgetting_waste(lambda: self._journals, self.cancel)
 
     def open(self, data: Data) -> StepInput:
         files = files_of(data, self.left_out)
@@ -153,14 +166,15 @@ class StepRunner:
         key = answers_key(job)
         if not job.uses_model():
             return self.folder / key
-        if not self.reuses:
-            self.kept.discard(key)
         folder = self.kept.claim(key) or self.folder / key
         folder.mkdir(exist_ok=True)
+        # only now, so that it does not matter how the run that asked for them ended
+        take_in_fresh_answers(folder)
         for mark in marks_of(job, rows, earlier.values()):
-            if not self.reuses or take_over_answers(folder, mark, self.kept):
+            if take_over_answers(folder, mark, self.kept):
                 (folder / mark).touch()
-        return folder / JOURNAL
+        self._journals.add(folder / JOURNAL)
+        return folder / (JOURNAL if self.reuses else FRESH_JOURNAL)
 
 
 def chain_of(steps: list[JobStep], data: Data, settings: Settings, earlier: Results) -> Job:
@@ -181,4 +195,6 @@ def table_files(step: JobStep, earlier: Mapping[str, StepResult]) -> dict[str, P
 def passing_runner(settings: Settings, model_rows: int | None = None) -> Iterator[StepRunner]:
     """For looking at a job: it uses kept results, and its own are gone at the end."""
     with tempfile.TemporaryDirectory(prefix="opwright-") as folder, closing(Kept()) as kept:
-        yield StepRunner(settings, Path(folder), kept, model_rows=model_rows)
+        runner = StepRunner(settings, Path(folder), kept, model_rows=model_rows)
+        with runner.as_one_run():
+            yield runner

@@ -50,14 +50,14 @@ class Journal:
         with _as_os_errors():
             self._db.execute(f"delete from answers where key glob '{_WASTED}*'")
 
-    def take_from(self, other: Path) -> None:
-        """The answers that it lacks, from a journal that nobody has open."""
+    def take_from(self, other: Path, replacing: bool = False) -> None:
+        """The answers that it lacks, or else all, from a journal that nobody has open."""
+        answer = "excluded.answer" if replacing else "coalesce(answer, excluded.answer)"
         with _as_os_errors():
             self._db.execute("attach ? as other", (str(other),))
             self._db.executescript(
                 "insert into answers select * from other.answers where answer is not null "
-                "on conflict (key) do update set answer = coalesce(answer, excluded.answer);"
-                "detach other"
+                f"on conflict (key) do update set answer = {answer}; detach other"
             )
 
     def close(self) -> None:

@@ -104,6 +104,26 @@ def test_a_step_that_is_renamed_moved_or_reworded_pays_for_nothing_again(model):
     assert len(model.requests) == 9
 
 
+@pytest.mark.parametrize("later_name", ["asks", "renamed"])
+def test_a_fresh_run_replaces_only_the_answers_that_it_asked_for(model, later_name):
+    data = jsonl(Path("rows.jsonl"), ROWS)
+    asking = 'return {"said": self.llm_serving.generate("%s " + row["text"])}'
+    mood = {"use": step_file("mood.py", "map", asking % "Mood"), "name": "asks"}
+    topic = {"use": step_file("topic.py", "map", asking % "Topic"), "name": "asks"}
+    model.fallback = lambda prompt: "old"
+    opwright.apply(job_file(mood), data)
+    model.fallback = lambda prompt: "new"
+    opwright.apply(job_file(topic), data, fresh=True)
+    for _ in range(2):
+        assert opwright.apply(job_file(mood), data, limit=1, fresh=True)[0]["said"] == "new"
+    assert len(model.requests) == 8
+
+    jsonl(data, [*ROWS, {"text": "one more"}])
+    rows = opwright.apply(job_file(mood | {"name": later_name}), data)
+    assert [row["said"] for row in rows] == ["new", "old", "old", "new"]
+    assert len(model.requests) == 9
+
+
 def test_two_steps_that_ask_for_chance_keep_answers_of_their_own(model):
     model.replies = ["heads", "tails"]
     data = jsonl(Path("rows.jsonl"), ROWS[:1])
