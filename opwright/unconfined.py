@@ -3,7 +3,7 @@
 import asyncio
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
 from contextvars import ContextVar
 from copy import deepcopy
 from dataclasses import replace
@@ -21,9 +21,16 @@ from opwright.data.readers import Data, read_rows
 from opwright.errors import InputError, ModelError, UnusableReplyError
 from opwright.models.chat import configured_chat
 from opwright.models.settings import CallSettings
-from opwright.operators.bases import Chain, Operator, Output, Row, StreamOperator
+from opwright.operators.bases import Chain, Operator, Output, Row
 from opwright.operators.branching import WiredStep, through_branches
-from opwright.operators.contract import METHODS, ContractError, RejectRow, input_path, mapped
+from opwright.operators.contract import (
+    BARE_METHOD,
+    METHODS,
+    ContractError,
+    RejectRow,
+    input_path,
+    mapped,
+)
 from opwright.operators.inputs import InputWatch, Need, watched
 from opwright.operators.loading import base_of, build
 from opwright.operators.origin import ORIGIN, Origin
@@ -41,6 +48,7 @@ _CALLS_AT_ONCE = 4
 _failures: ContextVar[list[Exception] | None] = ContextVar("failures", default=None)
 
 Method = Callable[[Operator, Any], Any]
+Needs = Callable[[Operator], list[Need]]
 
 
 class ModelServing(Serving):
@@ -186,8 +194,21 @@ def _built(origin: Origin, serving: Serving | None, allow_missing_fields: bool) 
     method = _with_paths(_without_swallowed_failures(getattr(cls, METHODS[base])), base)
     for name, value in {METHODS[base]: method, "__reduce__": pickled, ORIGIN: origin}.items():
         setattr(cls, name, value)
-    if not allow_missing_fields:
-        _check_inputs(operator, source, arguments | dict.fromkeys(paths))
+    inputs, options = inputs_of(source), arguments | dict.fromkeys(paths)
+
+    def needs(operator: Operator) -> list[Need]:
+        # it may have been changed since the operator was built
+        now = {"input_key": operator.input_key} if hasattr(operator, "input_key") else {}
+        return inputs.needs(options | now)
+
+    watches: dict[tuple[Need, ...], InputWatch] = {}
+    for name in ["__call__", "transform"] if base == "StreamOperator" else ["__call__"]:
+        on_rows = getattr(cls, name)
+        on_rows = on_rows if allow_missing_fields else _checked(on_rows, needs, watches)
+        setattr(cls, name, _on_any_rows(on_rows))
+    if base != "StreamOperator":
+        setattr(cls, BARE_METHOD, method)
+        setattr(cls, METHODS[base], _on_any_row(method, base, needs))
     return operator
 
 
@@ -252,10 +273,84 @@ def _without_swallowed_failures(method: Method) -> Method:
     return guarded
 
 
-def _check_inputs(operator: Operator, source: str, options: dict[str, Any]) -> None:
+def _as_row(given: Any) -> Any:
+    """Operators and paths know only dicts and lists, and other libraries have their own kinds."""
+    if not hasattr(given, "keys"):
+        return given
+    if isinstance(given, dict) and not any(map(_is_foreign, given.values())):
+        return given
+    return {key: _as_plain(value) for key, value in given.items()}
+
+
+def _is_foreign(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(map(_is_foreign, value.values()))
+    return isinstance(value, Mapping) or _is_array_of_objects(value)
+
+
+def _is_array(value: Any) -> bool:
+    return hasattr(value, "dtype") and bool(getattr(value, "shape", ()))
+
+
+def _is_array_of_objects(value: Any) -> bool:
+    """As pandas and `datasets` give a list of messages."""
+    return _is_array(value) and getattr(value.dtype, "kind", "") == "O"
+
+
+def _as_plain(value: Any) -> Any:
+    if _is_array_of_objects(value):
+        return list(map(_as_plain, value))
+    return _as_row(value) if isinstance(value, Mapping) else value
+
+
+def _is_batch(given: Any, needs: Callable[[], list[Need]]) -> bool:
+    """A streamed dataset's batch is a plain dict, known by suiting the operator only as columns."""
+    if is_frame(given) or type(given).__name__ == "LazyBatch":
+        return True
+    if not isinstance(given, dict):
+        return False
+    sizes = {len(v) if isinstance(v, list) or _is_array(v) else 0 for v in given.values()}
+    if len(sizes) != 1 or sizes == {0}:
+        return False
+    as_row, as_columns = InputWatch("", needs()), InputWatch("", needs())
+    as_row.see(_as_row(given))
+    for values in zip(*given.values(), strict=True) if as_row.unmet else ():
+        as_columns.see(_as_row(dict(zip(given, values, strict=True))))
+    return bool(as_columns.met - as_row.met)
+
+
+def _on_any_row(method: Method, base: str, needs: Needs) -> Method:
+    """For a call of the method itself, as `datasets` makes."""
+
+    @wraps(method)
+    def call(operator: Operator, given: Any) -> Any:
+        if _is_batch(given, partial(needs, operator)):
+            raise InputError(
+                f"{type(operator).__name__}.{METHODS[base]} takes one row, and was given a batch. "
+                "Leave out batched=True, or give the whole dataset to `opwright.apply`."
+            )
+        result = method(operator, row := _as_row(given))
+        if base == "MapOperator" and row is not given and isinstance(given, MutableMapping):
+            # a map may change its row, and deletes a field in no other way
+            for deleted in given.keys() - row.keys():
+                del given[deleted]
+            given.update(row)
+        return result
+
+    return call
+
+
+def _on_any_rows(method: Method) -> Method:
+    def as_rows(rows: Iterable[Any]) -> Iterator[Row]:
+        if is_frame(rows):
+            raise InputError("An operator is called on dicts. Give a frame to `opwright.apply`.")
+        yield from map(_as_row, rows)
+
+    return wraps(method)(lambda operator, rows: method(operator, as_rows(rows)))
+
+
+def _checked(method: Method, needs: Needs, watches: dict[tuple[Need, ...], InputWatch]) -> Method:
     """Calls share a watch, so once rows have had the field, later batches may lack it."""
-    cls, inputs = type(operator), inputs_of(source)
-    watches: dict[tuple[Need, ...], InputWatch] = {}
 
     def refusal(problem: str) -> InputError:
         return InputError(
@@ -263,19 +358,11 @@ def _check_inputs(operator: Operator, source: str, options: dict[str, Any]) -> N
         )
 
     def suitable(operator: Operator, rows: Iterable[Row]) -> Iterator[Row]:
-        if is_frame(rows):
-            raise InputError("An operator is called on dicts. Give a frame to `opwright.apply`.")
-        # it may have been changed since the operator was built
-        now = {"input_key": operator.input_key} if hasattr(operator, "input_key") else {}
-        needs = inputs.needs(options | now)
-        watch = watches.setdefault(tuple(needs), InputWatch(cls.__name__, needs))
+        now = needs(operator)
+        watch = watches.setdefault(tuple(now), InputWatch(type(operator).__name__, now))
         for row in watched(rows, watch, refusal):
             if watch.unmet:
                 warnings.warn(f"{watch.problem()} (One row alone is not refused.)", stacklevel=1)
             yield row
 
-    def checked(method: Method) -> Method:
-        return wraps(method)(lambda operator, rows: method(operator, suitable(operator, rows)))
-
-    for name in ("__call__", "transform") if isinstance(operator, StreamOperator) else ["__call__"]:
-        setattr(cls, name, checked(getattr(cls, name)))
+    return wraps(method)(lambda operator, rows: method(operator, suitable(operator, rows)))

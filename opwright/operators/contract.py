@@ -15,6 +15,8 @@ METHODS = {
 }
 # a table operator is written with a method of its own, and from outside is a stream
 WRITTEN_METHODS = METHODS | {"TableOperator": "query"}
+# where a loaded operator has its method without the checks that a caller's own call needs
+BARE_METHOD = "_opwright_method"
 
 
 class RejectRow(Exception):
@@ -64,7 +66,8 @@ def whole_rows(rows: object, method: str) -> Iterator[Row]:
 
 
 def bound_method(operator: object, base: str) -> Callable[[Any], Any]:
-    method: Callable[[Any], Any] = getattr(operator, METHODS[base])
+    name = BARE_METHOD if hasattr(operator, BARE_METHOD) else METHODS[base]
+    method: Callable[[Any], Any] = getattr(operator, name)
     path = input_path(operator)
     return through_path(method, base, path) if path else method
 
