@@ -1,28 +1,7 @@
-import operator
-import zlib
-from array import array
 from collections.abc import Iterable, Iterator
 
-from rensa import RMinHash
-
-from opwright import DiskDict, Row, StreamOperator, note_duplicate
-from opwright.operators.chats import dialogue_and_setting
-
-
-def sketch(value: object) -> list[int]:
-    """A MinHash of the five-character runs. Empty where there is no text."""
-    text, setting = dialogue_and_setting(value)
-    if not isinstance(text, str) or not text.strip():
-        return []
-    text = " ".join(text.casefold().split()).encode(errors="replace").decode()
-    # a shared system prompt makes no two chats alike, and another one keeps them apart
-    minhash = RMinHash(num_perm=64, seed=zlib.crc32(setting.encode()))
-    minhash.update([text[i : i + 5] for i in range(max(len(text) - 4, 1))])
-    return list(minhash.digest())
-
-
-def bands_of(sketch: list[int]) -> list[int]:
-    return [hash((i, *sketch[i : i + 4])) for i in range(0, 32, 4)] + [hash(tuple(sketch))]
+from opwright import Row, StreamOperator, note_duplicate
+from opwright.operators.text.similar import Originals, links_of
 
 
 class DedupSimilar(StreamOperator):
@@ -38,28 +17,16 @@ class DedupSimilar(StreamOperator):
         self.threshold = threshold
 
     def linked_by(self, row: Row) -> list[int]:
-        ours = sketch(row.get(self.input_key))
-        return bands_of(ours) if ours else []
+        return links_of(row.get(self.input_key))
 
     def transform(self, rows: Iterable[Row]) -> Iterator[Row]:
-        # each band of a sketch remembers one text, so a row meets at most nine earlier ones
-        positions, sketches = DiskDict(), DiskDict()
+        originals = Originals(self.threshold)
         for position, row in enumerate(rows):
-            ours = sketch(row.get(self.input_key))
-            if not ours:
+            original = originals.find_or_add(row.get(self.input_key), position)
+            if original is None:
                 yield row
-                continue
-            bands = bands_of(ours)
-            for other in sorted(set(map(positions.get, bands)) - {None}):
-                agreeing = sum(map(operator.eq, ours, array("I", sketches.get(other))))
-                if agreeing >= 64 * self.threshold:
-                    note_duplicate(position, other)
-                    break
             else:
-                sketches[position] = array("I", ours).tobytes()
-                for band in bands:
-                    positions[band] = position
-                yield row
+                note_duplicate(position, original)
 
 
 ABOUT = {
