@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.library.test_similar_chats import NOTES, TASK
 from tests.library.test_training_data import LINES, PAGE
 
 
@@ -54,6 +55,19 @@ def test_fine_tuning(applied):
     assert "a@example.net" not in str(row)
     assert row["masked"]["email"] == 1 and row["split"] in ("train", "validation")
     assert reject["line"] == 4 and "$.messages" in reject["reason"]
+
+
+def test_fine_tuning_keeps_distinct_rows_whole(applied):
+    rows = [
+        {"system_prompt": "Be fair.", "instruction": TASK, "context": note, "response": label}
+        for note, label in NOTES
+    ]
+
+    kept, rejects = applied("fine_tuning", rows + rows[:3])
+
+    texts = [[message["content"] for message in row["messages"]] for row in kept]
+    assert texts == [["Be fair.", f"{TASK}\n\n{note}", label] for note, label in NOTES]
+    assert not rejects
 
 
 def test_customer_table(applied):

@@ -1,4 +1,4 @@
-# Each row is a chat in OpenAI's, ShareGPT's or Alpaca's format.
+# Each row is a chat in OpenAI's, ShareGPT's or Alpaca's format, or a prompt and a reply as in Dolly.
 version: 1
 target: Chats for fine-tuning, with contacts and secrets masked and no duplicates, split into train and validation
 steps:

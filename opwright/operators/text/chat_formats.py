@@ -1,30 +1,35 @@
 """Converts between the chat formats of OpenAI, ShareGPT and Alpaca, by way of OpenAI's."""
 
 import json
+import re
 from typing import Any
 
-from opwright.operators.chats import role_of
+from opwright.operators.chats import role_of, texts_of
 from opwright.operators.contract import RejectRow, Row
 
-# the fields that hold the prompt and the reply, in the formats that have one of each
-_PAIRS = (("instruction", "output"), ("instruction", "response"), ("prompt", "completion"))
+# what the well-known datasets call each part of a chat
+_CHAT_FIELDS = ("messages", "conversations", "conversation")
+_PROMPT_FIELDS = ("instruction", "prompt", "question", "query", "problem", "input", "inputs")
+_TURN_FIELDS = ("output", "response", "completion")
+_REPLY_FIELDS = (*_TURN_FIELDS, "solution", "answer", "targets")
+_CONTEXT_FIELDS = ("context", "contexts", "passage", "document", "documents")
+_SYSTEM_FIELDS = (
+    *("system", "system_prompt", "system_message", "system_instruction", "systemInstruction"),
+)
+_HISTORY_FIELDS = ("history", "chat_history")
+_REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
+# a chat needs these, and only their owner knows how to word or attach them
+_UNPLACED_FIELDS = ("choices", "options", "image", "images")
+_TEMPLATE_MARK = re.compile(r"###|\[INST\]|<\||(?i:instruction|user|human):")
 _SHAREGPT_NAMES = {"user": "human", "assistant": "gpt", "tool": "observation"}
 
 
 def take_messages(row: Row) -> list[Row]:
     """Takes the chat's fields out of the row, whichever format they are in."""
-    lists = [
-        key for key in ("messages", "conversations", "conversation") if _is_filled(row.get(key))
-    ]
-    pairs = [pair for pair in _PAIRS if _is_filled(row.get(pair[0])) and pair[1] in row]
-    if lists:
-        turns = row.pop(lists[0])
-    elif pairs:
-        turns = _turns_of_pair(row, *pairs[0])
+    if chats := [k for k in _filled_fields(row, _CHAT_FIELDS) if isinstance(row[k], str | list)]:
+        turns = row.pop(chats[0])
     else:
-        raise RejectRow(
-            "it has no messages, conversations, instruction and output, or prompt and completion"
-        )
+        turns = _turns_of_pair(row)
     if not isinstance(turns, list) or not all(isinstance(t, dict) and role_of(t) for t in turns):
         raise RejectRow(
             "its chat is not a list of messages that each have a role. For JSON in a "
@@ -34,37 +39,91 @@ def take_messages(row: Row) -> list[Row]:
     unanswered: list[str] = []
     for turn in turns:
         messages.append(_message_of(turn, len(messages), unanswered))
-    if isinstance(row.get("system"), str) and not (messages and messages[0]["role"] == "system"):
-        system = row.pop("system")
-        messages[:0] = [{"role": "system", "content": system}] if system else []
-    return messages
+    if role_of(messages[-1]) == "user" and (replies := _filled_fields(row, _TURN_FIELDS)):
+        messages.append({"role": "assistant", "content": _field_text(row.pop(replies[0]))})
+    for key in _filled_fields(row, _CONTEXT_FIELDS):
+        context = _field_text(row[key])
+        if not any(context in text for message in messages for text in texts_of(message)):
+            raise RejectRow(f"its {key} is in none of its messages. Put it in one, or remove it")
+    return _take_system(row, messages) + messages
 
 
-def _is_filled(value: object) -> bool:
-    return isinstance(value, str | list) and bool(value)
+def _filled_fields(row: Row, keys: tuple[str, ...]) -> list[str]:
+    # only NaN differs from itself
+    return [k for k in keys if row.get(k) not in (None, "", [], {}) and row[k] == row[k]]
 
 
-def _turns_of_pair(row: Row, prompt_key: str, reply_key: str) -> list[Any]:
-    prompt, reply = row.pop(prompt_key), row.pop(reply_key)
-    if isinstance(prompt, list) and isinstance(reply, list):
-        return prompt + reply
-    if (
-        reply is None
-        or reply != reply
-        or isinstance(prompt, list)
-        or isinstance(reply, list | dict)
-    ):
-        raise RejectRow(f"its {prompt_key} and {reply_key} are not both text")
-    if prompt_key == "instruction" and (more := row.pop("input", None)) and more == more:
-        prompt = f"{prompt}\n\n{more}"
-    history = row.pop("history") if isinstance(row.get("history"), list) else []
-    if not all(isinstance(pair, list) and len(pair) == 2 for pair in history):
-        raise RejectRow("its history is not a list of pairs")
-    return [
-        {"role": role, "content": text}
-        for pair in [*history, [prompt, str(reply)]]
-        for role, text in zip(("user", "assistant"), pair, strict=True)
-    ]
+def _field_text(value: object) -> str:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return "\n".join(value)
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else str(value)
+
+
+def _take_system(row: Row, messages: list[Row]) -> list[Row]:
+    """The system prompts that stand beside the messages, and are not among them too."""
+    texts = []
+    for key in _filled_fields(row, _SYSTEM_FIELDS):
+        value = row.pop(key)
+        parts = value.get("parts", value.get("content")) if isinstance(value, dict) else value
+        parts = parts if isinstance(parts, list) else [parts]
+        own = [part.get("text") if isinstance(part, dict) else part for part in parts]
+        if not all(isinstance(text, str) for text in own):
+            raise RejectRow(f"its {key} is not text")
+        texts.append(_field_text(own))
+    for key in _SYSTEM_FIELDS:
+        if row.get(key) == "":
+            del row[key]
+    said = {"\n".join(texts_of(m)) for m in messages if role_of(m) == "system"}
+    return [{"role": "system", "content": t} for t in dict.fromkeys(texts) if t and t not in said]
+
+
+def _turns_of_pair(row: Row) -> list[Any]:
+    """Of the formats that have one prompt and one reply."""
+    prompts = _filled_fields(row, _PROMPT_FIELDS)
+    replies = _filled_fields(row, _REPLY_FIELDS) or [key for key in _REPLY_FIELDS if key in row]
+    if not prompts or not replies:
+        raise RejectRow(
+            "it has no messages, conversations, instruction and output, or prompt and completion"
+        )
+    if unplaced := _filled_fields(row, _UNPLACED_FIELDS):
+        raise RejectRow(f"its {unplaced[0]} would be left out of the chat. Put it in, or remove it")
+    prompt, reply = row.pop(prompts[0]), row.pop(replies[0])
+    if isinstance(prompt, list) and isinstance(reply, list) and reply:
+        return [*_take_history(row), *prompt, *reply]
+    if reply is None or reply != reply or any(isinstance(v, list | dict) for v in (prompt, reply)):
+        raise RejectRow(f"its {prompts[0]} and {replies[0]} are not both text")
+    texts = [str(prompt)]
+    # beside an instruction, a prompt is often the same row written out in a template
+    whole = _field_text(row["prompt"]) if "prompt" in prompts[1:] else ""
+    if texts[0] in whole and _TEMPLATE_MARK.search(whole):
+        prompts.remove("prompt")
+    for key in _filled_fields(row, _CONTEXT_FIELDS) + prompts[1:]:
+        if (text := _field_text(row.pop(key))) not in texts:
+            texts.append(text)
+    if prompts[0] == "instruction":
+        row.pop("input", None)
+    answer = {"role": "assistant", "content": str(reply)}
+    if reasoning := _filled_fields(row, _REASONING_FIELDS):
+        answer["reasoning_content"] = _field_text(row.pop(reasoning[0]))
+    return [*_take_history(row), {"role": "user", "content": "\n\n".join(texts)}, answer]
+
+
+def _take_history(row: Row) -> list[Any]:
+    turns = []
+    for key in _HISTORY_FIELDS:
+        if not isinstance(row.get(key), list):
+            if _filled_fields(row, (key,)):
+                raise RejectRow(f"its {key} is not a list. For JSON in a cell, run parse_json")
+            continue
+        for item in row.pop(key):
+            if isinstance(item, list) and len(item) == 2:
+                turns.append({"role": "user", "content": item[0]})
+                turns.append({"role": "assistant", "content": item[1]})
+            elif isinstance(item, dict):
+                turns.append(item)
+            else:
+                raise RejectRow(f"its {key} is not a list of pairs or of messages")
+    return turns
 
 
 def _message_of(turn: Row, number: int, unanswered: list[str]) -> Row:
