@@ -35,5 +35,6 @@ ABOUT = {
         {"input": {"answer": "北京", "reference": "上海"}, "output": False},
         {"input": {"answer": None, "reference": None}, "output": False},
         {"input": {"answer": ".5", "reference": 0.5}, "output": True},
+        {"input": {"answer": "7", "reference": "3 + 4 = 7\n#### 7"}, "output": True},
     ],
 }

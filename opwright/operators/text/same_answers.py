@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from opwright.operators.contract import RejectRow
 from opwright.operators.packages import missing_extra
+from opwright.operators.text.final_answers import final_answer
 
 _WRAPPED = re.compile(
     r"\$\$(.+)\$\$|\$([^$]+)\$|\\\((.+)\\\)|\\\[(.+)\\\]|\*\*(.+)\*\*|`(.+)`|\"(.+)\"|'(.+)'"
@@ -28,6 +29,8 @@ _CHANGES_THE_NUMBER = re.compile(
 )
 # "B) 42", but not "B) or C)"
 _OPTION = re.compile(r"\(?([A-J])[).:] (?!.*\b[A-J][).:]).+")
+# between the boxes of an answer that has several parts
+_NEXT_BOX = re.compile(r"\}(?:[$, ]|and|or|\\q?quad|\\text\{ ?(?:and|or) ?\}){1,12}\\boxed\{")
 _LONGEST_ANSWER, _SECONDS = 1000, 4
 
 
@@ -56,8 +59,10 @@ def same_answer(answer: object, reference: object) -> bool:
 
 
 def _bare(value: object) -> str:
+    """The answer itself, without the working that leads to it or the marks around it."""
     # only NaN differs from itself
     text = "" if value is None or value != value else str(value)
+    text = final_answer(_NEXT_BOX.sub(", ", text)) or text
     if len(text) > _LONGEST_ANSWER:
         return " ".join(text.split())
     text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^{\g<0>}", re.sub("(?<=[0-9])(?=[¼-¾⅐-⅞])", " ", text))
