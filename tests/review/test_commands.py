@@ -152,6 +152,36 @@ def test_an_answer_that_was_never_met_gives_way_to_a_new_one_about_its_row(model
     assert notes()["examples"] == [EXAMPLE, answer]
 
 
+@pytest.mark.parametrize("slip", [{}, {"currency": "GBP"}])
+def test_an_unmet_answer_keeps_what_a_new_one_does_not_contradict(model, slip):
+    saved()
+    model.fallback = lambda _: fenced(NAIVE)
+    opwright.fix("op.py", examples=[CORRECTED | {"output": {"amount": 1299.0} | slip}])
+    model.fallback = lambda _: fenced(NAIVE.replace('{"amount"', '{"currency": "EUR", "amount"'))
+    result = opwright.fix("op.py", examples=[CORRECTED | {"output": {"currency": "EUR"}}])
+
+    assert result.verdict == "failed" and "expected 1299.0" in result.error
+    assert [e["output"] for e in notes()["examples"][1:]] == [
+        {"amount": 1299.0},
+        {"currency": "EUR"},
+    ]
+
+
+def test_whole_rows_replace_the_copies_that_a_failed_fix_cut_down(model):
+    saved(examples=(), rows=[{"price": "5.00", "country": "US"}])
+    answers = [
+        {"input": {"price": "1.50", "country": "US"}, "output": {"amount": 1.5}},
+        {"input": {"price": "1.299", "country": "DE"}, "output": {"amount": 1299.0}},
+    ]
+    model.fallback = lambda _: fenced(NAIVE)
+    assert not opwright.fix("op.py", examples=answers).success
+
+    mended = NAIVE.replace('","', '"." if row["country"] == "DE" else ","')
+    model.fallback = lambda _: fenced(mended)
+    assert opwright.fix("op.py", examples=answers).verdict == "verified"
+    assert notes()["examples"] == answers
+
+
 def test_fix_tells_when_a_repair_changes_more_than_was_asked(model):
     saved()
     rounded = MENDED.replace("float(text)", "float(text) if len(text) > 6 or text > '3' else 0.0")
