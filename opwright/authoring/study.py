@@ -11,6 +11,7 @@ from opwright.checking.evidence import Run, produced
 from opwright.checking.harness import Harness
 from opwright.checking.matching import miss
 from opwright.checking.report import with_harness
+from opwright.code.syntax import calls_model
 from opwright.data.examples import Answer, Example, SetAside
 from opwright.models.remembering import RememberingChat
 from opwright.operators.contract import Row
@@ -53,7 +54,9 @@ async def study(request: Request, context: Context, code: str, needed: set[str])
 async def unmet(
     request: Request, context: Context, code: str, answers: list[Answer]
 ) -> list[Answer]:
-    """Those that the code is not seen to meet. It calls no model."""
+    """Those that the code is proved to miss. It calls no model, so of code that does, none."""
+    if calls_model(code):
+        return []
 
     def work(harness: Harness) -> list[Answer]:
         with harness.loaded() as worker:
@@ -65,7 +68,7 @@ async def unmet(
     )
     with suppress(FaultError):
         return await with_harness(work, request.program(code), request.limits, rows, model)
-    return answers
+    return []
 
 
 @dataclass

@@ -182,6 +182,16 @@ def test_whole_rows_replace_the_copies_that_a_failed_fix_cut_down(model):
     assert notes()["examples"] == answers
 
 
+@pytest.mark.parametrize("code", [MOOD, "import no_such_module\n" + NAIVE], ids=["asks", "broken"])
+def test_an_answer_that_is_not_proved_unmet_does_not_give_way(model, code):
+    right = {"input": {"text": "fine"}, "output": {"mood": "good"}}
+    saved(code, [right], [right["input"]], "Add mood")
+
+    with pytest.raises(opwright.InputError, match="contradicts"):
+        opwright.fix("op.py", examples=[right | {"output": {"mood": "bad"}}])
+    assert (notes()["examples"], model.requests) == ([right], [])
+
+
 def test_fix_tells_when_a_repair_changes_more_than_was_asked(model):
     saved()
     rounded = MENDED.replace("float(text)", "float(text) if len(text) > 6 or text > '3' else 0.0")
