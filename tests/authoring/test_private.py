@@ -299,6 +299,12 @@ PEOPLE[-2] = PEOPLE[-2] | {"name": "Qxbob 00000"}
         ("t.json", '{"Qxnobody": {"age": 3}, "Wyndham": null}'),
         ("t.csv", " QXBOB 00000,Qxcancer\nQxcy,flu\nQxdi,flu\n"),
         ("t.csv", "Wyndham,Qxflu\nQxcy,Qxflu\nQxdi,cold\n"),
+        ("t.csv", "Wyndham,Qxbob\nQxbob,Qxcy\nQxcy,Qxdi\n"),
+        ("t.csv", "Wyndham Lee,Manager,Active\nQxcy,Manager,Active\nQxdi,Manager,Other\n"),
+        ("t.csv", "Wyndham,Manager,Paid\nQxdi,Other,Error\nWyndham,Other,Error\n"),
+        ("t.csv", "Qxcy Lee,Wyndham\nQxdi Ray,flu\n"),
+        ("t.csv", "month,Qxann 00001,Wyndham\nMay,1,2\nJune,3,4\n"),
+        ("t.json", '{"qxnobody": 52000, "wyndham": 48000}'),
         ("t.csv", "qx@wy.org,Wyndham\ncy@wy.org,Lee\ndi@wy.org,Ray\n"),
         ("t.jsonl", '{"by": {"Qxbob": 1, "Wyndham": 2}, "id": "Qxbob"}\n' * 2),
     ],
@@ -326,23 +332,46 @@ def test_a_lookups_made_up_keys_still_match_the_made_up_rows(model):
     assert result.preview[0].after[0]["in"] == "sales"
 
 
+TICKETS = """ticket,opened,closed,assignee,status
+1,2024-01-03,2024-01-09,Ada,closed
+2,2024-02-01,,Bo,open"""
+
+
 @pytest.mark.parametrize(
-    "text, withheld",
+    "text, side",
     [
-        ("Name,email,nps,via,zone\nBob,b@c.org,1,email,x\nname,d@e.org,2,Name,y", []),
-        ("nps,Churn_Reason,via\n1,late,churn_reason\n2,dear,post", []),
-        ("stem,A,B,gold\nwhy,so,no,A\nhow,so,no,B", []),
-        ("cust_id,total,nps\nc1,2,9", []),
-        ("cust_id,total,signup_date,nps,sms\nc1,2,sms,9,y\nc2,3,x,8,n", ["sms"]),
+        ("Name,email,nps,via,zone\nBob,b@c.org,1,email,x\nname,d@e.org,2,Name,y", ""),
+        ("nps,Churn_Reason,via\n1,late,churn_reason\n2,dear,post", ""),
+        ("stem,A,B,gold\nwhy,so,no,A\nhow,so,no,B", ""),
+        ("cust_id,total,nps\nc1,2,9", ""),
+        ("cust_id,total,signup_date,nps,sms\nc1,2,sms,9,y\nc2,3,x,8,n", ""),
+        (TICKETS, "status,colour\nclosed,grey\nopen,red"),
+        (TICKETS.title(), ""),
+        ("tweet,positive,negative,sentiment\nyay,9,1,positive\nboo,2,8,negative", ""),
+        ("White,Black,Winner\nAda,Bo,White\nCy,Di,Black", ""),
+        ("Patient,Height,Smoker\nAda,180,no", ""),
+        ("mpg,cyl,disp\n1,2,3\n2,3,4", "column,unit\nmpg,miles\ncyl,count"),
     ],
 )
-def test_an_ordinary_header_is_sent_though_a_cell_holds_one_of_its_names(model, text, withheld):
+def test_an_ordinary_header_is_sent_though_a_cell_holds_one_of_its_names(model, text, side):
     Path("d.csv").write_text(text)
+    Path("side.csv").write_text(side)
     model.replies = [draft("return {'n': len(row)}")]
-    opwright.write("tidy the churn reason", "d.csv", private=True, need_debug=False)
+    files = {"side": "side.csv"} if side else {}
+    opwright.write("tidy the churn reason", "d.csv", files=files, private=True, need_debug=False)
     names = text.partition("\n")[0].split(",")
 
-    assert [name for name in names if f'- "{name}"' not in model.prompt(0)] == withheld
+    assert [name for name in names if f'- "{name}"' not in model.prompt(0)] == []
+
+
+@pytest.mark.parametrize("cell", ["2", "words"])
+def test_a_header_that_a_row_repeats_is_sent(model, cell):
+    names = ["Ticker", "High", "Low"]
+    rows = [dict.fromkeys(names, cell), {name: name for name in names}, dict.fromkeys(names, cell)]
+    model.replies = [draft("return {'n': len(row)}")]
+    opwright.write("tidy up", rows, private=True, need_debug=False)
+
+    assert all(f'- "{name}"' in model.prompt(0) for name in names)
 
 
 def test_private_rows_are_not_sent_to_this_machine_by_way_of_a_proxy(model, monkeypatch):
