@@ -15,9 +15,16 @@ from opwright.models.activity import listener
 from opwright.operators.side_tables import reading_options_of
 from opwright.pipelines.assembling import on_data
 from opwright.pipelines.checking import Given, check_job, check_step, given_for
+from opwright.pipelines.draft_inputs import (
+    Inputs,
+    inputs_of,
+    note_inputs,
+    was_planned_with,
+    without_inputs,
+)
 from opwright.pipelines.inspection import Inspection, inspecting
 from opwright.pipelines.job import DATA, JobStep, SavedJob
-from opwright.pipelines.job_file import read_job
+from opwright.pipelines.job_file import read_fields, read_job
 from opwright.pipelines.outlining import Table, outline
 from opwright.pipelines.repairing import repair_whole
 from opwright.pipelines.running import Results
@@ -49,6 +56,8 @@ class Wishes:
     ordered: bool = False
     language: str = "en"
     max_debug_rounds: int = 3
+    # the draft itself was chosen, so its own tables serve
+    takes_the_draft: bool = False
 
 
 def draft_of(out: Path) -> Path:
@@ -59,14 +68,14 @@ def draft_of(out: Path) -> Path:
 async def plan(wishes: Wishes, setup: Setup) -> Result:
     job = _new_job(wishes, setup)
     draft = draft_of(require_job_path(wishes.out))
-    if is_file(draft) and (earlier := read_job(draft)).target == job.target:
-        job = replace(job, steps=earlier.steps, outputs=earlier.outputs, private=earlier.private)
+    inputs = inputs_of(job, setup, wishes.language, draft)
+    job = _with_draft(job, draft, None if wishes.takes_the_draft else inputs)
     given = given_for(job, setup, wishes.expect, wishes.ordered)
     await require_sandbox()
     with inspecting(job, setup) as inspection:
         planner = _Planner(wishes, setup, inspection, given)
         try:
-            job, known = await planner.finish(await planner.begin(job, draft))
+            job, known = await planner.finish(await planner.begin(job, draft, inputs))
             result = await check_job(job, inspection, given, known=known)
         except BaseException as error:
             if is_file(draft):
@@ -79,10 +88,24 @@ async def plan(wishes: Wishes, setup: Setup) -> Result:
         result.next_step += f" Edit {draft} or its steps, and run the same command to go on."
         result.next_step = result.next_step.strip()
     else:
-        replace_job_file(wishes.out, draft.read_bytes())
+        replace_job_file(wishes.out, without_inputs(draft))
         draft.unlink()
         result.of(wishes.out)
     return result
+
+
+def _with_draft(job: SavedJob, draft: Path, inputs: Inputs | None) -> SavedJob:
+    """With the draft's steps, if they were made for this request and these inputs."""
+    # unchecked, since a table that it names may have gone
+    fields = read_fields(draft)[0] if is_file(draft) else None
+    if not isinstance(fields, dict) or fields.get("target") != job.target:
+        return job
+    job = replace(job, private=bool(fields.get("private")))
+    if inputs and not was_planned_with(draft, inputs):
+        listener.get().notice(f"{draft} was planned with other inputs, so the plan starts afresh.")
+        return job
+    earlier = read_job(draft)
+    return replace(job, steps=earlier.steps, outputs=earlier.outputs)
 
 
 class _Planner:
@@ -93,8 +116,8 @@ class _Planner:
         self._steps_folder = wishes.out.parent / STEPS_FOLDER
         self._there_already = set(self._steps_folder.glob("*.py"))
 
-    async def begin(self, job: SavedJob, draft: Path) -> SavedJob:
-        """A job that has steps already is the draft of this very request."""
+    async def begin(self, job: SavedJob, draft: Path, inputs: Inputs) -> SavedJob:
+        """A job that has steps already is the draft of this very request and these inputs."""
         session = new_session(self._inspection.setup, True, language=self._wishes.language)
         self._inspection.sessions.append(session)
         job = replace(job, private=session.context.chat.private)
@@ -111,7 +134,9 @@ class _Planner:
 
         await session.timeline.step("plan", ask)
         steps = [self._with_arguments(step) for step in job.steps]
-        return save_job(replace(job, steps=steps), draft)
+        job = save_job(replace(job, steps=steps), draft)
+        note_inputs(draft, inputs)
+        return job
 
     async def finish(self, job: SavedJob) -> tuple[SavedJob, dict[str, Result]]:
         """The job as far as it works, and the result of each step that has not changed since."""

@@ -58,6 +58,37 @@ def test_finished_steps_are_kept_and_the_same_command_goes_on(cli, model, tables
     result = cli(*PLAN, *FILES, "--json").json
     assert result["success"] and result["usage"]["calls"] == 3
     assert "# agreed with sales" in Path("job.yaml").read_text()
+    assert Path("job.yaml").read_text().startswith("version: 1")
+
+
+@pytest.mark.parametrize("case", ["table", "table that is gone", "draft without its comment"])
+def test_a_draft_that_reads_another_table_is_not_gone_on_with(cli, model, tables, case):
+    model.replies = [STEPS, failure(401)]
+    cli(*PLAN, *FILES)
+    Path("new.csv").write_text(CUSTOMERS.replace("Ada", "Eve"))
+    if case == "table that is gone":
+        Path("customers.csv").unlink()
+    elif case == "draft without its comment":
+        draft = Path("job.draft.yaml")
+        draft.write_text(draft.read_text().partition("\n")[2])
+    model.replies = [STEPS, PAID, AMOUNT, TOTAL]
+    assert cli(*PLAN, "--file", "customers=new.csv").status == 0
+    assert opwright.apply("job.yaml", "orders.csv")[1] == {"name": "Eve", "total": 17}
+
+
+def test_other_data_is_planned_afresh_and_mended_data_is_not(cli, model, tables):
+    def first_prompt(*flags):
+        model.replies, before = [STEPS, failure(401)], len(model.requests)
+        cli(*PLAN, *FILES, *flags)
+        return model.prompt(before)
+
+    assert "customers.csv" in first_prompt()
+    Path("other.csv").write_text(ORDERS)
+    assert "other.csv" in first_prompt("--data", "other.csv")
+    assert "other.csv" in first_prompt("--data", "other.csv", "--type", "order=text")
+    edit("other.csv", "free", "$1")
+    model.replies = [PAID, AMOUNT, TOTAL]
+    assert cli(*PLAN, *FILES, "--data", "other.csv", "--type", "order=text").status == 0
 
 
 def test_a_wanted_row_is_sought_in_the_step_that_lost_it(cli, model, tables):

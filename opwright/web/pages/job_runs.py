@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -49,7 +50,7 @@ async def go_on_planning(workshop: Workshop, form: Form) -> None:
     if not desk.is_draft:
         raise InputError("Its plan is finished. Add or change a step instead.")
     wishes = desk.wishes or Wishes(job.target, desk.path, job.expect, job.ordered, "en", rounds)
-    await desk.plan(wishes, {}, job.examples)
+    await desk.plan(replace(wishes, takes_the_draft=True), {}, job.examples)
 
 
 async def open_job(workshop: Workshop, form: Form) -> str:
