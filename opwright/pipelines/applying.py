@@ -67,7 +67,7 @@ def apply_job(
         # a table that cannot be read is better found now than after the steps before it
         for step in job.steps:
             step.program({}).tables()
-        with summary.timed(started):
+        with summary.timed(started), runner.as_one_run():
             try:
                 for result in in_passes(job, runner, rows):
                     results[result.step.name] = result

@@ -40,6 +40,7 @@ from opwright.runner.cluster.task import Attempt
 from opwright.runner.job import Job, Settings
 from opwright.runner.large_inputs import LargeInputs
 from opwright.runner.outputs import Outputs, record_path
+from opwright.runner.serving import forgetting_waste
 from opwright.runner.summary import ApplyError, OperatorSummary, Summary
 from opwright.runner.workspace import SPOOLS
 from opwright.storage import require_writable, stamp
@@ -99,10 +100,12 @@ def apply_on_ray(
     showing: Callable[[Job], AbstractContextManager[None]] = lambda job: nullcontext(),
     cancel: threading.Event | None = None,
 ) -> Summary:
+    cancelled = cancel or threading.Event()
+
     def run(chain: Job, to: Outputs, resumes: bool) -> Summary:
-        chain.cancel = cancel or chain.cancel
+        chain.cancel = cancelled
         with showing(chain):
-            return run_on_ray(chain, to, resumes)
+            return run_on_ray(chain, to, resumes, is_whole_job=job.is_chain)
 
     settings, given = job.with_privacy(settings), job.to_read(data)
     if not outputs.rows or not isinstance(given, str | os.PathLike):
@@ -122,14 +125,20 @@ def apply_on_ray(
         summary = run(as_chain(job, data, settings), outputs, resume)
     else:
         outputs = outputs.with_default_rejects([step.name for step in job.steps], rows.files)
-        summary = _apply_chains(job, given, settings, outputs, run, fresh)
+        summary = _apply_chains(job, given, settings, outputs, run, fresh, cancelled)
     summary.record = str(record_path(out))
     write_record(Path(summary.record), job, rows, settings, summary)
     return summary
 
 
 def _apply_chains(
-    job: SavedJob, data: Data, settings: Settings, outputs: Outputs, run: Run, fresh: bool
+    job: SavedJob,
+    data: Data,
+    settings: Settings,
+    outputs: Outputs,
+    run: Run,
+    fresh: bool,
+    cancel: threading.Event,
 ) -> Summary:
     started, paths = time.monotonic(), output_paths(job, outputs.rows)
     summary = Summary(operators=[OperatorSummary(step.name) for step in job.steps])
@@ -139,7 +148,7 @@ def _apply_chains(
         targets = {name: stack.enter_context(_opened(path)) for name, path in paths.items() if path}
         if fresh:
             shutil.rmtree(folder / "steps", ignore_errors=True)
-        with summary.timed(started):
+        with summary.timed(started), forgetting_waste(lambda: folder.rglob("*.sqlite"), cancel):
             try:
                 for steps in job.chains():
                     source = job.input_of(steps[0])

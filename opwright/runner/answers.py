@@ -15,7 +15,7 @@ from opwright.open_files import allow_many_open_files
 from opwright.runner.job import DEFAULT_CONCURRENCY, Job
 from opwright.runner.journal import Journal
 from opwright.runner.lanes import MORE_LANES
-from opwright.runner.summary import ApplyError
+from opwright.runner.summary import LimitError
 from opwright.sandbox.calls import DeclinedError, Question
 from opwright.text import digest
 
@@ -58,17 +58,6 @@ class Answers:
         if self._outage and not self._any_answer:
             raise self._outage
 
-    def finish(self, ends_the_command: bool) -> None:
-        """The next run tries the rows that failed. But where a limit may yet stop a later step or
-        part, each new allowance would go to those rows first, so their failures are kept."""
-
-        async def forget() -> None:
-            self._journal.forget_wasted()
-
-        settings = self._job.settings
-        if ends_the_command or not (settings.meter().spending or settings.max_calls is not None):
-            wait_for(forget())
-
     def close(self, wait: bool) -> None:
         """Calls in flight are paid for, so unless the user is waiting they are kept."""
 
@@ -105,7 +94,7 @@ class Answers:
     async def _call(self, position: int, key: str, question: Question) -> str:
         async with self._slots.call():
             if self._started == self._job.settings.max_calls:
-                self._stop = self._stop or ApplyError(
+                self._stop = self._stop or LimitError(
                     f"Stopped at the limit of {self._started} model calls."
                 )
             if self._stop:
@@ -114,7 +103,7 @@ class Answers:
             try:
                 answer = await self._chat(position).answer(question.prompt, question.system_prompt)
             except CostLimitError as error:
-                self._stop = self._stop or ApplyError(str(error))
+                self._stop = self._stop or LimitError(str(error))
                 raise self._stop from None
             except ModelError as error:
                 raise self._fail(key, error) from None

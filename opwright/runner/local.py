@@ -26,6 +26,7 @@ from opwright.runner.large_inputs import LargeInputs
 from opwright.runner.outputs import Outputs
 from opwright.runner.pipeline import running
 from opwright.runner.recorder import RowRecorder
+from opwright.runner.serving import forgetting_waste
 from opwright.runner.side_files import move
 from opwright.runner.summary import ApplyError
 from opwright.runner.workspace import Workspace, finished_run, workspace_folder
@@ -70,7 +71,8 @@ def run_job(
         recorder = RowRecorder(job.steps, summary, workspace.spools, job.settings.keep_going)
         with summary.timed(started):
             try:
-                _put_through(job, checks, outputs, workspace, recorder, stream, handover)
+                with forgetting_waste(lambda: [workspace.journal_path], job.cancel):
+                    _put_through(job, checks, outputs, workspace, recorder, stream, handover)
             except ApplyError:
                 # a missing field may be why the rows failed, and is then the better thing to report
                 if checks.problem():

@@ -2,15 +2,15 @@
 
 import contextvars
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from opwright.runner.job import Job
 from opwright.runner.plan import Step
-from opwright.runner.summary import USAGE, Summary
+from opwright.runner.summary import USAGE, LimitError, Summary
 from opwright.runner.supervisor import Serve
 from opwright.sandbox.calls import Question, Server
 
@@ -41,8 +41,6 @@ def serving_calls(job: Job, journal: Path, summary: Summary) -> Iterator[Serve]:
         yield serve
         if answers:
             answers.require_service()
-            # a job's step and a part on a cluster have no output of their own
-            answers.finish(ends_the_command=bool(summary.out))
     except KeyboardInterrupt:
         interrupted = True
         raise
@@ -54,3 +52,26 @@ def serving_calls(job: Job, journal: Path, summary: Summary) -> Iterator[Serve]:
                 setattr(totals, name, getattr(answers.usage(position), name) if answers else 0)
             totals.cost = answers.usage(position).cost if answers else 0.0
         summary.add_up()
+
+
+@contextmanager
+def forgetting_waste(
+    journals: Callable[[], Iterable[Path]], cancel: threading.Event
+) -> Iterator[None]:
+    """Around all of a command's calls. Billed replies of no use are asked for again by the next,
+    unless a limit or the user cut this one short: each new allowance would go to those first."""
+
+    def forget() -> None:
+        for path in filter(Path.is_file, journals()):
+            from opwright.runner.journal import Journal
+
+            with suppress(OSError), closing(Journal(path)) as journal:
+                journal.forget_wasted()
+
+    try:
+        yield
+    except Exception as error:
+        if not (isinstance(error, LimitError) or cancel.is_set()):
+            forget()
+        raise
+    forget()

@@ -100,3 +100,7 @@ class ApplyError(OpwrightError):
     summary: Summary | None = None
     # the last row that a failed stream had read, as JSON
     last_row: bytes = b""
+
+
+class LimitError(ApplyError):
+    """The run has had all the calls, or all the money, that it was allowed."""

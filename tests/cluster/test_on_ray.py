@@ -20,7 +20,7 @@ import opwright
 from tests.cluster.isolation import why_not_ray
 from tests.helpers import ROOT, command, jsonl, needs_kernel, overriding, read_jsonl, workers
 from tests.jobs.shop import branching_job, job_file, step_file
-from tests.scripted import failure
+from tests.scripted import completion, failure
 
 pytestmark = [pytest.mark.skipif(bool(why_not_ray()), reason=why_not_ray()), needs_kernel]
 
@@ -294,6 +294,20 @@ def test_all_workers_keep_to_one_cost_limit_and_the_run_resumes(cluster, op, mod
 
     assert (resumed.returncode, len(model.requests)) == (0, 150), resumed.stderr
     assert len([row for path in parts() for row in read_jsonl(path)]) == 150
+
+
+def test_cut_off_replies_are_paid_once_until_a_limited_run_has_ended(cluster, op, model, tmp_path):
+    jsonl(tmp_path / "in.jsonl", [{"n": n} for n in range(30)])
+    name = op("ask", "map", "return {'a': self.llm_serving.generate(str(row['n']))}")
+    model.fallback = lambda prompt: completion("and", "length") if int(prompt) < 3 else prompt
+    flags = [name, "--data", "in.jsonl", *on(cluster), "--model-option", "max_tokens=5"]
+    flags += ["--model-option", "input_cost_per_token=0.001", "--max-cost", "1.5"]
+    flags += ["--model-option", "output_cost_per_token=0.01", "--resume"]
+    assert "cost limit" in command("apply", *flags).stderr
+    assert "tries those again" in command("apply", *flags).stderr and len(model.requests) == 30
+
+    model.fallback = str
+    assert (command("apply", *flags).returncode, len(model.requests)) == (0, 33)
 
 
 def test_a_path_that_only_this_command_sees_is_named(cluster, op, tmp_path):

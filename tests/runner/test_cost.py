@@ -142,6 +142,24 @@ def test_a_step_does_not_spend_the_next_steps_allowance_on_replies_of_no_use(mod
         cli(*words)
 
     assert (len(model.requests), len(read_jsonl("out.jsonl"))) == (15, 6)
+    model.fallback = str.upper
+    for _ in range(2):
+        cli(*words)
+    assert (len(model.requests), len(read_jsonl("out.jsonl"))) == (21, 9)
+
+
+@pytest.mark.parametrize("limit", [[], ["--max-calls", 9999]])
+@pytest.mark.parametrize("is_job", [False, True])
+def test_a_spell_of_empty_replies_that_stops_a_run_is_not_remembered(model, cli, is_job, limit):
+    step = step_file("a.py", "map", ASK)
+    data = jsonl(Path("in.jsonl"), [{"n": n} for n in range(150)])
+    name = job_file(step) if is_job else "a.py"
+    words = ["apply", name, "--data", data, "--out", "out.jsonl", "--resume", *limit]
+    model.fallback = lambda _: ""
+    assert cli(*words).status == 1 and not Path("out.jsonl").exists()
+
+    model.fallback = str.upper
+    assert (cli(*words).status, len(read_jsonl("out.jsonl"))) == (0, 150)
 
 
 def test_a_claim_that_is_never_settled_counts_in_full_but_is_not_waited_for(monkeypatch):

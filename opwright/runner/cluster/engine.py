@@ -3,9 +3,10 @@
 import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import opwright
@@ -20,13 +21,14 @@ from opwright.runner.cluster.totals import add_rows, add_usage
 from opwright.runner.input_checks import InputChecks, MissingFieldError
 from opwright.runner.job import Job
 from opwright.runner.outputs import Outputs
+from opwright.runner.serving import forgetting_waste
 from opwright.runner.summary import ApplyError, Summary
 from opwright.storage import stamp
 
 _RESUME = "Finished parts are kept. Run the same command with --resume to go on."
 
 
-def run_on_ray(job: Job, outputs: Outputs, resume: bool) -> Summary:
+def run_on_ray(job: Job, outputs: Outputs, resume: bool, is_whole_job: bool = True) -> Summary:
     """`outputs.rows` is a folder. With no `outputs.rejects`, they stay beside their parts."""
     started, out = time.monotonic(), _require_possible(job, outputs)
     checks = InputChecks(job)
@@ -51,7 +53,9 @@ def run_on_ray(job: Job, outputs: Outputs, resume: bool) -> Summary:
             if folder.finished:
                 checks.take_as_met()
             request = _request(job, folder, bool(outputs.dropped), stamps, checks)
-            with summary.timed(started), _advising(folder, summary):
+            journals = partial(folder.own.glob, "*.sqlite")
+            forgetting = forgetting_waste(journals, job.cancel) if is_whole_job else nullcontext()
+            with summary.timed(started), _advising(folder, summary), forgetting:
                 _run_parts(job, folder, summary, request, checks, stamps)
             _publish(folder, outputs, summary)
     except OSError as error:
