@@ -1,6 +1,6 @@
 """`trace`: one row's way through a job's steps."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import islice
 from typing import Any, Literal
@@ -199,10 +199,11 @@ def _through_stream(
     # the step makes new rows: this one is in those that would differ without it
     others = (row for number, row in result.input.rows() if number not in positions)
     without = runner.step(result.step, runner.open(others), earlier)
-    anyway = Counter(hash(canonical(row)) for _, row in without.rows())
+    fillers = _fillers(result, without)
+    anyway = Counter(_content(row, {}) for _, row in without.rows())
     after: list[Record] = []
     for record in result.rows():
-        anyway[key := hash(canonical(record.row))] -= 1
+        anyway[key := _content(record.row, fillers)] -= 1
         if anyway[key] < 0 and len(after) < _MOST_ALIKE:
             after.append(record)
     origins = origins_of(result, {record.number for record in after})
@@ -220,6 +221,35 @@ def _through_stream(
         told.outcome = "merged"
         told.reason = f"Without it, {count(len(after), 'row')} of the step's would differ."
     return after
+
+
+def _fillers(result: StepResult, without: StepResult) -> dict[str, str]:
+    """For each field that only the traced row brings, what the other rows have there, such as 0."""
+    known = {name for _, row in without.rows() for name in row}
+    values: dict[str, Counter[str]] = defaultdict(Counter)
+    for _, row in result.rows() if known else ():
+        for name in row.keys() - known:
+            values[name][_loosely(row[name])] += 1
+    return {
+        name: max(seen, key=lambda value: (seen[value], value in ("0", "false")))
+        for name, seen in values.items()
+        if len(seen) > 1 and "" not in seen
+    }
+
+
+def _content(row: Row, fillers: dict[str, str]) -> int:
+    cells = ((name, _loosely(value)) for name, value in row.items())
+    return hash(frozenset(cell for cell in cells if cell[1] not in ("", fillers.get(cell[0]))))
+
+
+def _loosely(value: Any) -> str:
+    """One row can decide a whole column's type, and the last digits of others' sums.
+
+    So 6, 6.0 and "6" are the same here, and so are null and absent.
+    """
+    if isinstance(value, dict):
+        return str(_content(value, {}))
+    return repr([*map(_loosely, value)]) if isinstance(value, list) else as_text(value)
 
 
 def _position(entry: Row, result: StepResult) -> int:

@@ -109,3 +109,28 @@ def test_after_apply_it_shows_what_that_run_drew():
     job = job_file(step_file("tag.py", "map", 'return {"tag": uuid.uuid4().hex}', "import uuid"))
     rows = opwright.apply(job, "rows.jsonl")
     assert opwright.trace(job, "rows.jsonl", line=2).steps[0].rows == [rows[1]]
+
+
+def test_a_row_that_decides_a_columns_type_is_only_in_its_own_total():
+    Path("p.csv").write_text("city,price\nOslo,12.50\nRome,5\nOslo,7\nBern,3\nRome,1\n")
+    job = job_file({"use": "aggregate_rows", "set": {"by": "city", "sum_of": "price"}})
+    (step,) = opwright.trace(job, "p.csv", line=2).steps
+    assert step.outcome == "merged" and [row["city"] for row in step.rows] == ["Oslo"]
+
+
+@pytest.mark.parametrize("filler", [None, 0, "n/a"])
+def test_a_row_that_brings_a_column_is_not_in_the_rows_that_are_filled_up(filler):
+    Path("l.csv").write_text("id,name,value\n1,a,5\n1,rare,6\n2,a,7\n3,a,8\n4,a,9\n")
+    wide = step_file(
+        "wide.py",
+        "transform",
+        f"""
+        cells = {{(row["id"], row["name"]): row["value"] for row in rows}}
+        for id in sorted({{id for id, _ in cells}}):
+            yield {{"id": id}} | {{name: cells.get((id, name), {filler!r}) for _, name in cells}}
+        """,
+    )
+    job = job_file(wide, step_file("rest.py", "keep", 'return row["id"] != "1"'))
+    found = opwright.trace(job, "l.csv", line=3)
+    assert found.steps[0].rows == [{"id": "1", "a": "5", "rare": "6"}]
+    assert outcomes(found) == ["merged", "dropped"] and found.reaches == []
