@@ -29,6 +29,17 @@ def convert(spool: Path, target: IO[bytes], name: Path, inputs: list[DataFile]) 
         write(spool, cast(IO[bytes], zipped), inputs)
 
 
+def convert_alike(outputs: list[tuple[Path, IO[bytes], list[DataFile]]], name: Path) -> None:
+    """Several spools, each with its target and inputs. Parquet files agree on their types."""
+    if extension(name) == ".parquet":
+        from opwright.data.parquet_writer import write_alike
+
+        write_alike(outputs)
+        return
+    for spool, target, inputs in outputs:
+        convert(spool, target, name, inputs)
+
+
 def _is_gzip(name: Path) -> bool:
     return name.suffix.lower() == ".gz"
 

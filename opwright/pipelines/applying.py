@@ -1,13 +1,21 @@
 """`apply` on a job: its steps in turn, and then its outputs, rejects and record."""
 
 import json
+import os
 import re
 import shutil
 import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from contextlib import (
+    AbstractContextManager,
+    ExitStack,
+    closing,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -15,6 +23,7 @@ from typing import IO
 
 from opwright.data.files import extension
 from opwright.data.readers import Data, DataFile, list_files
+from opwright.data.writers import convert_alike
 from opwright.errors import InputError, ModelError
 from opwright.models.activity import listener
 from opwright.models.log import logging_to
@@ -26,7 +35,7 @@ from opwright.pipelines.record import write_record
 from opwright.pipelines.results import DROPPED, REJECTS, ROWS, StepInput, StepResult
 from opwright.pipelines.running import Results, StepRunner, chain_of
 from opwright.runner.job import Job, Settings
-from opwright.runner.outputs import Outputs, make_output, record_path
+from opwright.runner.outputs import Outputs, record_path
 from opwright.runner.rejects import is_rejects_file, read_entries
 from opwright.runner.summary import ROW_COUNTS, ApplyError, OperatorSummary, Summary
 from opwright.runner.workspace import lock_output, workspace_folder
@@ -216,22 +225,34 @@ def _publish(
             if outputs.dropped:
                 dropped.writelines(placed_entries(result, DROPPED, job))
     chosen = {name: results[job.giver_of(name)] for name in paths}
-    made = {}
+    made, to_convert = {}, {}
     for name, path in paths.items():
         result = chosen[name]
         if path:
             made[path] = folder / f"output-{name}"
             if not _was_linked(result, made[path], path):
                 inputs = [*typed_like, *_typed_by(result, results)]
-                make_output(result.folder / ROWS, made[path], path, inputs)
+                to_convert[made[path]] = result.folder / ROWS, inputs
         elif stream:
             with (result.folder / ROWS).open("rb") as file:
                 shutil.copyfileobj(file, stream)
             stream.flush()
+    if outputs.rows:
+        _make_outputs(to_convert, outputs.rows)
     rejects = outputs.publish_made(folder, made)
     summary.rejects_file = str(rejects) if rejects else None
     summary.rows_out = sum(result.counts.rows_out for result in chosen.values())
     summary.outputs = {name: str(paths[name]) for name in job.outputs}
+
+
+def _make_outputs(files: dict[Path, tuple[Path, list[DataFile]]], name: Path) -> None:
+    """Each from its rows and the inputs that type them, in the format that `name` asks for."""
+    with ExitStack() as stack:
+        opened = [(rows, stack.enter_context(f.open("wb")), by) for f, (rows, by) in files.items()]
+        convert_alike([*opened], name)
+        for _, target, _ in opened:
+            target.flush()
+            os.fsync(target.fileno())
 
 
 def _was_linked(result: StepResult, file: Path, name: Path) -> bool:

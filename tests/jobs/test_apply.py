@@ -158,6 +158,35 @@ def test_a_step_reads_an_earlier_result_and_there_are_named_outputs(cli, shop):
     assert "with --limit" in cli("apply", job, "--data", "orders.csv", "--estimate").err
 
 
+def test_a_field_has_one_parquet_type_in_all_the_outputs():
+    pq = pytest.importorskip("pyarrow.parquet")
+    rows = [
+        {"id": 1, "score": 2.5, "note": "hi", "turns": [{"text": "a", "by": "Bo"}], "tags": [1]},
+        {"id": 2, "score": 4, "note": None, "turns": [{"text": "b"}], "tags": []},
+    ]
+    steps = [
+        {"use": step_file(f"{name}.py", method, body), "from": "data"}
+        for name, method, body in (
+            ("one", "keep", 'return row["id"] == 1'),
+            ("two", "keep", 'return row["id"] == 2'),
+            ("other", "transform", 'yield {"score": "high", "tags": None, "turns": ["a"]}'),
+        )
+    ]
+    data = jsonl(Path("rows.jsonl"), rows)
+    opwright.apply(
+        job_file(*steps, outputs={n: n for n in ("one", "two", "other")}), data, "o.parquet"
+    )
+    one, two, other = (pq.read_schema(f"o.{name}.parquet") for name in ("one", "two", "other"))
+    assert one.equals(two, check_metadata=True) and two.field("score").type == "double"
+    assert other.field("score").type == "string" and other.field("tags") == one.field("tags")
+    assert (
+        opwright.apply(
+            "dedup_exact", ["o.one.parquet", "o.two.parquet"], options={"input_key": "id"}
+        )
+        == rows
+    )
+
+
 def test_a_reject_after_a_stream_and_an_expand_has_the_line_of_its_own_file():
     jsonl(Path("a.jsonl"), ROWS[:2])
     jsonl(Path("b.jsonl"), ROWS[2:])
