@@ -12,13 +12,14 @@ def renamed_columns(database: Database, query: str, table: Table) -> list[dict[s
     """For each name that the query calls the table by: its fields, by their new names."""
     ((parsed,),) = database.run(f"select json_serialize_sql({sql_text(f'from {query}')})")
     nodes = list(nodes_in(json.loads(parsed)))
-    tables = {n["alias"]: n["table_name"] for n in nodes if n.get("type") == "BASE_TABLE"}
+    tables = {n["alias"]: str(n["table_name"]) for n in nodes if n.get("type") == "BASE_TABLE"}
     fields = {column.lower(): field for field, column in table.columns.items()}
     groups: dict[str, dict[str, str]] = defaultdict(dict)
     for node in nodes:
         if node.get("class") != "COLUMN_REF" or not node["alias"]:
             continue
-        *_, called, column = ["", *node["column_names"]]
+        names: list[str] = node["column_names"]
+        column, called = names[-1], names[-2] if len(names) > 1 else ""
         is_its_own = not called or tables.get(called, called).lower() == table.name.lower()
         if is_its_own and column.lower() in fields and column != node["alias"]:
             groups[called][node["alias"]] = fields[column.lower()]
