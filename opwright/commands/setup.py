@@ -21,7 +21,7 @@ from opwright.data.readers import Data, list_files, read_rows
 from opwright.data.sampling import Sample
 from opwright.data.sources import load_sample
 from opwright.errors import InputError
-from opwright.models.chat import configured_chat
+from opwright.models.chat import KeptAnswers, configured_chat
 from opwright.models.log import logging_to
 from opwright.models.settings import CallSettings
 from opwright.sandbox.limits import resolve_limits
@@ -58,6 +58,7 @@ class Setup(CallSettings):
     listeners: Sequence[Listener] = ()
     goal: Goal | None = None
     own_words: Callable[[], set[str]] | None = None
+    kept_answers: KeptAnswers | None = None
 
     def with_privacy_of(self, saved: SavedOperator) -> "Setup":
         return replace(self, private=self.private or saved.is_private)
@@ -88,6 +89,7 @@ def new_session(setup: Setup, may_download: bool, **asked: Any) -> Session:
 
     path = path_of(setup.data)
     chat = configured_chat(setup.model, setup.api_base, setup.model_options, may_download, setup)
+    chat.kept = setup.kept_answers
     data_path, typed = path if path and is_file(path) else None, map(mark_of, request.examples)
     context = Context(load_once, _data_key(setup.data), chat, data_path, typed=frozenset(typed))
     context = replace(context, own_words=setup.own_words)

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
 from opwright.code.replies import CLOSING_FENCE, without_reasoning
@@ -41,6 +41,14 @@ class Reply:
     hit_token_limit: bool
 
 
+class KeptAnswers(Protocol):
+    """An operator's answers that outlast the command."""
+
+    def get(self, key: str) -> str | None: ...
+
+    def put(self, key: str, answer: str) -> None: ...
+
+
 class Chat:
     def __init__(
         self,
@@ -55,6 +63,7 @@ class Chat:
         # the model that answers an operator's own calls, where that is another
         self.for_rows: Chat | None = None
         self.private = self.send_rows = False
+        self.kept: KeptAnswers | None = None
         self._usage = Usage()
         self._get_parameters = parameters
         self._remedy, self._may_download = remedy, may_download
@@ -115,11 +124,17 @@ class Chat:
         a temperature, only those of an equal `asker` do."""
         parameters = await self.parameters_for_rows()
         is_own = wants_another or parameters.get("temperature")
-        key = digest(parameters, prompt, system_prompt, asker if is_own else None)
+        # the shared one is as `apply` keeps it
+        asked = digest(prompt, system_prompt, asker) if is_own else digest(prompt, system_prompt)
+        key = digest(parameters, asked)
         async with self._asking.setdefault(key, asyncio.Lock()):
+            if key not in self._paid and self.kept and (known := self.kept.get(asked)):
+                self._paid[key] = known
             if key not in self._paid:
                 try:
-                    self._paid[key] = await self.answer(prompt, system_prompt)
+                    self._paid[key] = answer = await self.answer(prompt, system_prompt)
+                    if self.kept:
+                        self.kept.put(asked, answer)
                 except WastedReplyError as error:
                     self._paid[key] = error
         if isinstance(paid := self._paid[key], str):

@@ -14,6 +14,7 @@ from opwright.models.activity import listener, listening
 from opwright.models.log import logging_to
 from opwright.models.usage import Usage
 from opwright.pipelines.job import JobStep, SavedJob
+from opwright.pipelines.kept_answers import StepAnswers
 from opwright.pipelines.own_words import own_words, unread_by
 from opwright.pipelines.results import StepInput, StepResult
 from opwright.pipelines.running import Results, StepRunner, passing_runner, table_files
@@ -76,7 +77,8 @@ class Inspection:
         files = step.files | table_files(step, earlier)
         data = rows.data if rows else None
         words = own_words(step, rows, earlier, unread_by(step, self.setup, self.data))
-        setup = replace(self.setup, data=data, own_words=words)
+        answers = StepAnswers(lambda: self.runner.answers_folder(step, rows, earlier))
+        setup = replace(self.setup, data=data, own_words=words, kept_answers=answers)
         return replace(setup, examples=None, options=step.options, files={**files})
 
     def session_for(self, step: JobStep, setup: Setup, **asked: object) -> Session:

@@ -4,13 +4,15 @@ Each name has a journal. Empty files beside it mark the code and the rows that i
 step first takes over the answers of the other journals that bear one of its marks.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
+from functools import cache
 from pathlib import Path
 
+from opwright.models.config import ModelConfig
+from opwright.pipelines.job import JobStep
 from opwright.pipelines.kept import Kept, kept_folder
 from opwright.pipelines.results import StepInput, StepResult
-from opwright.runner.job import Job
 from opwright.runner.journal import Journal
 from opwright.text import digest
 
@@ -19,18 +21,47 @@ JOURNAL = "answers.sqlite"
 FRESH_JOURNAL = "fresh.sqlite"
 
 
-def answers_key(job: Job) -> str:
-    return "answers-" + digest(job.model_digest(), job.steps[0].name)
+class StepAnswers:
+    """A step's journal, for a session that checks, reviews or repairs the step.
+
+    It is open only for a moment, since the step is also run meanwhile.
+    """
+
+    def __init__(self, folder: Callable[[], Path]) -> None:
+        self._folder = cache(folder)
+
+    def get(self, key: str) -> str | None:
+        with suppress(OSError), closing(Journal(self._folder() / JOURNAL)) as journal:
+            return journal.get(key)
+        return None
+
+    def put(self, key: str, answer: str) -> None:
+        with suppress(OSError), closing(Journal(self._folder() / JOURNAL)) as journal:
+            journal.put(key, answer)
 
 
-def marks_of(job: Job, rows: StepInput, earlier: Iterable[StepResult]) -> list[str]:
-    (step,) = job.steps
-    source = step.program.source
-    # an operator that is used twice with a temperature is meant to get two answers
-    twins = [r for r in earlier if r.program.source == source and r.step.name != step.name]
-    turn = len(twins) if job.model().parameters().get("temperature") else 0
-    marked = ([source, step.program.options], rows.key)
-    return ["mark-" + digest(job.model_digest(), turn, each) for each in marked]
+def answers_key(model: ModelConfig, step: JobStep) -> str:
+    return "answers-" + digest(_digest_of(model), step.name)
+
+
+def marks_of(
+    model: ModelConfig, step: JobStep, rows: StepInput | None, earlier: Iterable[StepResult]
+) -> list[str]:
+    marked: list[object] = []
+    turn = 0
+    if step.operator:
+        source = step.operator.source
+        # an operator that is used twice with a temperature is meant to get two answers
+        twins = [r for r in earlier if r.program.source == source and r.step.name != step.name]
+        turn = len(twins) if model.parameters().get("temperature") else 0
+        marked.append([source, step.operator.options | step.options])
+    if rows:
+        marked.append(rows.key)
+    return ["mark-" + digest(_digest_of(model), turn, each) for each in marked]
+
+
+def _digest_of(model: ModelConfig) -> str:
+    return digest(model.name, model.api_base, model.options)
 
 
 def take_over_answers(folder: Path, mark: str, kept: Kept) -> bool:

@@ -110,7 +110,7 @@ class StepRunner:
             key = step_key(job, rows, checksums, self._id)
         was_kept = self._at_hand(key)
         if not was_kept:
-            self._found[key] = self._make(key, job, rows, earlier)
+            self._found[key] = self._make(key, job, step, rows, earlier)
         folder, about = self._found[key]
         follows_a_part = any(r and r.is_partial for r in (rows.result, *tables.values()))
         is_partial = follows_a_part or about.summary.rows_in == most
@@ -139,14 +139,17 @@ class StepRunner:
                     self._found[key] = folder, about
         return key in self._found and self._found[key][1].has_dropped >= self.keep_dropped
 
-    def _make(self, key: str, job: Job, rows: StepInput, earlier: Results) -> tuple[Path, About]:
+    def _make(
+        self, key: str, job: Job, step: JobStep, rows: StepInput, earlier: Results
+    ) -> tuple[Path, About]:
         folder, scratch = self.folder / key, self.folder / "scratch"
         for made in (folder, scratch):
             shutil.rmtree(made, ignore_errors=True)
             made.mkdir(parents=True)
         job.cancel, job.scratch, job.tracks_lines = self.cancel, scratch, True
         try:
-            journal = self._journal(job, rows, earlier)
+            answers = self.answers_folder(step, rows, earlier) if job.uses_model() else scratch
+            journal = answers / (JOURNAL if self.reuses else FRESH_JOURNAL)
             with self.showing(job):
                 about = run_step(job, rows, folder, journal, self.keep_dropped)
         except BaseException as error:
@@ -161,20 +164,19 @@ class StepRunner:
             folder = self.kept.add(key, folder)
         return folder, about
 
-    def _journal(self, job: Job, rows: StepInput, earlier: Results) -> Path:
+    def answers_folder(self, step: JobStep, rows: StepInput | None, earlier: Results) -> Path:
         """Answers outlast names, options and rows: no prompt is paid for again."""
-        key = answers_key(job)
-        if not job.uses_model():
-            return self.folder / key
+        given = self.settings
+        model = given.model_in_a_run(given.model, given.api_base, given.model_options)
+        key = answers_key(model, step)
         folder = self.kept.claim(key) or self.folder / key
         folder.mkdir(exist_ok=True)
         # only now, so that it does not matter how the run that asked for them ended
         take_in_fresh_answers(folder)
-        for mark in marks_of(job, rows, earlier.values()):
+        for mark in marks_of(model, step, rows, earlier.values()):
             if take_over_answers(folder, mark, self.kept):
                 (folder / mark).touch()
-        self._journals.add(folder / JOURNAL)
-        return folder / (JOURNAL if self.reuses else FRESH_JOURNAL)
+        return folder
 
 
 def chain_of(steps: list[JobStep], data: Data, settings: Settings, earlier: Results) -> Job:

@@ -199,3 +199,20 @@ def test_an_example_in_the_jobs_file_may_name_its_step(shop):
     result = opwright.check(job, "orders.csv")
     assert [step.verdict for step in result.job_steps] == ["verified", "ran"]
     assert result.verdict == "ran"
+
+
+@pytest.mark.parametrize("first", ["check", "apply"])
+def test_checks_and_runs_share_a_steps_answers(cli, model, first):
+    model.fallback = lambda prompt: str(len(prompt))
+    jsonl(Path("rows.jsonl"), [{"text": "x" * n} for n in range(1, 31)])
+    asks = step_file("asks.py", "map", 'return {"n": int(self.llm_serving.generate(row["text"]))}')
+    job = job_file(asks, data="rows.jsonl")
+    flags = {"check": (), "apply": ("--data", "rows.jsonl", "--out", "o.jsonl")}
+    for command in (first, "check", "apply"):
+        assert cli(command, job, *flags[command]).status == 0
+    prompts = [model.prompt(n) for n in range(len(model.requests))]
+    assert len(prompts) == len(set(prompts))
+
+    result = opwright.check(job_file({"use": asks, "name": "renamed"}, data="rows.jsonl"))
+    assert result.verdict == "ran" and len(model.requests) == len(prompts)
+    assert [row["n"] for row in opwright.apply(job, "rows.jsonl")] == [*range(1, 31)]
