@@ -28,6 +28,7 @@ def test_a_label_of_several_words(edited, text, secret):
     "text, secret",
     [
         *[(text, "tulips") for text in ("SECRET_KEY={}", "define( 'DB_PASSWORD', '{}' );")],
+        ("SECRET_KEY: {}", "supersecret"),
         *[(text, "john.smith") for text in ("DB_PASSWORD={}", "password = '{}'", "a://b:{}@c")],
         *[(text, "%N8a4z01tw") for text in ("Password: {}", "my password is {}")],
     ],
@@ -69,6 +70,7 @@ def test_a_column_of_passwords(run, field):
         *("fields = ('password1', 'password2')", "pick('password1', 'password2')"),
         *("['password', 'address1']", "t('password', 'Enter 8 characters')"),
         *("password_confirmation=confirmation", "SECRET_KEY=[SECRET]", "EOS_TOKEN='endoftext'"),
+        *("password = data[i+1]", "password = $_POST['pw']", "secret_key = SecretKey::new(x)"),
         json.dumps({"password_changed_at": "2024-03-05T10:00:00Z", "token_type": "Bearer"}),
     ],
 )

@@ -66,8 +66,8 @@ _NO_SECRET = re.compile(
     r"|(?=.*(?:pass|pwd|secret|key|token|env))[a-z_]+(?:\.[a-z_]+)+"
     r"|null|none|nil|true|false|str|string|text|required|optional|password"
 )
-_CALL_OR_INDEX = re.compile(r"[a-zA-Z_][\w.:]*[(\[][\w.,:=/*$()\[\]-]*")
-_VARIABLE = re.compile(r"[a-zA-Z_]+(?:\.[a-zA-Z_]+)+|[A-Z]+(?:_[A-Z]+)+")
+_CALL_OR_INDEX = re.compile(r"[$:]?[a-zA-Z_][\w.:]*[(\[][\w.,:=/*+$()\[\]-]*")
+_NAME_IN_CODE = re.compile(r"[a-zA-Z_]+(?:\??\.[a-zA-Z_]+)+|[A-Z]+(?:_[A-Z]+)+")
 # a call whose first argument is the label, as in define('DB_PASSWORD', ...)
 _OPEN_CALL = re.compile(r"(\w+)\( ?[\"'](?:\w[\w.-]*)?$")
 
@@ -95,8 +95,10 @@ def _fits_label(value: str, label: regex.Match[str], given: re.Match[str]) -> bo
     """The less sure the label is, the more the value must look like a secret."""
     text, sign = label.string, label["sign"]
     # as in a shell or a .env file, where a value needs no quotes
-    is_setting = sign == "=" and label[0].isupper()
-    is_code = _CALL_OR_INDEX.fullmatch(value) or (_VARIABLE.fullmatch(value) and not is_setting)
+    is_setting = label[0].isupper() and (sign == "=" or (sign == ": " and "_" in label[0]))
+    is_code = _CALL_OR_INDEX.fullmatch(value) or (
+        _NAME_IN_CODE.fullmatch(value) and not (is_setting and sign == "=")
+    )
     if given["bare"] and is_code:
         return False
     if label["code"]:
