@@ -10,6 +10,7 @@ import pytest
         *("123456 * 56789 = {}", "#define INT_MAX {}", "The answer is {}", "He has {} bytes"),
         *("Answer: {}", "MAX = {}", "return {};", "The call returned {}", "{} * 2", "#### {}"),
         *("limits = [1, {}, 3]", "a = [\n    {},\n]", "2 ^ 31 =\n{}", "\\boxed{{{}}}"),
+        *("Thus, {}.", "Value: {}", "Try {} as the upper bound"),
         *("It overflows at {}.", "Is {} a prime number?", "if (n > {}) stop();", "n = {}L;"),
         *("Call me later. The disk holds {} in all.", '{{"answer": "x = {}"}}'),
     ],
@@ -33,6 +34,7 @@ def test_a_doi(edited, text):
         *('{{"to": "{}"}}', "phone = {}", "You can get hold of me on {} after six.", "Text {}"),
         *("Please contact our customer support team at {}", "{} is my number", "Her number is {}"),
         *("Call Dr. Lee at the clinic in the morning on {}.", "Questions about your bill? {}"),
+        *("Ann can be reached at {}.", "Acme (UK),Ann,{},CA"),
         *("My cell is {0} and my wife's is {0}", "**Phone:** {}", "phone1 = {}", "Call Max {}"),
     ],
 )

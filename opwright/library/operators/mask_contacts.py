@@ -3,6 +3,7 @@ from opwright.operators.text.accounts import find_cards
 from opwright.operators.text.contacts import find_ip_addresses, find_phones
 from opwright.operators.text.emails import find_emails
 from opwright.operators.text.masking import added, mask
+from opwright.operators.text.questions import Questions
 
 FINDERS = {"EMAIL": find_emails, "IP": find_ip_addresses, "CARD": find_cards, "PHONE": find_phones}
 
@@ -19,13 +20,15 @@ class MaskContacts(MapOperator):
         self.input_key = input_key
         self.output_key = output_key or input_key
         self.count_key = count_key
+        self._questions = Questions()
 
     def map(self, row: Row) -> Row:
         value = row.get(self.input_key)
         # only NaN differs from itself
         if value is None or value != value:
             return {}
-        value, counts = mask(value, FINDERS, self.input_key)
+        asked = self._questions.of(row, self.input_key)
+        value, counts = mask(value, FINDERS, self.input_key, asked)
         if self.count_key:
             # in the row itself, so that the counts of a chat's messages add up
             row[self.count_key] = added(row.get(self.count_key), counts)

@@ -1,6 +1,7 @@
 from opwright import MapOperator, Row
 from opwright.operators.text.accounts import find_accounts, find_cards, find_ibans, find_identities
 from opwright.operators.text.masking import added, mask
+from opwright.operators.text.questions import Questions
 from opwright.operators.text.secrets import find_secrets
 
 FINDERS = {
@@ -27,13 +28,15 @@ class MaskSecrets(MapOperator):
         self.input_key = input_key
         self.output_key = output_key or input_key
         self.count_key = count_key
+        self._questions = Questions()
 
     def map(self, row: Row) -> Row:
         value = row.get(self.input_key)
         # only NaN differs from itself
         if value is None or value != value:
             return {}
-        value, counts = mask(value, FINDERS, self.input_key)
+        asked = self._questions.of(row, self.input_key)
+        value, counts = mask(value, FINDERS, self.input_key, asked)
         if self.count_key:
             # in the row itself, so that the counts of a chat's messages add up
             row[self.count_key] = added(row.get(self.count_key), counts)

@@ -9,6 +9,7 @@ from stdnum.cn import ric
 from stdnum.us import ssn
 
 from opwright.operators.text.masking import is_json_number, is_word, label_before, touching
+from opwright.operators.text.questions import answers_to
 
 _CARD = re.compile(
     r"(?<![\d+])(?<!\d[.-])(?<!\b0,)(?=(\d{13,19}|\d{4}([./-]| {1,2}| - )\d{4}\2\d{4}\2\d{4}"
@@ -39,12 +40,13 @@ _IDENTITY = re.compile(r"(?<![\d-])(?:\d{17}[\dXx]|\d{3}([- ]?)\d\d\1\d{4})(?!-?
 
 
 def find_cards(text: str) -> Iterator[tuple[int, int]]:
+    answers = answers_to("card", text)
     for found in _CARD.finditer(text):
         start, end = found.span(1)
         digits, label = re.sub(r"\D", "", found[1]), label_before(text, start)
         # some cards have 19 digits
         more = re.match(r"[ -](\d{3})(?!\d)", text[end : end + 5]) if found[2] else None
-        is_labelled = bool(_CARD_LABEL.search(label))
+        is_labelled = start in answers or bool(_CARD_LABEL.search(label))
         if more and not luhn.is_valid(digits) and (is_labelled or luhn.is_valid(digits + more[1])):
             digits, end = digits + more[1], end + 4
         is_other = _NO_CARD_LABEL.search(label) or is_json_number(text, start)
@@ -80,21 +82,27 @@ def _iban_length(number: str) -> int:
 
 
 def find_accounts(text: str) -> Iterator[tuple[int, int]]:
+    answers = answers_to("account", text)
     for found in _ACCOUNT.finditer(text):
         label = _ACCOUNT_LABEL.search(label_before(text, found.start(), reach=80))
         # "my account at Chase is 150000" gives what it holds
         is_labelled = label and (label["number"] or not label["which"] or len(found[0]) > 7)
-        if is_labelled and not _NO_ACCOUNT.match(found[0]) and _stands_apart(text, *found.span()):
+        is_account = (is_labelled or found.start() in answers) and not _NO_ACCOUNT.match(found[0])
+        if is_account and _stands_apart(text, *found.span()):
             yield found.span()
 
 
 def find_identities(text: str) -> Iterator[tuple[int, int]]:
     """US social security numbers and Chinese resident identity numbers."""
+    answers = answers_to("ssn", text)
     for found in _IDENTITY.finditer(text):
         if not _stands_apart(text, *found.span()):
             continue
         label = label_before(text, found.start())
-        if re.search(r"(?:\bssn\b|social security|身份证)\D{0,20}$", label) or (
-            ssn.is_valid(found[0]) if found[1] == "-" else ric.is_valid(found[0])
+        is_labelled = re.search(r"(?:\bssn\b|social security|身份证)\D{0,20}$", label)
+        if (
+            is_labelled
+            or found.start() in answers
+            or (ssn.is_valid(found[0]) if found[1] == "-" else ric.is_valid(found[0]))
         ):
             yield found.span()

@@ -9,6 +9,7 @@ import phonenumbers
 import regex
 
 from opwright.operators.text.masking import is_json_number, is_word, label_before, touching
+from opwright.operators.text.questions import answers_to
 from opwright.operators.text.stop_words import stop_words
 
 _IP = regex.compile(
@@ -68,8 +69,9 @@ _PHONE_SHAPE = re.compile(
 # the rest of a DOI, or of another name with dots
 _IN_A_CITATION = re.compile(r"(?:\b10\.\d{4,9}/\S*|/[a-z]+\.[a-z]+\.)\Z")
 _RESULT_BEFORE = re.compile(
-    r"(?:(?:\b\d+!?|\)) ?(?:[=×÷^≈*]|\\times)|\w [*×÷%+]|\b(?:return(?:s|ed)?|equals|modulo)"
-    r"|\b(?:answer|result|output|sum|product|(?-i:max|min)|size|count)(?: is)?[*:]*)\s*\Z",
+    r"(?:\b\d+[!)]? ?(?:[=×÷^≈*]|\\times)|\w [*×÷%+]|\b(?:return(?:s|ed)?|equals|modulo)"
+    r"|\b(?:answer|result|output|sum|product|(?-i:max|min)|size|count|value|thus|so"
+    r"|therefore|hence|(?<=total )is)(?: is)?[*:,]*)\s*\Z",
     re.IGNORECASE,
 )
 _SUM_OR_UNIT_AFTER = re.compile(
@@ -83,13 +85,17 @@ _ABOUT_REACHING = re.compile(
     r"|(?:a|missed) (?:call|ring|text)"
     r"|(?:my|your|his|her|our|their|new|\w+'s)(?: \w+)? (?:number|no|cell|landline)"
     r"|n[uú]m[eé]ro|nummer|available (?:at|on)|(?:'m|am|'re|we are) (?:at|on)|questions"
-    r"|(?:office|home|work|desk|support|reception)(?: is| at| on|:))\b"
-    r"|(?:^ ?|, )(?:call|ring|text|reach|number is) |\btry(?: \w+ (?:at|on))? *\0"
+    r"|(?:office|home|work|desk|support|reception)(?: is| at| on|:))(?![a-z])"
+    r"|(?:^ ?|, )(?:call|ring|text|reach|number is) "
+    r"|\b(?:(?:reached|texted|(?:team|desk|staff) (?:is|are)) (?:at|on)|try \w+ (?:at|on)) \0"
+    r"|\btry \0(?! (?:as|for|in|with) )"
 )
+_LINE_ENDS = re.compile(r"\.? *(?:[\r\n]|\Z)")
 _SENTENCE_END = re.compile(r"(?<![A-Z][a-z])(?<!Mrs)[.!] |\n")
 # a line's start, a name that begins the line, a quote, or the edge of a table's cell
 _CELL_OPENS = re.compile(
-    r"(?:(?:^|\n)[ *•-]*(?:[A-Z][a-z.']+:? -? ?){0,3}\(?|[\"']|<td>|(?:^|\n)[^\n=(\[{]*[,;|\t] *)\Z"
+    r"(?:(?:^|\n)[ *•-]*(?:[A-Z][a-z.']+:? -? ?){0,3}\(?|[\"']|<td>"
+    r"|(?:^|\n)(?!\s)(?:[^\n=(\[{]|\([^\n()]*\)|\[[A-Z]+\])*(?<=[,;|\t]) *)\Z"
 )
 _CELL_CLOSES = re.compile(r"[.)]? *(?:[\r\n]|\Z)| *[|\t\"']|[,;] ?\S|</td>| \([a-zA-Z]")
 _SMALL_WORDS = frozenset([*stop_words("en"), "please", "thanks", "now", "today", "anytime"])
@@ -148,8 +154,11 @@ def _is_ipv6(address: str) -> bool:
 
 def find_phones(text: str) -> Iterator[tuple[int, int]]:
     """By libphonenumber's plans, the way that the digits are grouped, and the words before them."""
+    answers = answers_to("phone", text)
+    amounts = answers_to("amount", text).keys() - answers.keys()
     for run in _DIGIT_GROUPS.finditer(text):
-        if len(run[0]) < 7:
+        is_amount = run.start() in amounts and re.fullmatch(r"[1-9]\d*", run[0])
+        if len(run[0]) < 7 or (is_amount and _LINE_ENDS.match(text, run.end())):
             continue
         # a run may hold several numbers, or a number and then a count
         words = [word.span() for word in re.finditer(r"[^ /]+", run[0])]
@@ -161,7 +170,7 @@ def find_phones(text: str) -> Iterator[tuple[int, int]]:
             for count in range(len(ends), 0, -1):
                 end = ends[count - 1]
                 if 7 <= end - start <= 30 and _is_phone_at(
-                    text, start, end, is_whole and count == len(ends)
+                    text, start, end, is_whole and count == len(ends), start in answers
                 ):
                     unmatched = text[start] == "(" and ")" not in text[start:end]
                     yield start + unmatched, end
@@ -170,7 +179,7 @@ def find_phones(text: str) -> Iterator[tuple[int, int]]:
             first += 1
 
 
-def _is_phone_at(text: str, start: int, end: int, is_whole: bool) -> bool:
+def _is_phone_at(text: str, start: int, end: int, is_whole: bool, is_asked: bool) -> bool:
     number = text[start:end]
     number = number.lstrip("(") if ")" not in number else number
     certainty = _phone_certainty(number.replace("–", "-"))
@@ -193,7 +202,7 @@ def _is_phone_at(text: str, start: int, end: int, is_whole: bool) -> bool:
         return False
     # the end of an address, as in /charge-your-phone-1839906505
     is_slug = not is_grouped and re.search(r"\w-\w+-$", label)
-    is_called = bool(_PHONE_LABEL.search(label)) and not is_slug
+    is_called = is_asked or (bool(_PHONE_LABEL.search(label)) and not is_slug)
     is_sure = number[0] in "+(" or (is_called and is_grouped and certainty > 1)
     other = _OTHER_LABEL.search(label)
     if other and other["everyday"] and not other["number"]:
@@ -227,7 +236,7 @@ def _is_for_reaching(earlier: str, number: str, later: str) -> bool:
     sentence = f"{_SENTENCE_END.split(earlier)[-1]}\0{_SENTENCE_END.split(later)[0]}"
     # in Chinese, eleven such digits are seldom anything but a mobile
     is_chinese = len(number) == 11 and re.search(r"[\u4e00-\u9fff]", sentence)
-    return bool(is_chinese or _ABOUT_REACHING.search(sentence.lower()))
+    return bool(is_chinese or _ABOUT_REACHING.search(sentence.lower().replace("_", " ")))
 
 
 def _lacks_only_a_space(glued: str, number: str, certainty: int) -> bool:

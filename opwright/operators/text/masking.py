@@ -28,12 +28,21 @@ def _plainly_typed(text: str) -> str:
     )
 
 
-def mask(whole: Any, finders: Mapping[str, Finder], field: str = "") -> tuple[Any, dict[str, int]]:
-    """Masks a text, a number, or all that a list or an object holds, and counts each kind."""
+def mask(
+    whole: Any,
+    finders: Mapping[str, Finder],
+    field: str = "",
+    questions: Mapping[str, str] | None = None,
+) -> tuple[Any, dict[str, int]]:
+    """Masks a text, a number, or all that a list or an object holds, and counts each kind.
+
+    `questions` has the line that each reply in a chat answers.
+    """
     counts = dict.fromkeys(map(str.lower, finders), 0)
 
     def masked(value: str, label: str = "", quote: str = '"') -> str:
         """The finders see the label before the value, since a number's name says what it is."""
+        label = (questions or {}).get(value, label)
         value = label + value
         for kind, find in finders.items():
             parts, done = [], 0

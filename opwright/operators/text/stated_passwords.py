@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from opwright.operators.text.questions import answers_to
 from opwright.operators.text.stop_words import stop_words
 
 _EVERYDAY_WORDS = frozenset(stop_words("en"))
@@ -74,9 +75,11 @@ _TELLS_HOW = re.compile(r"(?i)[ -](?:hashed|encoded|encrypted|protected)\b|'s |ä
 # a variable in an object's literal, as in `password: hashedPassword,`
 _PASSED_ON = re.compile(r"[a-z]+(?:[A-Z][a-z]+)*Password(?:,[\r\n]|,\Z|, \w+:| ?})")
 _CLAUSE_ENDS = re.compile(r"(?i)[.!,;)]|\s*\Z| *[\r\n]| (?:and|but|please|thanks)\b| \w+:")
+_ASIDE = re.compile(r"(?i) (?:[-(:]|(?:i|if|or|for|with|all|now)\b)|\?")
+_ANSWERED_CODE = re.compile(r"\d{3,8}(?![\w/-]|[ .]\d)")
 # what stands in for a value, such as ${KEY}, <password> or %s. Its closing mark may be cut off
 STAND_IN = (
-    r"[<{]%.*|[$#]\{[^!@#^&+]*|[$%]\([\w ./|<\"'$-]*(?:\)s?)?|%[a-z]|%\w+%|\$[a-z_]+"
+    r"[<{]%.*|[$#]\{[^!@#^&+]*|[$%]\([\w ./|<\"'$-]*(?:\)s?)?|%[a-z]|%\w+%|\$[a-z_]+(?:_\d)?"
     r"|[<{\[](?:[^!#^&+>}\]]*[>}\]][^!@#^&+]*|[^\d!@#^&+]*\d*|[a-z\d]*_\w*)"
 )
 _NO_VALUE = re.compile(
@@ -101,6 +104,25 @@ def find_stated_passwords(text: str) -> Iterator[tuple[int, int]]:
     for statement in _STATED_FIRST.finditer(text):
         if not _describes(statement[1]) and not _NO_VALUE.fullmatch(statement[1]):
             yield statement.span(1)
+    yield from _answered(text)
+
+
+def _answered(text: str) -> Iterator[tuple[int, int]]:
+    for at, is_first in answers_to("password", text).items():
+        start, end, is_quoted = _value_at(text, at)
+        value, after = text[start:end], text[end + is_quoted : end + 100].lstrip("*")
+        is_login = re.fullmatch(r"[\w.+-]+@[\w-]+\.[a-z.]+", value) and after.strip()
+        if not value or is_login or _NO_VALUE.fullmatch(value) or _tells_how(text, start, end):
+            continue
+        # a plain word must be all that the reply says
+        is_whole = is_first and re.match(r"[.!]? *(?:[\r\n]|\Z)", after)
+        is_given = len(value) > 3 and (_CLAUSE_ENDS.match(after) or _ASIDE.match(after))
+        is_password = _is_no_word(value) or (is_whole and not _describes(value))
+        if is_quoted or (is_given and is_password):
+            yield start, end
+    for at in answers_to("pin", text):
+        if code := _ANSWERED_CODE.match(text, at):
+            yield code.span()
 
 
 def _value_after(statement: re.Match[str]) -> tuple[int, int] | None:
