@@ -19,9 +19,12 @@ from opwright.storage import checksum, stamp
 from opwright.text import digest
 
 HASHED_BYTES = 32 << 20
-_READS_THE_DATE = re.compile(r"""today\(|["']today["']|current_date""", re.I)
+# in Python or in DuckDB, whose age() of one value counts up to today
+_READS_THE_DATE = re.compile(r"""(today|\bage)"?\s*\(|["']today["']|current_date""", re.I)
 _READS_THE_TIME = re.compile(
-    r"""now\(|["']now["']|\btime(_ns)?\(\)|time\.strftime|current_time|localtime|gmtime""", re.I
+    r"""now\(|\b(now|ago)"?\s*\(|["']now["']|\btime(_ns)?\(\)|time\.(strftime|ctime|asctime)"""
+    r"|current_time|localtime|gmtime|transaction_timestamp|pg_(postmaster_start|conf_load)_time",
+    re.I,
 )
 
 

@@ -4,14 +4,16 @@ import signal
 import subprocess
 import sys
 import time
+from datetime import date
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import opwright
 from opwright.pipelines.kept import kept_folder, size_of
 from tests.helpers import ROWS, edit_unseen, jsonl, read_jsonl
-from tests.jobs.shop import PAID, TOTALS, edit, job_file, step_file
+from tests.jobs.shop import PAID, QUERY, TOTAL, TOTALS, edit, job_file, step_file
 
 APPLY = ("apply", "job.yaml", "--data", "orders.csv", "--out", "out.jsonl")
 
@@ -57,6 +59,29 @@ def test_only_a_changed_step_and_those_after_it_run_again(cli, shop):
     cli(*APPLY)
     assert read_jsonl("out.jsonl")[1] == {"name": "Eve", "total": 18}
     assert kept(cli(*APPLY, "--fresh", "--json").json) == [False] * 4
+
+
+@pytest.mark.parametrize(
+    ("value", "kept_today", "kept_tomorrow"),
+    [
+        ("age(cast(born as date))", True, False),
+        ("today ()", True, False),
+        ("ago(interval 1 day)", False, False),
+        ("transaction_timestamp()", False, False),
+        ("pg_postmaster_start_time()", False, False),
+        ("(select 1 as wage from (values (1)) as page(n))", True, True),
+    ],
+)
+def test_a_query_that_reads_the_clock_runs_again(monkeypatch, value, kept_today, kept_tomorrow):
+    Path("people.csv").write_text("born\n2000-01-01\n")
+    Path("q.py").write_text(TOTAL.replace(QUERY, f"select ({value})::text as v from rows"))
+
+    def is_kept():
+        return opwright.apply(job_file("q.py"), "people.csv", "o.jsonl").operators[0].kept
+
+    assert [is_kept(), is_kept()] == [False, kept_today]
+    monkeypatch.setattr("opwright.pipelines.keys.date", SimpleNamespace(today=lambda: date.max))
+    assert is_kept() == kept_tomorrow
 
 
 def test_editing_the_output_does_not_change_what_is_kept(cli, shop):
