@@ -304,7 +304,7 @@ def test_cut_off_replies_are_paid_once_until_a_limited_run_has_ended(cluster, op
     flags += ["--model-option", "input_cost_per_token=0.001", "--max-cost", "1.5"]
     flags += ["--model-option", "output_cost_per_token=0.01", "--resume"]
     assert "cost limit" in command("apply", *flags).stderr
-    assert "tries those again" in command("apply", *flags).stderr and len(model.requests) == 30
+    assert "tries those again" in command("apply", *flags).stdout and len(model.requests) == 30
 
     model.fallback = str
     assert (command("apply", *flags).returncode, len(model.requests)) == (0, 33)
