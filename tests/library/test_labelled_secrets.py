@@ -76,3 +76,27 @@ def test_a_column_of_passwords(run, field):
 )
 def test_what_only_tells_about_a_secret(edited, text):
     assert edited("mask_secrets", text) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("get(url, auth=('admin', '{}'))", 'smtp.login(sender, "{}")', "HTTPBasicAuth(u, '{}')"),
+        *("| User | ann |\n| Password | {} |\n", "| **Password** | `{}` |", "Password\t{}\r\nx"),
+        "username ann, password {}",
+    ],
+)
+def test_a_password_beside_its_user(edited, text):
+    assert edited("mask_secrets", text.format("Summer2024!")) == text.format("[SECRET]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("get(url, auth=(user, password))", "smtp.login(sender, '<password>')"),
+        *("| Password | Required |", "| password | address1 | city |", "password\tlast_login2"),
+        "a login page, password manager.",
+    ],
+)
+def test_no_password_beside_a_user(edited, text):
+    assert edited("mask_secrets", text) == text

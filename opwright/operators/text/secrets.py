@@ -30,6 +30,12 @@ _PLACED = re.compile(
     r"((?=[a-z]{0,200}[^a-z\s.]|(?-i:[a-zA-Z]{1,200}[A-Z]))[\w.~+/=-]{11,}[\w=]))"
     r"|\bcurl [^\n]{0,200}?(?:-u|--user) [\"']?[^\s:]{1,100}:([^\s\"']{1,200})"
     r"|\bmysql\w* [^\n]{0,100}?(?<= )-p[\"']?([^\s\"']{1,200})"
+    r"|(?:\bauth ?= ?|\.login|(?:Basic|Digest)Auth)"
+    r"\([^(),\n]{1,100}, ?[\"']([^\"'\n]{1,200})[\"']\)"
+)
+# in a table of two columns, the cell after the label's
+_NEXT_CELL = re.compile(
+    r"(?im)\bpassword:?\**(?:\t| {0,20}\| {0,20})`?([^\s|`]{1,200})`? {0,20}\|?\r?$"
 )
 # after a label, these say which secret it is
 _WHICH = (
@@ -82,6 +88,9 @@ def find_secrets(text: str) -> Iterator[tuple[int, int]]:
     for found in _PLACED.finditer(text):
         if not _NO_SECRET.fullmatch(found[found.lastindex or 0]):
             spans.append(found.span(found.lastindex or 0))
+    for found in _NEXT_CELL.finditer(text):
+        if _is_made_up(found[1]) and not _NO_SECRET.fullmatch(found[1]):
+            spans.append(found.span(1))
     for label in _LABEL.finditer(text):
         if given := _GIVEN.match(text, label.end()):
             start, end = given.span(given.lastindex or 0)

@@ -37,7 +37,7 @@ _STATED_FIRST = re.compile(
 )
 _ANY_PASSWORD = re.compile(r"(?i)\b(?:an?|any|each|every|no|if|unless|whether)(?: [\w-]+){0,2} $")
 _CHANGED = re.compile(r"(?i)\b(?:(?:re)?set|chang(?:e|ed|ing)|updated?)(?: [\w'-]+){0,3} $")
-_HANDS_OVER = re.compile(r"(?i)\b(?:the|my|with|use|using|and|new|temporary|default) $")
+_HANDS_OVER = re.compile(r"(?i)(?:\b(?:the|my|with|use|using|and|new|temporary|default)|,) $")
 _AFTER_A_LOGIN = re.compile(r"(?i)\b(?:user ?(?:name)?|login):? (?!and |or )\S+ (?:and|with) $")
 # what people say of a password, beside the everyday words and those with a telling ending
 _DESCRIBES = frozenset(
