@@ -150,6 +150,7 @@ class StepRunner:
         try:
             answers = self.answers_folder(step, rows, earlier) if job.uses_model() else scratch
             journal = answers / (JOURNAL if self.reuses else FRESH_JOURNAL)
+            self._journals.update((journal, answers / JOURNAL))
             with self.showing(job):
                 about = run_step(job, rows, folder, journal, self.keep_dropped)
         except BaseException as error:
