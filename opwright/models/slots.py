@@ -98,8 +98,8 @@ async def _when_answered(session: Any, context: Any, event: Any) -> None:
     # a length shows that the model has finished. Some services send headers long before that
     if (call := _current.get()) and event.response.content_length is not None:
         call.leave()
-        # the next request goes out before this reply is read
-        await asyncio.sleep(0)
+        # the next request goes out before this reply is read, which takes the loop several turns
+        await asyncio.sleep(0.001)
 
 
 @cache
