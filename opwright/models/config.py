@@ -11,6 +11,7 @@ from opwright.models import variables
 from opwright.models.providers import LOCAL_PREFIX as LOCAL_PREFIX
 from opwright.models.providers import SELF_HOSTED, issuer_of, protocol_of, provider_at, provider_of
 from opwright.models.variables import DATAFLOW, DOTENV, FOR_ROWS, OURS, Names, Values
+from opwright.text import digest
 
 DEFAULT_MODEL = LOCAL_PREFIX + "HuggingFaceTB/SmolLM3-3B"
 # with no key at all, litellm would send the one in the provider's own variable
@@ -45,6 +46,10 @@ class ModelConfig:
         """Keyword arguments for litellm."""
         address = {"api_base": self.api_base, "api_key": self.api_key}
         return {**self.options, "model": self.name, **{k: v for k, v in address.items() if v}}
+
+    def digest(self) -> str:
+        """Of all that its answers depend on. Kept answers are stored under this."""
+        return digest(self.name, self.api_base, self.options)
 
 
 def resolve_model(

@@ -1,21 +1,13 @@
 """`apply` on a job: its steps in turn, and then its outputs, rejects and record."""
 
 import json
-import os
 import re
 import shutil
 import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import (
-    AbstractContextManager,
-    ExitStack,
-    closing,
-    contextmanager,
-    nullcontext,
-    suppress,
-)
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -23,7 +15,6 @@ from typing import IO
 
 from opwright.data.files import extension
 from opwright.data.readers import Data, DataFile, list_files
-from opwright.data.writers import convert_alike
 from opwright.errors import InputError, ModelError
 from opwright.models.activity import listener
 from opwright.models.log import logging_to
@@ -35,7 +26,7 @@ from opwright.pipelines.record import write_record
 from opwright.pipelines.results import DROPPED, REJECTS, ROWS, StepInput, StepResult
 from opwright.pipelines.running import Results, StepRunner, chain_of
 from opwright.runner.job import Job, Settings
-from opwright.runner.outputs import Outputs, record_path
+from opwright.runner.outputs import Outputs, make_outputs, record_path
 from opwright.runner.rejects import is_rejects_file, read_entries
 from opwright.runner.summary import ROW_COUNTS, ApplyError, OperatorSummary, Summary
 from opwright.runner.workspace import lock_output, workspace_folder
@@ -238,21 +229,11 @@ def _publish(
                 shutil.copyfileobj(file, stream)
             stream.flush()
     if outputs.rows:
-        _make_outputs(to_convert, outputs.rows)
+        make_outputs(to_convert, outputs.rows)
     rejects = outputs.publish_made(folder, made)
     summary.rejects_file = str(rejects) if rejects else None
     summary.rows_out = sum(result.counts.rows_out for result in chosen.values())
     summary.outputs = {name: str(paths[name]) for name in job.outputs}
-
-
-def _make_outputs(files: dict[Path, tuple[Path, list[DataFile]]], name: Path) -> None:
-    """Each from its rows and the inputs that type them, in the format that `name` asks for."""
-    with ExitStack() as stack:
-        opened = [(rows, stack.enter_context(f.open("wb")), by) for f, (rows, by) in files.items()]
-        convert_alike([*opened], name)
-        for _, target, _ in opened:
-            target.flush()
-            os.fsync(target.fileno())
 
 
 def _was_linked(result: StepResult, file: Path, name: Path) -> bool:

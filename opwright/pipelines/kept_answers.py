@@ -41,7 +41,7 @@ class StepAnswers:
 
 
 def answers_key(model: ModelConfig, step: JobStep) -> str:
-    return "answers-" + digest(_digest_of(model), step.name)
+    return "answers-" + digest(model.digest(), step.name)
 
 
 def marks_of(
@@ -57,11 +57,7 @@ def marks_of(
         marked.append([source, step.operator.options | step.options])
     if rows:
         marked.append(rows.key)
-    return ["mark-" + digest(_digest_of(model), turn, each) for each in marked]
-
-
-def _digest_of(model: ModelConfig) -> str:
-    return digest(model.name, model.api_base, model.options)
+    return ["mark-" + digest(model.digest(), turn, each) for each in marked]
 
 
 def take_over_answers(folder: Path, mark: str, kept: Kept) -> bool:

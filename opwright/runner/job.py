@@ -19,7 +19,6 @@ from opwright.sandbox.channel import MAX_THREADS
 from opwright.sandbox.limits import Limits, resolve_limits
 from opwright.storage import StrPath
 from opwright.store.saved import SavedOperator
-from opwright.text import digest
 
 DEFAULT_CONCURRENCY = 8
 ENGINES = ("local", "ray")
@@ -104,10 +103,7 @@ class Job:
         return self.chosen_model
 
     def model_digest(self) -> str:
-        if not self.uses_model():
-            return ""
-        model = self.model()
-        return digest(model.name, model.api_base, model.options)
+        return self.model().digest() if self.uses_model() else ""
 
     def concurrency(self) -> int:
         # the embedded model takes one call at a time, and more would only queue up

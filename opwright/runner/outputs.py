@@ -2,12 +2,13 @@
 
 import os
 import uuid
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
 from opwright.data.readers import DataFile
-from opwright.data.writers import convert, is_plain_lines, require_writer
+from opwright.data.writers import convert_alike, is_plain_lines, require_writer
 from opwright.errors import InputError
 from opwright.runner.checkpoint import is_rereadable
 from opwright.runner.rejects import rejects_path
@@ -69,7 +70,7 @@ class Outputs:
         """Returns the rejects file."""
         rows = folder / "rows"
         if self.rows and not is_plain_lines(self.rows):
-            make_output(rows, folder / "converted", self.rows, inputs)
+            _make_output(rows, folder / "converted", self.rows, inputs)
             rows = folder / "converted"
         return self.publish_made(folder, {self.rows: rows} if self.rows else {})
 
@@ -102,17 +103,22 @@ def record_path(out: Path) -> Path:
     return out.with_name(f"{out.name}.run.opwright.json")
 
 
-def make_output(rows: Path, file: Path, name: Path, inputs: list[DataFile]) -> None:
-    """Writes JSON Lines to `file`, in the format that `name` asks for."""
-    with file.open("wb") as target:
-        _convert(rows, target, name, inputs)
-        target.flush()
-        os.fsync(target.fileno())
+def make_outputs(files: dict[Path, tuple[Path, list[DataFile]]], name: Path) -> None:
+    """Each from its JSON Lines and the inputs that type them, in the format of `name`."""
+    with ExitStack() as stack:
+        opened: list[tuple[Path, IO[bytes], list[DataFile]]] = [
+            (rows, stack.enter_context(file.open("wb")), inputs)
+            for file, (rows, inputs) in files.items()
+        ]
+        convert_alike(opened, name)
+        for _, target, _ in opened:
+            target.flush()
+            os.fsync(target.fileno())
 
 
-def _convert(rows: Path, target: IO[bytes], name: Path, inputs: list[DataFile]) -> None:
+def _make_output(rows: Path, file: Path, name: Path, inputs: list[DataFile]) -> None:
     try:
-        convert(rows, target, name, inputs)
+        make_outputs({file: (rows, inputs)}, name)
     except InputError as error:
         # a folder that has a model's answers is kept, but they serve only an output of this name
         if not any(rows.parent.glob("*.sqlite")):

@@ -7,7 +7,7 @@ from os.path import commonprefix
 from typing import Any, NamedTuple
 
 from opwright.checking.alignment import MISSING, differences, partners_of
-from opwright.text import canonical, cut, fit, printable, shrink
+from opwright.text import CUT_FIELDS, canonical, cut, fit, printable, shrink
 
 _MOST_DEPTH, _MOST_OTHERS = 12, 5
 
@@ -69,7 +69,7 @@ def _cut(value: Any, others: Sequence[Any], room: _Room, first: Collection[str],
     if isinstance(value, dict):
         more = len(value) - len(kept)
         fields = {cut(key, 80): kept[key] for key in value if key in kept}
-        return fields | ({"…": f"[{more} fields cut]"} if more else {})
+        return fields | ({CUT_FIELDS: f"[{more} fields cut]"} if more else {})
     items = []
     for is_kept, group in groupby(pairs, kept.__contains__):
         places = list(group)
