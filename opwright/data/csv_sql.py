@@ -11,6 +11,7 @@ import sys
 from codecs import BOM_UTF8
 from contextlib import closing
 from itertools import islice, zip_longest
+from operator import itemgetter
 from typing import NamedTuple
 
 from opwright.data.cells import Cells
@@ -140,7 +141,7 @@ def _row_start(text: bytes, end: int, quotes: int = 0) -> int:
 
 
 def layout_for(types: dict[str, str], delimiter: str) -> Layout | None:
-    """The rows alone, and with formulas as they are. `CsvFinisher` does the rest."""
+    """The rows alone, with formulas as they are and # in quotes. `CsvFinisher` does the rest."""
     # its csv module cannot read NUL, which our writer therefore spells out
     if sys.version_info < (3, 11):
         return None
@@ -148,9 +149,8 @@ def layout_for(types: dict[str, str], delimiter: str) -> Layout | None:
     for at, kind in enumerate(types.values()):
         value = f"c{at}"
         if kind == "VARCHAR":
-            marks = " or ".join(f"contains({value}, {sql_text(m)})" for m in f'"\r\n{delimiter}')
-            quoted = f"""'"' || replace({value}, '"', '""') || '"'"""
-            value = f"if({marks}, {quoted}, {value})"
+            # DuckDB puts empty text in quotes
+            value = f"nullif({value}, '')"
         elif re.fullmatch(r"DOUBLE|DECIMAL\([\d, ]+\)", kind):
             value = f"to_json({value})::varchar"
         elif not re.fullmatch(r'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BOOLEAN|DATE|"NULL"', kind):
@@ -158,8 +158,8 @@ def layout_for(types: dict[str, str], delimiter: str) -> Layout | None:
         values.append(value)
     if len(values) == 1:
         # an empty line is no row
-        values = [f"""coalesce(nullif(({values[0]})::varchar, ''), '""')"""]
-    options = "format csv, header false, quote '', escape '', new_line '\r\n'"
+        values = [f"coalesce(({values[0]})::varchar, '')"]
+    options = "format csv, header false, new_line '\r\n'"
     return Layout(values, f"{options}, delimiter {sql_text(delimiter)}")
 
 
@@ -178,6 +178,10 @@ class CsvFinisher:
         # a byte that is no sign stands in for a comma that is no delimiter
         self._table = bytes.maketrans(b"," + separators + self._SIGNS, b"a,,-====")
         self._skipped = self._SKIPPED.translate(None, separators)
+        # a cell that is in quotes only for a #, which DuckDB takes for the start of a comment
+        self._needless_quotes = re.compile(
+            rb'"(?<![^%s]")([^"\r%s#]*#[^"\r%s]*)"(?!")' % (separators, separators, separators)
+        )
 
     def __call__(self, piece: bytes) -> bytes:
         """Takes the file's pieces in order, and gives those of the output."""
@@ -191,5 +195,7 @@ class CsvFinisher:
             text = io.StringIO(block.decode(errors="replace"), newline="")
             rows = csv.reader(text, delimiter=self._delimiter)
             block = csv_lines(zip_longest(*rows), self._delimiter)
+        elif b"#" in block:
+            block = self._needless_quotes.sub(itemgetter(1), block)
         header, self._header = self._header, b""
         return header + block

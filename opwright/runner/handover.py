@@ -4,22 +4,20 @@ That is for a table operator at either end of the chain, and only where the rows
 as they would be by way of our readers and writers.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from opwright.code import syntax
-from opwright.data.files import DataFile
 from opwright.data.sql_files import are_large, for_duckdb
-from opwright.operators.sql.tables import Layout
 from opwright.operators.table_files import Files
 from opwright.runner.job import Job
 from opwright.runner.plan import Step
+from opwright.runner.query_file import QueryFile, duckdb_can_write
 from opwright.runner.rejects import is_rejects_file
+from opwright.runner.workspace import workspace_folder
 from opwright.sandbox.worker import Program
 from opwright.store.saved import open_operator
 
-_DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _WITH_SHORTCUTS = ("sort_rows", "dedup_exact")
 
 
@@ -28,28 +26,24 @@ class Handover:
     # for the first step, and the query that may stand in for that
     files: Files | None = None
     shortcut: Step | None = None
-    # the position of the step that may give the output's file, and the ending of its name
+    # the position of the step that may write the output's file, and that file
     writer: int | None = None
-    ending: str = ""
-    # the files whose types that keeps
-    inputs: list[DataFile] = field(default_factory=list)
-    # set once it has: the output's chunks are then pieces of that file, by way of `finish`
-    gave_file: bool = False
-    finish: Callable[[bytes], bytes] = bytes
+    output: QueryFile | None = None
+
+    @property
+    def gave_file(self) -> bool:
+        return bool(self.output and self.output.is_whole)
+
+    def close(self) -> None:
+        if self.output:
+            self.output.discard()
 
     def files_for(self, step: Step) -> Files | None:
         is_query = syntax.is_table_operator(step.program.source)
         return self.files if step.position == 0 and is_query else None
 
-    def layout_for(self, types: dict[str, str]) -> Layout | None:
-        if delimiter := _DELIMITERS.get(self.ending):
-            from opwright.data import csv_sql
-
-            self.finish = csv_sql.CsvFinisher(list(types), delimiter)
-            return csv_sql.layout_for(types, delimiter)
-        from opwright.data import parquet_sql
-
-        return parquet_sql.layout_for(types, self.inputs)
+    def file_for(self, step: Step) -> QueryFile | None:
+        return self.output if step.position == self.writer else None
 
 
 def handover_for(job: Job, out: Path | None, keep_dropped: bool) -> Handover:
@@ -57,9 +51,11 @@ def handover_for(job: Job, out: Path | None, keep_dropped: bool) -> Handover:
     # finding the rows that were left out takes every row that goes in and comes out
     if keep_dropped or not (first.is_stream or last.is_stream):
         return handover
-    if out and out.suffix.lower() in (".parquet", *_DELIMITERS):
-        handover.writer, handover.ending = last.position, out.suffix.lower()
-        handover.inputs = job.typed_inputs()
+    if out and duckdb_can_write(out):
+        handover.writer = last.position
+        handover.output = QueryFile(
+            workspace_folder(out) / "scratch" / "output", out, job.typed_inputs()
+        )
     is_whole = job.rereadable() and not job.settings.limit
     if first.is_stream and is_whole and not any(map(is_rejects_file, job.files)):
         shortcut = _shortcut(first) if are_large(job.files) else None

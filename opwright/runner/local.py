@@ -4,7 +4,7 @@ import errno
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
@@ -64,7 +64,11 @@ def run_job(
     # its rows will not go by to be looked at
     if handover.files:
         checks.look_ahead(1)
-    with logging_to(outputs.log), _workspace(out, fresh, large, resume) as workspace:
+    with (
+        logging_to(outputs.log),
+        _workspace(out, fresh, large, resume) as workspace,
+        closing(handover),
+    ):
         if out and not job.settings.limit:
             large.start()
         summary = workspace.checkpoint.summary
@@ -79,9 +83,9 @@ def run_job(
                     checks.look_ahead()
                 raise
             workspace.seal()
-            if out and handover.gave_file:
+            if out and handover.output and handover.gave_file:
                 rejects = outputs.publish_side_files(workspace.folder)
-                move(workspace.folder / "rows", out)
+                move(handover.output.path, out)
             else:
                 rejects = outputs.publish(workspace.folder, job.typed_inputs())
         summary.finished, summary.success = True, not summary.rejected

@@ -28,9 +28,9 @@ class Shortcut(TableOperator):
         return queries[self.name](**self.options)
 
     def transform_lines(self, *arguments: Any) -> Iterator[bytes]:
-        """With spaces and escapes as a stream writes them."""
+        """Rows that are taken from their file get the spaces and escapes of a stream's."""
         for chunk in super().transform_lines(*arguments):
-            if not self.files.is_exact or (b"\\" in chunk and b"\\u00" in chunk):
+            if not self.files.is_exact:
                 chunk = b"".join(map(Engine.pack, map(Engine.parse, chunk.splitlines())))
             yield chunk
 

@@ -48,9 +48,8 @@ def put_through(
     try:
         # a message comes after the next batch has been sent, but is about the one before
         earlier, first = last, 0
-        for message, body in worker.exchange(
-            command, bodies(), server, factory.handover.layout_for
-        ):
+        receiver = factory.handover.file_for(step) if command.takes_file else None
+        for message, body in worker.exchange(command, bodies(), server, receiver):
             rows = _rows_of(earlier) if message.rejects else []
             for position, reason in dict(message.rejects).items():
                 if rejected and 0 <= position - first < len(rows):

@@ -79,24 +79,21 @@ def _partition_count(job: Job) -> int:
 def _in_one(
     chunks: Iterable[Chunk], worker: Worker, step: Step, factory: WorkerFactory, tally: Tally
 ) -> Iterator[Chunk]:
-    handover, files = factory.handover, factory.handover.files_for(step)
-    takes_file, threads = handover.writer == step.position, factory.job.workers
-    command = Stream(factory.keep_dropped, files=files, takes_file=takes_file, threads=threads)
+    files, output = factory.handover.files_for(step), factory.handover.file_for(step)
+    threads = factory.job.workers
+    command = Stream(factory.keep_dropped, files=files, takes_file=bool(output), threads=threads)
     batches = ([chunk] for chunk in chunks)
     for message, body in put_through(
         worker, command, batches, step, factory, rejected=tally.rejected
     ):
-        if message.then == "wants_layout":
-            continue
         # one that has not asked for rows has read the files
         if files and message.then != "wants_rows":
             tally.add(rows_in=files.count)
         files = None
         tally.duplicates(message.duplicates)
-        if message.file_rows is not None:
-            handover.gave_file = True
-            tally.add(rows_out=message.file_rows - tally.written)
-            yield Chunk("", handover.finish(body), ())
+        if output and message.file_rows is not None:
+            output.seal()
+            tally.add(rows_out=message.file_rows)
         elif body:
             yield tally.output(body)
 

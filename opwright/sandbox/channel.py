@@ -56,6 +56,8 @@ class Message(msgspec.Struct, tag=True, forbid_unknown_fields=True):
 class Confine(Message):
     readable: list[str]
     memory_bytes: int
+    # of addresses past that, for code and for what is reserved but never written to
+    spare_bytes: int
     file_bytes: int
     cpu_seconds: int | None
     kernel: bool
@@ -139,8 +141,12 @@ class Output(Message):
     turns: list[Count] = []
     # the SQL type of each field that wants a layout
     types: dict[str, str] = {}
-    # if set, the body is the next piece of a file that has this many rows
+    # if set, all of the output's file is in its pipe, and has this many rows
     file_rows: Count | None = None
+
+
+class FilePiece(Message):
+    """The body is what came down the pipe for the output's file. No worker sends this itself."""
 
 
 class Failed(Message):

@@ -66,16 +66,16 @@ class Process:
             self._commands, commands = pipe(to_worker=True)
             self._answers, answers = pipe(to_worker=True)
             self._replies, replies = pipe(to_worker=False)
+            self._file, file = pipe(to_worker=False)
             (out, stdout), (err, stderr) = pipe(to_worker=False), pipe(to_worker=False)
-            for descriptor in (self._commands, self._replies):
-                # a whole chunk then passes in one call; linux only, and it may refuse
-                with suppress(AttributeError, OSError):
-                    fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-            passed = (commands, answers, replies, self._progress.fileno())
+            _widen(self._commands)
+            _widen(self._replies)
+            passed = (commands, answers, replies, file, self._progress.fileno())
             folders = os.fsencode(self._scratch.name), os.fsencode(self._bait.folder)
             start = Start(*folders, self._bait.port, passed, [1, 2, *passed, *tables])
             self._forked = Forked(hash_seed, start, [stdout, stderr, *passed, *tables])
             self._cleanup = cleanup.pop_all()
+        self._expects_file = False
         self._printing = {out: self.stdout, err: self.stderr}
         self._outgoing = {end: deque[memoryview]() for end in (self._commands, self._answers)}
 
@@ -84,11 +84,17 @@ class Process:
         self._outgoing[descriptor].extend(map(memoryview, channel.frame(message, body)))
         self._write(descriptor)
 
+    def expect_file(self) -> None:
+        _widen(self._file)
+        self._expects_file = True
+
     def pump(self, seconds: float) -> list[tuple[channel.Message, bytes]]:
         """Move what can be moved, waiting this long at most. Returns the messages that came."""
         poller = select.poll()
         for descriptor in (self._replies, *self._printing):
             poller.register(descriptor, select.POLLIN)
+        if self._expects_file:
+            poller.register(self._file, select.POLLIN)
         for descriptor, parts in self._outgoing.items():
             if parts:
                 poller.register(descriptor, select.POLLOUT)
@@ -98,7 +104,7 @@ class Process:
                 self._write(descriptor)
             elif descriptor in self._printing:
                 self._read_printed(descriptor)
-            else:
+            elif descriptor == self._replies:
                 size = os.readv(descriptor, [self._incoming])
                 self.hung_up = not size
                 frames = self._frames.feed(self._incoming[:size])
@@ -106,7 +112,8 @@ class Process:
         if frames and self._bait:
             self._bait.close()
             self._bait = None
-        return frames
+        # read last and given first, so that no message overtakes what was written before it
+        return [*self._read_file(), *frames]
 
     def slots(self, threads: int) -> tuple[int, ...]:
         # read, not mapped: a worker that shrank the file would crash a parent that mapped it
@@ -158,6 +165,15 @@ class Process:
         except BrokenPipeError:
             parts.clear()
 
+    def _read_file(self) -> list[tuple[channel.Message, bytes]]:
+        """All that is in the pipe."""
+        if self._expects_file:
+            with suppress(BlockingIOError):
+                if size := os.readv(self._file, [self._incoming]):
+                    return [(channel.FilePiece(), bytes(self._incoming[:size]))]
+                self._expects_file = False
+        return []
+
     def _read_printed(self, descriptor: int) -> None:
         if data := os.read(descriptor, _PIPE_BYTES):
             self._printing[descriptor].add(data)
@@ -168,3 +184,9 @@ class Process:
         # folders nested past the recursion limit are left to the system's own clean-up
         with suppress(OSError, RecursionError):
             self._scratch.cleanup()
+
+
+def _widen(pipe: int) -> None:
+    """A whole chunk then passes in one call. Only Linux can, and it may refuse."""
+    with suppress(AttributeError, OSError):
+        fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)

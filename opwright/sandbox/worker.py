@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Protocol
 
 import msgspec
 
@@ -36,6 +36,8 @@ _STREAM_SECONDS_A_ROW = 0.0002
 _STREAM_SCRATCH_A_BYTE, _ANY_SIZE = 30, 1 << 50
 # for the machine's limits on memory and cores; it does not start without them
 _READ_BY_DUCKDB = ("/proc/self/cgroup", "/sys/fs/cgroup")
+# its code takes 90 MB of addresses, and the C library reserves up to 128 MB for its threads
+_SPARE_FOR_DUCKDB = 220 << 20
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,14 @@ class Program:
 
     def tables(self) -> dict[str, SideTable]:
         return side_tables(self.wrapped or self.source, self.options, self.files)
+
+
+class FileReceiver(Protocol):
+    """Gets the output's file from a query, in the place of rows."""
+
+    def begin(self, types: dict[str, str]) -> Layout | None: ...
+
+    def write(self, piece: bytes) -> None: ...
 
 
 class FaultError(Exception):
@@ -88,6 +98,7 @@ class Worker:
         descriptors = [given for given in self._sources.values() if isinstance(given, int)]
         self._process = Process(hash_seed, descriptors, scratch_in)
         self._inbox: deque[tuple[channel.Message, bytes]] = deque()
+        self._file_bytes = 0
         self._scratch_checked = time.monotonic()
         self.stdout, self.stderr = self._process.stdout, self._process.stderr
         try:
@@ -171,33 +182,43 @@ class Worker:
         command: channel.Stream,
         chunks: Iterable[bytes],
         server: Server,
-        layout_for: Callable[[dict[str, str]], Layout | None] | None = None,
+        receiver: FileReceiver | None = None,
     ) -> Iterator[tuple[channel.Output, bytes]]:
         """As `stream`, with all that the command asks to be told."""
         self._begin(server, command)
-        remaining, has_layout, kinds = filter(None, chunks), False, set[bool]()
+        remaining, has_layout, has_given = filter(None, chunks), False, ""
         in_files = command.files.count if command.files else 0
         self._given_bytes += command.files.size if command.files else 0
         while True:
             message, body = self._receive(self._time_for(self._rows + in_files))
             self._require_answers()
+            if isinstance(message, channel.FilePiece) and receiver and has_layout:
+                self._file_bytes += len(body)
+                receiver.write(body)
+                continue
             if not isinstance(message, channel.Output):
                 self._fail(message)
-            is_file = message.file_rows is not None
-            kinds.update([is_file] if body or is_file else [])
-            if len(kinds) > 1 or (is_file and not has_layout):
-                self._stop(_protocol_error("a file in the place of rows"))
-            if body and not is_file and not body.endswith(b"\n"):
+            if message.file_rows is not None:
+                if has_given or body or not has_layout:
+                    self._stop(_protocol_error("a file in the place of rows"))
+                receiver, has_given = None, "file"
+            elif body:
+                if has_given == "file":
+                    self._stop(_protocol_error("rows as well as a file"))
+                receiver, has_given = None, "rows"
+            if body and not body.endswith(b"\n"):
                 self._stop(_protocol_error("half a row"))
             if command.tells_turns and len(message.turns) != channel.count_lines(body):
                 self._stop(_protocol_error("rows that it did not count"))
             message.duplicates = [pair for pair in message.duplicates if max(pair) < self._rows]
             if message.then == "wants_layout":
-                if not (command.takes_file and layout_for):
+                if not receiver:
                     self._stop(_protocol_error("a message out of turn"))
-                layout = layout_for(message.types)
-                has_layout = bool(layout)
+                layout = receiver.begin(message.types)
+                has_layout, self._file_bytes = bool(layout), 0
+                self._process.expect_file()
                 self._process.send(channel.Layout(*layout or ()))
+                continue
             if message.then == "wants_rows":
                 chunk = next(remaining, b"")
                 self._rows += channel.count_lines(chunk)
@@ -222,6 +243,7 @@ class Worker:
         settings = channel.Confine(
             readable=[*self._readable, *(_READ_BY_DUCKDB if is_table else ())],
             memory_bytes=self._limits.memory_bytes,
+            spare_bytes=_SPARE_FOR_DUCKDB if is_table else 0,
             file_bytes=_ANY_SIZE if is_stream else self._limits.scratch_bytes,
             cpu_seconds=self._limits.cpu_seconds,
             kernel=self._limits.kernel,
@@ -245,7 +267,7 @@ class Worker:
         rows: int = 0,
     ) -> None:
         self._calls = Calls(server)
-        self._rows = rows
+        self._rows, self._file_bytes = rows, 0
         self._printed_before = self._printed()
         # per thread: the furthest row it has reached, and the seconds it has spent there
         self._reached, self._spent = [0] * threads, [0.0] * threads
@@ -297,7 +319,7 @@ class Worker:
             self._stop(f"It printed over {megabytes} MB of output. Remove the prints.")
         if time.monotonic() - self._scratch_checked > 0.25:
             allowed = self._limits.scratch_bytes + _STREAM_SCRATCH_A_BYTE * self._given_bytes
-            if self._process.scratch_exceeds(allowed):
+            if self._process.scratch_exceeds(allowed - self._file_bytes):
                 self._stop(f"It wrote over {allowed >> 20} MB of files. Return values instead.")
             self._scratch_checked = time.monotonic()
 

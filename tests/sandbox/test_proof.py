@@ -25,7 +25,7 @@ from pathlib import Path
 from opwright.sandbox.channel import Confine
 from opwright.sandbox.child import confine, proof, seatbelt
 {change}
-settings = Confine([], 2 << 30, 1 << 20, None, True)
+settings = Confine([], 2 << 30, 0, 1 << 20, None, True)
 problem = confine.confine(settings, os.getppid())
 print(problem or proof.unproved(Path(sys.argv[1]), int(sys.argv[2])))
 """

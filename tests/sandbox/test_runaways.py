@@ -18,7 +18,7 @@ TOP = """
     import contextlib, ctypes, itertools, os, signal, struct, sys, time
     from opwright.sandbox import channel
     def to_channel(data):
-        # the one descriptor above stderr that can be written
+        # wherever it can be written, above stderr
         for fd in range(3, 64):
             with contextlib.suppress(OSError):
                 os.write(fd, data)

@@ -62,7 +62,7 @@ def problem_after(start_up, *prefix):
     code = (
         f"{start_up}\nimport os\nfrom opwright.sandbox.channel import Confine\n"
         "from opwright.sandbox.child.confine import confine\n"
-        "print(confine(Confine([], 2 << 30, 1 << 20, None, True), os.getppid()))"
+        "print(confine(Confine([], 2 << 30, 0, 1 << 20, None, True), os.getppid()))"
     )
     return subprocess.check_output([*prefix, sys.executable, "-c", code], text=True).strip()
 

@@ -61,7 +61,7 @@ def both_ways(monkeypatch):
 def test_a_query_sees_the_same_values_and_types(both_ways):
     sql = "select *, typeof(columns(*)) as 'type of \\0' from rows order by id"
 
-    assert both_ways(sql, "jsonl") == (True, False)
+    assert both_ways(sql, "jsonl") == (True, True)
     assert [row["id"] for row in rows_in("direct.jsonl")] == [1, 2, 3]
 
 

@@ -85,6 +85,13 @@ def test_a_pivot_takes_its_columns_from_the_data(queried):
     assert queried("pivot rows on k using sum(n) order by id;", rows) == ['{"id":1,"a":2,"b":3}']
 
 
+def test_a_pivot_is_written_to_a_csv_file():
+    operator = save("op.py", table_operator("pivot rows on k using sum(n)"))
+    summary = opwright.apply(operator, [{"k": "a", "n": 2}, {"k": "b", "n": 3}], "out.csv")
+
+    assert (Path("out.csv").read_bytes(), summary.rows_out) == (b"a,b\r\n2,3\r\n", 1)
+
+
 def test_the_order_is_the_same_every_time(queried):
     rows = [{"k": number * 7919 % 5000} for number in range(20_000)]
     sql = "select k, count(*) as n from rows group by k"

@@ -170,7 +170,21 @@ def test_duckdb_writes_the_bytes_that_we_would(delimiter):
     if not layout_for({}, delimiter):
         pytest.skip("our writer spells NUL out for this Python")
     chance = random.Random(0)
-    for cell in [*CELLS, None, "\0=1", "-1.5", "-1-1", "\xa0+A1"]:
+    for cell in [
+        *CELLS,
+        None,
+        "a #1",
+        '#"',
+        '"#',
+        ',"#"',
+        "#,",
+        "\n#",
+        "=#",
+        "\0=1",
+        "-1.5",
+        "-1-1",
+        "\xa0+A1",
+    ]:
         for names in (["=a"], ["b", 'c"', "d"]):
             rows = [[chance.choice([cell, "plain"]) for _ in names] for _ in range(6)]
             spool = Path(save("spool", [dict(zip(names, row, strict=True)) for row in rows]))

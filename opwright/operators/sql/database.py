@@ -11,16 +11,18 @@ from opwright.operators.side_tables import no_table
 from opwright.operators.sql.tables import Table, sql_list, sql_name, sql_text
 from opwright.operators.text.numbers import MISSING
 
-# of the address space: what Python and DuckDB's own code take, and DuckDB's share of the rest
-_OVERHEAD_BYTES, _SHARE, _LEAST_BYTES = 200 << 20, 0.6, 48 << 20
+# of the memory: what Python takes, and the share of the rest that DuckDB is told of. It uses more
+_OVERHEAD_BYTES, _SHARE, _LEAST_BYTES = 40 << 20, 0.65, 48 << 20
 # a thread needs room for its buffers, and in a sort for about this many rows
 _BYTES_A_THREAD, _ROWS_A_THREAD = 80 << 20, 300_000
 _PLAIN_NUMBER, _MOST_DECIMALS = r"'[-+]?(\d{1,20}(\.\d*)?|\.\d+)'", 9
 
 
 class Database:
-    def __init__(self, tables: list[Table], folder: Path, threads: int = 1) -> None:
-        """`threads` is the most that `in_parallel` may use."""
+    def __init__(
+        self, tables: list[Table], folder: Path, threads: int = 1, output: str | None = None
+    ) -> None:
+        """`threads` is the most that `in_parallel` may use. It may write to the path `output`."""
         import resource
 
         import duckdb
@@ -36,17 +38,18 @@ class Database:
         self.knows_plans = not duckdb.__version__.startswith("1.")
         self.threads, self.has_used_threads = threads if self.knows_plans else 1, False
         if self.knows_plans:
-            # by default four for each core, whose stacks would use up the address space
+            # by default four for each core, whose stacks would use up the memory
             settings["async_threads"] = 0
-        address_space = resource.getrlimit(resource.RLIMIT_AS)[0]
-        if address_space != resource.RLIM_INFINITY:
-            share = int((address_space - _OVERHEAD_BYTES) * _SHARE)
+        memory = resource.getrlimit(resource.RLIMIT_DATA)[0]
+        if memory != resource.RLIM_INFINITY:
+            share = int((memory - _OVERHEAD_BYTES) * _SHARE)
             settings["memory_limit"] = f"{max(share, _LEAST_BYTES)}B"
             width = max(table.files.size // (table.count or 1) for table in tables)
             each = max(_BYTES_A_THREAD, width * _ROWS_A_THREAD)
             self.threads = max(1, min(self.threads, share // each))
         self._connection = duckdb.connect(config=settings)
         paths = [path for table in tables for path in table.files.paths]
+        paths += [output] if output else []
         if self.threads > 1:
             self.run("set allowed_configs = ['threads']")
         self.run(
@@ -86,6 +89,13 @@ class Database:
                 self._views.remove(table.name)
                 name = sql_name(table.name)
                 self.run(f"drop view {name}; create table {name} as {table.select()}")
+
+    def is_one_statement(self, query: str) -> bool:
+        """A pivot may be several, of which the first finds its columns."""
+        import duckdb
+
+        statements = self._connection.extract_statements(f"select * from {query}")
+        return [statement.type for statement in statements] == [duckdb.StatementType.SELECT]
 
     def types_of(self, source: str) -> dict[str, str]:
         """By column, of a table or a query in brackets, given as SQL."""

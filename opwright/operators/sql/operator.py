@@ -111,7 +111,8 @@ class TableOperator(StreamOperator):
     ) -> Iterator[bytes]:
         import duckdb
 
-        with closing(Database(tables, folder, threads)) as self._database:
+        output = taker.path if taker else None
+        with closing(Database(tables, folder, threads, output)) as self._database:
             try:
                 self._database.load([table for table in tables if table.is_staged])
                 yield from self._run_query(self._sql(), taker)

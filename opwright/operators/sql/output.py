@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Protocol
 from opwright.operators.contract import ContractError
 from opwright.operators.sql.database import Database
 from opwright.operators.sql.renaming import renamed_columns
-from opwright.operators.sql.tables import Layout, Table, sql_name, sql_text
+from opwright.operators.sql.tables import Layout, Table, lines_layout, sql_name, sql_text
 
 RESULT = "opwright result"
 _ORDER = "opwright order"
@@ -35,10 +35,14 @@ class Origin(NamedTuple):
 class FileTaker(Protocol):
     """Would rather have the result in the output's own format than as lines."""
 
+    # of a pipe, which DuckDB writes to
+    path: str
+
     def layout(self, types: dict[str, str]) -> Layout | None:
         """For these fields, which its SQL names c0, c1 and so on. None if they will not do."""
 
-    def take(self, path: Path, rows: int) -> None: ...
+    def take(self, rows: int) -> None:
+        """What was written since the last layout is the whole file."""
 
 
 def result_lines(database: Database, query: str, taker: FileTaker | None) -> Iterator[bytes]:
@@ -55,19 +59,27 @@ def result_lines(database: Database, query: str, taker: FileTaker | None) -> Ite
             value = _finite(value, column)
         value, fields[names.get(column, column)] = _as_in_json(value, kind)
         values.append(value)
-    if taker and not origins and _wrote_file(database, source, fields, values, taker):
+    columns = [f"{value} as c{at}" for at, value in enumerate(values)]
+    columns += [f"{origin.rowid} as origin{at}" for at, origin in enumerate(origins)]
+    joins = " ".join(origin.joins for origin in origins).strip()
+    order = "order by r.rowid" if joins else ""
+    numbered = f"select {', '.join(columns)} from {source} r {joins} {order}"
+    if taker and not origins and _wrote_file(database, numbered, fields, taker):
         return iter(())
 
-    pairs = [f"{sql_text(field)}, {value}" for field, value in zip(fields, values, strict=True)]
-    parts = [*(origin.rowid for origin in origins), f"json_object({', '.join(pairs)})::varchar"]
-    joins = " ".join(origin.joins for origin in origins).strip()
-    path = database.folder / "result.tsv"
-    database.run(
-        f"copy (select {', '.join(parts)} from {source} r {joins}"
-        f" {'order by r.rowid' if joins else ''}) to {sql_text(str(path))}"
-        " (format csv, delimiter '\t', quote '', escape '', header false)"
-    )
+    line, options = lines_layout(fields)
+    layout = Layout([*(f"origin{at}" for at in range(len(origins))), *line], options)
+    _copy(database, numbered, layout, str(path := database.folder / "result.tsv"))
     return _chunks(path, origins)
+
+
+def _copy(database: Database, query: str, layout: Layout, path: str) -> int:
+    """Returns the number of rows."""
+    ((rows,),) = database.run(
+        f"copy (select {', '.join(layout.values)} from ({query})) to {sql_text(path)}"
+        f" ({layout.options}, use_tmp_file false)"
+    )
+    return int(rows)
 
 
 def _chunks(path: Path, origins: list[Origin]) -> Iterator[bytes]:
@@ -86,10 +98,12 @@ def _chunks(path: Path, origins: list[Origin]) -> Iterator[bytes]:
 
 
 def _with_origins(database: Database, query: str) -> tuple[str, list[Origin]]:
-    """SQL for the result, which is stored only where its rows must be traced."""
+    """SQL for the result, which is stored where its rows must be traced or counted."""
     tables, result = list(database.tables.values()), sql_name(RESULT)
     has_rowid = any(column.lower() == "rowid" for column in database.types_of(query))
-    if not has_rowid and all(table.is_exact for table in tables):
+    is_exact = all(table.is_exact for table in tables)
+    # COPY does not tell how many rows several statements gave
+    if is_exact and not has_rowid and database.is_one_statement(query):
         return query, []
     database.load([table for table in tables[has_rowid:] if not table.is_exact])
     database.run(f"create table {result} as select * from {query}")
@@ -153,26 +167,19 @@ def _finite(value: str, column: str) -> str:
     return f"if(not isfinite({value}), error({before} || {value} || {after}), {value})"
 
 
-def _wrote_file(
-    database: Database, source: str, fields: dict[str, str], values: list[str], taker: FileTaker
-) -> bool:
+def _wrote_file(database: Database, query: str, fields: dict[str, str], taker: FileTaker) -> bool:
     import duckdb
 
     if not (layout := taker.layout(fields)):
         return False
-    path = database.folder / "result"
-    numbered = ", ".join(f"{value} as c{at}" for at, value in enumerate(values))
     try:
-        ((rows,),) = database.run(
-            f"copy (select {', '.join(layout.values)} from (select {numbered} from {source} r))"
-            f" to {sql_text(str(path))} ({layout.options})"
-        )
+        rows = _copy(database, query, layout, taker.path)
     except (duckdb.ConversionException, duckdb.InvalidInputException, duckdb.OutOfMemoryException):
         if database.has_used_threads:
             raise
         # a value does not fit its column, or rows are too large; a fault of the query comes again
         return False
-    taker.take(path, rows)
+    taker.take(rows)
     return True
 
 

@@ -33,6 +33,13 @@ class Layout(NamedTuple):
     options: str
 
 
+def lines_layout(fields: Iterable[str]) -> Layout:
+    """JSON Lines, of the columns c0, c1 and so on. DuckDB's own format would rename some fields."""
+    pairs = ", ".join(f"{sql_text(field)}, c{at}" for at, field in enumerate(fields))
+    options = "format csv, delimiter '\t', quote '', escape '', header false"
+    return Layout([f"json_object({pairs})::varchar"], options)
+
+
 class Table:
     def __init__(self, name: str, files: Files, is_staged: bool = False) -> None:
         """`is_staged` says that its rows came one chunk after another, and its file is ours."""

@@ -35,7 +35,7 @@ def boot() -> None:
     gc.enable()
     server = os.getpid()
     start = fork_on_request(socket.socket(fileno=int(requests)))
-    serve(server, Path(os.fsdecode(start.bait)), start.port, *start.channel)
+    serve(server, Path(os.fsdecode(start.bait)), start.port, start.channel)
 
 
 if __name__ == "__main__":

@@ -103,14 +103,15 @@ def _thread_count() -> int:
 
 def _set_limits(settings: Confine) -> None:
     limits = {
-        resource.RLIMIT_AS: settings.memory_bytes,
+        resource.RLIMIT_DATA: settings.memory_bytes,
+        resource.RLIMIT_AS: settings.memory_bytes + settings.spare_bytes,
         resource.RLIMIT_FSIZE: settings.file_bytes,
         resource.RLIMIT_CPU: settings.cpu_seconds,
         resource.RLIMIT_NOFILE: 256,
         resource.RLIMIT_CORE: 0,
     }
     for name, value in limits.items():
-        # macOS rejects RLIMIT_AS, and a limit that is lower already cannot be raised
+        # macOS rejects those on memory, and a limit that is lower already cannot be raised
         with suppress(ValueError, OSError):
             if value is not None:
                 # the soft CPU limit comes first, so that the signal tells the cause

@@ -26,8 +26,8 @@ class Start(msgspec.Struct):
     folder: bytes
     bait: bytes
     port: int
-    # of the pipes for commands, answers and replies, and of the file that shows its progress
-    channel: tuple[int, int, int, int]
+    # of the pipes for commands, answers, replies and the output's file, and of its progress
+    channel: tuple[int, ...]
     # the number that each descriptor of the request, after the first, is to have in the worker
     numbers: list[int]
 

@@ -16,7 +16,9 @@ class NoAnswer(BaseException):
 
 
 class Link:
-    def __init__(self, commands: int, replies: int) -> None:
+    def __init__(self, commands: int, replies: int, file: int) -> None:
+        # the pipe for the output's file, which has no frames
+        self.file = file
         self._commands = os.fdopen(commands, "rb")
         # a buffer that holds a whole frame, so that the parent is woken once for it
         self._replies = os.fdopen(replies, "wb", buffering=1 << 20)

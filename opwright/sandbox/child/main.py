@@ -24,10 +24,9 @@ from opwright.sandbox.child.rows import row_loop, run_ahead, run_rows
 from opwright.sandbox.child.stream import StreamRun
 
 
-def serve(
-    parent: int, bait: Path, port: int, commands: int, answers: int, replies: int, progress: int
-) -> None:
-    link = Link(commands, replies)
+def serve(parent: int, bait: Path, port: int, descriptors: tuple[int, ...]) -> None:
+    commands, answers, replies, file, progress = descriptors
+    link = Link(commands, replies, file)
     slots = memoryview(mmap.mmap(progress, channel.SLOTS.size)).cast("q")
     serving = ParentServing(link, answers, slots)
     os.close(progress)

@@ -1,9 +1,9 @@
 """Runs a stream operator, which pulls its rows from the parent."""
 
 import hashlib
+import os
 from collections.abc import Iterable, Iterator
 from io import BytesIO
-from pathlib import Path
 from typing import Any, Literal
 
 from opwright.operators.contract import Row, bound_method, input_path, whole_rows
@@ -25,6 +25,7 @@ class StreamRun:
         self._turns: list[int] = []
         self._latest: Row = {}
         self._has_ended = False
+        self.path = f"/dev/fd/{link.file}"
 
     def run(self, operator: Any) -> None:
         command, codec, pending = self._command, self._codec, self._pending
@@ -41,15 +42,18 @@ class StreamRun:
         self._flush("done")
 
     def layout(self, types: dict[str, str]) -> Layout | None:
+        try:
+            os.close(os.open(self.path, os.O_WRONLY))
+        except OSError:
+            # not every system lets a pipe be opened by name
+            return None
         self._link.send(channel.Output("wants_layout", types=types))
         answer, _ = self._link.receive()
         assert isinstance(answer, channel.Layout)
         return Layout(answer.values, answer.options) if answer.values else None
 
-    def take(self, path: Path, rows: int) -> None:
-        with path.open("rb") as file:
-            while piece := file.read(SEND_AT_BYTES):
-                self._link.send(channel.Output("continue", file_rows=rows), piece)
+    def take(self, rows: int) -> None:
+        self._link.send(channel.Output("continue", file_rows=rows))
 
     def _output(self, operator: Any) -> Iterable[bytes]:
         command = self._command
