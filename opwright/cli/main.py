@@ -65,6 +65,10 @@ def main(argv: list[str] | None = None) -> int:
         # walking litellm's objects, now and at exit, costs a second
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        if argv[:1] == ["apply"]:
+            from opwright.sandbox.fork_server import start_early
+
+            start_early()
     # a terminal that cannot show a character gets its escape, not a crash
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

@@ -129,11 +129,23 @@ def _forget_servers() -> None:
 os.register_at_fork(after_in_child=_forget_servers)
 
 
+def start_early() -> None:
+    """Without waiting for it, so that it makes its imports while this process makes its own."""
+    # the first worker tries again, and says what is wrong
+    with _lock, suppress(OSError):
+        _server_for(0)
+
+
+def _server_for(hash_seed: int) -> _Server:
+    server, import_path = _servers.get(hash_seed), _import_path()
+    if not (server and server.is_running() and server.import_path == import_path):
+        server = _servers[hash_seed] = _Server(hash_seed, import_path)
+    return server
+
+
 def _send(hash_seed: int, descriptors: list[int]) -> _Server:
     with _lock:
-        server, import_path = _servers.get(hash_seed), _import_path()
-        if not (server and server.is_running() and server.import_path == import_path):
-            server = _servers[hash_seed] = _Server(hash_seed, import_path)
+        server = _server_for(hash_seed)
         # if it has just died, it will not answer
         with suppress(BrokenPipeError, ConnectionResetError):
             socket.send_fds(server.requests, [b"w"], descriptors)

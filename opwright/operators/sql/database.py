@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from opwright.operators.contract import ContractError
+from opwright.operators.missing import MISSING
 from opwright.operators.side_tables import no_table
 from opwright.operators.sql.tables import Table, sql_list, sql_name, sql_text
-from opwright.operators.text.numbers import MISSING
 
 # of the memory: what Python takes, and the share of the rest that DuckDB is told of. It uses more
 _OVERHEAD_BYTES, _SHARE, _LEAST_BYTES = 40 << 20, 0.65, 48 << 20

@@ -5,25 +5,10 @@ import unicodedata
 from decimal import Decimal
 
 from opwright.operators.contract import RejectRow
+from opwright.operators.missing import MISSING
 from opwright.operators.streams import Engine
 from opwright.operators.text.units import keeps_the_size
 
-MISSING = (
-    "",
-    "na",
-    "n/a",
-    "#n/a",
-    "n.a.",
-    "nan",
-    "nat",
-    "null",
-    "none",
-    "-",
-    "--",
-    "—",
-    "?",
-    "无",
-)
 _SCALE_WORDS = {
     2: "hundred 百",
     3: "k thousand tsd tausend mille mila duizend tys ribu nghìn тыс тысяча тысячи тысяч 千 천 "

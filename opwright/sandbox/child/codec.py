@@ -106,8 +106,8 @@ class Codec:
                 spelled = self._spelled(row)
             line = orjson.dumps(spelled, None, _OPTIONS)
             # orjson writes NaN as null without a word, so each null must be accounted for.
-            # partition is twice as fast as `in`
-            _, null, rest = line.partition(b"null")
+            # rpartition is twice as fast as `in`
+            rest, null, _ = line.rpartition(b"null")
             if (
                 not null
                 or 1 + rest.count(null) == countOf(row.values(), None)

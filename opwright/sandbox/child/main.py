@@ -20,7 +20,7 @@ from opwright.sandbox.child.confine import confine
 from opwright.sandbox.child.faults import FILENAME, fault_from
 from opwright.sandbox.child.link import Link, ParentServing
 from opwright.sandbox.child.proof import unproved
-from opwright.sandbox.child.rows import row_loop, run_ahead, run_rows
+from opwright.sandbox.child.rows import OnLines, row_loop, run_ahead, run_rows
 from opwright.sandbox.child.stream import StreamRun
 
 
@@ -68,7 +68,7 @@ def serve(parent: int, bait: Path, port: int, descriptors: tuple[int, ...]) -> N
             threads = min(command.threads, len(lines))
             serving.one_row_at_a_time = threads <= 1
             ready = run_ahead(loop, lines, threads, slots, serving.thread) if threads > 1 else loop
-            run_rows(link, ready, body, slots)
+            run_rows(link, ready, body, slots, threads <= 1 and not isinstance(method, OnLines))
             continue
         assert isinstance(command, channel.Stream)
         serving.in_stream = True

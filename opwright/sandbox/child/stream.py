@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable, Iterator
-from io import BytesIO
+from itertools import chain, starmap
 from typing import Any, Literal
 
 from opwright.operators.contract import Row, bound_method, input_path, whole_rows
@@ -11,6 +11,7 @@ from opwright.operators.sql.operator import TableOperator
 from opwright.operators.sql.tables import Layout
 from opwright.operators.streams import Engine
 from opwright.sandbox import channel
+from opwright.sandbox.child.batches import batches_of
 from opwright.sandbox.child.codec import Codec
 from opwright.sandbox.child.link import Link
 from opwright.sandbox.child.rows import SEND_AT_BYTES
@@ -85,9 +86,9 @@ class StreamRun:
 
     def _rows(self) -> Iterator[Row]:
         slots, decode = self._slots, self._codec.decode
-        lines = (line for chunk in self._chunks() for line in BytesIO(chunk))
-        for slots[0], line in enumerate(lines, 1):
-            self._latest = decode(line)
+        batches = chain.from_iterable(map(batches_of, self._chunks()))
+        for slots[0], (line, row) in enumerate(chain.from_iterable(starmap(zip, batches)), 1):
+            self._latest = row or decode(line)
             yield self._latest
 
     def _counted_chunks(self) -> Iterator[bytes]:
