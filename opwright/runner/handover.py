@@ -15,10 +15,9 @@ from opwright.runner.plan import Step
 from opwright.runner.query_file import QueryFile, duckdb_can_write
 from opwright.runner.rejects import is_rejects_file
 from opwright.runner.workspace import workspace_folder
-from opwright.sandbox.worker import Program
 from opwright.store.saved import open_operator
 
-_WITH_SHORTCUTS = ("sort_rows", "dedup_exact")
+_WITH_SHORTCUTS = ("sort_rows", "dedup_exact", "join_tables")
 
 
 @dataclass
@@ -69,8 +68,8 @@ def handover_for(job: Job, out: Path | None, keep_dropped: bool) -> Handover:
 
 def _shortcut(step: Step) -> Step | None:
     for name in _WITH_SHORTCUTS:
-        if step.program == Program(open_operator(name).source, step.program.options):
+        if step.program.source == open_operator(name).source:
             source = Path(__file__).with_name("shortcut.py").read_text(encoding="utf-8")
-            options = {"name": name, "options": step.program.options}
-            return replace(step, program=Program(source, options))
+            options = step.program.options | {"name": name}
+            return replace(step, program=replace(step.program, source=source, options=options))
     return None

@@ -1,4 +1,4 @@
-"""`sort_rows` and `dedup_exact` as a query, for files that DuckDB can read itself.
+"""`sort_rows`, `dedup_exact` and `join_tables` as quicker queries, for files that DuckDB can read.
 
 This file's text runs in the sandbox, in the place of the library's operator. Wherever it could
 not give the very same rows it fails, and that operator runs after all.
@@ -8,23 +8,29 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from opwright import TableOperator
+from opwright.library.operators import join_tables
 from opwright.operators.contract import ContractError, input_path
 from opwright.operators.sql.tables import sql_text
 from opwright.operators.streams import Engine
 
 _PLACE = "row_number() over ()"
+_MOST_TO_LOOK_UP = 64 << 20
 _NUMBER = r"'-?\d{1,20}(\.\d{1,18})?'"
 
 
 class Shortcut(TableOperator):
-    def __init__(self, name: str, options: dict[str, Any]) -> None:
+    def __init__(self, name: str, **options: Any) -> None:
         self.name, self.options = name, options
 
     def query(self) -> str:
         self.files = self._database.table("rows").files
         # rows that would not come out of DuckDB as they went in are taken from their file
         self.columns = "*" if self.files.is_exact else f"{_PLACE} - 1 as rowid"
-        queries: dict[str, Callable[..., str]] = {"sort_rows": self.sort, "dedup_exact": self.dedup}
+        queries: dict[str, Callable[..., str]] = {
+            "sort_rows": self.sort,
+            "dedup_exact": self.dedup,
+            "join_tables": self.join,
+        }
         return queries[self.name](**self.options)
 
     def transform_lines(self, *arguments: Any) -> Iterator[bytes]:
@@ -33,6 +39,9 @@ class Shortcut(TableOperator):
             if not self.files.is_exact:
                 chunk = b"".join(map(Engine.pack, map(Engine.parse, chunk.splitlines())))
             yield chunk
+
+    def _result_with_tickets(self, tables: object, folder: object) -> None:
+        """Never, since `query` looks at the values, and the long ones would be null."""
 
     def key(self, field: str) -> str:
         self.input_key = field
@@ -56,6 +65,41 @@ class Shortcut(TableOperator):
             )
         is_first = f"get_bit(getvariable('firsts'), ({_PLACE})::integer) = 1"
         return f"select {self.columns} from rows qualify {is_first}"
+
+    def join(self, **options: Any) -> str:
+        """Looks each row's partners up as it goes by, where `join_tables` stores and sorts all."""
+        join, other = join_tables.JoinTables(**options), self._database.table("other")
+        join._database = self._database
+        own, added = [self.column(field) for field in self.fields_of()], join.added()
+        names = [name.lower() for name in [*own, *added.values()]]
+        if not other.is_exact or other.files.size > _MOST_TO_LOOK_UP or len({*names}) < len(names):
+            raise ContractError("That takes the whole join.")
+        self.store_partners(join_tables.key(self.column(join.other_on, "other")), list(added))
+
+        numbered = [f"c{at}" for at in range(len(own))]
+        wanted = join_tables.key(self.column(join.on))
+        rows = f"(select {_PLACE}, {wanted}, * from rows) r(place, wanted, {', '.join(numbered)})"
+        found = '(select partners from "opwright partners" where key = wanted)'
+        partners = f"coalesce({found}, [null])" if join.keep_unmatched else found
+        # a join that has spilled to disk gives its rows in another order
+        self._database.run("create sequence places")
+        in_order = f"if(place = nextval('places'), {partners}, error('The order has changed.'))"
+
+        columns = [f"{c} as {name}" for c, name in zip(numbered, own, strict=True)]
+        if not self.files.is_exact:
+            columns = ["place - 1 as rowid"]
+        columns += [f"partner.c{at} as {name}" for at, name in enumerate(added.values())]
+        joined = f"select *, unnest({in_order}) as partner from {rows}"
+        return f"select {', '.join(columns)} from ({joined})"
+
+    def store_partners(self, key: str, columns: list[str]) -> None:
+        """For each key, a list of its rows in their order."""
+        values = "".join(f", c{at}: {column}" for at, column in enumerate(columns))
+        self._database.run(
+            'create table "opwright partners" as'
+            " select key, list(partner order by partner.place) as partners from"
+            f" (select {key}, {{place: {_PLACE}{values}}} from other) o(key, partner) group by key"
+        )
 
     def sort(self, input_key: str = "value", descending: bool = False) -> str:
         key, kind = f"rows.{self.key(input_key)}", self.files.types[input_key]

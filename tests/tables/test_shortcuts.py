@@ -1,15 +1,17 @@
-"""A query in the place of `sort_rows` or `dedup_exact` gives their rows, or fails."""
+"""A query in the place of one of the library's operators gives its rows, or fails."""
 
 import json
 import random
 from pathlib import Path
 
+import duckdb
 import pytest
 
 import opwright
 from opwright.data import sql_files
 from opwright.data.files import DataFile
-from opwright.operators.contract import ContractError
+from opwright.operators.contract import ContractError, QueryMemoryError
+from opwright.operators.side_tables import SideTables
 from opwright.operators.streams import Engine
 from opwright.runner.shortcut import Shortcut
 from tests.tables.making import save
@@ -51,13 +53,49 @@ def test_it_gives_the_operators_rows(monkeypatch, values):
     ]:
         options = {"input_key": "key", **more}
         try:
-            lines = b"".join(Shortcut(name, options).transform_lines(files)).splitlines()
+            lines = b"".join(Shortcut(name, **options).transform_lines(files)).splitlines()
         except ContractError:
             assert values in ODD
         else:
             assert repr(list(map(json.loads, lines))) == repr(
                 list(opwright.load(name, **options)(rows))
             )
+
+
+KEYS = [["a", "b", "", "c", "7"], [7, 8, 9, 0], [7.0, 0.5, 8.0], [7, "7", "a", 1.50]]
+
+
+@pytest.mark.parametrize("keys", KEYS, ids=ascii)
+@pytest.mark.parametrize("keep_unmatched", [True, False])
+@pytest.mark.parametrize("added", [[], ["n", "place", "c0", "Name", "name", "rowid"]])
+def test_a_join_by_lookup_gives_the_operators_rows(monkeypatch, keys, keep_unmatched, added):
+    monkeypatch.setattr(sql_files, "LEAST_BYTES", 0)
+    chance = random.Random(0)
+    rows = [{"key": chance.choice([*keys, None]), "n": n, "place": [n]} for n in range(5000)]
+    other = [{"wanted": key} | dict.fromkeys(added, n) for n, key in enumerate([*"7a7b80a", ""])]
+    options = {"on": "key", "other_on": "wanted", "keep_unmatched": keep_unmatched}
+    shortcut = Shortcut("join_tables", **options)
+    shortcut.tables = SideTables({"other": lambda: [Path(save("other.jsonl", other)).read_bytes()]})
+    monkeypatch.setattr(Engine, "pack", lambda row: json.dumps(row).encode() + b"\n")
+
+    files = sql_files.for_duckdb([DataFile(save("in.jsonl", rows))])
+    lines = b"".join(shortcut.transform_lines(files)).splitlines()
+    whole = opwright.load("join_tables", other="other.jsonl", **options)(rows)
+    assert repr(list(map(json.loads, lines))) == repr(list(whole))
+
+
+def test_one_that_runs_out_of_memory_does_not_go_on_without_its_long_values(monkeypatch):
+    def out_of_memory(*_):
+        raise duckdb.OutOfMemoryException("at the first try")
+
+    monkeypatch.setattr(sql_files, "LEAST_BYTES", 0)
+    monkeypatch.setattr(Shortcut, "_result", out_of_memory)
+    data = save("in.jsonl", [{"text": f"{n:100}", "other": "x" * 100} for n in (2, 1)])
+
+    for name in ("dedup_exact", "sort_rows"):
+        with pytest.raises(QueryMemoryError):
+            shortcut = Shortcut(name, input_key="text")
+            list(shortcut.transform_lines(sql_files.for_duckdb([DataFile(data)])))
 
 
 def test_a_job_on_large_files_gives_the_same_rows_and_exact_totals(monkeypatch):

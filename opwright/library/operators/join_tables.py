@@ -24,17 +24,22 @@ class JoinTables(TableOperator):
         self.other_on = other_on or on
         self.keep_unmatched = keep_unmatched
 
-    def query(self) -> str:
+    def added(self) -> dict[str, str]:
+        """The other table's columns, each with its name in the result."""
         taken = {field.lower() for field in self.fields_of("rows")}
-        columns = ["r.rowid"]
+        columns = {}
         for field in self.fields_of("other"):
             if field == self.other_on:
                 continue
             name = field
             while name.lower() in taken:
                 name = f"other_{name}"
-            alias = "" if name == field else f" as {self.quoted(name)}"
-            columns.append(f"o.{self.column(field, 'other')}{alias}")
+            column = self.column(field, "other")
+            columns[column] = column if name == field else self.quoted(name)
+        return columns
+
+    def query(self) -> str:
+        columns = ["r.rowid", *(f"o.{column} as {name}" for column, name in self.added().items())]
         ours, theirs = f"r.{self.column(self.on)}", f"o.{self.column(self.other_on, 'other')}"
         return f"""
             select {", ".join(columns)}

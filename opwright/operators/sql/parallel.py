@@ -39,8 +39,7 @@ def repeatable(database: Database, sql: str) -> str | None:
             steps = [str(node.get("name")) for node in nodes_in(json.loads(final))]
             if "ORDER_BY" not in steps and any("JOIN" in step for step in steps):
                 return None
-    except (duckdb.Error, ValueError):
-        # not every constant can be shown in a plan
+    except duckdb.Error:
         return None
     return found
 

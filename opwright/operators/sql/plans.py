@@ -26,7 +26,11 @@ def plan_of(database: Database, sql: str) -> list[Node]:
     """All its steps and expressions. There are none unless it is one query that DuckDB takes."""
     options = "skip_null := true, skip_empty := true, optimize := false"
     ((text,),) = database.run(f"select json_serialize_plan({sql_text(sql)}, {options})")
-    plans = json.loads(text).get("plans", [])
+    try:
+        plans = json.loads(text).get("plans", [])
+    except ValueError:
+        # not every constant can be shown
+        return []
     return list(nodes_in(plans)) if len(plans) == 1 else []
 
 
