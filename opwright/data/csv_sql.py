@@ -10,6 +10,7 @@ import re
 import sys
 from codecs import BOM_UTF8
 from contextlib import closing
+from functools import partial
 from itertools import islice, zip_longest
 from operator import itemgetter
 from typing import NamedTuple
@@ -18,7 +19,15 @@ from opwright.data.cells import Cells
 from opwright.data.csv_files import plain_delimiter
 from opwright.data.csv_writer import csv_lines
 from opwright.data.files import DataFile
-from opwright.data.proofs import answer, blocks_of, read_csv, tail_of, times_in
+from opwright.data.proofs import (
+    Claim,
+    Prover,
+    estimated_lines,
+    first_line_of,
+    read_csv,
+    tail_of,
+    times_in,
+)
 from opwright.data.readers import Record, read_file
 from opwright.data.remarks import TOTAL_LABEL, may_be_footer
 from opwright.operators.sql.survey import MOST_COLUMNS
@@ -44,19 +53,18 @@ class _Start(NamedTuple):
         return read_csv(paths, [f"c{at}" for at in range(len(self.header))], dialect)
 
 
-def for_duckdb(files: list[DataFile], paths: list[str]) -> Files | None:
+def claim_for(files: list[DataFile], paths: list[str]) -> Claim | None:
     starts = set(map(_start, files))
     if len(starts) > 1 or not (start := starts.pop()):
         return None
-    count = 0
-    for file, path in zip(files, paths, strict=True):
-        if not (rows := _proved_rows(file, path, start)):
-            return None
-        count += rows
+    if not all(_ends_with_data(file, start) for file in files):
+        return None
+    count = sum(map(estimated_lines, paths))
     size = sum(file.path.stat().st_size for file in files) + 16 * count * len(start.header)
     cells = ", ".join(f"coalesce(c{at}, '') as c{at}" for at in range(len(start.header)))
     types = {name.strip(): "VARCHAR" for name in start.header}
-    return Files(paths, count, size, types, f"select {cells} from {start.reader(paths)}")
+    query = f"select {cells} from {start.reader(paths)}"
+    return Claim(Files(paths, count, size, types, query), partial(_proved_rows, start))
 
 
 def _start(file: DataFile) -> _Start | None:
@@ -67,7 +75,7 @@ def _start(file: DataFile) -> _Start | None:
         first = list(islice(items, _FIRST_ROWS))
     if notices or not first or not all(isinstance(item, Record) for item in first):
         return None
-    header = _only_row(next(blocks_of(file)), delimiter)
+    header = _only_row(first_line_of(file.path), delimiter)
     names = list(first[0].row) if isinstance(first[0], Record) else []
     if [name.strip() for name in header] != names or not 1 < len(names) <= MOST_COLUMNS:
         return None
@@ -84,15 +92,18 @@ def _only_row(line: bytes, delimiter: str) -> list[str]:
     return row
 
 
-def _proved_rows(file: DataFile, path: str, start: _Start) -> int:
+def _ends_with_data(file: DataFile, start: _Start) -> bool:
+    tail = tail_of(file.path).rstrip(b"\r\n")
+    last = _only_row(tail[_row_start(tail, len(tail)) :], start.delimiter)
+    return len(last) == len(start.header) and not may_be_footer(Cells(0, last, ""))
+
+
+def _proved_rows(start: _Start, path: str, prover: Prover) -> int:
     """How many rows it has; or 0 if DuckDB might read any otherwise than we would."""
-    (header, delimiter), tail = start, tail_of(file).rstrip(b"\r\n")
-    last = _only_row(tail[_row_start(tail, len(tail)) :], delimiter)
-    if len(last) != len(header) or may_be_footer(Cells(0, last, "")):
-        return 0
+    header, delimiter = start
     # the bytes below the header, but for quotes and line breaks
     size, has_quotes = 0, False
-    for block in islice(blocks_of(file), 1, None):
+    for block in prover.blocks_of(path):
         quotes = times_in(block, b'"')
         if b"\0" in block or (quotes and _has_two_quotings(block, delimiter)):
             return 0
@@ -106,7 +117,7 @@ def _proved_rows(file: DataFile, path: str, start: _Start) -> int:
         f"coalesce({column}, '') = {sql_text(name)}"
         for column, name in zip(columns, header, strict=True)
     )
-    found = answer(
+    found = prover.answer(
         f"select count(*), bool_or(({is_header})"
         f" or regexp_full_match(coalesce({', '.join(columns)}, ''), {_NO_DATA})),"
         f" {', '.join(f'sum(strlen({cell}))' for cell in cells)} from {start.reader([path])}"

@@ -8,17 +8,27 @@ column's type.
 import json
 import re
 from collections import defaultdict
+from functools import partial
+from itertools import chain
+from pathlib import Path
 from typing import Any
 
 from opwright.data.files import DataFile
 from opwright.data.json_text import plain_rows
-from opwright.data.proofs import answer, blocks_of, read_csv, tail_of, times_in
+from opwright.data.proofs import (
+    Claim,
+    Prover,
+    estimated_lines,
+    first_line_of,
+    read_csv,
+    tail_of,
+    times_in,
+)
 from opwright.data.readers import open_raw_lines
 from opwright.operators.contract import ContractError
 from opwright.operators.sql.staging import lines_in
 from opwright.operators.sql.survey import Survey
 from opwright.operators.sql.tables import sql_text
-from opwright.operators.table_files import Files
 
 _SAMPLE_BYTES, _LONGEST_PATTERN = 1 << 20, 20_000
 # with longer rows, or more floats whose spelling counts, our own reader is the quicker
@@ -37,7 +47,7 @@ _SCALARS: dict[type, str] = {
 }
 
 
-def for_duckdb(files: list[DataFile], paths: list[str]) -> Files | None:
+def claim_for(files: list[DataFile], paths: list[str]) -> Claim | None:
     for file in files:
         with open_raw_lines(file) as stream:
             if not stream:
@@ -58,27 +68,29 @@ def for_duckdb(files: list[DataFile], paths: list[str]) -> Files | None:
     floats = [name for name, kind in kinds.items() if kind == "DOUBLE"]
     if len(floats) > _MOST_FLOATS or "DOUBLE[]" in kinds.values():
         return None
-    conditions = [is_alike, *map(_is_shortest, floats)]
-    count = 0
-    for file, path in zip(files, paths, strict=True):
-        found = answer(
-            f"select count(*), sum(strlen(json)) from {_reader([path])}"
-            f" where if({' and '.join(conditions)}, true, error('It is of another kind.'))"
-        )
-        rows, size = found or (0, 0)
-        if not (rows and _are_its_lines(file, rows, size)):
-            return None
-        count += rows
-    return lines_in(paths, _reader(paths), survey, count)
+    condition = " and ".join([is_alike, *map(_is_shortest, floats)])
+    count = sum(map(estimated_lines, paths))
+    return Claim(lines_in(paths, _reader(paths), survey, count), partial(_proved_rows, condition))
 
 
-def _are_its_lines(file: DataFile, rows: int, size: int) -> bool:
-    """Whether rows of this size in all make up the file, with one line break between each two."""
-    newline = b"\r\n" if next(blocks_of(file)).endswith(b"\r\n") else b"\n"
-    breaks = sum(times_in(block, newline) for block in blocks_of(file))
-    tail = tail_of(file)
+def _proved_rows(condition: str, path: str, prover: Prover) -> int:
+    """How many rows it has; or 0 unless all meet the condition, and they make up the file."""
+    found = prover.answer(
+        f"select count(*), sum(strlen(json)) from {_reader([path])}"
+        f" where if({condition}, true, error('It is of another kind.'))"
+    )
+    rows, size = found or (0, 0)
+    if not rows:
+        return 0
+    first, tail = first_line_of(path), tail_of(path)
+    newline = b"\r\n" if first.endswith(b"\r\n") else b"\n"
+    breaks = sum(times_in(block, newline) for block in chain([first], prover.blocks_of(path)))
     at_end = times_in(tail[len(tail.rstrip(b"\r\n")) :], newline)
-    return breaks - at_end == rows - 1 and size + breaks * len(newline) == file.path.stat().st_size
+    # with one line break between each two
+    is_all = (
+        breaks - at_end == rows - 1 and size + breaks * len(newline) == Path(path).stat().st_size
+    )
+    return int(rows) if is_all else 0
 
 
 def _reader(paths: list[str]) -> str:

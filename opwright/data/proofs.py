@@ -1,38 +1,80 @@
-"""What it takes to go through a text file quickly, before DuckDB may read it for a query."""
+"""What it takes to go through a text file quickly, and show that DuckDB reads it as we would."""
 
 import os
-from collections.abc import Iterator
-from typing import Any
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from opwright.data.files import DataFile
 from opwright.operators.sql.tables import sql_list
+from opwright.operators.table_files import Files
 
 # the bytes of a row. DuckDB's buffers are a few times as large, for each of its threads
 LONGEST = 2 << 20
 _MOST_THREADS = 8
+_SAMPLES, _SAMPLE_BYTES = 64, 16 << 10
 
 
-def answer(sql: str) -> tuple[Any, ...] | None:
-    """The one row of a query of our own, or None if DuckDB refuses its file."""
-    import duckdb
+class StoppedError(Exception):
+    """A proof is no longer wanted."""
 
-    settings: dict[str, Any] = {
-        "threads": min(os.cpu_count() or 1, _MOST_THREADS),
-        "memory_limit": "256MB",
-        "temp_directory": "",
-        "autoinstall_known_extensions": False,
-        "autoload_known_extensions": False,
-    }
-    with duckdb.connect(config=settings) as connection:
-        try:
-            return connection.execute(f"set enable_progress_bar = false; {sql}").fetchone()
-        except (duckdb.Error, UnicodeError):
-            return None
-        except RuntimeError as error:
-            # which is what DuckDB makes of Ctrl-C
-            if "interrupted" in str(error):
-                raise KeyboardInterrupt from None
-            raise
+
+class Prover:
+    """Makes the passes over a file. Another thread may stop it."""
+
+    def __init__(self) -> None:
+        self._is_stopped, self._lock = False, threading.Lock()
+        self._connection: Any = None
+
+    def stop(self) -> None:
+        """A query that is only about to start misses this, so call it until the proof has ended."""
+        with self._lock:
+            self._is_stopped = True
+            if self._connection:
+                self._connection.interrupt()
+
+    def blocks_of(self, path: str | Path) -> Iterator[bytes]:
+        """All but its first line, in blocks that each end with a line, unless that is too long."""
+        with Path(path).open("rb") as opened:
+            opened.readline(LONGEST)
+            while block := opened.read(1 << 18):
+                if self._is_stopped:
+                    raise StoppedError
+                yield block + opened.readline(LONGEST)
+
+    def answer(self, sql: str) -> tuple[Any, ...] | None:
+        """The one row of a query of our own, or None if DuckDB refuses its file."""
+        import duckdb
+
+        settings: dict[str, Any] = {
+            "threads": min(os.cpu_count() or 1, _MOST_THREADS),
+            "memory_limit": "256MB",
+            "temp_directory": "",
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+        }
+        with duckdb.connect(config=settings) as connection:
+            self._connection = connection
+            try:
+                return connection.execute(f"set enable_progress_bar = false; {sql}").fetchone()
+            except (duckdb.Error, UnicodeError):
+                return None
+            except RuntimeError as error:
+                # which is what DuckDB makes of Ctrl-C
+                if "interrupted" in str(error):
+                    raise KeyboardInterrupt from None
+                raise
+            finally:
+                with self._lock:
+                    self._connection = None
+
+
+class Claim(NamedTuple):
+    """That DuckDB finds in some files the rows that we would. Their count may be an estimate."""
+
+    files: Files
+    # for one of their paths: its rows, or 0 if the claim does not hold. None if there is no need
+    proof: Callable[[str, Prover], int] | None = None
 
 
 def read_csv(paths: list[str], columns: list[str], dialect: str) -> str:
@@ -46,16 +88,22 @@ def read_csv(paths: list[str], columns: list[str], dialect: str) -> str:
     )
 
 
-def blocks_of(file: DataFile) -> Iterator[bytes]:
-    """Its first line, then blocks that each end with a line, unless that is too long for a row."""
-    with file.path.open("rb") as opened:
-        yield opened.readline(LONGEST)
-        while block := opened.read(1 << 18):
-            yield block + opened.readline(LONGEST)
+def estimated_lines(path: str | Path) -> int:
+    """From places all over it; at least 1."""
+    size = Path(path).stat().st_size
+    with Path(path).open("rb") as opened:
+        starts = range(0, size, max(size // _SAMPLES, _SAMPLE_BYTES))
+        sample = b"".join(os.pread(opened.fileno(), _SAMPLE_BYTES, start) for start in starts)
+    return max(size * times_in(sample, b"\n") // (len(sample) or 1), 1)
 
 
-def tail_of(file: DataFile) -> bytes:
-    with file.path.open("rb") as opened:
+def first_line_of(path: str | Path) -> bytes:
+    with Path(path).open("rb") as opened:
+        return opened.readline(LONGEST)
+
+
+def tail_of(path: str | Path) -> bytes:
+    with Path(path).open("rb") as opened:
         opened.seek(max(opened.seek(0, os.SEEK_END) - 2 * LONGEST, 0))
         return opened.read()
 

@@ -10,6 +10,7 @@ class Files:
     """Files that DuckDB can read itself, and get the values that our reader would give."""
 
     paths: list[str]
+    # only an estimate, while it is still being shown that DuckDB may read them
     count: int
     # about what the rows take in memory
     size: int

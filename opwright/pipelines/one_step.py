@@ -43,7 +43,7 @@ def run_step(job: Job, rows: StepInput, folder: Path, journal: Path, keep_droppe
         try:
             handover = handover_for(job, None, keep_dropped)
             # its rows will not go by to be looked at
-            if handover.files:
+            if handover.claim:
                 checks.look_ahead(1)
             flow = running(job, chunks, recorder, journal, checks.see, keep_dropped, handover)
             with flow as output:

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from opwright.code import syntax
-from opwright.data.sql_files import are_large, for_duckdb
-from opwright.operators.table_files import Files
+from opwright.data.proofs import Claim
+from opwright.data.sql_files import are_large, claim_for
 from opwright.runner.job import Job
 from opwright.runner.plan import Step
 from opwright.runner.query_file import QueryFile, duckdb_can_write
@@ -23,8 +23,10 @@ _WITH_SHORTCUTS = ("sort_rows", "dedup_exact", "join_tables")
 @dataclass
 class Handover:
     # for the first step, and the query that may stand in for that
-    files: Files | None = None
+    claim: Claim | None = None
     shortcut: Step | None = None
+    # set once a query has read them itself
+    read_files: bool = False
     # the position of the step that may write the output's file, and that file
     writer: int | None = None
     output: QueryFile | None = None
@@ -37,9 +39,12 @@ class Handover:
         if self.output:
             self.output.discard()
 
-    def files_for(self, step: Step) -> Files | None:
-        is_query = syntax.is_table_operator(step.program.source)
-        return self.files if step.position == 0 and is_query else None
+    def queries_for(self, step: Step) -> list[Step]:
+        """Those that may read the files in its place, to be tried in turn."""
+        if not (self.claim and step.position == 0):
+            return []
+        queries = [self.shortcut] if self.shortcut else []
+        return [*queries, step] if syntax.is_table_operator(step.program.source) else queries
 
     def file_for(self, step: Step) -> QueryFile | None:
         return self.output if step.position == self.writer else None
@@ -59,9 +64,9 @@ def handover_for(job: Job, out: Path | None, keep_dropped: bool) -> Handover:
     if first.is_stream and is_whole and not any(map(is_rejects_file, job.files)):
         shortcut = _shortcut(first) if are_large(job.files) else None
         if shortcut or syntax.is_table_operator(first.program.source):
-            files = handover.files = for_duckdb(job.files)
+            claim = handover.claim = claim_for(job.files)
             # with long rows they are as quick in Python, and need less memory
-            if files and not files.has_long_rows:
+            if claim and not claim.files.has_long_rows:
                 handover.shortcut = shortcut
     return handover
 

@@ -62,7 +62,7 @@ def run_job(
         checks.look_ahead()
     handover = handover_for(job, out, bool(outputs.dropped))
     # its rows will not go by to be looked at
-    if handover.files:
+    if handover.claim:
         checks.look_ahead(1)
     with (
         logging_to(outputs.log),

@@ -56,14 +56,15 @@ class Shortcut(TableOperator):
             # 0.0 is not -0.0
             is_float = self.files.types[field].startswith("DOUBLE")
             keys.append(f"{self.key(field)}{'::varchar' if is_float else ''}")
+        names = ", ".join(f"k{at}" for at in range(len(keys)))
+        keyed = f"(select {_PLACE}, {', '.join(keys)} from rows) r(place, {names})"
+        run = self._database.run
         with self._database.in_parallel():
-            self._database.run(
-                f"set variable firsts = (select bitstring_agg(place, 0, {self.files.count}) from"
-                f" (select min(place) as place from (select {_PLACE} as place,"
-                f" {', '.join(f'{key} as k{at}' for at, key in enumerate(keys))} from rows)"
-                f" group by {', '.join(f'k{at}' for at in range(len(keys)))}))"
-            )
-        is_first = f"get_bit(getvariable('firsts'), ({_PLACE})::integer) = 1"
+            run(f"create table firsts as select min(place) as place from {keyed} group by {names}")
+            ((end,),) = run("select max(place) + 1 from firsts")
+            run(f"set variable firsts = (select bitstring_agg(place, 0, {end}) from firsts)")
+        run("drop table firsts")
+        is_first = f"get_bit(getvariable('firsts'), least({_PLACE}, {end})::integer) = 1"
         return f"select {self.columns} from rows qualify {is_first}"
 
     def join(self, **options: Any) -> str:

@@ -63,7 +63,6 @@ def put_through(
             raise
         if any(words in error.fault.message for words in _DISK_FULL):
             raise disk_full(step, factory) from None
-        read = read or (command.files.count if command.files else 0)
         raise _failure(step, error.fault, last, read) from None
 
 
@@ -89,7 +88,7 @@ def _failure(step: Step, fault: Fault, last: list[Chunk], read: int) -> Opwright
     where, row = "before its first row", b""
     if syntax.is_table_operator(step.program.source):
         # a query runs on all the rows at once
-        where = f"on its {count(read, 'row')}"
+        where = f"on its {count(read, 'row')}" if read else "on its rows"
     elif last:
         rows = _rows_of(last)
         at = fault.row - (read - len(rows))

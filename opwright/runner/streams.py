@@ -2,7 +2,7 @@
 
 import tempfile
 import threading
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from dataclasses import replace
@@ -12,6 +12,7 @@ from typing import IO
 from opwright.code import syntax
 from opwright.operators.sql.survey import Survey
 from opwright.runner.chunks import Chunk
+from opwright.runner.in_one_worker import on_files, on_rows
 from opwright.runner.job import Job
 from opwright.runner.partitions import (
     Stretch,
@@ -22,11 +23,8 @@ from opwright.runner.partitions import (
     survey_rows,
 )
 from opwright.runner.plan import Step
-from opwright.runner.stream_pass import OutOfMemoryError, put_through
-from opwright.runner.summary import ApplyError
 from opwright.runner.supervisor import WorkerFactory
 from opwright.runner.tally import Record, Tally, tallying
-from opwright.sandbox.channel import Stream
 from opwright.sandbox.worker import Worker
 
 # of the input files; below twice this, splitting takes longer than it saves
@@ -36,29 +34,12 @@ _PARTITION_BYTES, _MOST_PARTITIONS = 32 << 20, 128
 def run_stream(
     chunks: Iterable[Chunk], step: Step, factory: WorkerFactory, record: Record
 ) -> Generator[Chunk, None, None]:
-    if step.position == 0 and (shortcut := factory.handover.shortcut):
-        with tallying(step, factory, record) as tally:
-            try:
-                with factory.start(shortcut) as worker:
-                    yield from _in_one((), worker, shortcut, factory, tally)
-                return
-            except ApplyError:
-                if tally.read:
-                    raise
-    if factory.handover.files_for(step):
-        try:
-            with tallying(step, factory, record) as tally, factory.start(step) as worker:
-                yield from _in_one(tally.inputs(chunks), worker, step, factory, tally)
-            return
-        except OutOfMemoryError:
-            if tally.read:
-                raise
-        # long values can stay out of DuckDB's memory only if it has them as lines
-        factory.handover.files = None
+    if (yield from on_files(step, factory, record)):
+        return
     with tallying(step, factory, record) as tally, factory.start(step) as worker:
         count = _partition_count(factory.job) if worker.partition_by else 1
         if count == 1:
-            yield from _in_one(tally.inputs(chunks), worker, step, factory, tally)
+            yield from on_rows(tally.inputs(chunks), worker, step, factory, tally)
             return
         worker.close()
         with tempfile.TemporaryDirectory(prefix="opwright-", dir=factory.job.scratch) as folder:
@@ -74,28 +55,6 @@ def _partition_count(job: Job) -> int:
         return 1
     size = sum(file.path.stat().st_size for file in job.files)
     return max(1, min(size // _PARTITION_BYTES, _MOST_PARTITIONS))
-
-
-def _in_one(
-    chunks: Iterable[Chunk], worker: Worker, step: Step, factory: WorkerFactory, tally: Tally
-) -> Iterator[Chunk]:
-    files, output = factory.handover.files_for(step), factory.handover.file_for(step)
-    threads = factory.job.workers
-    command = Stream(factory.keep_dropped, files=files, takes_file=bool(output), threads=threads)
-    batches = ([chunk] for chunk in chunks)
-    for message, body in put_through(
-        worker, command, batches, step, factory, rejected=tally.rejected
-    ):
-        # one that has not asked for rows has read the files
-        if files and message.then != "wants_rows":
-            tally.add(rows_in=files.count)
-        files = None
-        tally.duplicates(message.duplicates)
-        if output and message.file_rows is not None:
-            output.seal()
-            tally.add(rows_out=message.file_rows)
-        elif body:
-            yield tally.output(body)
 
 
 def _split_up(

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, pairwise, repeat
@@ -45,10 +45,8 @@ class WorkerFactory:
     def cancelled(self) -> bool:
         return self.ended.is_set() or self.job.cancel.is_set()
 
-    def start(self, step: Step) -> Worker:
+    def start(self, step: Step, readable: Iterable[str] = ()) -> Worker:
         scratch = self.job.scratch if step.is_stream else None
-        files = self.handover.files_for(step)
-        readable = files.paths if files else ()
         worker = Worker(step.program, self.job.limits, 0, self.cancelled, scratch, readable)
         try:
             base = worker.load(self.serve(step, lambda row: "loading"))

@@ -53,7 +53,7 @@ def both_ways(monkeypatch):
             assert ours.equals(theirs)
         else:
             assert repr(rows_in("direct.jsonl")) == repr(rows_in("by_json.jsonl"))
-        return bool(seen[0].files), seen[0].gave_file
+        return seen[0].read_files, seen[0].gave_file
 
     return run
 

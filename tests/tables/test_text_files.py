@@ -214,7 +214,7 @@ def both_ways(monkeypatch):
             ours = opwright.apply(operator, data, f"ours.{out}", **settings)
         assert (direct.operators, direct.rows_in) == (ours.operators, ours.rows_in)
         assert Path(f"direct.{out}").read_bytes() == Path(f"ours.{out}").read_bytes()
-        return bool(seen[0].files), seen[0].gave_file
+        return seen[0].read_files, seen[0].gave_file
 
     return run
 
@@ -233,6 +233,35 @@ def test_a_run_from_csv_files_to_csv(both_ways):
 
     read, wrote = both_ways(save("op.py", table_operator(sql)), "in", "csv")
     assert read and wrote == bool(layout_for({}, ","))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("odd", [" ,", "9,1,2", "n,text", '"7" ,a'])
+@pytest.mark.parametrize("sql", ["from rows", "select sum(n::int) as n from rows"])
+def test_what_a_query_made_of_a_file_that_proves_odd_is_not_used(both_ways, odd, sql):
+    written("in.csv", "n,text\n" + "1,a\n" * 300 + f"{odd}\n" + "2,b\n" * 300)
+
+    assert sql_files.claim_for([DataFile("in.csv")])
+    assert not both_ways(save("op.py", table_operator(sql)), "in.csv", "jsonl")[0]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_query_is_stopped_when_its_file_proves_odd():
+    written("in.csv", "n,text\n" + "1,a\n" * 300 + "n,text\n" + "2,b\n" * 300)
+    # it is endless only with the second header among its rows
+    sql = f"select count(*) as n from rows, range({10**15}) where n = 'n' and hash(range, n) = 0"
+    operator = save("op.py", table_operator(sql))
+
+    assert opwright.apply(operator, "in.csv", timeout=10**6) == [{"n": 0}]
+
+
+@pytest.mark.parametrize("columns", ["rowid", "*"])
+def test_the_rows_are_counted_and_not_estimated(both_ways, monkeypatch, columns):
+    monkeypatch.setattr("opwright.data.json_sql.estimated_lines", lambda path: 1)
+    data = save("in.jsonl", [{"n": n, "m": {"k": n}} for n in range(500)])
+    operator = save("op.py", table_operator(f"select {columns} from rows order by n % 3, n desc"))
+
+    assert both_ways(operator, data, "jsonl")[0]
 
 
 def test_a_large_side_table_is_read_by_duckdb_alone(monkeypatch):

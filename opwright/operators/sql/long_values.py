@@ -12,7 +12,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from io import BytesIO
-from typing import Any
 
 from opwright.operators.sql.database import Database
 from opwright.operators.sql.output import json_texts
@@ -71,22 +70,18 @@ class LongValues:
         import msgspec
 
         nulls = dict.fromkeys(fields)
-        lines = (msgspec.json.encode(texts | nulls) + b"\n" for texts in _rows_of(table))
+        lines = (msgspec.json.encode(json_texts(line) | nulls) + b"\n" for line in table.lines())
         path = self._database.folder / f"{uuid.uuid4().hex}.jsonl"
-        table.files = replace(table.files, query=query_over(lines, path, table.files))
+        table.files = replace(table.files, query=query_over(lines, path, table.types))
         self._database.show(table)
-
-
-def _rows_of(table: Table) -> Iterator[dict[str, Any]]:
-    return (json_texts(table.line(rowid)) for rowid in range(table.count))
 
 
 def _long_fields(table: Table) -> list[str]:
     if not table.files.are_lines:
         return []
     sizes = Counter[str]()
-    for texts in _rows_of(table):
-        for field, text in texts.items():
+    for line in table.lines():
+        for field, text in json_texts(line).items():
             sizes[field] += len(text)
     return [field for field, size in sizes.items() if size >= _LEAST_MEAN_BYTES * table.count]
 

@@ -137,8 +137,9 @@ def _whole_rows(database: Database, rows: Table) -> str:
     """A query that puts each row in the place of its rowid."""
     result, given = sql_name(RESULT), sql_name(_ORDER)
     database.load([rows])
+    last = f"(select count(*) - 1 from {sql_name(rows.name)})"
     if odd := database.run(
-        f"select {given} from {result} where {given} not between 0 and {rows.count - 1} limit 1"
+        f"select {given} from {result} where {given} not between 0 and {last} limit 1"
     ):
         raise ContractError(f"The query gave the rowid {odd[0][0]}, which no row has.")
     sides = dict.fromkeys(rows.columns.values(), "t") | dict.fromkeys(

@@ -21,15 +21,13 @@ def staged(name: str, chunks: Iterable[bytes], path: Path, types: dict[str, str]
     reader = _written(surveyed(), path)
     files = lines_in([str(path)], reader, survey, survey.count)
     if types and [*types.items()] != [*files.types.items()]:
-        files = replace(
-            files, types=types, query=_query(reader, types, files.count), is_exact=False
-        )
+        files = replace(files, types=types, query=_query(reader, types), is_exact=False)
     return Table(name, files, is_staged=True)
 
 
-def query_over(chunks: Iterable[bytes], path: Path, like: Files) -> str:
-    """As `like.query`, over as many other lines with the same types."""
-    return _query(_written(chunks, path), like.types, like.count)
+def query_over(chunks: Iterable[bytes], path: Path, types: dict[str, str]) -> str:
+    """As `Files.query`, over these lines."""
+    return _query(_written(chunks, path), types)
 
 
 def _written(chunks: Iterable[bytes], path: Path) -> str:
@@ -49,7 +47,7 @@ def lines_in(paths: list[str], reader: str, survey: Survey, count: int) -> Files
         count,
         sum(Path(path).stat().st_size for path in paths),
         survey.types,
-        _query(reader, survey.types, count),
+        _query(reader, survey.types),
         are_lines=True,
         is_exact=survey.is_exact,
         mixed=[name for name, values in survey.fields.items() if not values.is_exact],
@@ -57,7 +55,7 @@ def lines_in(paths: list[str], reader: str, survey: Survey, count: int) -> Files
     )
 
 
-def _query(reader: str, types: dict[str, str], count: int) -> str:
+def _query(reader: str, types: dict[str, str]) -> str:
     """DuckDB's own reader would guess at dates, and make floats of large integers."""
     import duckdb
 
@@ -82,5 +80,5 @@ def _query(reader: str, types: dict[str, str], count: int) -> str:
     ]
     columns = ", ".join(f"{value} as c{at}" for at, value in enumerate(values or ["null"]))
     if not extracted:
-        return f"select {columns} from range({count})"
+        return f"select {columns} from {reader}"
     return f"select {columns} from (select {', '.join(extracted)} from {reader})"

@@ -3,7 +3,7 @@
 import os
 import tempfile
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, filterfalse, islice
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -67,19 +67,36 @@ class Table:
         replacing = f" replace ({tickets})" if tickets else ""
         return f"select *{replacing} from ({self.files.query}) files({names})"
 
+    def lines(self) -> Iterator[bytes]:
+        for path in self.files.paths:
+            with Path(path).open("rb") as file:
+                yield from filterfalse(bytes.isspace, file)
+
     def line(self, rowid: int) -> bytes:
-        if not 0 <= rowid < self.count:
+        if not (0 <= rowid < self.files.size and (line := self._line_at(rowid).rstrip(b"\r\n"))):
             raise ContractError(f"The query gave the rowid {rowid}, which no row has.")
-        lines = self._lines = self._lines or _joined(list(map(Path, self.files.paths)))
+        return line + b"\n"
+
+    def _line_at(self, rowid: int) -> bytes:
+        """Blank past the last."""
+        lines = self._lines = self._lines or self._in_one_file()
         if 0 <= rowid - self._rowid <= _MOST_SKIPPED:
             for _ in range(rowid - self._rowid):
                 self._line = lines.readline()
-            self._rowid, line = rowid, self._line
-        else:
-            starts = self._starts = self._starts or _starts_in(lines)
-            start, end = array("q", os.pread(starts.fileno(), 16, 8 * rowid))
-            line = os.pread(lines.fileno(), end - start, start)
-        return line.rstrip(b"\r\n") + b"\n"
+            self._rowid = rowid
+            return self._line
+        starts = self._starts = self._starts or _starts_in(lines)
+        span = array("q", os.pread(starts.fileno(), 16, 8 * rowid))
+        return os.pread(lines.fileno(), span[1] - span[0], span[0]) if len(span) == 2 else b""
+
+    def _in_one_file(self) -> IO[bytes]:
+        """There may be more files than a process can have open."""
+        if len(self.files.paths) == 1:
+            return Path(self.files.paths[0]).open("rb")
+        joined = tempfile.TemporaryFile()  # noqa: SIM115
+        joined.writelines(line.rstrip() + b"\n" for line in self.lines())
+        joined.seek(0)
+        return joined
 
 
 def _starts_in(lines: IO[bytes]) -> IO[bytes]:
@@ -90,18 +107,6 @@ def _starts_in(lines: IO[bytes]) -> IO[bytes]:
     starts.flush()
     lines.seek(position)
     return starts
-
-
-def _joined(paths: list[Path]) -> IO[bytes]:
-    """There may be more of them than a process can have open."""
-    if len(paths) == 1:
-        return paths[0].open("rb")
-    joined = tempfile.TemporaryFile()  # noqa: SIM115
-    for path in paths:
-        with path.open("rb") as file:
-            joined.writelines(line.rstrip() + b"\n" for line in filterfalse(bytes.isspace, file))
-    joined.seek(0)
-    return joined
 
 
 def column_names(fields: Iterable[str]) -> dict[str, str]:
