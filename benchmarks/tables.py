@@ -109,13 +109,11 @@ def digest(path: Path) -> str:
     return in_duckdb(f"select count(*), sum(hash(*columns(*))) from '{path}'")
 
 
-def compare(name: str, data: Path, other: Path, rounds: int, with_library: bool) -> bool:
+def compare(name: str, data: Path, other: Path, rounds: int) -> bool:
     work, folder, target = WORK[name], data.parent, TARGETS[data.suffix[1:]]
     (folder / "query.py").write_text(OPERATOR.format(work.sql))
     side = ["--file", f"other={other}"] if name == "join" else []
-    ours = {"table operator": [str(folder / "query.py")]}
-    if with_library:
-        ours[work.library[0]] = work.library
+    ours = {"table operator": [str(folder / "query.py")], work.library[0]: work.library}
     outs = {who: folder / f"{who}{data.suffix}" for who in ("bare DuckDB", *ours)}
     bare = [work.sql, data, other, outs["bare DuckDB"], folder / "spill"]
     commands = {"bare DuckDB": ["-c", BARE, *map(str, bare)]}
@@ -144,9 +142,8 @@ def compare(name: str, data: Path, other: Path, rounds: int, with_library: bool)
         if base and who in ours:
             ratio = cost.seconds / base.seconds
             line += f"{ratio:6.1f} times, {cost.cpu_seconds / base.cpu_seconds:.1f} in CPU"
-            if who == "table operator":
-                line += f"  target {target}: {'met' if ratio <= target else 'MISSED'}"
-                met &= ratio <= target
+            line += f"  target {target}: {'met' if ratio <= target else 'MISSED'}"
+            met &= ratio <= target
         print(line if digests[who] == next(iter(digests.values())) else f"{line}  OTHER ROWS")
         outs[who].unlink()
     return met
@@ -158,7 +155,6 @@ def main() -> int:
     parser.add_argument("--formats", nargs="+", choices=TARGETS, default=list(TARGETS))
     parser.add_argument("--work", nargs="+", choices=WORK, default=list(WORK))
     parser.add_argument("--rounds", type=int, default=1)
-    parser.add_argument("--library", action="store_true", help="time the library's operators too")
     arguments, met = parser.parse_args(), True
     compileall.compile_dir(Path(opwright.__file__).parent, quiet=1)
     print(f"{arguments.rows:,} rows, DuckDB {duckdb.__version__}")
@@ -170,7 +166,7 @@ def main() -> int:
             data = Path(folder, f"rows.{format}")
             in_duckdb(f"copy ({ROWS.format(rows=arguments.rows, customers=CUSTOMERS)}) to '{data}'")
             for name in arguments.work:
-                met &= compare(name, data, other, arguments.rounds, arguments.library)
+                met &= compare(name, data, other, arguments.rounds)
             data.unlink()
     return 0 if met else 1
 

@@ -120,6 +120,27 @@ def test_a_full_disk_is_named_and_leaves_nothing(flags):
     assert Path("left").read_text() == ""
 
 
+def test_a_table_operator_has_no_more_memory_than_any_other():
+    source = table_operator("from rows").replace("return", "bytearray(400 << 20); return")
+
+    with pytest.raises(opwright.ApplyError, match="MemoryError|400 MB"):
+        opwright.apply(save("op.py", source), [{"a": 1}], memory="400MB")
+    assert opwright.apply("op.py", [{"a": 1}], memory="600MB") == [{"a": 1}]
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [("repeat('x', 10000)", "wrote over 256 MB"), ("if(range < 99999, 1, error('late'))", "late")],
+)
+def test_a_query_that_fails_while_it_writes_leaves_the_output_as_it_was(value, cause):
+    operator = save("op.py", table_operator(f"select {value} as v from range({10**12})"))
+    save("out.jsonl", "earlier\n")
+
+    with pytest.raises(opwright.ApplyError, match=cause):
+        opwright.apply(operator, [{"a": 1}], "out.jsonl")
+    assert Path("out.jsonl").read_text() == "earlier\n" and not list(Path().glob(".out*"))
+
+
 def test_a_stream_sets_aside_a_row_whose_number_it_cannot_read():
     rows = [{"at": at, "m": {"n": "high" if at in (3, 99, 149) else at}} for at in range(150)]
     data, options = save("in.jsonl", rows), {"input_key": "m.n", "count": 140}
