@@ -69,6 +69,7 @@ def trace_row(job: SavedJob, runner: StepRunner, data: StepInput, row: int | Row
     Only a stream, and the steps that feed one, are run on all the rows.
     """
     start = _row_at(data, row) if isinstance(row, int) else _row_with(data, row)
+    runner = replace(runner, settings=replace(runner.settings, is_trace=True))
     on_all, results = _needing_all_rows(job), Results()
     followed, traced = {DATA: [start]}, []
     for step in job.steps:

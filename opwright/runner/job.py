@@ -44,6 +44,8 @@ class Settings(CallSettings):
     require_fields: bool = False
     # for data in memory, a file of the same columns, whose types a Parquet output keeps
     typed_like: tuple[DataFile, ...] = ()
+    # dropped rows are kept only to follow one of them: nobody has asked for a list
+    is_trace: bool = False
 
 
 @dataclass

@@ -69,7 +69,7 @@ def tallying(step: Step, factory: WorkerFactory, record: Record) -> Iterator[Tal
             yield (tally := Tally(step, factory, record, left_out))
             for chunk in left_out.chunks(step.position) if left_out else ():
                 record(chunk)
-            if left_out and left_out.changes_rows():
+            if left_out and not factory.job.settings.is_trace and left_out.changes_rows():
                 listener.get().notice(
                     f"{step.name} makes new rows, so --dropped cannot list those that it left out."
                 )

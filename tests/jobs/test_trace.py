@@ -21,6 +21,15 @@ def test_a_row_is_followed_into_its_total(cli, shop):
     assert "amount added: 7" in cli("trace", "job.yaml", "--line", 4).out
 
 
+def test_only_who_asks_for_dropped_rows_hears_that_a_total_lists_none(cli, shop):
+    traced = cli("trace", "job.yaml", "--line", 4)
+    assert traced.status == 0 and "--dropped" not in traced.err
+
+    files = ("--data", "orders.csv", "--out", "out.jsonl", "--dropped", "dropped.jsonl")
+    applied = cli("apply", "job.yaml", *files)
+    assert "total makes new rows, so --dropped cannot list" in applied.err
+
+
 def test_it_says_what_dropped_a_row_and_why(shop):
     unpaid = opwright.trace("job.yaml", line=3)
     assert outcomes(unpaid) == ["changed", "dropped", "not reached", "not reached"]
