@@ -3,9 +3,11 @@ version: 1
 target: Chats for fine-tuning, with contacts and secrets masked and no duplicates, split into train and validation
 steps:
   - use: convert_chat
-  # only the messages are masked, so the other fields go. Add those that you need, such as tools
+  # only the messages are masked, so the other fields go, but for the tools that a chat may call
   - use: pick_fields
-    set: {keys: [messages]}
+    set:
+      keys: [messages]
+      optional_keys: [tools, functions, tool_choice, parallel_tool_calls]
   # a chat in which nobody asks, or nobody answers, is set aside
   - use: validate_schema
     set:
