@@ -70,33 +70,6 @@ def test_fine_tuning_keeps_distinct_rows_whole(applied):
     assert not rejects
 
 
-def test_fine_tuning_keeps_the_definitions_of_tools(applied):
-    function = {"name": "weather", "parameters": {"type": "object", "properties": {}}}
-    call = {"name": "weather", "arguments": '{"city": "Oslo"}'}
-    beside = [
-        {"tools": [{"type": "function", "function": function}], "parallel_tool_calls": False},
-        {"functions": [function]},
-        {"tools": json.dumps([function])},
-        {},
-    ]
-    chats = [
-        [
-            {"role": "user", "content": "Is it raining in Oslo?"},
-            {"role": "assistant", "tool_calls": [{"id": "a", "function": call}]},
-        ],
-        [{"role": "user", "content": "Coat or not?"}, {"role": "assistant", "function_call": call}],
-        [{"from": "human", "value": "Snow?"}, {"from": "function_call", "value": json.dumps(call)}],
-        [{"role": "user", "content": "Sing."}, {"role": "assistant", "content": "La la."}],
-    ]
-    rows = [{"id": 1, "messages": chat, **own} for chat, own in zip(chats, beside, strict=True)]
-
-    kept, rejects = applied("fine_tuning", rows)
-
-    made = ("messages", "masked", "token_count", "split")
-    assert [{k: v for k, v in row.items() if k not in made} for row in kept] == beside
-    assert not rejects
-
-
 def test_customer_table(applied):
     first = {
         "name": "Dr.  ZoÃ« van Dam",

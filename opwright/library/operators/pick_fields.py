@@ -13,23 +13,19 @@ class PickFields(MapOperator):
         keys: Sequence[str] = (),
         drop: Sequence[str] = (),
         rename: Mapping[str, str] | None = None,
-        optional_keys: Sequence[str] = (),
     ) -> None:
-        if any(isinstance(names, str) for names in (keys, drop, optional_keys)):
-            raise ValueError('optional_keys, keys and drop are lists of names, such as ["id"]')
-        if optional_keys and not keys:
-            raise ValueError("optional_keys are kept beside keys, so give those too")
+        if any(isinstance(names, str) for names in (keys, drop)):
+            raise ValueError('keys and drop are lists of field names, such as ["id"]')
         if not (keys or drop or rename):
             raise ValueError('give keys to keep, such as keys=["id", "text"], or drop, or rename')
         self.keys = keys
         self.drop = drop
         self.rename = rename
-        self.optional_keys = optional_keys
 
     def map(self, row: Row) -> Row:
         if self.keys:
             for key in list(row):
-                if key not in self.keys and key not in self.optional_keys:
+                if key not in self.keys:
                     del row[key]
         if self.drop:
             for key in self.drop:
@@ -61,10 +57,5 @@ ABOUT = {
             "output": {"name": "李"},
         },
         {"options": {"keys": ["id", "text"]}, "input": {"text": None}, "output": {"text": None}},
-        {
-            "options": {"keys": ["text"], "optional_keys": ["url", "title"]},
-            "input": {"id": 1, "text": "a", "url": "b"},
-            "output": {"text": "a", "url": "b"},
-        },
     ],
 }

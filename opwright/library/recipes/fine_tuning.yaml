@@ -3,11 +3,14 @@ version: 1
 target: Chats for fine-tuning, with contacts and secrets masked and no duplicates, split into train and validation
 steps:
   - use: convert_chat
-  # only the messages are masked, so the other fields go, but for the tools that a chat may call
+  # only the messages are masked, so the other fields go
   - use: pick_fields
-    set:
-      keys: [messages]
-      optional_keys: [tools, functions, tool_choice, parallel_tool_calls]
+    set: {keys: [messages]}
+  # for chats that call tools, add tools to those keys, and mask their definitions too:
+  # - use: mask_secrets
+  #   set: {input_key: tools}
+  # - use: mask_contacts
+  #   set: {input_key: tools, count_key: masked}
   # a chat in which nobody asks, or nobody answers, is set aside
   - use: validate_schema
     set:
