@@ -54,12 +54,13 @@ class _Start(NamedTuple):
 
 
 def claim_for(files: list[DataFile], paths: list[str]) -> Claim | None:
-    starts = set(map(_start, files))
+    firsts = list(map(_first_rows, files))
+    starts = set(map(_start, files, firsts))
     if len(starts) > 1 or not (start := starts.pop()):
         return None
     if not all(_ends_with_data(file, start) for file in files):
         return None
-    count = sum(map(estimated_lines, paths))
+    count = sum(map(_estimated_rows, paths, firsts))
     size = sum(file.path.stat().st_size for file in files) + 16 * count * len(start.header)
     cells = ", ".join(f"coalesce(c{at}, '') as c{at}" for at in range(len(start.header)))
     types = {name.strip(): "VARCHAR" for name in start.header}
@@ -67,16 +68,25 @@ def claim_for(files: list[DataFile], paths: list[str]) -> Claim | None:
     return Claim(Files(paths, count, size, types, query), partial(_proved_rows, start))
 
 
-def _start(file: DataFile) -> _Start | None:
-    if file.types or not (delimiter := plain_delimiter(file)):
-        return None
+def _first_rows(file: DataFile) -> list[Record]:
+    """Empty if our reader finds anything else among them."""
     notices: list[str] = []
     with closing(item for item in read_file(file, notices.append)) as items:
         first = list(islice(items, _FIRST_ROWS))
-    if notices or not first or not all(isinstance(item, Record) for item in first):
+    records = [item for item in first if isinstance(item, Record)]
+    return records if len(records) == len(first) and not notices else []
+
+
+def _estimated_rows(path: str, first: list[Record]) -> int:
+    """A row may have many lines."""
+    lines_a_row = max((first[-1].number - 1) // len(first), 1)
+    return max(estimated_lines(path) // lines_a_row, 1)
+
+
+def _start(file: DataFile, first: list[Record]) -> _Start | None:
+    if file.types or not (first and (delimiter := plain_delimiter(file))):
         return None
-    header = _only_row(first_line_of(file.path), delimiter)
-    names = list(first[0].row) if isinstance(first[0], Record) else []
+    header, names = _only_row(first_line_of(file.path), delimiter), list(first[0].row)
     if [name.strip() for name in header] != names or not 1 < len(names) <= MOST_COLUMNS:
         return None
     return _Start(tuple(header), delimiter)

@@ -10,14 +10,13 @@ from pathlib import Path
 from opwright.code import syntax
 from opwright.data.proofs import Claim
 from opwright.data.sql_files import are_large, claim_for
+from opwright.runner import shortcuts
 from opwright.runner.job import Job
 from opwright.runner.plan import Step
 from opwright.runner.query_file import QueryFile, duckdb_can_write
 from opwright.runner.rejects import is_rejects_file
 from opwright.runner.workspace import workspace_folder
 from opwright.store.saved import open_operator
-
-_WITH_SHORTCUTS = ("sort_rows", "dedup_exact", "join_tables")
 
 
 @dataclass
@@ -72,9 +71,8 @@ def handover_for(job: Job, out: Path | None, keep_dropped: bool) -> Handover:
 
 
 def _shortcut(step: Step) -> Step | None:
-    for name in _WITH_SHORTCUTS:
+    for name in shortcuts.NAMES:
         if step.program.source == open_operator(name).source:
-            source = Path(__file__).with_name("shortcut.py").read_text(encoding="utf-8")
-            options = step.program.options | {"name": name}
-            return replace(step, program=replace(step.program, source=source, options=options))
+            source = Path(shortcuts.__file__).with_name(f"{name}.py").read_text(encoding="utf-8")
+            return replace(step, program=replace(step.program, source=source))
     return None

@@ -37,19 +37,22 @@ def on_files(step: Step, factory: WorkerFactory, record: Record) -> Attempt:
         for query in queries:
             with tallying(step, factory, record) as tally:
                 try:
-                    if (yield from _query(query, proof, factory, tally)):
-                        factory.handover.read_files = True
-                        return True
+                    factory.handover.read_files = yield from _query(query, proof, factory, tally)
                 except (ApplyError, FaultError) as error:
-                    if tally.read or factory.job.cancel.is_set():
+                    has_counted = bool(tally.read)
+                    if has_counted or factory.job.cancel.is_set():
                         raise
-                    # a shortcut may give up, and long values can stay on disk only as lines
-                    is_final = query is step and not isinstance(error, OutOfMemoryError)
-                    if is_final and proof.count():
+                    # a shortcut may give up for any reason
+                    if query is step and _is_its_own_fault(error, proof):
                         raise
-            if proof.failed.is_set():
+            if factory.handover.read_files or proof.failed.is_set():
                 break
-    return False
+    return factory.handover.read_files
+
+
+def _is_its_own_fault(error: Exception, proof: Proving) -> bool:
+    """Not so with files that prove odd, or with long values, which as lines can stay on disk."""
+    return not isinstance(error, OutOfMemoryError) and bool(proof.count())
 
 
 def _query(query: Step, proof: Proving, factory: WorkerFactory, tally: Tally) -> Attempt:

@@ -24,23 +24,24 @@ class QueryFile:
         self.path, self._ending, self._inputs = path, out.suffix.lower(), inputs
         self.is_whole = False
         self._file: IO[bytes] | None = None
+        self._writer: SteadyWriter | None = None
         self._finish: Callable[[bytes], bytes] = bytes
 
     def begin(self, types: dict[str, str]) -> Layout | None:
         """A query that failed may run again in another way, so this starts the file afresh."""
         self.discard()
-        if layout := self._layout(types):
+        layout, self._finish = self._format(types)
+        if layout:
             self._file = self.path.open("wb")
             self._writer = SteadyWriter(self._file)
         return layout
 
     def write(self, piece: bytes) -> None:
+        assert self._writer
         self._writer.write(self._finish(piece))
 
     def seal(self) -> None:
         assert self._file
-        # a CSV file with no rows still has its header
-        self.write(b"")
         self._file.flush()
         os.fsync(self._file.fileno())
         self.is_whole = True
@@ -54,14 +55,14 @@ class QueryFile:
                 self._file.close()
         self._file = None
 
-    def _layout(self, types: dict[str, str]) -> Layout | None:
+    def _format(self, types: dict[str, str]) -> tuple[Layout | None, Callable[[bytes], bytes]]:
+        """How DuckDB is to write it, and what is then done to each piece."""
         if self._ending == ".parquet":
             from opwright.data import parquet_sql
 
-            return parquet_sql.layout_for(types, self._inputs)
+            return parquet_sql.layout_for(types, self._inputs), bytes
         if delimiter := _DELIMITERS.get(self._ending):
             from opwright.data import csv_sql
 
-            self._finish = csv_sql.CsvFinisher(list(types), delimiter)
-            return csv_sql.layout_for(types, delimiter)
-        return lines_layout(types)
+            return csv_sql.layout_for(types, delimiter), csv_sql.CsvFinisher(list(types), delimiter)
+        return lines_layout(types), bytes

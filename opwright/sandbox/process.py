@@ -166,7 +166,7 @@ class Process:
             parts.clear()
 
     def _read_file(self) -> list[tuple[channel.Message, bytes]]:
-        """All that is in the pipe."""
+        """All that is in the pipe, which is no larger than the buffer."""
         if self._expects_file:
             with suppress(BlockingIOError):
                 if size := os.readv(self._file, [self._incoming]):

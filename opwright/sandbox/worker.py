@@ -186,33 +186,33 @@ class Worker:
     ) -> Iterator[tuple[channel.Output, bytes]]:
         """As `stream`, with all that the command asks to be told."""
         self._begin(server, command)
-        remaining, has_layout, has_given = filter(None, chunks), False, ""
+        remaining = filter(None, chunks)
+        has_layout = gave_rows = gave_file = False
         in_files = command.files.count if command.files else 0
         self._given_bytes += command.files.size if command.files else 0
         while True:
             message, body = self._receive(self._time_for(self._rows + in_files))
             self._require_answers()
-            if isinstance(message, channel.FilePiece) and receiver and has_layout:
+            may_write = not (gave_rows or gave_file)
+            if isinstance(message, channel.FilePiece) and receiver and has_layout and may_write:
                 self._file_bytes += len(body)
                 receiver.write(body)
                 continue
             if not isinstance(message, channel.Output):
                 self._fail(message)
-            if message.file_rows is not None:
-                if has_given or body or not has_layout:
-                    self._stop(_protocol_error("a file in the place of rows"))
-                receiver, has_given = None, "file"
-            elif body:
-                if has_given == "file":
-                    self._stop(_protocol_error("rows as well as a file"))
-                receiver, has_given = None, "rows"
+            gave_rows, gave_file = (
+                gave_rows or bool(body),
+                gave_file or message.file_rows is not None,
+            )
+            if gave_file and (gave_rows or not has_layout):
+                self._stop(_protocol_error("a file in the place of rows"))
             if body and not body.endswith(b"\n"):
                 self._stop(_protocol_error("half a row"))
             if command.tells_turns and len(message.turns) != channel.count_lines(body):
                 self._stop(_protocol_error("rows that it did not count"))
             message.duplicates = [pair for pair in message.duplicates if max(pair) < self._rows]
             if message.then == "wants_layout":
-                if not receiver:
+                if not (receiver and may_write):
                     self._stop(_protocol_error("a message out of turn"))
                 layout = receiver.begin(message.types)
                 has_layout, self._file_bytes = bool(layout), 0

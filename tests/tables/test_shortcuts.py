@@ -13,7 +13,10 @@ from opwright.data.files import DataFile
 from opwright.operators.contract import ContractError, QueryMemoryError
 from opwright.operators.side_tables import SideTables
 from opwright.operators.streams import Engine
-from opwright.runner.shortcut import Shortcut
+from opwright.runner.shortcuts.base import Shortcut
+from opwright.runner.shortcuts.dedup_exact import DedupExact
+from opwright.runner.shortcuts.join_tables import JoinByLookup
+from opwright.runner.shortcuts.sort_rows import SortRows
 from tests.tables.making import save
 
 USUAL = [
@@ -47,13 +50,13 @@ def test_it_gives_the_operators_rows(monkeypatch, values):
     rows += chance.choice([[], [{"at": -1}]]) if len(values) % 2 else []
     files = sql_files.for_duckdb([DataFile(save("in.jsonl", rows))])
 
-    for name, more in [
-        ("sort_rows", {"descending": len(values) % 3 == 1}),
-        ("dedup_exact", {"other_keys": ["other"] * (len(values) % 2)}),
+    for name, shortcut, more in [
+        ("sort_rows", SortRows, {"descending": len(values) % 3 == 1}),
+        ("dedup_exact", DedupExact, {"other_keys": ["other"] * (len(values) % 2)}),
     ]:
         options = {"input_key": "key", **more}
         try:
-            lines = b"".join(Shortcut(name, **options).transform_lines(files)).splitlines()
+            lines = b"".join(shortcut(**options).transform_lines(files)).splitlines()
         except ContractError:
             assert values in ODD
         else:
@@ -74,9 +77,8 @@ def test_a_join_by_lookup_gives_the_operators_rows(monkeypatch, keys, keep_unmat
     rows = [{"key": chance.choice([*keys, None]), "n": n, "place": [n]} for n in range(5000)]
     other = [{"wanted": key} | dict.fromkeys(added, n) for n, key in enumerate([*"7a7b80a", ""])]
     options = {"on": "key", "other_on": "wanted", "keep_unmatched": keep_unmatched}
-    shortcut = Shortcut("join_tables", **options)
+    shortcut = JoinByLookup(**options)
     shortcut.tables = SideTables({"other": lambda: [Path(save("other.jsonl", other)).read_bytes()]})
-    monkeypatch.setattr(Engine, "pack", lambda row: json.dumps(row).encode() + b"\n")
 
     files = sql_files.for_duckdb([DataFile(save("in.jsonl", rows))])
     lines = b"".join(shortcut.transform_lines(files)).splitlines()
@@ -92,9 +94,8 @@ def test_one_that_runs_out_of_memory_does_not_go_on_without_its_long_values(monk
     monkeypatch.setattr(Shortcut, "_result", out_of_memory)
     data = save("in.jsonl", [{"text": f"{n:100}", "other": "x" * 100} for n in (2, 1)])
 
-    for name in ("dedup_exact", "sort_rows"):
+    for shortcut in (DedupExact("text"), SortRows("text")):
         with pytest.raises(QueryMemoryError):
-            shortcut = Shortcut(name, input_key="text")
             list(shortcut.transform_lines(sql_files.for_duckdb([DataFile(data)])))
 
 

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import duckdb
@@ -264,6 +265,38 @@ def test_the_rows_are_counted_and_not_estimated(both_ways, monkeypatch, columns)
     assert both_ways(operator, data, "jsonl")[0]
 
 
+def test_the_order_of_ties_does_not_depend_on_an_estimate():
+    data = save("in.jsonl", [{"k": n % 3, "n": -n} for n in range(500)])
+    files, sql = sql_files.for_duckdb([DataFile(data)]), "from rows order by k"
+
+    assert result(replace(files, count=10**6), sql) == result(files, sql)
+
+
+def test_a_sort_by_a_path_stays_in_python(both_ways):
+    data = save("in.jsonl", [{"m": {"v": n % 3}, "m.v": -n} for n in range(9)])
+
+    assert both_ways("sort_rows", data, "jsonl", options={"input_key": "m.v"}) == (False, False)
+
+
+def test_rows_of_many_lines_are_known_to_be_long():
+    file = written("in.csv", csv_text([["n", "text"], *([n, "line\n" * 500] for n in range(300))]))
+
+    assert sql_files.claim_for([file]).files.has_long_rows
+
+
+def test_no_rows_give_an_empty_file(both_ways):
+    written("in.csv", "n,text\n1,a\n2,b\n")
+
+    assert both_ways(save("op.py", table_operator("from rows where n = ''")), "in.csv", "csv")[0]
+
+
+def test_a_join_by_lookup_leaves_nested_values_as_they_came(both_ways):
+    data = save("in.jsonl", '{"id": "a", "n": {"k": [1e3, "\\u00e9"]}}\n{"id": "b"}\n')
+    other = save("other.csv", "id,name\na,Ada\n")
+
+    assert both_ways("join_tables", data, "jsonl", files={"other": other})[0]
+
+
 def test_a_large_side_table_is_read_by_duckdb_alone(monkeypatch):
     monkeypatch.setattr(SideTable, "_read", None)
     other = written("other.jsonl", '{"id": 1, "v": 1.50}\r\n{"id": 2}\r\n').path
@@ -284,9 +317,8 @@ def test_a_large_side_table_is_read_by_duckdb_alone(monkeypatch):
 def test_the_librarys_sort_and_dedup_become_queries(both_ways, operator, values, is_query):
     data = save("in.jsonl", [{"v": value, "at": at} for at, value in enumerate(values)])
 
-    assert both_ways(operator, data, "csv", options={"input_key": "v"})[1] == (
-        is_query and bool(layout_for({}, ","))
-    )
+    read, wrote = both_ways(operator, data, "csv", options={"input_key": "v"})
+    assert (read, wrote) == (is_query, is_query and bool(layout_for({}, ",")))
 
 
 def test_a_rejects_file_gives_its_rows_and_not_its_entries():

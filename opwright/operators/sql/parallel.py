@@ -28,7 +28,7 @@ def repeatable(database: Database, sql: str) -> str | None:
     """The query in such a form, or None. On several threads, it fails at a -0.0 in its result."""
     import duckdb
 
-    if not database.knows_plans or sum(t.count for t in database.tables.values()) < _FEWEST_ROWS:
+    if not (database.knows_plans and _has_many_rows(database)):
         return None
     try:
         with empty_tables(database):
@@ -42,6 +42,15 @@ def repeatable(database: Database, sql: str) -> str | None:
     except duckdb.Error:
         return None
     return found
+
+
+def _has_many_rows(database: Database) -> bool:
+    """The order of ties depends on this, so an estimate will not do."""
+    count = 0
+    for table in database.tables.values():
+        first = f"select count(*) from (from {sql_name(table.name)} limit {_FEWEST_ROWS})"
+        count += table.count if table.is_staged else database.run(first)[0][0]
+    return count >= _FEWEST_ROWS
 
 
 def _with_ties_broken(database: Database, sql: str) -> str | None:
