@@ -36,15 +36,12 @@ class Given:
     wanted: Wanted
     # by step
     examples: dict[str, list[Answer]] = field(default_factory=dict)
-    # of the whole job, those that came with the command
-    typed: list[Example] = field(default_factory=list)
 
 
 def given_for(job: SavedJob, setup: Setup, expect: Data | None, ordered: bool) -> Given:
     """The job's own expected file counts only on the job's own data."""
     whole, by_step = list[Example](), dict[str, list[Answer]]()
-    saved, new = map(read_answers_by_step, (job.examples, setup.examples))
-    for step, example in saved + new:
+    for step, example in chain(*map(read_answers_by_step, (job.examples, setup.examples))):
         if step is not None:
             by_step.setdefault(job.step(str(step)).name, []).append(example)
         elif isinstance(example, SetAside):
@@ -57,8 +54,7 @@ def given_for(job: SavedJob, setup: Setup, expect: Data | None, ordered: bool) -
         raise InputError("--ordered is about the rows of --expect. Give that too.")
     side_files = [*job.side_files, *setup.files.values()]
     expected = None if expect is None else open_expected(expect, ordered, side_files)
-    typed = [example for example in whole if (None, example) in new]
-    return Given(Wanted(whole, expected), by_step, typed)
+    return Given(Wanted(whole, expected), by_step)
 
 
 async def check_job(

@@ -5,11 +5,11 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from opwright.authoring.keeping import tell_after
 from opwright.authoring.result import Result
 from opwright.checking.kinds.diff import Diff
 from opwright.commands.fix import fix
 from opwright.commands.setup import Setup, path_of
+from opwright.data.examples import read_answers
 from opwright.data.files import DataFile, one_or_several
 from opwright.data.readers import Record
 from opwright.errors import InputError
@@ -19,10 +19,10 @@ from opwright.pipelines.checking import Given, check_job, check_step
 from opwright.pipelines.diffing import diff_jobs
 from opwright.pipelines.inspection import Inspection, inspecting
 from opwright.pipelines.job import JobStep, SavedJob
+from opwright.pipelines.job_file import job_in_file
 from opwright.pipelines.repairing import repair_whole
 from opwright.pipelines.running import Results
-from opwright.pipelines.saving import editable
-from opwright.pipelines.whole_examples import joining
+from opwright.pipelines.saving import editable, save_job
 from opwright.runner.rejects import is_rejects_file, read_entries
 from opwright.runner.summary import ApplyError
 from opwright.storage import is_file
@@ -40,30 +40,7 @@ async def fix_job(
     if only is not None and not feedback:
         raise InputError("--step says which step --feedback is about. Give that, or leave it out.")
     wishes = {job.step(only or "1").name: feedback} if feedback else {}
-    whole = joining(job, given.typed)
-    wanted = replace(given.wanted, examples=whole.undisputed(given.wanted.examples))
-    try:
-        result, unsaved = await _fix(job, setup, replace(given, wanted=wanted), wishes, rounds)
-    except BaseException as error:
-        # a command that is refused saves nothing
-        if whole.are_new and whole.outlast_a_failure and not isinstance(error, InputError):
-            tell_after(error, "\n".join(whole.save(has_passed=False)))
-        raise
-    if whole.are_new and (result.success or whole.outlast_a_failure):
-        result.warnings += whole.save(result.success)
-    elif whole.are_new:
-        unsaved.append("the whole job")
-    if unsaved:
-        names = ", ".join(unsaved)
-        result.warnings.append(f"The examples for {names} are not saved. Give them again.")
-    return result
-
-
-async def _fix(
-    job: SavedJob, setup: Setup, given: Given, wishes: dict[str, str], rounds: int
-) -> tuple[Result, list[str]]:
-    """With the steps that were given examples, and that a failed repair has not reached."""
-    before, unreached = job, list[str]()
+    before = job
     with tempfile.TemporaryDirectory(prefix="opwright-") as folder:
         rejects, setup = _rejects_by_step(job, setup, Path(folder))
         with inspecting(job, setup) as inspection:
@@ -73,13 +50,13 @@ async def _fix(
                 code, job = _code(job), await _fix_whole(job, inspection, given, rounds)
                 known = known if _code(job) == code else {}
             result = await check_job(job, inspection, given, known=known)
+            if not result.success:
+                result.warnings += _unsaved(job, given, list(known)[-1] if failed else None)
             if failed:
-                later = job.steps[job.position_of(list(known)[-1]) + 1 :]
-                unreached = [step.name for step in later if step.name in given.examples]
                 result.draft_path = failed.draft_path
             elif _code(job) != _code(before) and not any(step.uses_model for step in job.steps):
                 result.diff = await _changes(before, job, inspection)
-    return result, unreached
+    return result
 
 
 async def _fix_steps(
@@ -119,6 +96,15 @@ async def _fix_steps(
     return job, known, None
 
 
+def _unsaved(job: SavedJob, given: Given, stopped_at: str | None) -> list[str]:
+    """A warning of the examples that a failed repair has not kept, if there are any."""
+    later = job.steps[job.position_of(stopped_at) + 1 :] if stopped_at else []
+    names = [step.name for step in later if step.name in given.examples]
+    known = read_answers(job.examples)
+    names += ["the whole job"] if any(e not in known for e in given.wanted.examples) else []
+    return [f"The examples for {', '.join(names)} are not saved. Give them again."] if names else []
+
+
 async def _fix_whole(job: SavedJob, inspection: Inspection, given: Given, rounds: int) -> SavedJob:
     """The steps are replaced only if the whole then gives what is wanted."""
     repaired, standing = await repair_whole(job, inspection, given.wanted, rounds)
@@ -127,6 +113,9 @@ async def _fix_whole(job: SavedJob, inspection: Inspection, given: Given, rounds
     for old, new in zip(job.steps, repaired.steps, strict=True):
         if new.saved.source != old.saved.source:
             _replace_code(job, old, new.saved.source, inspection.setup.is_private())
+    known = read_answers(job.examples)
+    if added := [e.model_dump() for e in given.wanted.examples if e not in known]:
+        save_job(replace(job_in_file(job), examples=job.examples + added))
     return reread(job)
 
 

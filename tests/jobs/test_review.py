@@ -6,11 +6,9 @@ from pathlib import Path
 import pytest
 
 import opwright
-from opwright.pipelines.job_file import read_job
 from tests.helpers import jsonl
 from tests.interactive.terminals import in_this_process
 from tests.jobs.shop import job_file, method, step_file
-from tests.scripted import failure
 
 ROWS = [{"id": n, "text": "a b"} for n in range(8)] + [{"id": 8, "text": "a-b"}]
 
@@ -68,59 +66,3 @@ def test_a_failed_repair_keeps_its_steps_answers_and_says_which_it_did_not_reach
 
     assert not result.success and "examples for count are not saved" in result.warnings[-1]
     assert opwright.check(job).verdict == "failed"
-
-
-def counted(n):
-    return [{"input": ROWS[8], "output": {"n": n}}]
-
-
-def saved_examples(job):
-    return read_job(Path(job), []).examples
-
-
-@pytest.fixture
-def no_repair(model):
-    model.fallback = lambda _: "I cannot."
-
-
-@pytest.mark.parametrize("of_a_step", [[], [{"step": "skip", "input": ROWS[0], "output": True}]])
-def test_a_failed_repair_keeps_the_examples_of_the_whole_job(job, no_repair, of_a_step):
-    code = Path("count.py").read_text()
-    result = opwright.fix(job, examples=counted(2) + of_a_step, max_debug_rounds=1)
-
-    assert not result.success and f"are saved in {job}" in result.warnings[-1]
-    assert saved_examples(job) == counted(2) and Path("count.py").read_text() == code
-    assert opwright.check(job).verdict == "failed"
-
-
-def test_a_corrected_example_replaces_the_one_that_a_failed_repair_kept(job, no_repair):
-    assert not opwright.fix(job, examples=counted(7), max_debug_rounds=1).success
-    result = opwright.fix(job, examples=counted(1))
-
-    assert result.verdict == "verified" and "withdrawn" in result.warnings[-1]
-    assert saved_examples(job) == counted(1)
-
-
-def test_a_repair_that_is_stopped_keeps_the_examples_of_the_whole_job(job, model):
-    model.fallback = lambda _: failure(401)
-    with pytest.raises(opwright.OpwrightError, match="are saved in"):
-        opwright.fix(job, examples=counted(2))
-    assert saved_examples(job) == counted(2)
-
-
-def test_examples_that_fail_with_other_arguments_say_nothing_of_the_job(shop, no_repair):
-    order = {"order": "a1", "customer": "c1", "price": "$1", "status": "paid"}
-    examples = [{"input": [order], "output": [{"name": "Ada", "total": 1}]}]
-    result = opwright.fix(
-        "job.yaml", examples=examples, options={"wanted": "open"}, max_debug_rounds=1
-    )
-
-    assert not result.success and "the whole job are not saved" in result.warnings[-1]
-    assert saved_examples("job.yaml") == []
-
-
-def test_examples_that_are_refused_are_not_kept(job):
-    job_file("count.py", data="rows.jsonl", outputs={"counts": "count"})
-    with pytest.raises(opwright.InputError, match="named ones"):
-        opwright.fix(job, examples=counted(2))
-    assert saved_examples(job) == []
