@@ -115,7 +115,9 @@ async def _fix_whole(job: SavedJob, inspection: Inspection, given: Given, rounds
             _replace_code(job, old, new.saved.source, inspection.setup.is_private())
     known = read_answers(job.examples)
     if added := [e.model_dump() for e in given.wanted.examples if e not in known]:
-        save_job(replace(job_in_file(job), examples=job.examples + added))
+        written = job_in_file(job)
+        private = written.private or inspection.setup.is_private()
+        save_job(replace(written, examples=job.examples + added, private=private))
     return reread(job)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedMap
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.constructor import RoundTripConstructor
 from ruamel.yaml.scalarstring import LiteralScalarString
 
@@ -86,13 +86,23 @@ def _updated(mapping: Any, before: Fields, after: Fields) -> Any:
         old, written = before.get(name), mapping.get(name)
         if name in before and repr(value) == repr(old):
             continue
-        # a mapping with an anchor may be another step's too
-        is_own = isinstance(written, CommentedMap) and not written.anchor.value
+        # one with an anchor, or that was merged in, may be another step's too
+        is_own = isinstance(written, CommentedMap | CommentedSeq) and not written.anchor.value
+        is_own = is_own and name in dict(mapping.non_merged_items())
         if is_own and isinstance(old, dict) and isinstance(value, dict):
             _updated(written, old, value)
+        elif is_own and (added := _added_items(old, value)):
+            written.extend(added)
         else:
             mapping[name] = LiteralScalarString(value) if _is_prose(value) else value
     return mapping
+
+
+def _added_items(old: object, new: object) -> list[Any]:
+    """Empty unless a list has only grown at its end."""
+    if old and isinstance(old, list) and isinstance(new, list):
+        return new[len(old) :] if repr(new[: len(old)]) == repr(old) else []
+    return []
 
 
 def _is_prose(value: object) -> bool:
