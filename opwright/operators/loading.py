@@ -38,6 +38,7 @@ def build(
             f"{cls.__name__} cannot be built: {error}. Its arguments are: {names or 'none'}. "
             "Every constructor argument needs a default."
         ) from None
+    _require_booleans(signature, options)
     # set on the class first, so that a constructor can already use it
     cls.llm_serving = serving
     if tables is not None:
@@ -55,6 +56,18 @@ def build(
 
 def base_of(operator: Operator) -> str:
     return next(base.__name__ for base in BASES if isinstance(operator, base))
+
+
+def _require_booleans(signature: inspect.Signature, options: dict[str, Any]) -> None:
+    """Any text but the empty one would count as true, "False" and "no" too."""
+    for name, parameter in signature.parameters.items():
+        has_other_type = parameter.annotation not in (parameter.empty, bool, "bool")
+        is_switch = isinstance(parameter.default, bool) and not has_other_type
+        if is_switch and isinstance(options.get(name), str):
+            raise ContractError(
+                f"The option {name} is the text {options[name]!r:.60}. Give true or false, "
+                "in lower case and without quotes; in Python, True or False."
+            )
 
 
 def _run(source: str, filename: str) -> ModuleType:

@@ -144,3 +144,19 @@ def test_a_join_keeps_the_types_of_a_column_that_both_tables_have():
 
     renamed = pa.table({f"other_{name}": values for name, values in theirs.items()})
     assert pq.read_table("out.parquet").select(renamed.column_names) == renamed
+
+
+@pytest.mark.parametrize(
+    ("option", "advice"),
+    [
+        ("keep_unmatched=False", "Give true or false"),
+        ("keep_unmatched=no", "Give true or false"),
+        ("other_on=ID", "The nearest is 'id'"),
+    ],
+)
+def test_a_slip_in_a_joins_option_is_named(cli, option, advice):
+    data, other = save("in.jsonl", [{"id": "zz"}]), save("other.csv", "id,pad\nc1,x\n")
+    files = ("--data", data, "--file", f"other={other}", "--out", "out.jsonl")
+    done = cli("apply", "join_tables", *files, "--set", option)
+
+    assert done.status and advice in done.err and not Path("out.jsonl").exists()

@@ -109,8 +109,9 @@ class Database:
     def column(self, field: str, table: str) -> str:
         columns = self.table(table).columns
         if field not in columns:
-            near = difflib.get_close_matches(str(field), columns, 1, 0)
-            advice = f" The nearest is {near[0]!r}." if near else ""
+            lowered = {name.lower(): name for name in columns}
+            near = difflib.get_close_matches(str(field).lower(), lowered, 1, 0)
+            advice = f" The nearest is {lowered[near[0]]!r}." if near else ""
             raise ContractError(f"The table {table} has no field {field!r}.{advice}")
         return sql_name(columns[field])
 
