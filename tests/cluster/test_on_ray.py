@@ -385,7 +385,9 @@ def test_a_node_with_no_sandbox_is_refused_whatever_the_command_allows(op, tmp_p
 def test_a_killed_driver_is_reported_and_its_run_resumes_on_both_nodes(cluster, held):
     run = start("op.py", "--data", "in.jsonl", *on(cluster))
     wait_until(lambda: len(held.waiting) == 2, run)
-    (driver,) = psutil.Process(run.pid).children()
+    # the other child is the sandbox's fork server
+    children = psutil.Process(run.pid).children()
+    (driver,) = (child for child in children if "boot.py" not in " ".join(child.cmdline()))
     driver.kill()
     _, err = run.communicate(timeout=60)
     assert run.returncode == 1 and "Ray ended before the run did" in err
