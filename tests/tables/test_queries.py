@@ -1,6 +1,7 @@
 """A table operator: what its query sees, and what comes out."""
 
 import json
+from decimal import Decimal
 from pathlib import Path
 
 import duckdb
@@ -143,6 +144,21 @@ def test_a_field_that_is_always_null_serves_as_a_number_or_as_text():
     operator = build(table_operator(sql), "op.py", {}, None)
 
     assert list(operator([{"a": None}])) == [{"n": None, "t": None, "large": 0}]
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(
+    st.lists(
+        st.from_regex(r" ?([-+]?([0-9]{1,5}(\.[0-9]{0,9})?|\.[0-9]{1,3})|NA|) ?", fullmatch=True)
+    )
+)
+def test_the_sum_of_numbers_in_text_is_exact(texts):
+    total = opwright.load("aggregate_rows", by=[], sum_of="n", max_of="n")
+    numbers = [Decimal(text) for text in ["0", *texts] if text.strip() not in ("", "NA")]
+
+    (row,) = total({"n": text} for text in ["0", *texts])
+
+    assert (row["n_sum"], row["n_max"]) == (float(sum(numbers)), float(max(numbers)))
 
 
 def test_a_number_may_be_missing_in_the_usual_ways_but_not_unreadable():

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from opwright.operators.contract import ContractError
-from opwright.operators.missing import MISSING
 from opwright.operators.side_tables import no_table
 from opwright.operators.sql.tables import Table, sql_list, sql_name, sql_text
 
@@ -15,7 +14,6 @@ from opwright.operators.sql.tables import Table, sql_list, sql_name, sql_text
 _OVERHEAD_BYTES, _SHARE, _LEAST_BYTES = 40 << 20, 0.65, 48 << 20
 # a thread needs room for its buffers, and in a sort for about this many rows
 _BYTES_A_THREAD, _ROWS_A_THREAD = 80 << 20, 300_000
-_PLAIN_NUMBER, _MOST_DECIMALS = r"'[-+]?(\d{1,20}(\.\d*)?|\.\d+)'", 9
 
 
 class Database:
@@ -28,6 +26,8 @@ class Database:
         import duckdb
 
         self.tables, self.folder = {table.name: table for table in tables}, folder
+        # SQL for a field of a table as a number, once a pass has found that
+        self.numbers: dict[tuple[str, str], str] = {}
         settings: dict[str, Any] = {
             # with more, groups come in another order each time, and floats add up differently
             "threads": 1,
@@ -114,41 +114,6 @@ class Database:
             advice = f" The nearest is {lowered[near[0]]!r}." if near else ""
             raise ContractError(f"The table {table} has no field {field!r}.{advice}")
         return sql_name(columns[field])
-
-    def number(self, field: str, table: str) -> str:
-        column = self.column(field, table)
-        if self.table(table).types[field] == "DOUBLE":
-            return self._as_decimal(column, table)
-        if self.table(table).types[field] != "VARCHAR":
-            return column
-        trimmed = f"trim({column})"
-        # the first is quicker
-        for text in (
-            f"nullif({trimmed}, '')",
-            f"if(lower({trimmed}) in {sql_list(MISSING)}, null, {trimmed})",
-        ):
-            with self.in_parallel():
-                ((is_plain, decimals),) = self.run(
-                    f"select bool_and(regexp_full_match({text}, {_PLAIN_NUMBER})),"
-                    f" max(length(split_part({text}, '.', 2))) from {sql_name(table)}"
-                )
-            if is_plain and decimals <= _MOST_DECIMALS:
-                return f"cast({text} as {f'decimal(38, {decimals})' if decimals else 'hugeint'})"
-        start = sql_text(f"In {field}, '")
-        end = sql_text("' is not a number. Run parse_number on that field first.")
-        fault = f"error({start} || left({text}, 60) || {end})"
-        return f"if({text} is null, null, coalesce(try_cast({text} as double), {fault}))"
-
-    def _as_decimal(self, column: str, table: str) -> str:
-        """Floats that are all short, as amounts of money are, so that their sum is exact."""
-        # past these bounds, a float no longer holds each decimal
-        cases = " ".join(f"when {column} = round({column}, {n}) then {n}" for n in range(1, 7))
-        with self.in_parallel():
-            ((is_small, decimals),) = self.run(
-                f"select bool_and(abs({column}) < 1e9), max(case {cases} else 7 end)"
-                f" from {sql_name(table)} where {column} is not null"
-            )
-        return f"cast({column} as decimal(38, {decimals}))" if is_small and decimals < 7 else column
 
     def has_non_finite(self) -> bool:
         """Whether any table holds NaN or an infinity."""

@@ -15,6 +15,7 @@ from opwright.operators.contract import ContractError, QueryMemoryError, Row
 from opwright.operators.side_tables import SideTables
 from opwright.operators.sql.database import Database
 from opwright.operators.sql.long_values import LongValues
+from opwright.operators.sql.number_types import as_number
 from opwright.operators.sql.output import FileTaker, result_lines
 from opwright.operators.sql.parallel import repeatable
 from opwright.operators.sql.staging import staged
@@ -50,7 +51,10 @@ class TableOperator(StreamOperator):
 
     def number(self, field: str, table: str = "rows") -> str:
         """The field as a number in SQL, even if it is held as text. Decimals stay exact."""
-        return self._database.number(field, table)
+        known = self._database.numbers
+        if (field, table) not in known:
+            known[field, table] = as_number(self._database, field, table)
+        return known[field, table]
 
     def transform(self, rows: Iterable[Row]) -> Iterator[Row]:
         lines = (json.dumps(row).encode() + b"\n" for row in rows)
