@@ -12,7 +12,7 @@ from opwright.operators.table_files import Files
 # gives a table as JSON Lines, in chunks that each end with a line
 Lines = Callable[[], Iterable[bytes]]
 # `--set NAME_sheet=...` and the like say how to read the table NAME
-READING_OPTIONS = ("encoding", "delimiter", "sheet")
+READING_OPTIONS = ("encoding", "delimiter", "sheet", "all_rows", "types", "backslashes")
 
 
 class SideTables(Mapping[str, list[Row]]):

@@ -5,6 +5,7 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,9 @@ from opwright.data.formats import BY_EXTENSION
 from opwright.data.readers import Record, json_line, parse_line, read_rows
 from opwright.data.sql_files import are_large, for_duckdb
 from opwright.errors import InputError
-from opwright.operators.side_tables import READING_OPTIONS, chunks_in
+from opwright.operators.side_tables import chunks_in
 from opwright.operators.table_files import Files
+from opwright.sandbox.side_table_options import data_file, how_to_give, with_own_options
 from opwright.storage import stamp
 
 _READING = threading.RLock()
@@ -25,8 +27,8 @@ _READING = threading.RLock()
 class SideTable:
     """Its rows as JSON Lines, in a file that has no name and is open only for reading."""
 
-    def __init__(self, file: DataFile) -> None:
-        self.file, self.count, self.size = file, 0, 0
+    def __init__(self, name: str, file: DataFile) -> None:
+        self.name, self.file, self.count, self.size = name, file, 0, 0
         # on what was not read as data
         self.notices: list[str] = []
         self._descriptor: int | None = None
@@ -34,7 +36,8 @@ class SideTable:
     @cached_property
     def files(self) -> Files | None:
         """For a query, if it is large and DuckDB can read it. We may then never have to."""
-        files = for_duckdb([self.file]) if are_large([self.file]) else None
+        with _explained(self.name):
+            files = for_duckdb([self.file]) if are_large([self.file]) else None
         # long values can stay out of DuckDB's memory only if it has them as lines
         if not files or files.has_long_rows:
             return None
@@ -42,20 +45,26 @@ class SideTable:
         return files
 
     def descriptor(self) -> int:
-        with _READING:
+        with _READING, _explained(self.name):
             if self._descriptor is None:
                 self._descriptor = self._read()
         return self._descriptor
 
     def _read(self) -> int:
         notices, count = list[str](), 0
-        with tempfile.NamedTemporaryFile(prefix="opwright-") as spool:
-            for _, row in read_rows(self.file, notices.append, exact=True):
-                spool.write(json_line(row))
-                count += 1
-            self.notices, self.count, self.size = notices, count, spool.tell()
-            spool.flush()
-            descriptor = os.open(spool.name, os.O_RDONLY)
+        with ExitStack() as on_failure:
+            # its name is gone before it holds a row, so a kill leaves none behind
+            with tempfile.NamedTemporaryFile(prefix="opwright-") as named:
+                descriptor = os.open(named.name, os.O_RDONLY)
+                on_failure.callback(os.close, descriptor)
+                spool = Path(named.name).open("wb")  # noqa: SIM115
+            with spool:
+                for _, row in read_rows(self.file, notices.append, exact=True):
+                    spool.write(json_line(row))
+                    count += 1
+                self.count, self.size = count, spool.tell()
+            on_failure.pop_all()
+        self.notices = [with_own_options(notice, self.name) for notice in notices]
         weakref.finalize(self, os.close, descriptor)
         return descriptor
 
@@ -92,28 +101,32 @@ def side_table(
 ) -> SideTable:
     if name.lower() == "rows":
         raise InputError("`rows` is the name of the data itself. Give the side table another.")
-    given = (options.get(f"{name}_{option}") for option in READING_OPTIONS)
-    encoding, delimiter, sheet = (None if value is None else str(value) for value in given)
+    with _explained(name):
+        file, version = data_file(name, path, options), stamp(path)
+    # workers start side by side, and each would read it
+    with _READING:
+        table = _table(name, file, version)
+        if not (for_query and table.files):
+            table.descriptor()
+        return table
+
+
+@lru_cache(maxsize=16)
+def _table(name: str, file: DataFile, stamp: object) -> SideTable:
+    return SideTable(name, file)
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
     try:
-        # workers start side by side, and each would read it
-        with _READING:
-            table = _table(DataFile(path.absolute(), encoding, delimiter, sheet), stamp(path))
-            if not (for_query and table.files):
-                table.descriptor()
-            return table
+        yield
     except InputError as error:
+        reason = with_own_options(str(error), name)
         raise InputError(
-            f"The side table {name} cannot be read. {error}\nA side table's --encoding, "
-            f"--delimiter and --sheet are its options {name}_encoding, {name}_delimiter and "
-            f"{name}_sheet: give them with --set, or under `set` in a job."
+            f"The side table {name} cannot be read. {reason}\n{how_to_give(name)}"
         ) from None
     except OSError as error:
         raise InputError(
             f"Cannot hold the side table {name} in {tempfile.gettempdir()}: {error.strerror}. "
             "Make room there, or set TMPDIR to another folder."
         ) from None
-
-
-@lru_cache(maxsize=16)
-def _table(file: DataFile, stamp: object) -> SideTable:
-    return SideTable(file)

@@ -47,7 +47,7 @@ def test_a_sheet_is_chosen_with_an_option():
         sheet.append(line.split(","))
     book.save("book.xlsx")
 
-    with pytest.raises(opwright.InputError, match="customers_sheet: give them with --set"):
+    with pytest.raises(opwright.InputError, match="Choose one with customers_sheet"):
         names("book.xlsx")
     assert names("book.xlsx", customers_sheet=2024) == NAMES
 
