@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime, time
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from opwright.data.files import DataFile, extension
 from opwright.data.json_files import spooled_rows
@@ -20,8 +20,6 @@ from opwright.text import show
 MAX_ROWS, _MAX_COLUMNS, _MAX_CHARACTERS = (1 << 20) - 1, 1 << 14, (1 << 15) - 1
 # Excel puts zeros for any digits after the fifteenth
 _MAX_INTEGER = 10**15 - 1
-# the earliest that a zip file can state. The real time would make the same rows differ
-_MADE = datetime(1980, 1, 1)
 # Excel has no earlier days, and counts a 29 February 1900
 _FIRST_DAY = "1900-03-01"
 # what XML cannot hold, and text that would pass for the escape of it
@@ -29,18 +27,12 @@ _NEEDS_ESCAPE = re.compile(r"[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0
 _INSTEAD = "Write .csv, .parquet or .jsonl instead."
 
 
-class _TimelessZip(ZipFile):
-    def open(self, name: Any, mode: Any = "r", *others: Any, **options: Any) -> IO[bytes]:
-        if mode == "w" and isinstance(name, ZipInfo):
-            name.date_time = _MADE.timetuple()[:6]
-        return super().open(name, mode, *others, **options)
-
-
 def write_xlsx(spool: Path, target: IO[bytes], inputs: list[DataFile]) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.utils import get_column_letter
-    from openpyxl.writer.excel import ExcelWriter
+
+    from opwright.data.xlsx_archive import save_sheet
 
     def cell(value: Any, is_dated: bool = False) -> Any:
         if value is None:
@@ -55,18 +47,14 @@ def write_xlsx(spool: Path, target: IO[bytes], inputs: list[DataFile]) -> None:
 
     columns = _columns(spool)
     dated = {name for file in inputs for name in _date_columns(file)}
-    book = Workbook(write_only=True)
-    book.properties.creator, book.properties.created, book.properties.modified = None, _MADE, _MADE
-    sheet = book.create_sheet("Sheet1")
+    sheet = Workbook(write_only=True).create_sheet("Sheet1")
     for number, name in enumerate(columns, 1):
         if name in dated:
             # in a column that is too narrow, Excel shows a date as ####
             sheet.column_dimensions[get_column_letter(number)].width = 20
-    sheet.append([cell(name) for name in columns])
-    for row in spooled_rows(spool):
-        sheet.append([cell(row.get(name), name in dated) for name in columns])
-    with _TimelessZip(target, "w", ZIP_DEFLATED) as archive:
-        ExcelWriter(book, archive).write_data()
+    header = [cell(name) for name in columns]
+    rows = ([cell(row.get(name), name in dated) for name in columns] for row in spooled_rows(spool))
+    save_sheet(sheet, chain([header], rows), target)
 
 
 def _columns(spool: Path) -> list[str]:
