@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
@@ -28,6 +27,7 @@ from opwright.runner.job import Settings, prepare
 from opwright.runner.outputs import Outputs
 from opwright.runner.summary import Summary
 from opwright.storage import StrPath
+from opwright.temporary import temporary_folder
 from opwright.text import count
 
 if TYPE_CHECKING:
@@ -178,8 +178,8 @@ def _runner(
 
 
 def _in_memory(run: Run, outputs: Outputs) -> Rows:
-    with tempfile.TemporaryDirectory() as folder:
-        lines, rejects = io.BytesIO(), outputs.rejects or Path(folder, "rejects.jsonl")
+    with temporary_folder() as folder:
+        lines, rejects = io.BytesIO(), outputs.rejects or folder / "rejects.jsonl"
         summary = run(replace(outputs, rejects=rejects), lines)
         rows = Rows(_parsed(lines.getvalue()))
         rows.summary = summary

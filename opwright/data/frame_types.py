@@ -1,7 +1,6 @@
 """A frame's column types, for a Parquet output: as a file, since that is what its writer reads."""
 
 import importlib
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,6 +10,7 @@ from opwright.data.files import DataFile, extension
 from opwright.data.frames import is_frame
 from opwright.data.objects import field_name, index_fields
 from opwright.data.writers import require_writer
+from opwright.temporary import temporary_folder
 
 
 @contextmanager
@@ -20,8 +20,8 @@ def types_of_frame(data: Any, out: Path | None) -> Iterator[tuple[DataFile, ...]
         yield ()
         return
     require_writer(out)
-    with tempfile.TemporaryDirectory(prefix="opwright-") as folder:
-        path = Path(folder, "frame.parquet")
+    with temporary_folder() as folder:
+        path = folder / "frame.parquet"
         importlib.import_module("pyarrow.parquet").write_table(_table(data), path)
         yield (DataFile(path),)
 

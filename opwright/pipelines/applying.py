@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -31,6 +30,7 @@ from opwright.runner.rejects import is_rejects_file, read_entries
 from opwright.runner.summary import ROW_COUNTS, ApplyError, OperatorSummary, Summary
 from opwright.runner.workspace import lock_output, workspace_folder
 from opwright.storage import require_unused
+from opwright.temporary import temporary_folder
 
 _GO_ON = "The output is as it was. Run the same command again: finished steps are not repeated."
 _ENTRIES_AT_ONCE = 100_000
@@ -130,8 +130,8 @@ def job_workspace(out: Path) -> Path:
 def workspace(out: Path | None, stays: Callable[[], bool] = lambda: False) -> Iterator[Path]:
     """Beside the output. After a stop it holds the finished steps that are kept nowhere else."""
     if not out:
-        with tempfile.TemporaryDirectory(prefix="opwright-") as temporary:
-            yield Path(temporary)
+        with temporary_folder() as temporary:
+            yield temporary
         return
     folder = job_workspace(out).absolute()
     try:

@@ -1,6 +1,5 @@
 """`fix` on a job: only the steps that are at fault are repaired."""
 
-import tempfile
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -28,6 +27,7 @@ from opwright.runner.summary import ApplyError
 from opwright.storage import is_file
 from opwright.store.notes import back_up, notes_of, save_operator
 from opwright.store.saved import open_operator
+from opwright.temporary import temporary_folder
 
 
 async def fix_job(
@@ -41,8 +41,8 @@ async def fix_job(
         raise InputError("--step says which step --feedback is about. Give that, or leave it out.")
     wishes = {job.step(only or "1").name: feedback} if feedback else {}
     before = job
-    with tempfile.TemporaryDirectory(prefix="opwright-") as folder:
-        rejects, setup = _rejects_by_step(job, setup, Path(folder))
+    with temporary_folder() as folder:
+        rejects, setup = _rejects_by_step(job, setup, folder)
         with inspecting(job, setup) as inspection:
             inspection.fall_back_on(given.wanted)
             job, known, failed = await _fix_steps(job, inspection, given, wishes, rejects, rounds)

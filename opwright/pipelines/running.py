@@ -1,7 +1,6 @@
 """Runs a job a step at a time, and runs no step whose result is at hand."""
 
 import shutil
-import tempfile
 import threading
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -30,6 +29,7 @@ from opwright.runner.plan import Step, make_step
 from opwright.runner.serving import forgetting_waste
 from opwright.runner.summary import ApplyError, Summary
 from opwright.sandbox.limits import Limits
+from opwright.temporary import temporary_folder
 
 # by step, in the job's order
 Results = dict[str, StepResult]
@@ -197,7 +197,7 @@ def table_files(step: JobStep, earlier: Mapping[str, StepResult]) -> dict[str, P
 @contextmanager
 def passing_runner(settings: Settings, model_rows: int | None = None) -> Iterator[StepRunner]:
     """For looking at a job: it uses kept results, and its own are gone at the end."""
-    with tempfile.TemporaryDirectory(prefix="opwright-") as folder, closing(Kept()) as kept:
-        runner = StepRunner(settings, Path(folder), kept, model_rows=model_rows)
+    with temporary_folder() as folder, closing(Kept()) as kept:
+        runner = StepRunner(settings, folder, kept, model_rows=model_rows)
         with runner.as_one_run():
             yield runner

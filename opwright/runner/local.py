@@ -1,7 +1,6 @@
 """The local engine: one run, from the first chunk to the output's final name."""
 
 import errno
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -30,6 +29,7 @@ from opwright.runner.serving import forgetting_waste
 from opwright.runner.side_files import move
 from opwright.runner.summary import ApplyError
 from opwright.runner.workspace import Workspace, finished_run, workspace_folder
+from opwright.temporary import temporary_folder
 
 _RESUME = "\nThe output is as it was. Run the same command with --resume to go on."
 _KEPT = " The model's answers so far are kept, and will not be paid for again."
@@ -159,7 +159,7 @@ def _workspace(
             # rows are counted a chunk at a time, so the summary can show none after many calls
             advice = _RESUME + _KEPT if fresh.model else _RESUME
         else:
-            folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+            folder = cleanup.enter_context(temporary_folder())
             where, advice = f"the rows, or in {folder.parent}", ""
         cleanup.callback(large.stop)
         workspace = None
