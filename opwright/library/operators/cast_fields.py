@@ -1,10 +1,12 @@
 import json
+import math
 import re
 from collections.abc import Mapping
+from decimal import Decimal
 
 from opwright import MapOperator, RejectRow, Row
 
-BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 def cast(value: object, kind: str) -> object:
@@ -18,10 +20,16 @@ def cast(value: object, kind: str) -> object:
         return text or None
     if kind == "bool" and text.lower() in BOOLEANS:
         return BOOLEANS[text.lower()]
-    if kind == "int" and re.fullmatch(r"[-+]?\d{1,4000}(\.0*)?", text):
-        return int(text.partition(".")[0])
-    if kind == "float" and re.fullmatch(r"[-+]?(\d{1,200}(\.\d*)?|\.\d+)([eE][-+]?\d\d?)?", text):
-        return float(text)
+    if kind == "float" and isinstance(value, float):
+        return value
+    if re.fullmatch(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d{1,9})?", text):
+        number = Decimal(text)
+        if kind == "bool" and number in (0, 1):
+            return number == 1
+        if kind == "int" and number.adjusted() < 4000 and number == number.to_integral_value():
+            return int(number)
+        if kind == "float" and (number == 0 or 0 < abs(float(number)) < math.inf):
+            return float(number)
     raise RejectRow(f"{text[:60]!r} is no {kind}")
 
 

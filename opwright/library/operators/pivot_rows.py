@@ -5,6 +5,14 @@ from itertools import groupby
 from opwright import DiskDict, Row, StreamOperator, sorted_on_disk
 
 
+def is_blank(value: object) -> bool:
+    return value is None or value != value or str(value).strip() == ""
+
+
+def is_same(one: object, other: object) -> bool:
+    return one == other and isinstance(one, bool) == isinstance(other, bool)
+
+
 class PivotRows(StreamOperator):
     """Turn a long table into a wide one: a row for each key, and a field for each name."""
 
@@ -13,6 +21,9 @@ class PivotRows(StreamOperator):
     def __init__(
         self, by: str | list[str] = "id", name_key: str = "name", value_key: str = "value"
     ) -> None:
+        fields = by if isinstance(by, list | tuple) else [by]
+        if not all(isinstance(field, str) for field in fields):
+            raise ValueError('by must be text: put a name like 2024 in quotes, as ["2024"]')
         self.by = by
         self.name_key = name_key
         self.value_key = value_key
@@ -27,7 +38,10 @@ class PivotRows(StreamOperator):
                 if (first := firsts.get(text := json.dumps(key, sort_keys=True))) is None:
                     firsts[text] = first = position
                 name = row.get(self.name_key)
+                name = "null" if is_blank(name) else name
                 name = name if isinstance(name, str) else json.dumps(name)
+                if name in key:
+                    raise ValueError(f"the name {name} is also a key: rename that field first")
                 names[name], value = None, row.get(self.value_key)
                 yield first, {"first": first, "key": key, "name": name, "value": value}
 
@@ -36,10 +50,10 @@ class PivotRows(StreamOperator):
             for cell in own:
                 key, name, value = cell["key"], cell["name"], cell["value"]
                 wide, earlier = wide or dict(key), wide.get(name)
-                value = earlier if value is None else value
-                if name in key or (earlier is not None and repr(earlier) != repr(value)):
+                if is_blank(earlier):
+                    wide[name] = earlier if value is None else value
+                elif not is_blank(value) and not is_same(earlier, value):
                     raise ValueError(f"{key} has two values for {name}: aggregate the rows first")
-                wide[name] = value
             yield {name: wide.get(name) for name in (*fields, *names)}
 
 

@@ -11,8 +11,11 @@ class UnpivotRows(ExpandOperator):
     def __init__(
         self, by: str | list[str] = "id", name_key: str = "name", value_key: str = "value"
     ) -> None:
-        if {name_key, value_key} & ({by} if isinstance(by, str) else set(by)):
-            raise ValueError("name_key and value_key would overwrite a key: choose other names")
+        fields = by if isinstance(by, list | tuple) else [by]
+        if not all(isinstance(field, str) for field in fields):
+            raise ValueError('by must be text: put a name like 2024 in quotes, as ["2024"]')
+        if name_key == value_key or {name_key, value_key} & set(fields):
+            raise ValueError("name_key and value_key must differ from each other and from by")
         self.by = by
         self.name_key = name_key
         self.value_key = value_key
