@@ -90,6 +90,15 @@ def test_a_false_claim_fails_its_check(check):
     assert result.verdict == "failed" and 'partition_by = ["n"] does not hold' in result.error
 
 
+def test_a_false_claim_that_gives_as_many_rows_names_the_value_that_differs(check):
+    sql = "select k, count(*) as n, (select count(*) from rows) as seen from rows group by k"
+    rows = [{"k": "a"}, {"k": "b"}, {"k": "b"}]
+    error = check(claiming(table_operator(f"{sql} order by k"), "k"), rows).error
+
+    assert "it changes 2 of its 2 rows" in error
+    assert '{"k": "a", "n": 1, "seen": 3} it gives one in which "seen" is 1 instead of 3.' in error
+
+
 def test_a_false_claim_is_found_where_no_two_rows_meet(check):
     body = "seen = set()\nfor row in rows:\n    if row['k'] not in seen: yield row\n"
     source = claiming(operator("transform", f"{body}    seen.add(row['k'])"), "n")
