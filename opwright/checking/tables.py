@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from opwright.checking.evidence import Evidence, Run, leaves
+from opwright.checking.evidence import Evidence
 from opwright.checking.harness import Harness
-from opwright.checking.partners import Fit, Link, links_of
+from opwright.checking.joins import joins_of
+from opwright.checking.partners import after_first_field
 from opwright.code import syntax
 from opwright.operators.contract import Row
-from opwright.sandbox.worker import FaultError, Worker
-from opwright.text import count, first_line, show
+from opwright.sandbox.child.joins.findings import Fit, Join
+from opwright.sandbox.worker import FaultError
+from opwright.text import count, cut, first_line, show
 
 _TRY_CAST = re.compile(r"\btry_cast\b", re.I)
 
@@ -24,40 +26,34 @@ def table_warnings(harness: Harness, evidence: Evidence) -> list[str]:
         return warnings
     runs = [evidence.whole] if evidence.whole else evidence.sample
     rows = [row for run in runs for row in run.before]
-    with suppress(FaultError):
-        if links := links_of(program, rows):
-            with harness.loaded() as worker:
-                for link in links:
-                    warnings += _of_link(link, rows, harness, worker)
-        if syntax.is_table_operator(program.source) and _TRY_CAST.search(program.source):
+    try:
+        for join in joins_of(program, rows, harness.limits, harness.cancel.is_set):
+            warnings += _of_join(join, len(rows))
+    except FaultError as error:
+        cause = cut(first_line(error.fault.message), 200)
+        warnings.append(f"Its joins were not checked for lost or repeated rows. {cause}")
+    if syntax.is_table_operator(program.source) and _TRY_CAST.search(program.source):
+        with suppress(FaultError):
             warnings += _of_casts(harness, rows)
-    return warnings
+    return list(dict.fromkeys(warnings))
 
 
-def _of_link(link: Link, rows: list[Row], harness: Harness, worker: Worker) -> Iterator[str]:
-    by_fit: dict[Fit, list[Row]] = {}
-    for row in rows:
-        by_fit.setdefault(link.fit(row), []).append(row)
-
-    def alone(row: Row) -> Run:
-        return harness.run_together(worker, [row])
-
-    for fit, found in by_fit.items():
-        row, result = found[0], ""
-        if fit is Fit.SEVERAL:
-            result = "A join counts such a row more than once, and a lookup uses only one partner."
-        elif fit is Fit.NONE and link.keys and not alone(row).after:
-            partnered = row | {link.field: next(iter(link.keys.values()))}
-            result = "Such a row is lost." if alone(partnered).after else ""
-        elif fit in (Fit.NEAR, Fit.OTHER_TYPE):
-            keys = [row[link.field], link.nearest(row)]
-            outputs = [alone(row), alone(row | {link.field: keys[1]})]
-            values = [[v for v in leaves(run.after) if v not in keys] for run in outputs]
-            result = "Such a row finds no partner." if values[0] != values[1] else ""
-        if result:
+def _of_join(join: Join, given: int) -> Iterator[str]:
+    among = count(join.rows, "row") + ("" if join.rows == given else " at the join")
+    table = " and ".join(show(name, 60) for name in join.tables)
+    if join.is_derived:
+        table = f"what the query takes from {table}"
+    for found in join.findings:
+        results = [found.effect.value] if found.effect.value else []
+        if found.fit not in (Fit.ONE, Fit.NONE, Fit.SEVERAL):
+            results.insert(0, "Such a row finds no partner.")
+        if results:
+            rows = f"{'at least ' if join.is_partial else ''}{found.rows:,}"
+            words = after_first_field(join.fields, found.fit, table)
+            key = found.example[0] if len(found.example) == 1 else found.example
             yield (
-                f"In {len(found):,} of {count(len(rows), 'row')}, {show(link.field, 60)} "
-                f"{link.words(fit)}, as with {show(row.get(link.field), 60)}. {result}"
+                f"In {rows} of {among}, {show(join.fields[0], 60)} {words}, "
+                f"as with {show(key, 60)}. {' '.join(results)}"
             )
 
 

@@ -64,7 +64,7 @@ def test_the_check_reports_what_a_join_loses_and_repeats(check):
     save("customers.csv", CUSTOMERS + "c4,Dee\n")
     warnings = "\n".join(check(table_operator(JOIN, "customers=''"), PEOPLE, files=FILES).warnings)
 
-    assert 'no partner in "customers", as with "zz". Such a row is lost.' in warnings
+    assert 'no partner in "customers", as with "zz". The join loses such a row.' in warnings
     assert 'only in case or spaces, as with "C1 ". Such a row finds no partner.' in warnings
     assert 'In 1 of 8 rows, "who" has several partners in "customers", as with "c4"' in warnings
 

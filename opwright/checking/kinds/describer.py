@@ -23,12 +23,13 @@ from opwright.checking.kinds.traits import (
     label_of,
 )
 from opwright.checking.kinds.values import Values, column, remembered, union
-from opwright.checking.partners import Link, is_named, links_of
+from opwright.checking.partners import Link, links_of
 from opwright.code import syntax
 from opwright.code.fields import fields_read
 from opwright.code.needs import reads_whole_row, texts_in
 from opwright.operators.contract import Row
 from opwright.operators.paths import path_steps, value_at
+from opwright.sandbox.child.joins.keys import is_named
 from opwright.text import show
 
 _CONSTANT = re.compile(r"(?<![\w.-])(\d{4}-\d\d-\d\d)|(?<![\w.-])(-?\d+(?:,\d{3})*(?:\.\d+)?)\b")
@@ -83,7 +84,8 @@ class Describer:
             if self._numbers or self._dates:
                 columns.append(map(_sides, repeat(field), map(self._compared, values)))
         if self._links is None:
-            self._links = links_of(self._runner.program, rows)
+            program, harness = self._runner.program, self._runner.harness
+            self._links = links_of(program, rows, harness.limits, harness.cancel.is_set)
         for link in self._links:
             columns.append([_partner(link.field, link.words(link.fit(row))) for row in rows])
         for first, second in pairwise(self.fields[:3]):

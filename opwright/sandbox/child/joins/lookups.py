@@ -1,0 +1,124 @@
+"""Finds by trials how each row's key fares, where code and not a query does the join."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from opwright.operators.contract import Row
+from opwright.sandbox.child.joins.findings import Effect, Finding, Fit, Join
+from opwright.sandbox.child.joins.keys import difference, loosely
+from opwright.sandbox.child.joins.lookup_keys import Key, KeySearch
+from opwright.sandbox.child.joins.trials import Trial, Trials
+
+_MOST_PARTNERS = 50
+
+
+def lookup_joins(
+    trials: Trials, rows: list[Row], name: str, table: list[Row], code: str, seconds: float
+) -> Iterator[Join]:
+    """It has `seconds` to find the keys, and as long again to try the rows."""
+    if not rows or not table:
+        return
+    search = KeySearch(trials, rows, table, code)
+    keys = list(search.keys(time.monotonic() + seconds))
+    for key in keys:
+        deadline = time.monotonic() + seconds / len(keys)
+        yield _Lookup(trials, search, key, table).join(name, rows, deadline)
+
+
+class _Lookup:
+    def __init__(self, trials: Trials, search: KeySearch, key: Key, table: list[Row]) -> None:
+        self._with_table, self._key, self._table = trials.with_table, key, table
+        self._fields = [field for field, _ in key.pairs]
+        self._columns = [column for _, column in key.pairs]
+        self._alike: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+        for partner in table:
+            if all(loose := _loose_key(partner, self._columns)):
+                self._alike[loose].append(partner)
+        first = self._columns[0]
+        # by three values for the key's first field, a table of just the known partner with that
+        self._singles = {
+            value: self._with_table([key.partner | {first: value}])
+            for value in search.three_values(first, key.partner[first])
+        }
+
+    def join(self, name: str, rows: list[Row], deadline: float) -> Join:
+        join = Join([name], self._fields, self._columns, len(rows), [])
+        fits: dict[str, tuple[Fit, Effect]] = {}
+        findings: dict[tuple[Fit, Effect], Finding] = {}
+        for row in rows:
+            if time.monotonic() > deadline:
+                join.is_partial = True
+                break
+            values = [row.get(field) for field in self._fields]
+            if repr(values) not in fits:
+                fits[repr(values)] = self._fit(row)
+            fit, effect = fits[repr(values)]
+            if fit not in (Fit.ONE, Fit.SEVERAL) and self._is_lost(row):
+                effect = Effect.LOST
+            findings.setdefault((fit, effect), Finding(fit, effect, 0, values)).rows += 1
+        join.findings = list(findings.values())
+        return join
+
+    def _fit(self, given: Row) -> tuple[Fit, Effect]:
+        """Of its key, which is tried in the row that the code is known to look up."""
+        row = self._key.row | {field: given.get(field) for field in self._fields}
+        alike = self._alike.get(_loose_key(row, self._fields), [])[:_MOST_PARTNERS]
+        if len(alike) == 1 and repr(row) == repr(self._key.row_for(alike[0])):
+            return Fit.ONE, Effect.NOTHING
+        partners = [partner for partner in alike if self._is_partner(row, partner)]
+        if len(partners) > 1 and (effect := self._of_several(row, partners)):
+            return Fit.SEVERAL, effect
+        if partners or self._has_any_partner(row):
+            return Fit.ONE, Effect.NOTHING
+        for partner in alike:
+            if self._is_partner(self._key.row_for(partner), partner):
+                ours, theirs = map(row.get, self._fields), map(partner.get, self._columns)
+                return difference(list(ours), list(theirs)), Effect.NOTHING
+        return Fit.NONE, Effect.NOTHING
+
+    @cached_property
+    def _all_keys(self) -> Trial:
+        """Each of the table's keys, in the partner that the code is known to use."""
+        keys = ({column: row.get(column) for column in self._columns} for row in self._table)
+        return self._with_table([self._key.partner | key for key in keys])
+
+    def _other_values(self, row: Row) -> list[Any]:
+        own = loosely(row.get(self._fields[0]))
+        return [value for value in self._singles if loosely(value) != own]
+
+    def _has_any_partner(self, row: Row) -> bool:
+        """The code may bring keys together that do not even look alike."""
+        outcome = self._all_keys([row])
+        return any(self._singles[value]([row]) != outcome for value in self._other_values(row))
+
+    def _is_partner(self, row: Row, partner: Row) -> bool:
+        stranger = partner | {self._columns[0]: self._other_values(row)[0]}
+        return self._with_table([partner])([row]) != self._with_table([stranger])([row])
+
+    def _of_several(self, row: Row, partners: list[Row]) -> Effect | None:
+        """None where the code gathers them, or where it makes no difference which it takes."""
+        together = self._with_table(partners)([row])
+        singly = {self._with_table([partner])([row]) for partner in partners}
+        if len(together.rows) > max(len(outcome.rows) for outcome in singly):
+            return Effect.REPEATED
+        # one that picks the latest or the least picks the same in any order
+        if together in singly and self._with_table(partners[::-1])([row]) != together:
+            return Effect.ONE_USED
+        return None
+
+    def _is_lost(self, row: Row) -> bool:
+        """Whether it adds nothing to the result, where it would with a partner."""
+        trial, key = self._singles[self._other_values(row)[0]], self._key
+        nothing = trial([])
+        if nothing.fault or trial([row]) != nothing:
+            return False
+        matched = key.row_for(key.partner)
+        partnered = row | {field: matched[field] for field in self._fields}
+        return self._singles[key.partner[self._columns[0]]]([partnered]) != nothing
+
+
+def _loose_key(row: Row, fields: list[str]) -> tuple[str, ...]:
+    return tuple(loosely(row.get(field)) for field in fields)
