@@ -63,7 +63,9 @@ def for_duckdb(files: list[DataFile], paths: list[str]) -> Files | None:
     seen = {name: mapping.seen for name, mapping in found.items()}
     values = [f"{mapping.read(f'c{at}')} as v{at}" for at, mapping in enumerate(found.values())]
     stored = ", ".join(f"c{at}" for at in range(len(values)))
-    reader = f"read_parquet({sql_list(paths)}, hive_partitioning = false) stored({stored})"
+    # a file's least and greatest floats leave NaN out, and DuckDB would trust them
+    options = "hive_partitioning = false, can_have_nan = true"
+    reader = f"read_parquet({sql_list(paths)}, {options}) stored({stored})"
     query = f"select {', '.join(values)} from {reader}"
     return Files(paths, count, size + 16 * count * len(schema), seen, query)
 

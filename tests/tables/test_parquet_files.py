@@ -116,3 +116,17 @@ def test_a_query_reads_no_file_beside_those_given():
 
     with pytest.raises(opwright.ApplyError, match="Permission|disabled"):
         opwright.apply("op.py", "in.parquet")
+
+
+@pytest.mark.parametrize(
+    ("sql", "expected"),
+    [
+        ("select id from rows where not isnan(x)", [{"id": 1}, {"id": 3}]),
+        ("select id from rows where x > 5", [{"id": 2}]),
+        ("select isnan(max(x)) as odd from rows", [{"odd": True}]),
+    ],
+)
+def test_nan_is_seen_though_a_files_statistics_leave_it_out(both_ways, sql, expected):
+    both_ways(sql, "jsonl", pa.table({"id": [1, 2, 3], "x": [1.0, float("nan"), 1.0]}))
+
+    assert rows_in("direct.jsonl") == expected

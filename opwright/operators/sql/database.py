@@ -14,6 +14,10 @@ from opwright.operators.sql.tables import Table, sql_list, sql_name, sql_text
 _OVERHEAD_BYTES, _SHARE, _LEAST_BYTES = 40 << 20, 0.65, 48 << 20
 # a thread needs room for its buffers, and in a sort for about this many rows
 _BYTES_A_THREAD, _ROWS_A_THREAD = 80 << 20, 300_000
+_NON_FINITE = {
+    "DOUBLE": "not isfinite({})",
+    "DOUBLE[]": "list_has_any({}, ['nan', 'inf', '-inf']::double[])",
+}
 
 
 class Database:
@@ -121,8 +125,10 @@ class Database:
             if table.files.are_lines:
                 found = table.files.has_non_finite
             else:
-                floats = [table.columns[f] for f, kind in table.types.items() if kind == "DOUBLE"]
-                odd = " or ".join(f"not isfinite({sql_name(column)})" for column in floats)
+                kinds = {sql_name(table.columns[f]): kind for f, kind in table.types.items()}
+                odd = " or ".join(
+                    _NON_FINITE[k].format(c) for c, k in kinds.items() if k in _NON_FINITE
+                )
                 found = bool(odd and self.run(f"from {sql_name(table.name)} where {odd} limit 1"))
             if found:
                 return True

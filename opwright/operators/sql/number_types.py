@@ -12,7 +12,7 @@ def as_number(database: Database, field: str, table: str) -> str:
     """Text and floats take a pass over the table."""
     column, kind = database.column(field, table), database.table(table).types[field]
     if kind == "DOUBLE":
-        return _from_floats(database, column, table)
+        return _from_floats(database, f"nullif({column}, 'nan')", table)
     if kind == "VARCHAR":
         return _from_text(database, field, column, table)
     return column
