@@ -23,7 +23,7 @@ _UNMATCHED = """
     select position from (
         select position, digest, row_number() over (partition by digest order by position) as turn
         from inputs where position not in (select position from duplicates)
-    ) left join outputs using (digest) where times is null or (turn > times and not :adds_fields)
+    ) left join outputs using (digest) where times is null or turn > times
 """
 _LEFT_OUT = """
     select own.source, own.line, own.content, other.source, other.line, other.content
@@ -40,7 +40,7 @@ class LeftOut:
         self._folder = tempfile.TemporaryDirectory(prefix="opwright-", dir=scratch)
         self._rows = sqlite3.connect(Path(self._folder.name, "rows"), check_same_thread=False)
         self._rows.executescript(_TABLES)
-        self._count, self._fields, self._adds_fields = 0, set[str](), False
+        self._count, self._fields = 0, set[str]()
 
     def close(self) -> None:
         self._rows.close()
@@ -60,7 +60,6 @@ class LeftOut:
         for content in body.split(b"\n")[:-1]:
             row = json.loads(content)
             own = {name: value for name, value in row.items() if name in self._fields}
-            self._adds_fields |= len(own) < len(row)
             digests.append((_digest(own),))
         counting = "insert into outputs values (?, 1) on conflict do update set times = times + 1"
         self._rows.executemany(counting, digests)
@@ -78,7 +77,7 @@ class LeftOut:
 
     def chunks(self, step: int) -> Iterator[Chunk]:
         others = "" if self.changes_rows() else f"or own.position in ({_UNMATCHED})"
-        found = self._rows.execute(_LEFT_OUT.format(others), {"adds_fields": self._adds_fields})
+        found = self._rows.execute(_LEFT_OUT.format(others))
         for source, entries in groupby(found, lambda entry: entry[0]):
             while some := list(islice(entries, _ROWS_A_CHUNK)):
                 dropped = [

@@ -67,8 +67,10 @@ def tallying(step: Step, factory: WorkerFactory, record: Record) -> Iterator[Tal
             if factory.keep_dropped:
                 left_out = cleanup.enter_context(closing(LeftOut(factory.job.scratch)))
             yield (tally := Tally(step, factory, record, left_out))
+            listed = 0
             for chunk in left_out.chunks(step.position) if left_out else ():
                 record(chunk)
+                listed += len(chunk.dropped)
             if left_out and not factory.job.settings.is_trace and left_out.changes_rows():
                 listener.get().notice(
                     f"{step.name} makes new rows, so --dropped cannot list those that it left out."
@@ -77,4 +79,5 @@ def tallying(step: Step, factory: WorkerFactory, record: Record) -> Iterator[Tal
         if "disk" not in str(error):
             raise
         raise disk_full(step, factory) from None
-    tally.add(dropped=max(tally.read - tally.written - tally.set_aside, 0))
+    # a join may repeat as many rows as it loses
+    tally.add(dropped=max(tally.read - tally.written - tally.set_aside, listed))

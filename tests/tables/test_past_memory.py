@@ -74,6 +74,21 @@ def test_dropped_holds_what_a_join_and_a_stream_left_out():
     ]
 
 
+def test_rows_that_a_join_lost_are_counted_though_it_repeated_as_many():
+    data, other = save("in.csv", "id,v\n1,a\n2,b\n"), save("other.csv", "id,w\n1,x\n1,y\n")
+    given = {"options": {"keep_unmatched": False}, "files": {"other": other}}
+    summary = opwright.apply("join_tables", data, "out.jsonl", dropped="dropped.jsonl", **given)
+
+    assert (summary.rows_out, summary.dropped, len(rows_in("dropped.jsonl"))) == (2, 1, 1)
+
+
+def test_dropped_holds_the_copies_of_a_row_that_came_out_with_a_new_field():
+    save("op.py", table_operator("select distinct *, 1 as one from rows"))
+    opwright.apply("op.py", save("in.jsonl", [{"a": 1}] * 3), "out.jsonl", dropped="d.jsonl")
+
+    assert [entry["line"] for entry in rows_in("d.jsonl")] == [2, 3]
+
+
 def test_rows_that_went_into_a_total_are_not_called_dropped(cli):
     data = save("in.jsonl", [{"group": "a", "n": 1}, {"group": "a", "n": 2}])
     done = cli("apply", "aggregate_rows", "--data", data, "--out", "o.csv", "--dropped", "d.jsonl")
