@@ -45,6 +45,8 @@ _SCALARS: dict[type, str] = {
     int: r"-?(?:0|[1-9]\d{0,17}|[1-8]\d{18})",
     float: r"-?(?:0|[1-9]\d{0,19})(?:\.\d+(?:[eE][-+]?\d\d?)?|[eE][-+]?\d\d?)",
 }
+# a longer integer may not fit a float, and would then make text of the column
+_BESIDE_FLOATS = r"-?(?:0|[1-9]\d{0,14})"
 
 
 def claim_for(files: list[DataFile], paths: list[str]) -> Claim | None:
@@ -104,7 +106,8 @@ def _pattern(values: list[Any]) -> str:
     by_type = defaultdict(list)
     for value in values:
         by_type[type(value)].append(value)
-    choices = ["null", *(pattern for kind, pattern in _SCALARS.items() if kind in by_type)]
+    scalars = _SCALARS | {int: _BESIDE_FLOATS} if float in by_type else _SCALARS
+    choices = ["null", *(pattern for kind, pattern in scalars.items() if kind in by_type)]
     if list in by_type:
         item = _pattern([item for value in by_type[list] for item in value])
         choices.append(rf"\[(?:{item}(?:, ?{item})*)?\]")

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from decimal import Decimal
 from itertools import chain
 from typing import Any
 
@@ -9,6 +10,7 @@ from opwright.operators.contract import ContractError, Row
 
 MOST_COLUMNS = 2000
 NULL = "NULL"
+_FLOAT_BITS = 53
 _SIMPLE_TYPES = {str: "VARCHAR", bool: "BOOLEAN", int: "BIGINT", float: "DOUBLE"}
 
 
@@ -18,6 +20,8 @@ class FieldValues:
     def __init__(self) -> None:
         self.types: set[type] = set()
         self.bits = 0
+        # not so if two of its integers might become the same float
+        self.fits_floats = True
         self.items: FieldValues | None = None
 
     def see(self, values: Sequence[Any]) -> None:
@@ -26,6 +30,8 @@ class FieldValues:
         if int in found:
             whole = values if len(found) == 1 else [v for v in values if type(v) is int]
             self.bits = max(self.bits, max(whole).bit_length(), min(whole).bit_length())
+            if self.fits_floats and self.bits > _FLOAT_BITS:
+                self.fits_floats = all(Decimal(str(float(str(n)))) == n for n in whole)
         if list in found:
             self.items = self.items or FieldValues()
             self.items.see([item for value in values if type(value) is list for item in value])
@@ -33,6 +39,7 @@ class FieldValues:
     def add(self, other: "FieldValues") -> None:
         self.types |= other.types
         self.bits = max(self.bits, other.bits)
+        self.fits_floats &= other.fits_floats
         if other.items:
             self.items = self.items or FieldValues()
             self.items.add(other.items)
@@ -47,7 +54,7 @@ class FieldValues:
             return "JSON"
         if self.types == {int} and self.bits > 63:
             return "HUGEINT" if self.bits < 128 else "VARCHAR"
-        if self.types == {int, float}:
+        if self.types == {int, float} and self.fits_floats:
             return "DOUBLE"
         if len(self.types) == 1:
             return _SIMPLE_TYPES[next(iter(self.types))]
