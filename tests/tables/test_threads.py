@@ -53,6 +53,12 @@ def test_which_queries_may_have_them(tmp_path, sql, may):
         assert bool(repeatable(database, sql)) == may
 
 
+def test_ties_come_in_the_same_order_at_any_size():
+    operator = build(table_operator("select n from rows order by k"), "op.py", {}, None)
+
+    assert list(operator({"k": 0, "n": n} for n in (2, 3, 1))) == [{"n": 1}, {"n": 2}, {"n": 3}]
+
+
 @pytest.mark.parametrize("zero", ["0.0", "-0.0"])
 def test_ties_come_in_the_same_order_on_any_number(zero):
     sql = f"select k, -rowid as n, f * '{zero}'::double as z from rows where id % 20 = 0 order by k"

@@ -1,35 +1,33 @@
-"""From a query's result to JSON Lines, with each value that it only carried along as it came.
-
-SQL has one type for a column, no absent field and no spelling of numbers. So where a table has
-lost any of those, each row of the result is traced to a row of the table, whose text is used.
-"""
+"""From a query's result to JSON Lines, with each value that it only carried along as it came."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from opwright.operators.contract import ContractError
 from opwright.operators.sql.database import Database
-from opwright.operators.sql.renaming import renamed_columns
-from opwright.operators.sql.tables import Layout, Table, lines_layout, sql_name, sql_text
+from opwright.operators.sql.origins import RESULT, Origin, Tracing
+from opwright.operators.sql.tables import (
+    Layout,
+    Table,
+    column_names,
+    lines_layout,
+    sql_name,
+    sql_text,
+)
 
-RESULT = "opwright result"
 _ORDER = "opwright order"
 _CHUNK_BYTES = 800 << 10
+_FLOATS = ("DOUBLE", "FLOAT")
 
 
-class Origin(NamedTuple):
-    """A table that some of the result's fields come from."""
-
-    table: Table
-    # SQL for the rowid in that table, and the joins that it needs
-    rowid: str
-    joins: str
-    # by their names in the result. None where the query gave rowids, which stand for whole rows
-    fields: dict[str, str] | None
-    # the result has all the table's fields, so one that a row lacked may stay absent
-    is_whole: bool = False
+class _Result(NamedTuple):
+    # SQL for a table
+    source: str
+    origins: list[Origin]
+    # what the query called the columns that SQL could not tell from others of the whole row
+    names: dict[str, str]
 
 
 class FileTaker(Protocol):
@@ -47,16 +45,20 @@ class FileTaker(Protocol):
 
 def result_lines(database: Database, query: str, taker: FileTaker | None) -> Iterator[bytes]:
     """`query` is in brackets. There are no lines if the taker gets the result."""
-    source, origins = _with_origins(database, query)
+    source, origins, own_names = _with_origins(database, query)
     tables = list(database.tables.values())
     names = {column: field for table in tables[::-1] for field, column in table.columns.items()}
+    names |= own_names
     types = {c: kind for c, kind in database.types_of(source).items() if c != _ORDER}
-    is_strict = {"DOUBLE", "FLOAT"} & set(types.values()) and not database.has_non_finite()
+    has_floats = any(kind.removesuffix("[]") in _FLOATS for kind in types.values())
+    is_strict = has_floats and not database.has_non_finite()
     fields, values = {}, []
     for column, kind in types.items():
         value = f"r.{sql_name(column)}"
-        if is_strict and kind in ("DOUBLE", "FLOAT"):
+        if is_strict and kind in _FLOATS:
             value = _finite(value, column)
+        elif is_strict and kind.removesuffix("[]") in _FLOATS:
+            value = f"list_transform({value}, lambda item: {_finite('item', column)})"
         value, fields[names.get(column, column)] = _as_in_json(value, kind)
         values.append(value)
     columns = [f"{value} as c{at}" for at, value in enumerate(values)]
@@ -97,44 +99,34 @@ def _chunks(path: Path, origins: list[Origin]) -> Iterator[bytes]:
         yield bytes(chunk)
 
 
-def _with_origins(database: Database, query: str) -> tuple[str, list[Origin]]:
-    """SQL for the result, which is stored where its rows must be traced or counted."""
-    tables, result = list(database.tables.values()), sql_name(RESULT)
-    has_rowid = any(column.lower() == "rowid" for column in database.types_of(query))
-    is_exact = all(table.is_exact for table in tables)
+def _with_origins(database: Database, query: str) -> _Result:
+    """It is stored where its rows must be traced or counted."""
+    rows, *sides = database.tables.values()
+    result, columns = sql_name(RESULT), database.types_of(query)
+    has_rowid = any(column.lower() == "rowid" for column in columns)
+    is_exact = all(table.is_exact for table in (rows, *sides))
     # COPY does not tell how many rows several statements gave
     if is_exact and not has_rowid and database.is_one_statement(query):
-        return query, []
-    database.load([table for table in tables[has_rowid:] if not table.is_exact])
+        return _Result(query, [], {})
+    tracing = None if is_exact else Tracing(database, query, columns)
+    database.load(tracing.tables if tracing else [])
     database.run(f"create table {result} as select * from {query}")
-    origins = []
+    origins, names = [], dict[str, str]()
     if has_rowid:
         # the name must be free for the result's own order
         database.run(f"alter table {result} rename rowid to {sql_name(_ORDER)}")
-        if (rows := tables.pop(0)).files.are_lines:
+        if rows.files.are_lines:
             origins.append(Origin(rows, f"r.{sql_name(_ORDER)}", "", None))
-        elif all(table.is_exact for table in tables):
-            return _whole_rows(database, rows), []
         else:
-            database.run(f"create or replace table {result} as {_whole_rows(database, rows)}")
-    types = database.types_of(result)
-    unclaimed = dict(types)
-    for table in tables:
-        if table.is_exact:
-            continue
-        same = {column: field for field, column in table.columns.items()}
-        # renamed ones may be of another row, as when a table is joined with itself
-        for wanted in (same, *renamed_columns(database, query, table)):
-            if fields := _carried(database, table, wanted, unclaimed):
-                is_whole = wanted is same and table.name == "rows" and set(same) <= set(types)
-                origins.append(_traced(database, table, fields, len(origins), is_whole))
-                for column in fields:
-                    del unclaimed[column]
-    return result, origins
+            whole, names = _whole_rows(database, rows)
+            if is_exact:
+                return _Result(whole, [], names)
+            database.run(f"create or replace table {result} as {whole}")
+    return _Result(result, origins + (tracing.origins() if tracing else []), names)
 
 
-def _whole_rows(database: Database, rows: Table) -> str:
-    """A query that puts each row in the place of its rowid."""
+def _whole_rows(database: Database, rows: Table) -> tuple[str, dict[str, str]]:
+    """A query that puts each row in the place of its rowid, and its `_Result.names`."""
     result, given = sql_name(RESULT), sql_name(_ORDER)
     database.load([rows])
     last = f"(select count(*) - 1 from {sql_name(rows.name)})"
@@ -145,11 +137,14 @@ def _whole_rows(database: Database, rows: Table) -> str:
     sides = dict.fromkeys(rows.columns.values(), "t") | dict.fromkeys(
         database.types_of(result), "r"
     )
-    columns = ", ".join(f"{side}.{sql_name(c)}" for c, side in sides.items() if c != _ORDER)
-    return (
-        f"(select {columns} from {result} r left join {sql_name(rows.name)} t"
+    del sides[_ORDER]
+    distinct = column_names(sides)
+    columns = [f"{side}.{sql_name(c)} as {sql_name(distinct[c])}" for c, side in sides.items()]
+    query = (
+        f"(select {', '.join(columns)} from {result} r left join {sql_name(rows.name)} t"
         f" on t.rowid = r.{given} order by r.rowid)"
     )
+    return query, {new: column for column, new in distinct.items() if new != column}
 
 
 def _as_in_json(value: str, kind: str) -> tuple[str, str]:
@@ -184,47 +179,6 @@ def _wrote_file(database: Database, query: str, fields: dict[str, str], taker: F
     return True
 
 
-def _carried(
-    database: Database, table: Table, wanted: dict[str, str], types: dict[str, str]
-) -> dict[str, str]:
-    """Of the table's fields by the result's columns, those that have no value of their own."""
-    own, fields = database.types_of(sql_name(table.name)), {}
-    for column, field in wanted.items():
-        if types.get(column) != own[table.columns[field]]:
-            continue
-        ours, theirs = sql_name(column), sql_name(table.columns[field])
-        if not database.run(
-            f"select 1 from {sql_name(RESULT)} r anti join {sql_name(table.name)} t"
-            f" on hash(r.{ours}) = hash(t.{theirs}) where r.{ours} is not null limit 1"
-        ):
-            fields[column] = field
-    return fields
-
-
-def _traced(
-    database: Database, table: Table, fields: dict[str, str], number: int, is_whole: bool
-) -> Origin:
-    """Of rows that SQL cannot tell apart, such as 7 and "7", each is taken in its turn."""
-
-    def keyed(source: str, columns: Iterable[str]) -> str:
-        key = f"md5_number(json_array({', '.join(map(sql_name, columns))}))"
-        keys = f"select rowid as id, {key} as key from {sql_name(source)}"
-        return f"select *, row_number() over (partition by key order by id) as turn from ({keys})"
-
-    ours = keyed(RESULT, fields)
-    theirs = keyed(table.name, (table.columns[field] for field in fields.values()))
-    found = f"origins_{number}"
-    database.run(
-        f"create table {sql_name('opwright ' + found)} as"
-        f" with theirs as materialized ({theirs})"
-        f" select ours.id, coalesce(same.id, earliest.id) as origin from ({ours}) ours"
-        " left join theirs same on same.key = ours.key and same.turn = ours.turn"
-        " left join (from theirs where turn = 1) earliest on earliest.key = ours.key"
-    )
-    join = f"join {sql_name('opwright ' + found)} {found} on {found}.id = r.rowid"
-    return Origin(table, f"{found}.origin", join, fields, is_whole)
-
-
 def _restored(line: bytes, origins: list[Origin]) -> bytes:
     import msgspec
 
@@ -242,7 +196,7 @@ def _restored(line: bytes, origins: list[Origin]) -> bytes:
             name = field if column == origin.table.columns[field] else column
             if field in original:
                 made[name] = original[field]
-            elif origin.is_whole:
+            elif origin.is_whole and name == field:
                 del made[name]
     return msgspec.json.encode(whole | made) + b"\n"
 

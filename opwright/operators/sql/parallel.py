@@ -8,10 +8,10 @@ import json
 import re
 
 from opwright.operators.sql.database import Database
+from opwright.operators.sql.lineage import syntax_of
 from opwright.operators.sql.plans import Node, empty_tables, nodes_in, plan_of, step_of
-from opwright.operators.sql.tables import sql_name, sql_text
+from opwright.operators.sql.tables import sql_name
 
-_FEWEST_ROWS = 100_000
 _KEEP_ORDER = {"GET", "PROJECTION", "FILTER", "WINDOW"}
 _KEEP_ROWS = _KEEP_ORDER | {"COMPARISON_JOIN", "AGGREGATE_AND_GROUP_BY", "ORDER_BY"}
 # on the exact types below. A sum of floats depends on their order
@@ -28,7 +28,7 @@ def repeatable(database: Database, sql: str) -> str | None:
     """The query in such a form, or None. On several threads, it fails at a -0.0 in its result."""
     import duckdb
 
-    if not (database.knows_plans and _has_many_rows(database)):
+    if not database.knows_plans:
         return None
     try:
         with empty_tables(database):
@@ -44,15 +44,6 @@ def repeatable(database: Database, sql: str) -> str | None:
     return found
 
 
-def _has_many_rows(database: Database) -> bool:
-    """The order of ties depends on this, so an estimate will not do."""
-    count = 0
-    for table in database.tables.values():
-        first = f"select count(*) from (from {sql_name(table.name)} limit {_FEWEST_ROWS})"
-        count += table.count if table.is_staged else database.run(first)[0][0]
-    return count >= _FEWEST_ROWS
-
-
 def _with_ties_broken(database: Database, sql: str) -> str | None:
     nodes = plan_of(database, sql)
     if not nodes or any("collation" in node for node in nodes):
@@ -62,8 +53,7 @@ def _with_ties_broken(database: Database, sql: str) -> str | None:
         return None
     if steps <= _KEEP_ORDER:
         return sql
-    ((parsed,),) = database.run(f"select json_serialize_sql({sql_text(sql)})")
-    modifiers = json.loads(parsed)["statements"][0]["node"]["modifiers"]
+    modifiers = syntax_of(database, sql)["statements"][0]["node"]["modifiers"]
     if [modifier["type"] for modifier in modifiers] != ["ORDER_MODIFIER"]:
         return None
     types = database.types_of(f"(\n{sql}\n)")
@@ -101,6 +91,8 @@ def _is_order_free(node: Node) -> bool:
     if step_of(node) == "AGGREGATE_AND_GROUP_BY":
         aggregates = node.get("expressions", [])
         inputs = [*node.get("groups", []), *(c for a in aggregates for c in a.get("children", []))]
-        is_exact = all(_EXACT.fullmatch(value["return_type"]["id"]) for value in inputs)
+        # a constant has its type in its value
+        types = [value.get("return_type") or value["value"]["type"] for value in inputs]
+        is_exact = all(_EXACT.fullmatch(kind["id"]) for kind in types)
         return is_exact and {*map(_name, aggregates)} <= _AGGREGATES
     return _name(node) not in _BY_CHANCE
