@@ -11,7 +11,7 @@ from opwright.sandbox.child.joins.examining import MOST_TABLE_ROWS
 from opwright.sandbox.child.joins.findings import Fit as Fit
 from opwright.sandbox.child.joins.findings import Join
 from opwright.sandbox.child.joins.keys import difference, loosely
-from opwright.sandbox.limits import Limits, resolve_limits
+from opwright.sandbox.limits import Limits
 from opwright.sandbox.side_tables import SideTable
 from opwright.sandbox.worker import FaultError, Program
 from opwright.text import show
@@ -48,13 +48,10 @@ def after_first_field(fields: list[str], fit: Fit, table: str) -> str:
 
 
 def links_of(
-    program: Program,
-    rows: list[Row],
-    limits: Limits | None = None,
-    cancelled: Callable[[], bool] = lambda: False,
+    program: Program, rows: list[Row], limits: Limits, cancelled: Callable[[], bool]
 ) -> list[Link]:
     try:
-        joins = joins_of(program, rows, limits or resolve_limits(), cancelled)
+        joins = joins_of(program, rows, limits, cancelled)
     except FaultError:
         return []
     tables = program.tables()

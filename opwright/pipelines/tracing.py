@@ -19,6 +19,7 @@ from opwright.pipelines.job import DATA, JobStep, SavedJob, nearest
 from opwright.pipelines.origins import holds, origins_of, places_of
 from opwright.pipelines.results import A_FILE, DROPPED, REJECTS, StepInput, StepResult
 from opwright.pipelines.running import Results, StepRunner
+from opwright.sandbox.limits import resolve_limits
 from opwright.text import canonical, count, show
 
 MOST_ROWS = 20
@@ -167,7 +168,7 @@ def _follow(
         origins = {n: at for n, at in enumerate(result.origins(), 1) if at in positions}
         after = [Record(*pair) for pair in result.rows_at(origins).items()]
         if lost := [record for record in rows if record.number not in origins.values()]:
-            _explain(result, lost[0], told)
+            _explain(result, lost[0], runner, told)
     told.rows_out, told.rows = len(after), [row for _, row in after[:MOST_ROWS]]
     if len(rows) == len(after) == 1 and told.outcome != "merged":
         told.changes = _changes(rows[0].row, after[0].row)
@@ -184,7 +185,7 @@ def _through_stream(
     dropped = {at: e for e in result.entries(DROPPED) if (at := _position(e, result)) in positions}
     if dropped:
         position, entry = next(iter(dropped.items()))
-        _explain(result, Record(position, entry["row"]), told)
+        _explain(result, Record(position, entry["row"]), runner, told)
         if original := entry.get("duplicate_of"):
             at = _position(original, result)
             place = places_of(result.input, {at})[at]
@@ -213,10 +214,10 @@ def _through_stream(
     if own and not is_merging:
         return own
     if not after:
-        _explain(result, rows[0], told, "The step gives the same rows without it.")
+        _explain(result, rows[0], runner, told, "The step gives the same rows without it.")
     elif not holding and not own and len(origins) == len(after):
         # those are other rows, which the step passed on. A sample is drawn anew without any row
-        _explain(result, rows[0], told)
+        _explain(result, rows[0], runner, told)
         return []
     elif is_merging:
         told.outcome = "merged"
@@ -258,7 +259,9 @@ def _position(entry: Row, result: StepResult) -> int:
     return int(result.input.names.index(entry["file"]) * A_FILE + entry["line"])
 
 
-def _explain(result: StepResult, record: Record, told: TracedStep, reason: str = "") -> None:
+def _explain(
+    result: StepResult, record: Record, runner: StepRunner, told: TracedStep, reason: str = ""
+) -> None:
     """`reason` is for where nothing more exact is found."""
     program = result.program
     reads = fields_read(program.source, program.options).names
@@ -274,7 +277,8 @@ def _explain(result: StepResult, record: Record, told: TracedStep, reason: str =
         values = (f"{field} is {show(value, 200)}" for field, value in told.decided_by.items())
         told.reason = f"It is not kept: {', '.join(values)}."
     others = [row for _, row in islice(result.input.rows(), _MOST_ALIKE)] if program.files else []
-    for link in links_of(program, [record.row, *others]):
+    limits = resolve_limits(runner.settings.timeout, runner.settings.memory)
+    for link in links_of(program, [record.row, *others], limits, runner.cancel.is_set):
         if (fit := link.fit(record.row)) not in (Fit.ONE, Fit.SEVERAL):
             told.decided_by[link.field] = value = record.row.get(link.field)
             told.reason = f"It is not kept: {link.field} {show(value, 200)} {link.words(fit)}."

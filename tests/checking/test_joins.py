@@ -9,6 +9,7 @@ import pytest
 
 from opwright.checking import joins
 from opwright.checking.partners import Fit, links_of
+from opwright.sandbox.limits import resolve_limits
 from opwright.sandbox.worker import Program
 from tests.tables.making import save, table_operator
 
@@ -264,7 +265,8 @@ def test_joins_that_could_not_be_examined_are_not_passed_over_in_silence(warned)
 def test_review_and_trace_go_by_the_joins_own_keys(tmp_path):
     def links(sql):
         files = {"s": tmp_path / save(tmp_path / "s.jsonl", SIDE)}
-        return links_of(Program(table_operator(sql, "s=''"), files=files), ROWS)
+        program = Program(table_operator(sql, "s=''"), files=files)
+        return links_of(program, ROWS, resolve_limits(), lambda: False)
 
     (link,) = links("select n from rows r join s on r.k = s.k and r.n = s.w")
     assert [link.fit(row) for row in ROWS[1:4]] == [Fit.ONE, Fit.NONE, Fit.ONE]
