@@ -35,10 +35,11 @@ from opwright.operators.inputs import InputWatch, Need, watched
 from opwright.operators.loading import base_of, build
 from opwright.operators.origin import ORIGIN, Origin
 from opwright.operators.paths import through_path
-from opwright.operators.side_tables import SideTables
+from opwright.operators.side_tables import Lines, SideTables
+from opwright.operators.table_files import Files
 from opwright.pipelines.assembling import job_of
 from opwright.pipelines.job import JobStep, SavedJob, is_job
-from opwright.sandbox.side_tables import side_tables
+from opwright.sandbox.side_tables import only_queries, side_tables
 from opwright.serving import Serving
 from opwright.storage import StrPath, is_file
 from opwright.store.saved import SavedOperator, open_operator
@@ -220,7 +221,10 @@ def _tables(source: str, arguments: dict[str, Any]) -> SideTables | None:
     tables = side_tables(source, arguments, {k: path for k, path in paths.items() if is_file(path)})
     for notice in (notice for table in tables.values() for notice in table.notices):
         warnings.warn(notice, stacklevel=3)
-    return SideTables({name: table.chunks for name, table in tables.items()})
+    given: dict[str, Lines | Files] = {name: table.chunks for name, table in tables.items()}
+    if only_queries(source):
+        given |= {n: files for n, t in tables.items() if not t.count and (files := t.for_query())}
+    return SideTables(given)
 
 
 def _with_paths(method: Method, base: str) -> Method:

@@ -18,6 +18,7 @@ from opwright.data.tables import read_table
 from opwright.errors import InputError
 from opwright.text import show
 
+USUAL_DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _DELIMITERS = ",;\t|"
 _BLOCK_CHARACTERS = 64 << 10
 _SEP_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*(\r\n?|\n)', re.IGNORECASE)

@@ -8,10 +8,12 @@ from typing import Any
 import pyarrow as pa
 
 from opwright.data.arrow_scalars import is_text
+from opwright.data.csv_files import USUAL_DELIMITERS
 from opwright.data.declared import TYPES
 from opwright.data.files import DataFile, extension
 from opwright.data.parquet_reader import open_parquet, read_batches
 from opwright.data.records import Record
+from opwright.data.stated_columns import stated_columns
 from opwright.data.xlsx_files import date_columns
 
 # these describe columns one by one. Spark's note is left behind, since it would hide new columns
@@ -21,6 +23,7 @@ _MAX_CATEGORIES = 1 << 15
 
 class Sources:
     def __init__(self, inputs: list[DataFile]) -> None:
+        self.inputs = inputs
         self._schemas: dict[DataFile, pa.Schema] = {}
         # of the data itself
         self.own = self._common_fields([file for file in inputs if not file.is_side_table])
@@ -45,7 +48,9 @@ class Sources:
             with open_parquet(file) as opened:
                 self._schemas[file] = opened.schema_arrow
             return list(self._schemas[file])
-        named = date_columns(file) | {name: TYPES[kind].arrow for name, kind in file.types}
+        is_csv = extension(file.path) in USUAL_DELIMITERS
+        named = dict.fromkeys(stated_columns(file), "string") if is_csv else date_columns(file)
+        named |= {name: TYPES[kind].arrow for name, kind in file.types}
         return [pa.field(name, pa.type_for_alias(alias)) for name, alias in named.items()]
 
     def notes(self, schema: pa.Schema) -> dict[bytes, bytes] | None:

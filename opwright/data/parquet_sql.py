@@ -78,7 +78,10 @@ def layout_for(columns: dict[str, str], inputs: list[DataFile]) -> Layout | None
         return None
     for at, (name, kind) in enumerate(columns.items()):
         seen = _IN_JSON.get(kind, kind)
-        field = sources.fields.get(name, pa.field(name, _PLAIN.get(seen, pa.null())))
+        field = sources.fields.get(name)
+        # text that the query has cast says nothing of the new type
+        if field is None or (is_text(field.type) and seen != "VARCHAR"):
+            field = pa.field(name, _PLAIN.get(seen, pa.null()))
         mapping = _mapping(field)
         if not (mapping and mapping.seen == seen and field.nullable):
             return None

@@ -18,6 +18,7 @@ from opwright.data.json_files import spooled_batches, spooled_names
 from opwright.data.json_text import own_rows
 from opwright.data.parquet_narrowing import GROUP_BYTES, Cursor, filled_in, require_unchanged
 from opwright.data.parquet_sources import Sources
+from opwright.data.stated_columns import columns_of_data
 from opwright.operators.contract import Row
 
 
@@ -135,7 +136,8 @@ def _typed(spools: list[Path], sources: Sources, only: set[str] | None = None) -
             if name in categories and not _are_among(values, categories[name]):
                 del categories[name]
     if not rows:
-        columns = {name: Column(field) for name, field in sources.own.items() if name in names}
+        stated = (name for name in columns_of_data(sources.inputs) if only is None or name in only)
+        columns = {name: Column(sources.own.get(name)) for name in stated}
     typed = {}
     for name, column in columns.items():
         if witnesses := [place.witnesses for place in column.places() if place.witnesses]:

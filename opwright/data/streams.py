@@ -9,7 +9,7 @@ import tempfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import IO, Any
 from weakref import WeakKeyDictionary, finalize
 
@@ -117,6 +117,8 @@ class Source:
     notice: Notice
     # whether JSON numbers keep their spelling, for rows that are only to be written again
     exact: bool
+    # a grid's column names, once its reader has come to them
+    header: list[str] = field(default_factory=list)
 
     @property
     def start(self) -> str:

@@ -40,6 +40,7 @@ def read_table(
     if not sure:
         require_names(header, first_rows, where)
     table = _Table(header, first_rows, where, source.file.types)
+    source.header[:] = table.columns
     body = table.body(chain(ahead, grid))
     if source.file.all_rows:
         yield from chain.from_iterable(map(table.records, body))
@@ -75,18 +76,18 @@ def _left_out(row: Cells, what: str, where: str) -> str:
 class _Table:
     def __init__(self, header: Cells, first_rows: list[Cells], where: str, types: Declared) -> None:
         self._header, self._types = header, types
-        self._columns = columns_of(header, first_rows, where)
+        self.columns = columns_of(header, first_rows, where)
         for name, _ in types:
-            if name not in self._columns:
+            if name not in self.columns:
                 raise InputError(
                     f"{where} {header.number}, the header, has no column {show(name, 60)}. "
-                    f"Give --type one of {show([*self._columns])}."
+                    f"Give --type one of {show([*self.columns])}."
                 )
-        self._needed = max(self._columns.values()) + 1
+        self._needed = max(self.columns.values()) + 1
         # a delimiter at the end of every row is a habit; at the end of one, cells may have shifted
         usual = Counter(len(row.values) for row in first_rows or [header]).most_common(1)[0][0]
         self._widths = {self._needed, len(header.values), max(usual, self._needed)}
-        self._unnamed = sorted(set(range(max(self._widths))) - set(self._columns.values()))
+        self._unnamed = sorted(set(range(max(self._widths))) - set(self.columns.values()))
 
     def body(self, grid: Grid) -> Grid:
         for item in grid:
@@ -103,7 +104,7 @@ class _Table:
         rows, width = block.rows, len(self._header.values)
         return (
             block.number > self._header.number
-            and len(self._columns) == width
+            and len(self.columns) == width
             and set(map(len, rows)) == {width}
             and self._header.values not in rows
             and all(row[0].strip() or "".join(row).strip() for row in rows)
@@ -114,7 +115,7 @@ class _Table:
         most = MAX_ROW_CHARACTERS // 8 // (len(self._header.content) + 1)
         if not isinstance(item, Block) or self._types or len(item.rows) > most:
             return map(self._record, singly([item]))
-        return iter([TextRows(item.numbers, tuple(self._columns), item.rows)])
+        return iter([TextRows(item.numbers, tuple(self.columns), item.rows)])
 
     def _record(self, row: Cells | Unreadable) -> Record | Unreadable:
         if isinstance(row, Unreadable):
@@ -139,7 +140,7 @@ class _Table:
             return Unreadable(number, content, "repeats the header. Remove it.")
         if covered:
             values = [covered.get(index, value) for index, value in enumerate(values)]
-        fields = {name: values[index] for name, index in self._columns.items()}
+        fields = {name: values[index] for name, index in self.columns.items()}
         for name, kind in self._types:
             try:
                 fields[name] = as_declared(fields[name], kind)

@@ -29,7 +29,7 @@ _ASIAN_DATE_FORMATS, _SHORT_DATE_FORMAT = (*range(27, 37), *range(50, 59)), 14
 # how Excel stores what XML cannot hold, such as a carriage return; openpyxl leaves it so
 _ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F|D[89A-F][0-9A-F]{2}|FFF[EF])_")
 _ROWS_FOR_TYPES = 1000
-_EXTENSIONS = (".xlsx", ".xlsm")
+EXTENSIONS = (".xlsx", ".xlsm")
 
 
 class _Date(str):
@@ -44,7 +44,7 @@ def read_xlsx(source: Source) -> Iterator[Record | Unreadable]:
 
 def date_columns(file: DataFile) -> dict[str, str]:
     """Those in which a workbook's first rows have dates or times, with pyarrow's name for them."""
-    if extension(file.path) not in _EXTENSIONS:
+    if extension(file.path) not in EXTENSIONS:
         return {}
     with open_source(file) as source:
         first = (

@@ -6,16 +6,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from opwright.data.csv_files import USUAL_DELIMITERS
 from opwright.data.files import DataFile
 from opwright.data.writers import is_plain_lines
 from opwright.operators.sql.tables import Layout, lines_layout
 from opwright.runner.spooling import SteadyWriter
 
-_DELIMITERS = {".csv": ",", ".tsv": "\t"}
-
 
 def duckdb_can_write(out: Path) -> bool:
-    return out.suffix.lower() in (".parquet", *_DELIMITERS) or is_plain_lines(out)
+    return out.suffix.lower() in (".parquet", *USUAL_DELIMITERS) or is_plain_lines(out)
 
 
 class QueryFile:
@@ -42,6 +41,8 @@ class QueryFile:
 
     def seal(self) -> None:
         assert self._file
+        # a header waits for the first piece, and there may have been none
+        self.write(b"")
         self._file.flush()
         os.fsync(self._file.fileno())
         self.is_whole = True
@@ -61,7 +62,7 @@ class QueryFile:
             from opwright.data import parquet_sql
 
             return parquet_sql.layout_for(types, self._inputs), bytes
-        if delimiter := _DELIMITERS.get(self._ending):
+        if delimiter := USUAL_DELIMITERS.get(self._ending):
             from opwright.data import csv_sql
 
             return csv_sql.layout_for(types, delimiter), csv_sql.CsvFinisher(list(types), delimiter)

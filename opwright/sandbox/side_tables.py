@@ -15,8 +15,10 @@ from opwright.data.files import DataFile, extension
 from opwright.data.formats import BY_EXTENSION
 from opwright.data.readers import Record, json_line, parse_line, read_rows
 from opwright.data.sql_files import are_large, for_duckdb
+from opwright.data.stated_columns import stated_columns
 from opwright.errors import InputError
 from opwright.operators.side_tables import chunks_in
+from opwright.operators.sql.staging import without_rows
 from opwright.operators.table_files import Files
 from opwright.sandbox.side_table_options import data_file, how_to_give, with_own_options
 from opwright.storage import stamp
@@ -43,6 +45,12 @@ class SideTable:
             return None
         self.count, self.size = files.count, max(self.size, files.size)
         return files
+
+    def for_query(self) -> Files | None:
+        """None if it is to get the lines. Those do not name the columns of a table with no rows."""
+        if self.files or self.count:
+            return self.files
+        return without_rows(stated_columns(self.file))
 
     def descriptor(self) -> int:
         with _READING, _explained(self.name):

@@ -92,7 +92,7 @@ class Worker:
         self._given_bytes = sum(table.size for table in self._tables.values())
         is_query = only_queries(program.wrapped or program.source)
         self._sources: dict[str, int | Files] = {
-            name: (is_query and table.files) or table.descriptor()
+            name: (is_query and table.for_query()) or table.descriptor()
             for name, table in self._tables.items()
         }
         descriptors = [given for given in self._sources.values() if isinstance(given, int)]

@@ -130,3 +130,18 @@ def test_nan_is_seen_though_a_files_statistics_leave_it_out(both_ways, sql, expe
     both_ways(sql, "jsonl", pa.table({"id": [1, 2, 3], "x": [1.0, float("nan"), 1.0]}))
 
     assert rows_in("direct.jsonl") == expected
+
+
+def test_a_new_field_may_differ_only_in_case_from_one_of_the_whole_row(both_ways):
+    both_ways("select rowid, 1 as rank from rows", "jsonl", pa.table({"Rank": ["high"]}))
+
+    assert rows_in("direct.jsonl") == [{"Rank": "high", "rank": 1}]
+
+
+def test_the_library_takes_nan_for_a_missing_number():
+    pq.write_table(pa.table({"score": [2.0, float("nan"), 3.0]}), "in.parquet")
+    (total,) = opwright.apply("aggregate_rows", "in.parquet", options={"by": [], "sum_of": "score"})
+    ranked = opwright.apply("rank_rows", "in.parquet")
+
+    assert total["score_sum"] == 5
+    assert [row["rank"] for row in ranked] == [2, None, 1]

@@ -327,3 +327,10 @@ def test_a_rejects_file_gives_its_rows_and_not_its_entries():
     assert opwright.apply("sort_rows", "out.rejects.jsonl", options={"input_key": "score"}) == [
         {"score": "high"}
     ]
+
+
+def test_long_integers_late_in_a_file_of_floats_stay_apart():
+    rows = [{"k": 0.5}, {"k": 1}] * 70_000 + [{"k": 2**53}, {"k": 2**53 + 1}]
+    save("op.py", table_operator("select count(distinct k) as n from rows"))
+
+    assert opwright.apply("op.py", save("in.jsonl", rows)) == [{"n": 4}]

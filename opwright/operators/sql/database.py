@@ -111,6 +111,8 @@ class Database:
         return self.tables[name]
 
     def column(self, field: str, table: str) -> str:
+        if self.table(table).is_blank:
+            return sql_name(field)
         columns = self.table(table).columns
         if field not in columns:
             lowered = {name.lower(): name for name in columns}

@@ -10,7 +10,7 @@ _MOST_DECIMALS = 9
 
 def as_number(database: Database, field: str, table: str) -> str:
     """Text and floats take a pass over the table."""
-    column, kind = database.column(field, table), database.table(table).types[field]
+    column, kind = database.column(field, table), database.table(table).types.get(field)
     if kind == "DOUBLE":
         return _from_floats(database, f"nullif({column}, 'nan')", table)
     if kind == "VARCHAR":

@@ -13,6 +13,7 @@ from pathlib import Path
 from opwright.operators.bases import StreamOperator
 from opwright.operators.contract import ContractError, QueryMemoryError, Row
 from opwright.operators.side_tables import SideTables
+from opwright.operators.sql.blank_tables import give_columns
 from opwright.operators.sql.database import Database
 from opwright.operators.sql.long_values import LongValues
 from opwright.operators.sql.number_types import as_number
@@ -118,11 +119,12 @@ class TableOperator(StreamOperator):
         output = taker.path if taker else None
         with closing(Database(tables, folder, threads, output)) as self._database:
             try:
-                self._database.load([table for table in tables if table.is_staged])
-                yield from self._run_query(self._sql(), taker)
+                self._database.load([table for table in tables if table.is_staged and table.count])
+                # columns that are only assumed must not become a file's header
+                yield from self._run_query(self._sql(), None if tables[0].is_blank else taker)
                 return
             except (duckdb.Error, ContractError) as error:
-                # with no rows there are no columns either
+                # with no rows, it may lack a column or its type
                 if not tables[0].count and isinstance(
                     error, duckdb.BinderException | ContractError
                 ):
@@ -147,7 +149,9 @@ class TableOperator(StreamOperator):
         sql = self.query()
         if not isinstance(sql, str):
             raise ContractError(f"query returned {sql!r:.60}. It must return one SELECT, as text.")
-        return _PARAMETER.sub(self._as_variable, sql).strip().rstrip(";")
+        sql = _PARAMETER.sub(self._as_variable, sql).strip().rstrip(";")
+        give_columns(self._database, sql)
+        return sql
 
     def _run_query(self, sql: str, taker: FileTaker | None) -> Iterator[bytes]:
         """DuckDB has done its work when this returns."""

@@ -112,17 +112,21 @@ def _with_origins(database: Database, query: str) -> _Result:
     database.load(tracing.tables if tracing else [])
     database.run(f"create table {result} as select * from {query}")
     origins, names = [], dict[str, str]()
+    # with none to trace DuckDB can write the file, which then still has its columns
+    has_rows = bool(database.run(f"select 1 from {result} limit 1"))
     if has_rowid:
         # the name must be free for the result's own order
         database.run(f"alter table {result} rename rowid to {sql_name(_ORDER)}")
-        if rows.files.are_lines:
+        if rows.files.are_lines and has_rows:
             origins.append(Origin(rows, f"r.{sql_name(_ORDER)}", "", None))
         else:
             whole, names = _whole_rows(database, rows)
             if is_exact:
                 return _Result(whole, [], names)
             database.run(f"create or replace table {result} as {whole}")
-    return _Result(result, origins + (tracing.origins() if tracing else []), names)
+    if tracing and has_rows:
+        origins += tracing.origins()
+    return _Result(result, origins, names)
 
 
 def _whole_rows(database: Database, rows: Table) -> tuple[str, dict[str, str]]:

@@ -25,6 +25,11 @@ def staged(name: str, chunks: Iterable[bytes], path: Path, types: dict[str, str]
     return Table(name, files, is_staged=True)
 
 
+def without_rows(fields: Iterable[str]) -> Files:
+    types = dict.fromkeys(fields, NULL)
+    return Files([], 0, 0, types, _query("range(0)", types))
+
+
 def query_over(chunks: Iterable[bytes], path: Path, types: dict[str, str]) -> str:
     """As `Files.query`, over these lines."""
     return _query(_written(chunks, path), types)

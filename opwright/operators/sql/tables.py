@@ -43,9 +43,10 @@ def lines_layout(fields: Iterable[str]) -> Layout:
 class Table:
     def __init__(self, name: str, files: Files, is_staged: bool = False) -> None:
         """`is_staged` says that its rows came one chunk after another, and its file is ours."""
-        self.name, self.files, self.is_staged = name, files, is_staged
-        self.count, self.types, self.is_exact = files.count, files.types, files.is_exact
-        self.columns = column_names(files.types)
+        self.name, self.is_staged = name, is_staged
+        # it has no rows, and nothing says what columns it has
+        self.is_blank = not (files.count or files.types)
+        self.use(files)
         # by field, the name of the struct that a query gets in the place of its long values
         self.tickets: dict[str, str] = {}
         # the lines, and where each starts; each is opened when it is first needed
@@ -53,6 +54,10 @@ class Table:
         self._starts: IO[bytes] | None = None
         # the last line that was read in order
         self._rowid, self._line = -1, b""
+
+    def use(self, files: Files) -> None:
+        self.files, self.columns = files, column_names(files.types)
+        self.count, self.types, self.is_exact = files.count, files.types, files.is_exact
 
     def close(self) -> None:
         for file in filter(None, (self._lines, self._starts)):
