@@ -28,8 +28,8 @@ def pivoted(*values):
         (10**250, "float", 1e250),
         (-math.inf, "float", -math.inf),
         ("0e5", "float", 0.0),
-        (1e16, "int", 10**16),
-        (1e23, "int", 10**23),
+        (1e15, "int", 10**15),
+        ("1e23", "int", 10**23),
         ("1.5e+3", "int", 1500),
         ("9" * 60 + ".0", "int", 10**60 - 1),
         (1.0, "bool", True),
@@ -46,6 +46,7 @@ def test_a_number_is_cast_however_it_is_spelt(value, kind, expected):
     [
         *((value, "int") for value in (1.5, 1e-120, math.inf, "1e999999999", "1_0", True)),
         *((value, "float") for value in ("1e999", "1e-999", 10**400, "1e", True)),
+        (12345678901234567890.0, "int"),
         (2, "bool"),
     ],
 )
@@ -66,6 +67,12 @@ def test_only_values_that_differ_are_two_values():
     for other in (True, "1"):
         with pytest.raises(ValueError, match="two values"):
             pivoted(1, other)
+
+
+def test_a_whole_float_is_the_same_key_and_name_as_its_integer():
+    rows = [{"id": 1, "name": 2024, "value": None}, {"id": 1.0, "name": 2024.0, "value": 2}]
+
+    assert list(opwright.load("pivot_rows")(rows)) == [{"id": 1, "2024": 2}]
 
 
 def test_a_blank_name_gives_a_column_that_can_be_read_again():

@@ -22,6 +22,8 @@ def cast(value: object, kind: str) -> object:
         return BOOLEANS[text.lower()]
     if kind == "float" and isinstance(value, float):
         return value
+    if kind == "int" and isinstance(value, float) and 2**53 <= abs(value) < math.inf:
+        raise RejectRow(f"{text} is too large a float to have kept its last digits")
     if re.fullmatch(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d{1,9})?", text):
         number = Decimal(text)
         if kind == "bool" and number in (0, 1):

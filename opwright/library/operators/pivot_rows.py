@@ -13,6 +13,13 @@ def is_same(one: object, other: object) -> bool:
     return one == other and isinstance(one, bool) == isinstance(other, bool)
 
 
+def as_text(value: object) -> str:
+    """The same for 1 and 1.0."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return json.dumps(value, sort_keys=True)
+
+
 class PivotRows(StreamOperator):
     """Turn a long table into a wide one: a row for each key, and a field for each name."""
 
@@ -35,11 +42,11 @@ class PivotRows(StreamOperator):
         def cells() -> Iterator[tuple[int, Row]]:
             for position, row in enumerate(rows):
                 key = {field: row.get(field) for field in fields}
-                if (first := firsts.get(text := json.dumps(key, sort_keys=True))) is None:
+                if (first := firsts.get(text := ",".join(map(as_text, key.values())))) is None:
                     firsts[text] = first = position
                 name = row.get(self.name_key)
                 name = "null" if is_blank(name) else name
-                name = name if isinstance(name, str) else json.dumps(name)
+                name = name if isinstance(name, str) else as_text(name)
                 if name in key:
                     raise ValueError(f"the name {name} is also a key: rename that field first")
                 names[name], value = None, row.get(self.value_key)
