@@ -25,6 +25,10 @@ _UNMATCHED = """
         from inputs where position not in (select position from duplicates)
     ) left join outputs using (digest) where times is null or turn > times
 """
+_REPEATED = """
+    select 1 from outputs join (select digest, count(*) as given from inputs group by digest)
+    using (digest) where times > given limit 1
+"""
 _LEFT_OUT = """
     select own.source, own.line, own.content, other.source, other.line, other.content
     from inputs own left join duplicates using (position)
@@ -40,7 +44,7 @@ class LeftOut:
         self._folder = tempfile.TemporaryDirectory(prefix="opwright-", dir=scratch)
         self._rows = sqlite3.connect(Path(self._folder.name, "rows"), check_same_thread=False)
         self._rows.executescript(_TABLES)
-        self._count, self._fields = 0, set[str]()
+        self._count, self._fields, self._adds_fields = 0, set[str](), False
 
     def close(self) -> None:
         self._rows.close()
@@ -60,6 +64,7 @@ class LeftOut:
         for content in body.split(b"\n")[:-1]:
             row = json.loads(content)
             own = {name: value for name, value in row.items() if name in self._fields}
+            self._adds_fields |= len(own) < len(row)
             digests.append((_digest(own),))
         counting = "insert into outputs values (?, 1) on conflict do update set times = times + 1"
         self._rows.executemany(counting, digests)
@@ -73,7 +78,10 @@ class LeftOut:
     def changes_rows(self) -> bool:
         """If so, nothing tells which rows are in its output, apart from the duplicates it named."""
         made = "select 1 from outputs where digest not in (select digest from inputs) limit 1"
-        return bool(self._rows.execute(made).fetchone())
+        if self._rows.execute(made).fetchone():
+            return True
+        # a join repeats a row to add fields to it. Otherwise one row was made like another
+        return not self._adds_fields and bool(self._rows.execute(_REPEATED).fetchone())
 
     def chunks(self, step: int) -> Iterator[Chunk]:
         others = "" if self.changes_rows() else f"or own.position in ({_UNMATCHED})"

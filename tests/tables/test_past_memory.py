@@ -89,6 +89,14 @@ def test_dropped_holds_the_copies_of_a_row_that_came_out_with_a_new_field():
     assert [entry["line"] for entry in rows_in("d.jsonl")] == [2, 3]
 
 
+def test_a_row_that_was_made_like_another_is_not_called_dropped():
+    save("op.py", table_operator("select coalesce(v, 1) as v from rows"))
+    data = save("in.jsonl", [{"v": 1}, {"v": None}])
+    summary = opwright.apply("op.py", data, "out.jsonl", dropped="d.jsonl")
+
+    assert (summary.rows_out, summary.dropped, rows_in("d.jsonl")) == (2, 0, [])
+
+
 def test_rows_that_went_into_a_total_are_not_called_dropped(cli):
     data = save("in.jsonl", [{"group": "a", "n": 1}, {"group": "a", "n": 2}])
     done = cli("apply", "aggregate_rows", "--data", data, "--out", "o.csv", "--dropped", "d.jsonl")
