@@ -1,6 +1,7 @@
 """A value that a query only passes on is its own row's, and one that it computes is SQL's."""
 
 import json
+from random import Random
 
 import pytest
 
@@ -67,6 +68,63 @@ def test_a_cast_or_a_function_makes_a_new_value(sql):
 )
 def test_picking_a_value_does_not(sql):
     assert result(f"{sql} limit 1", ALIKE) == '[{"z": 7}]'
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "select k, min(p) as low, max(p) as high, max(id) as id from rows group by k",
+        "select id, p, lag(p) over (order by id) as before from rows",
+        "select arg_max(k, p) as k, (select min(p) from rows) as p from rows",
+        "select case when id > 9 then p end as p, nullif(k, '1') as k from rows",
+        "select k, p, count(*) as n from rows group by rollup (k, p) order by all",
+        "select k, p from rows t(p, id, k)",
+        "select k, p from (select k, p, id::double as q from rows) unpivot (p for n in (p, q))",
+        "select distinct on (k) k, p from rows order by k, p desc",
+    ],
+)
+def test_tracing_never_changes_what_sql_gave(sql):
+    random = Random(1)
+    rows = [
+        {"id": id, "k": random.choice([1, "1", 2, "a"]), "p": random.choice([1, 1.0, 2.5, 3, None])}
+        for id in range(40)
+    ]
+
+    plain = [row | {"k": str(row["k"]), "p": row["p"] and float(row["p"])} for row in rows]
+    traced, expected = (json.loads(result(sql, given)) for given in (rows, plain))
+    for row, theirs in zip(traced, expected, strict=True):
+        assert row.keys() == theirs.keys()
+        assert all(theirs[name] in (value, str(value)) for name, value in row.items())
+
+
+@pytest.mark.parametrize(
+    ("sql", "expected"),
+    [
+        ("select *, lag(p) over (order by id) as q from rows", {"id": 2, "k": 7, "p": 2, "q": 1.5}),
+        ("select * from rows t(a, b, c)", {"a": 2, "b": 7, "c": 2}),
+        ("with t(a, b) as (select k, p from rows) from t", {"a": 7, "b": 2}),
+        ("select l.* from rows r, lateral (select r.k as a, p as b) l", {"a": 7, "b": 2}),
+        ("select #2, * like 'p%' from rows", {"k": 7, "p": 2}),
+        ("select columns('k|p') from rows", {"k": 7, "p": 2}),
+        ("select a.k, b.k from rows a join rows b using (id) order by id", {"k": 7, "k_1": 7}),
+        ("select k from (select 'x' as k) full join rows using (k) order by id", {"k": 7}),
+        ("select 'no' as a, 0.5 as b union all select k, p from rows", {"a": 7, "b": 2}),
+        ("select id, p from rows union all select id, p * 0 from rows limit 2", {"id": 2, "p": 2}),
+        ("select if(id = 1, 'none', k) as k from rows", {"k": 7}),
+        ("select k, p from rows group by rollup (k, p) order by p, k desc", {"k": 7, "p": None}),
+    ],
+)
+def test_a_value_keeps_its_type_on_any_way(sql, expected):
+    rows = [{"id": 1, "k": "x", "p": 1.5}, {"id": 2, "k": 7, "p": 2}]
+
+    assert json.dumps(expected) in result(sql, rows)
+
+
+def test_a_query_may_be_too_deep_to_trace():
+    row = {f"m{at}": 1 for at in range(400)}
+    sql = f"select m1, {' + '.join(row)} as total from rows where m0 > 1"
+
+    assert result(sql, [row, row | {"m0": 1.5}]) == '[{"m1": 1, "total": 400.5}]'
 
 
 def test_long_integers_beside_a_float_stay_apart():

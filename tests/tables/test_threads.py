@@ -30,6 +30,8 @@ def numbers(count):
         ("select k, sum(id), count(distinct id) from rows group by k order by all", True),
         ("select a.rowid, b.f from rows a left join rows b using (k) order by a.rowid", True),
         ("from rows order by f, row_number() over ()", True),
+        ("select k, count_if(id between 1 and 2), sum(1) from rows group by k order by k", True),
+        ("select id = 1 or id = 2, bool_or(id > 1) from rows group by all order by 1", True),
         ("select k, count(*) from rows group by k", False),
         ("select k in ('1', '5', '9', '12', '77', '80', '99') from rows", False),
         ("from rows a join rows b using (k)", False),

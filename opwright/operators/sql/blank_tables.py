@@ -1,8 +1,7 @@
 """A table with no rows may not say what columns it has. It then has those that a query names."""
 
 from opwright.operators.sql.database import Database
-from opwright.operators.sql.lineage import syntax_of
-from opwright.operators.sql.plans import Node, nodes_in
+from opwright.operators.sql.plans import Node, nodes_in, syntax_of
 from opwright.operators.sql.staging import without_rows
 from opwright.operators.sql.tables import Table
 

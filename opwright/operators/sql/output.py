@@ -190,7 +190,7 @@ def _restored(line: bytes, origins: list[Origin]) -> bytes:
     if text == b"{}\n" and rowids[0]:
         return origins[0].table.line(int(rowids[0]))
     made, whole = json_texts(text), {}
-    for origin, rowid in zip(origins, rowids, strict=True):
+    for origin, rowid in zip(origins[::-1], rowids[::-1], strict=True):
         if not rowid:
             continue
         original = json_texts(origin.table.line(int(rowid)))
@@ -201,7 +201,7 @@ def _restored(line: bytes, origins: list[Origin]) -> bytes:
             if field in original:
                 made[name] = original[field]
             elif origin.is_whole and name == field:
-                del made[name]
+                made.pop(name, None)
     return msgspec.json.encode(whole | made) + b"\n"
 
 

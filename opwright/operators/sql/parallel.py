@@ -8,14 +8,14 @@ import json
 import re
 
 from opwright.operators.sql.database import Database
-from opwright.operators.sql.lineage import syntax_of
-from opwright.operators.sql.plans import Node, empty_tables, nodes_in, plan_of, step_of
+from opwright.operators.sql.plans import Node, empty_tables, nodes_in, plan_of, step_of, syntax_of
 from opwright.operators.sql.tables import sql_name
 
 _KEEP_ORDER = {"GET", "PROJECTION", "FILTER", "WINDOW"}
 _KEEP_ROWS = _KEEP_ORDER | {"COMPARISON_JOIN", "AGGREGATE_AND_GROUP_BY", "ORDER_BY"}
 # on the exact types below. A sum of floats depends on their order
 _AGGREGATES = {"count", "count_star", "count_if", "sum", "min", "max", "bool_and", "bool_or"}
+_CONDITIONS = {"BOUND_BETWEEN", "BOUND_COMPARISON", "BOUND_CONJUNCTION"}
 _BY_CHANCE = {"random", "setseed", "nextval", "uuid", "uuidv4", "uuidv7", "gen_random_uuid"}
 # whose equal values are the same, unlike 0.0 and -0.0, or a day and 24 hours
 _EXACT = re.compile(
@@ -39,7 +39,7 @@ def repeatable(database: Database, sql: str) -> str | None:
             steps = [str(node.get("name")) for node in nodes_in(json.loads(final))]
             if "ORDER_BY" not in steps and any("JOIN" in step for step in steps):
                 return None
-    except duckdb.Error:
+    except (duckdb.Error, RecursionError):
         return None
     return found
 
@@ -53,7 +53,7 @@ def _with_ties_broken(database: Database, sql: str) -> str | None:
         return None
     if steps <= _KEEP_ORDER:
         return sql
-    modifiers = syntax_of(database, sql)["statements"][0]["node"]["modifiers"]
+    modifiers = (syntax_of(database, sql) or {}).get("modifiers", [])
     if [modifier["type"] for modifier in modifiers] != ["ORDER_MODIFIER"]:
         return None
     types = database.types_of(f"(\n{sql}\n)")
@@ -75,6 +75,14 @@ def _name(node: Node) -> str:
     return str(node.get("qname", {}).get("path", [""])[-1])
 
 
+def _type_of(expression: Node) -> str:
+    """Empty if the plan does not say."""
+    if expression["expression_class"] in _CONDITIONS:
+        return "BOOLEAN"
+    constant = expression.get("value", {})
+    return str((expression.get("return_type") or constant.get("type", {})).get("id", ""))
+
+
 def _is_order_free(node: Node) -> bool:
     if step_of(node) == "GET":
         return _name(node) == "seq_scan"
@@ -91,8 +99,6 @@ def _is_order_free(node: Node) -> bool:
     if step_of(node) == "AGGREGATE_AND_GROUP_BY":
         aggregates = node.get("expressions", [])
         inputs = [*node.get("groups", []), *(c for a in aggregates for c in a.get("children", []))]
-        # a constant has its type in its value
-        types = [value.get("return_type") or value["value"]["type"] for value in inputs]
-        is_exact = all(_EXACT.fullmatch(kind["id"]) for kind in types)
+        is_exact = all(_EXACT.fullmatch(_type_of(value)) for value in inputs)
         return is_exact and {*map(_name, aggregates)} <= _AGGREGATES
     return _name(node) not in _BY_CHANCE

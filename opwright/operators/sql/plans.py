@@ -1,4 +1,4 @@
-"""Reads the plan that DuckDB makes of a query, before it is optimised. That takes DuckDB 2."""
+"""Reads a query's syntax, and its plan before it is optimised. The plan takes DuckDB 2."""
 
 import json
 from collections.abc import Iterator
@@ -22,24 +22,36 @@ def empty_tables(database: Database) -> Iterator[None]:
         database.run(";".join(f"drop table temp.main.{name}" for name in names))
 
 
+def syntax_of(database: Database, sql: str) -> Node | None:
+    """None for a pivot that finds its own columns, and for what is nested too deep for Python."""
+    ((text,),) = database.run(f"select json_serialize_sql({sql_text(sql)})")
+    try:
+        statements = json.loads(text).get("statements")
+    except RecursionError:
+        return None
+    return statements[0]["node"] if statements else None
+
+
 def plan_of(database: Database, sql: str) -> list[Node]:
     """All its steps and expressions. There are none unless it is one query that DuckDB takes."""
     options = "skip_null := true, skip_empty := true, optimize := false"
     ((text,),) = database.run(f"select json_serialize_plan({sql_text(sql)}, {options})")
     try:
         plans = json.loads(text).get("plans", [])
-    except ValueError:
+    except (ValueError, RecursionError):
         # not every constant can be shown
         return []
     return list(nodes_in(plans)) if len(plans) == 1 else []
 
 
 def nodes_in(value: Any) -> Iterator[Node]:
-    if isinstance(value, dict):
-        yield value
-        value = list(value.values())
-    for item in value if isinstance(value, list) else ():
-        yield from nodes_in(item)
+    waiting = [value]
+    while waiting:
+        if isinstance(item := waiting.pop(), dict):
+            yield item
+            waiting += reversed(item.values())
+        elif isinstance(item, list):
+            waiting += reversed(item)
 
 
 def step_of(node: Node) -> str:
