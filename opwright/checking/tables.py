@@ -31,6 +31,9 @@ def table_warnings(harness: Harness, evidence: Evidence) -> list[str]:
             warnings += _of_join(join, len(rows))
     except FaultError as error:
         cause = cut(first_line(error.fault.message), 200)
+        if error.fault.kind == "stopped":
+            # the advice that follows is for the operator's own work
+            cause = re.split(r"(?<=\.) ", cause)[0]
         warnings.append(f"Its joins were not checked for lost or repeated rows. {cause}")
     if syntax.is_table_operator(program.source) and _TRY_CAST.search(program.source):
         with suppress(FaultError):
