@@ -27,6 +27,7 @@ SEVERAL = 'In 1 of 6 rows, "k" has several partners in "s", as with "c".'
 INNER = [NONE, f"{NEAR} {LOST}", f"{SEVERAL} {REPEATED}"]
 OUTER = [NEAR, f"{SEVERAL} {REPEATED}"]
 SEMI = [NONE, f"{NEAR} {LOST}"]
+ONE_USED = f"{SEVERAL} The lookup uses only one of them."
 
 
 def about_joins(result):
@@ -36,6 +37,10 @@ def about_joins(result):
 
 def derived(warnings):
     return [warning.replace('in "s"', 'in what the query takes from "s"') for warning in warnings]
+
+
+def among(rows, warnings):
+    return [warning.replace("6 rows", f"{rows} rows at the join") for warning in warnings]
 
 
 def python_operator(base, prepare, method):
@@ -139,8 +144,52 @@ QUERIES = {
     "select n, (select max(w) from s where s.k = r.k) as w from rows r": [NEAR],
     "select n from rows where k in (select k from s)": derived(SEMI),
     "select n from rows where k not in (select k from s)": derived([NEAR]),
-    "select n from rows where n > 3 or k in (select k from s)": derived([NEAR]),
     "select n, w from rows join (select k, max(w) as w from s group by k) using (k)": derived(SEMI),
+    # a lookup that takes any partner
+    "select n, (select w from s where s.k = r.k limit 1) as w from rows r": [NEAR, ONE_USED],
+    "select n, (select any_value(w) from s where s.k = r.k) as w from rows r": [NEAR, ONE_USED],
+    "select n, (select w from s where s.k = r.k order by w limit 1) as w from rows r": [NEAR],
+    "select n, (select first(w order by w) from s where s.k = r.k) as w from rows r": [NEAR],
+    "select n, (select sum(w) from s where s.k = r.k limit 1) as w from rows r": [NEAR],
+    "select n, (select s.k from s where s.k = r.k limit 1) as w from rows r": [NEAR],
+    # a lookup that matters to only some rows
+    "select n from rows where n > 3 or k in (select k from s)": among(4, derived([NEAR])),
+    "select n from rows where n = 2 or k in (select k from s)": [],
+    "select case when n != 2 then (select max(w) from s where s.k = r.k) end as w from rows r": [],
+    "select if(n = 2, 0, (select max(w) from s where s.k = r.k)) as w from rows r": [],
+    "select case n when 2 then 0 else (select max(w) from s where s.k = r.k) end as w from rows r": [],
+    "select coalesce(nullif(n, 0), (select max(w) from s where s.k = r.k)) as w from rows r": [],
+    "select coalesce((select max(w) from s where s.k = r.k), n) as w from rows r": [NEAR],
+    # a later filter drops the rows anyway
+    "with j as (from rows join s using (k)) from j where n < 2": [],
+    "with j as (from rows r join s on r.k = s.k) select n from j where k = 'a'": [],
+    "from (select r.*, w from rows r join s on r.k = s.k) j where j.k = 'a'": [],
+    "from (select * replace (-n as n) from rows join s using (k)) where n > -2": [],
+    "from (select {'n': n} as m from rows join s using (k)) where m.n < 2": [],
+    "with a as (select n + 1 as m from rows join s using (k)), b as (from a) from b where m < 3": [],
+    "from (select k, sum(n) as n from rows join s using (k) group by k) where k = 'a'": [],
+    "select n + 1 as m from rows join s using (k) where m < 3": [],
+    "with j as (from rows join s using (k)) from j where n > 0": among(5, INNER),
+    "with j as (from rows join s using (k)) from j where n < 2 union all from j": INNER,
+    "from (select k, sum(n) as n from rows join s using (k) group by k) where n < 2": INNER,
+    "with j as (from rows join s using (k)) from range(9) t(i) left join j on i = n where n is null": INNER,
+    # a later filter undoes a left join
+    "with j as (from rows left join s using (k)) from j where w >= 0": INNER,
+    "from (select n, w as v from rows left join s using (k)) where v is not null": INNER,
+    "select n, w as v from rows left join s using (k) where v >= 0": INNER,
+    "from (select n, coalesce(w, 0) as w from rows left join s using (k)) where w >= 0": OUTER,
+    # a later step takes one of the partners
+    "from rows r left join s using (k) qualify row_number() over (partition by n order by w) = 1": [
+        NEAR
+    ],
+    "with j as (from rows join s using (k)) select distinct on (n) * from j order by n, w": SEMI,
+    "from (select n, rank() over (partition by n order by w) as i from rows join s using (k)) where i = 1": SEMI,
+    "select n, max(w) as w from rows join s using (k) group by n": SEMI,
+    "select k, sum(n) as t from rows join s using (k) group by k qualify rank() over (order by t) < 3": INNER,
+    # it asks for the side table's rows that have no partner
+    "select s.k from rows r right join s on r.k = s.k where nullif(r.k, 'd') is null": [],
+    "select s.k from s left join rows r on r.k = s.k where nullif(r.k, 'd') is null": [],
+    "from (select s.k, nullif(n, 5) as n from rows right join s using (k)) where n is null": [],
     # the query sees to it
     "select n, w from rows r left join s on lower(trim(r.k)) = s.k and w != 2": [],
     "select n, w from rows r join s on r.k = s.k where w != 2 and n in (0, 1, 3)": [],
@@ -149,6 +198,8 @@ QUERIES = {
     "select k from rows union all select k from s": [],
     "select k, (select count(k) from s) as known from rows where k != 'd'": [],
     "select k, n / most as share from rows, (select max(w) as most from s)": [],
+    "select k from rows, (select avg(w) as mean from s) where n > mean": [],
+    "select n from rows positional join s where n > w": [],
     "select a.k from rows a join rows b using (k)": [],
 }
 
@@ -170,17 +221,41 @@ def test_rows_that_a_filter_takes_first_are_not_counted(warned):
     ]
 
 
-def test_a_join_on_a_range(warned):
+@pytest.mark.parametrize("join", ["join s on", ", s where", "cross join s where"])
+def test_a_join_on_a_range(warned, join):
     side = [{"low": 0, "high": 2}, {"low": 2, "high": 4}]
 
-    assert warned("select n, low from rows join s on n between low and high", side=side) == [
+    assert warned(f"select n, low from rows {join} n between low and high", side=side) == [
         f'In 1 of 6 rows, "n" has no partner in "s", as with 5. {LOST}',
         f'In 1 of 6 rows, "n" has several partners in "s", as with 2. {REPEATED}',
     ]
 
 
-def test_each_of_two_joins_is_counted(check):
-    source = table_operator("select n from rows join s using (k) join t using (w)", "s='', t=''")
+@pytest.mark.parametrize(("sign", "lost", "key"), [(">=", 1, 0), (">", 2, 0), ("<=", 2, 4), ("<", 3, 3)])  # fmt: skip
+def test_a_join_on_one_inequality(warned, sign, lost, key):
+    assert warned(f"from rows asof join s on n {sign} w", side=[{"w": 1}, {"w": 3}]) == [
+        f'In {lost} of 6 rows, "n" has no partner in "s", as with {key}. {LOST}'
+    ]
+
+
+@pytest.mark.parametrize("equality", ["", "r.g = s.g and"])
+def test_a_large_asof_join_is_counted(warned, equality):
+    rows = [{"g": n % 2, "t": n} for n in range(20_000)]
+
+    (warning,) = warned(f"from rows r asof join s on {equality} r.t >= s.t", rows, rows[20:])
+    assert warning.startswith("In 20 of 20,000 rows, ") and warning.endswith(LOST)
+
+
+@pytest.mark.parametrize("tables", [
+    "rows join s using (k) join t using (w)",
+    "rows r, s, t where r.k = s.k and s.w = t.w",
+    "rows r, t, s where r.k = s.k and s.w = t.w",
+    "t, s, rows r where r.k = s.k and s.w = t.w",
+    "rows r cross join t join s on r.k = s.k and s.w = t.w",
+    "rows r, t, unnest([r.k]) u(k), s where u.k = s.k and s.w = t.w",
+])  # fmt: skip
+def test_each_of_two_joins_is_counted(check, tables):
+    source = table_operator(f"select n from {tables}", "s='', t=''")
     files = {"s": save("s.jsonl", SIDE), "t": save("t.jsonl", [{"w": 0}, {"w": 1}, {"w": 2}])}
     second = f'In 1 of 4 rows at the join, "w" has no partner in "t", as with 3. {LOST}'
 
@@ -194,7 +269,6 @@ def test_a_join_under_a_pivot_that_finds_its_own_columns(warned, monkeypatch):
 
 
 BY_KEY, KEYS = "{t['k']: t['w'] for t in table}", "{t['k'] for t in table}"
-ONE_USED = f"{SEVERAL} The lookup uses only one of them."
 LOOKUPS = [
     ("Map", BY_KEY, "return {'w': self.known.get(row['k'])}", [NEAR, ONE_USED]),
     ("Filter", KEYS, "return row['k'] in self.known", SEMI),
@@ -204,7 +278,9 @@ LOOKUPS = [
     # the code sees to it
     ("Filter", KEYS, "return row['k'].strip().lower() in self.known", [NONE]),
     ("Filter", KEYS, "return row['k'].replace('d', 'e').strip().lower() in self.known", []),
-    ("Filter", KEYS, "return row['k'] in self.known and row['n'] in (0, 1, 3)", [NEAR]),
+    ("Filter", KEYS, "return row['k'] in self.known and row['n'] in (0, 1, 3)", []),
+    ("Filter", KEYS, "return row['n'] == 2 or row['k'] in self.known", [NONE]),
+    ("Map", BY_KEY, "return {'w': 0 if row['n'] in (2, 3) else self.known.get(row['k'])}", []),
     ("Map", "{t['k']: t['w'] for t in table if t['w'] != 2}", "return {'w': self.known.get(row['k'])}", [NEAR]),
     ("Map", "table", "return {'w': [t['w'] for t in self.known if t['k'] == row['k']]}", [NEAR]),
     # no join on a key
@@ -236,6 +312,17 @@ def test_two_lookups_in_one_table_are_not_one_key(warned):
     assert warned(python_operator("Map", prepare, method)) == [NEAR]
 
 
+@pytest.mark.parametrize(("word", "lost", "fields"), [("and", 2, ["dst", "src"]), ("or", 1, ["src"])])  # fmt: skip
+def test_two_fields_looked_up_in_one_column(warned, word, lost, fields):
+    method = f"return row['src'] in self.known {word} row['dst'] in self.known"
+    rows = [{"src": src, "dst": dst} for src, dst in ("az", "zb", "ab", "zz")]
+
+    assert warned(python_operator("Filter", KEYS, method), rows) == [
+        f'In {lost} of 4 rows, "{field}" has no partner in "s", as with "z". {LOST}'
+        for field in fields
+    ]
+
+
 def test_python_that_converts_the_tables_keys(warned):
     source = python_operator(
         "Filter", "{int(t['k']) for t in table}", "return row['n'] in self.known"
@@ -260,6 +347,17 @@ def test_joins_that_could_not_be_examined_are_not_passed_over_in_silence(warned)
 
     (warning,) = warned(python_operator("Filter", KEYS, method))
     assert warning.startswith("Its joins were not checked for lost or repeated rows.")
+
+
+def test_the_examinations_own_fault_comes_with_no_advice_for_the_operator(warned):
+    method = (
+        "if len(self.known) == 1:\n    print('x' * (20 << 20))\n    __import__('time').sleep(9)"
+    )
+    source = python_operator("Filter", KEYS, f"{method}\nreturn row['k'] in self.known")
+
+    assert warned(source) == [
+        "Its joins were not checked for lost or repeated rows. It printed over 16 MB of output."
+    ]
 
 
 def test_review_and_trace_go_by_the_joins_own_keys(tmp_path):

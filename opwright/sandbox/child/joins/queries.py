@@ -13,10 +13,18 @@ from opwright.operators.sql.plans import Node
 from opwright.operators.sql.tables import sql_list, sql_text
 from opwright.sandbox.child.joins.findings import Effect, Finding, Fit, Join
 from opwright.sandbox.child.joins.keys import looser_forms
-from opwright.sandbox.child.joins.pairings import OURS, Pairing, Select
-from opwright.sandbox.child.joins.syntax import Scope, Syntax, own_nodes, selects_in
+from opwright.sandbox.child.joins.pairings import Pairing, pairings_in
+from opwright.sandbox.child.joins.selects import OURS, Select, selects_of
+from opwright.sandbox.child.joins.syntax import own_nodes
 
 _EQUALITIES = ("COMPARE_EQUAL", "COMPARE_NOT_DISTINCT_FROM")
+# the side that is the less, and the one that is the greater
+_INEQUALITIES = {
+    "COMPARE_LESSTHAN": ("left", "<", "right"),
+    "COMPARE_LESSTHANOREQUALTO": ("left", "<=", "right"),
+    "COMPARE_GREATERTHAN": ("right", "<", "left"),
+    "COMPARE_GREATERTHANOREQUALTO": ("right", "<=", "left"),
+}
 
 
 def query_joins(operator: TableOperator, rows: list[Row]) -> list[Join]:
@@ -25,12 +33,10 @@ def query_joins(operator: TableOperator, rows: list[Row]) -> list[Join]:
 
     def take_apart(sql: str, taker: object) -> Iterator[bytes]:
         database = operator._database
-        syntax = Syntax(database)
-        tree = syntax.query(sql)
+        selects = selects_of(database, sql)
         database.load(list(database.tables.values()))
-        for node, scope in selects_in(tree, Scope()):
-            select = Select(database, syntax, node, scope)
-            for pairing in select.pairings():
+        for select in selects:
+            for pairing in pairings_in(select):
                 # a part may not run by itself, as one in a recursive query does not
                 with suppress(duckdb.ProgrammingError, duckdb.DataError, duckdb.NotSupportedError):
                     joins.extend(_Count(select, pairing).joins())
@@ -95,9 +101,20 @@ class _Count:
                 if not select.side_tables_in(condition):
                     self._reaching.append(condition)
             elif pairing.is_join and select.has(f"{self._ours}, {self._theirs}", sql):
-                is_link = not pairing.keeps_unmatched and self._pair(condition)
-                (self._linking if is_link else self._narrowing).append(condition)
+                (self._linking if self._is_link(condition) else self._narrowing).append(condition)
                 self._afterwards.append(condition)
+
+    def _is_link(self, condition: Node) -> bool:
+        """Whether a condition of the `where` says what a partner is."""
+        if self._pairing.keeps_unmatched or self._side(condition) != "both":
+            return False
+        if self._pair(condition):
+            return True
+        if any(self._side(other) == "both" for other in self._pairing.on):
+            return False
+        # a single row, such as a mean, is a threshold to filter by
+        second_row = self._select.in_scope(f"select 1 from {self._theirs} limit 1 offset 1")
+        return bool(self._select.database.run(second_row))
 
     def _side(self, expression: Node) -> str:
         """Theirs comes first, as the inner one does in a subquery."""
@@ -137,30 +154,41 @@ class _Count:
         return " and ".join(map(self._sql, conditions)) or "true"
 
     def _fit(self) -> str:
-        partners = f"from {self._theirs} where"
         tests = {}
+        partners = f"from {self._theirs} where {self._all(self._linking + self._narrowing)}"
         if self._pairing.repeats:
-            conditions = self._all(self._linking + self._narrowing)
-            tests[Fit.SEVERAL] = f"(select count(*) {partners} {conditions}) > 1"
-        tests[Fit.ONE] = f"exists ({partners} {self._all(self._linking)})"
-        for fit, conditions in self._loosened().items():
-            tests[fit] = f"exists ({partners} {conditions})"
+            tests[Fit.SEVERAL] = f"(select count(*) {partners}) > 1"
+        elif value := self._pairing.takes_any:
+            tests[Fit.SEVERAL] = f"(select count(distinct [{self._sql(value)}]) {partners}) > 1"
+        others = [condition for condition in self._linking if not self._pair(condition)]
+        for fit, equalities in self._equalities().items():
+            tests[fit] = self._has_partner(" and ".join(equalities) or "true", others)
         cases = (f"when {test} then {sql_text(fit.name)}" for fit, test in tests.items())
         return f"case {' '.join(cases)} else {sql_text(Fit.NONE.name)} end"
 
-    def _loosened(self) -> dict[Fit, str]:
-        """By how keys may differ, the conditions that let them."""
-        loosened: dict[Fit, list[str]] = {}
-        others = []
+    def _equalities(self) -> dict[Fit, list[str]]:
+        """As they are, and then for each way in which keys may differ, loosened to let them."""
+        equalities: dict[Fit, list[str]] = {Fit.ONE: []}
         for condition in self._linking:
-            if not (pair := self._pair(condition)):
-                others.append(condition)
-                continue
-            ours, theirs = (looser_forms(self._sql(key)) for key in pair)
-            for fit in ours:
-                loosened.setdefault(fit, []).append(f"{ours[fit]} = {theirs[fit]}")
-        rest = self._all(others)
-        return {fit: " and ".join([*equal, rest]) for fit, equal in loosened.items()}
+            if pair := self._pair(condition):
+                equalities[Fit.ONE].append(self._sql(condition))
+                ours, theirs = (looser_forms(self._sql(key)) for key in pair)
+                for fit in ours:
+                    equalities.setdefault(fit, []).append(f"{ours[fit]} = {theirs[fit]}")
+        return equalities
+
+    def _has_partner(self, equal: str, others: list[Node]) -> str:
+        partners = f"from {self._theirs} where {equal}"
+        # for one inequality the extreme partner is enough, where `exists` would make every pair
+        if len(others) == 1 and others[0]["type"] in _INEQUALITIES:
+            low, sign, high = _INEQUALITIES[others[0]["type"]]
+            less, greater = others[0][low], others[0][high]
+            sides = self._side(less), self._side(greater)
+            if sides == ("theirs", "ours"):
+                return f"(select min({self._sql(less)}) {partners}) {sign} {self._sql(greater)}"
+            if sides == ("ours", "theirs"):
+                return f"{self._sql(less)} {sign} (select max({self._sql(greater)}) {partners})"
+        return f"exists ({partners} and {self._all(others)})"
 
     def _is_kept(self) -> str:
         """Whether a row with no partner goes on. A `where` can undo a left join."""
@@ -174,7 +202,7 @@ class _Count:
     def _finding(self, fit: Fit, is_kept: bool, rows: int, key: Any) -> Finding:
         effect = Effect.NOTHING
         if fit is Fit.SEVERAL:
-            effect = Effect.REPEATED
+            effect = Effect.REPEATED if self._pairing.repeats else Effect.ONE_USED
         elif not is_kept:
             effect = Effect.LOST
         return Finding(fit, effect, rows, json.loads(key))

@@ -35,16 +35,16 @@ class Syntax:
         return str(self._database.run("select json_deserialize_sql(?)", json.dumps(tree))[0][0])
 
     def expression_sql(self, node: Node) -> str:
-        sql = self._select(select_list=[node | {"alias": ""}])
+        sql = self.select_sql(select_list=[node | {"alias": ""}])
         return f"({sql.removeprefix('SELECT ')})"
 
     def source_sql(self, node: Node) -> str:
-        return self._select(from_table=node).removeprefix("SELECT 1 FROM ")
+        return self.select_sql(from_table=node).removeprefix("SELECT 1 FROM ")
 
     def with_sql(self, definitions: list[Node]) -> str:
-        return self._select(cte_map={"map": definitions}).removesuffix("SELECT 1")
+        return self.select_sql(cte_map={"map": definitions}).removesuffix("SELECT 1")
 
-    def _select(self, **parts: Any) -> str:
+    def select_sql(self, **parts: Any) -> str:
         return self.query_sql(self._blank["statements"][0]["node"] | parts)
 
     def _parsed(self, sql: str) -> Node:
@@ -68,6 +68,16 @@ class Scope:
         for definition in definitions:
             scope.reads[definition["key"].lower()] = scope.tables_in(definition["value"])
         return scope if definitions else self
+
+    def query_of(self, source: Node) -> Node | None:
+        """What a subquery or a name in a `from` stands for, unless its columns get other names."""
+        query: Node | None = source.get("subquery")
+        name = source["table_name"].lower() if source.get("type") == "BASE_TABLE" else None
+        for clause in self.clauses:
+            for value in (one["value"] for one in clause if one["key"].lower() == name):
+                # DuckDB 1 has it one level down
+                query = None if value["aliases"] else value.get("query", value)
+        return query and query.get("query_node", query.get("node"))
 
     def tables_in(self, part: Node) -> set[str]:
         names = [n["table_name"].lower() for n in nodes_in(part) if n.get("type") == "BASE_TABLE"]
@@ -108,7 +118,9 @@ def conjuncts(condition: Node | None) -> list[Node]:
 
 def row_items(node: Node) -> list[Node]:
     """Of `(a, b)`. Any other expression is its own only item."""
-    if node.get("function_name") != "row":
-        return [node]
+    return arguments(node) if node.get("function_name") == "row" else [node]
+
+
+def arguments(node: Node) -> list[Node]:
     # DuckDB 1 calls them children
     return node.get("children") or [argument["expression"] for argument in node["arguments"]]
