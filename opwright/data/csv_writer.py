@@ -13,14 +13,14 @@ from opwright.data.files import DataFile
 from opwright.data.formulas import all_guarded
 from opwright.data.json_files import spooled_batches, spooled_names
 from opwright.data.json_text import json_text
-from opwright.data.stated_columns import columns_of_data
+from opwright.data.stated_columns import columns_without_rows
 
 _CELLS_AT_ONCE = 1 << 16
 
 
 def write_csv(spool: Path, target: IO[bytes], inputs: list[DataFile], delimiter: str) -> None:
     if not (rows := next(spooled_batches(spool), [])):
-        target.write(csv_lines(zip(columns_of_data(inputs)), delimiter))
+        target.write(csv_lines(zip(columns_without_rows(spool, inputs)), delimiter))
         return
     # the first rows mostly have all the fields, which saves a pass where the file can be rewritten
     if isinstance(target, io.BufferedWriter) and target.seekable():

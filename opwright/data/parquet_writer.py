@@ -18,7 +18,7 @@ from opwright.data.json_files import spooled_batches, spooled_names
 from opwright.data.json_text import own_rows
 from opwright.data.parquet_narrowing import GROUP_BYTES, Cursor, filled_in, require_unchanged
 from opwright.data.parquet_sources import Sources
-from opwright.data.stated_columns import columns_of_data
+from opwright.data.stated_columns import columns_without_rows
 from opwright.operators.contract import Row
 
 
@@ -136,8 +136,10 @@ def _typed(spools: list[Path], sources: Sources, only: set[str] | None = None) -
             if name in categories and not _are_among(values, categories[name]):
                 del categories[name]
     if not rows:
-        stated = (name for name in columns_of_data(sources.inputs) if only is None or name in only)
-        columns = {name: Column(sources.own.get(name)) for name in stated}
+        for spool in spools:
+            for name in columns_without_rows(spool, sources.inputs):
+                if only is None or name in only:
+                    columns[name] = Column(sources.fields.get(name))
     typed = {}
     for name, column in columns.items():
         if witnesses := [place.witnesses for place in column.places() if place.witnesses]:

@@ -1,7 +1,9 @@
 """The columns that a file names apart from its rows, and so has even when it has no rows."""
 
+import json
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 
 from opwright.data.csv_files import USUAL_DELIMITERS, read_csv
 from opwright.data.files import DataFile, extension
@@ -30,7 +32,21 @@ def stated_columns(file: DataFile) -> list[str]:
     return []
 
 
-def columns_of_data(inputs: Iterable[DataFile]) -> list[str]:
-    """For an output that no row has given any."""
+def state_columns(spool: Path, columns: list[str] | None) -> None:
+    """JSON Lines cannot name the columns of no rows, so they go in a file beside the spool."""
+    path = _columns_path(spool)
+    path.unlink(missing_ok=True)
+    if columns and not spool.stat().st_size:
+        path.write_text(json.dumps(columns), encoding="ascii")
+
+
+def columns_without_rows(spool: Path, inputs: Iterable[DataFile]) -> list[str]:
+    """Those that were stated for the spool, or else the data's."""
+    if (path := _columns_path(spool)).exists():
+        return list(json.loads(path.read_bytes()))
     names = (name for file in inputs if not file.is_side_table for name in stated_columns(file))
     return list(dict.fromkeys(names))
+
+
+def _columns_path(spool: Path) -> Path:
+    return spool.with_suffix(".columns.json")

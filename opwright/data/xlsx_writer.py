@@ -12,7 +12,7 @@ from typing import IO, Any
 from opwright.data.files import DataFile, extension
 from opwright.data.json_files import spooled_rows
 from opwright.data.json_text import json_text
-from opwright.data.stated_columns import columns_of_data
+from opwright.data.stated_columns import columns_without_rows
 from opwright.data.xlsx_files import date_columns
 from opwright.errors import InputError
 from opwright.text import show
@@ -46,7 +46,7 @@ def write_xlsx(spool: Path, target: IO[bytes], inputs: list[DataFile]) -> None:
         made.data_type, made._value = _stored(value)
         return made
 
-    columns = _columns(spool) or columns_of_data(inputs)
+    columns = _columns(spool) or columns_without_rows(spool, inputs)
     dated = {name for file in inputs for name in _date_columns(file)}
     sheet = Workbook(write_only=True).create_sheet("Sheet1")
     for number, name in enumerate(columns, 1):

@@ -29,6 +29,8 @@ class Handover:
     # the position of the step that may write the output's file, and that file
     writer: int | None = None
     output: QueryFile | None = None
+    # of the last step, where that is a query which has told them
+    columns: list[str] | None = None
 
     @property
     def gave_file(self) -> bool:

@@ -50,6 +50,8 @@ def put_through(
         earlier, first = last, 0
         receiver = factory.handover.file_for(step) if command.takes_file else None
         for message, body in worker.exchange(command, bodies(), server, receiver):
+            if message.types and step.position == factory.job.steps[-1].position:
+                factory.handover.columns = list(message.types)
             rows = _rows_of(earlier) if message.rejects else []
             for position, reason in dict(message.rejects).items():
                 if rejected and 0 <= position - first < len(rows):

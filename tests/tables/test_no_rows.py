@@ -1,6 +1,5 @@
 """A table with no rows can still be joined, and an output with none still has columns."""
 
-import sys
 from pathlib import Path
 
 import openpyxl
@@ -91,7 +90,8 @@ def test_an_output_has_the_inputs_columns(data, out):
     assert columns_in(out) == ["id", "v"]
 
 
-@pytest.mark.parametrize("out", ["out.csv", "out.parquet"])
+@pytest.mark.parametrize("dropped", [None, "dropped.jsonl"])
+@pytest.mark.parametrize("out", ["out.csv", "out.parquet", "out.xlsx"])
 @pytest.mark.parametrize(
     ("sql", "expected"),
     [
@@ -99,12 +99,29 @@ def test_an_output_has_the_inputs_columns(data, out):
         ("select rowid, 1 as one from rows where id > 9", ["id", "v", "one"]),
     ],
 )
-def test_a_querys_output_has_the_querys(out, sql, expected):
-    if out == "out.csv" and sys.version_info < (3, 11):
-        pytest.skip("DuckDB writes no CSV there")
-    opwright.apply(save("op.py", table_operator(sql)), save("in.jsonl", ROWS), out)
+def test_a_querys_output_has_the_querys(out, sql, expected, dropped):
+    operator = save("op.py", table_operator(sql))
+    opwright.apply(operator, save("in.jsonl", ROWS), out, dropped=dropped)
 
     assert columns_in(out) == expected
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet", "xlsx"])
+def test_so_has_a_jobs_output_whether_its_step_ran_or_was_kept(ending):
+    save("op.py", table_operator("select v, count(*) as n from rows where id = 'z' group by v"))
+    job = save("job.yaml", "version: 1\nsteps:\n  - use: op.py\n")
+    data = table("in.csv", ["id", "v"], [["a", "b"]])
+
+    for out, is_kept in ((f"first.{ending}", False), (f"again.{ending}", True)):
+        (step,) = opwright.apply(job, data, out).operators
+        assert (columns_in(out), bool(step.kept)) == (["v", "n"], is_kept)
+
+
+def test_a_query_in_the_middle_does_not_name_the_outputs_columns():
+    chain = [save("op.py", table_operator("select id as x from rows")), save("no.py", NOTHING)]
+    opwright.apply(chain, save("in.jsonl", ROWS), "out.csv")
+
+    assert Path("out.csv").read_text() == ""
 
 
 def test_a_csv_column_that_no_row_got_a_value_from_is_still_text():

@@ -33,7 +33,7 @@ class _Result(NamedTuple):
 class FileTaker(Protocol):
     """Would rather have the result in the output's own format than as lines."""
 
-    # of a pipe, which DuckDB writes to
+    # of a pipe, which DuckDB writes to. Empty if it only wants to hear of the fields
     path: str
 
     def layout(self, types: dict[str, str]) -> Layout | None:

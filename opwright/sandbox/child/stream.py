@@ -26,7 +26,8 @@ class StreamRun:
         self._turns: list[int] = []
         self._latest: Row = {}
         self._has_ended = False
-        self.path = f"/dev/fd/{link.file}"
+        self._types: dict[str, str] = {}
+        self.path = f"/dev/fd/{link.file}" if command.takes_file else ""
 
     def run(self, operator: Any) -> None:
         command, codec, pending = self._command, self._codec, self._pending
@@ -43,6 +44,9 @@ class StreamRun:
         self._flush("done")
 
     def layout(self, types: dict[str, str]) -> Layout | None:
+        self._types = types
+        if not self.path:
+            return None
         try:
             os.close(os.open(self.path, os.O_WRONLY))
         except OSError:
@@ -62,15 +66,14 @@ class StreamRun:
             links = (list(map(_link_hash, operator.linked_by(row))) for row in self._rows())
             return (self._codec.encode({"links": own}) for own in links)
         if isinstance(operator, TableOperator) and not input_path(operator):
-            rows, taker = command.files or self._counted_chunks(), command.takes_file
-            return operator.transform_lines(
-                rows, command.types, self if taker else None, command.threads
-            )
+            rows = command.files or self._counted_chunks()
+            return operator.transform_lines(rows, command.types, self, command.threads)
         transform = bound_method(operator, "StreamOperator")
         return map(self._codec.encode, whole_rows(transform(self._rows()), "transform"))
 
     def _flush(self, then: Literal["continue", "wants_rows", "done"]) -> None:
-        told = channel.Output(then, self._duplicates, self._rejects, self._turns)
+        types = self._types if then == "done" else {}
+        told = channel.Output(then, self._duplicates, self._rejects, self._turns, types)
         self._link.send(told, bytes(self._pending))
         self._pending.clear()
         self._duplicates, self._rejects, self._turns = [], [], []
