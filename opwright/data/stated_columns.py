@@ -32,7 +32,7 @@ def stated_columns(file: DataFile) -> list[str]:
     return []
 
 
-def state_columns(spool: Path, columns: list[str] | None) -> None:
+def save_columns_if_empty(spool: Path, columns: list[str] | None) -> None:
     """JSON Lines cannot name the columns of no rows, so they go in a file beside the spool."""
     path = _columns_path(spool)
     path.unlink(missing_ok=True)
@@ -41,7 +41,7 @@ def state_columns(spool: Path, columns: list[str] | None) -> None:
 
 
 def columns_without_rows(spool: Path, inputs: Iterable[DataFile]) -> list[str]:
-    """Those that were stated for the spool, or else the data's."""
+    """Those that were saved for the spool, or else the data's."""
     if (path := _columns_path(spool)).exists():
         return list(json.loads(path.read_bytes()))
     names = (name for file in inputs if not file.is_side_table for name in stated_columns(file))

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from opwright.data.stated_columns import state_columns
+from opwright.data.stated_columns import save_columns_if_empty
 from opwright.pipelines.results import A_FILE, DROPPED, ORIGINS, REJECTS, ROWS, About, StepInput
 from opwright.runner.chunks import Chunk, RemovedRow
 from opwright.runner.handover import handover_for
@@ -65,7 +65,7 @@ def run_step(job: Job, rows: StepInput, folder: Path, journal: Path, keep_droppe
             if file.tell():
                 file.flush()
                 os.fsync(file.fileno())
-        state_columns(folder / ROWS, handover.columns)
+        save_columns_if_empty(folder / ROWS, handover.columns)
     summary.finished = True
     for counts, busy in zip(summary.operators, recorder.busy_seconds, strict=True):
         share = busy / sum(recorder.busy_seconds) if any(recorder.busy_seconds) else 1

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
-from opwright.data.stated_columns import state_columns
+from opwright.data.stated_columns import save_columns_if_empty
 from opwright.errors import InputError, OpwrightError
 from opwright.models.activity import listener
 from opwright.models.log import logging_to
@@ -88,7 +88,7 @@ def run_job(
                 rejects = outputs.publish_side_files(workspace.folder)
                 move(handover.output.path, out)
             else:
-                state_columns(workspace.folder / "rows", handover.columns)
+                save_columns_if_empty(workspace.folder / "rows", handover.columns)
                 rejects = outputs.publish(workspace.folder, job.typed_inputs())
         summary.finished, summary.success = True, not summary.rejected
         summary.rejects_file = str(rejects) if rejects else None

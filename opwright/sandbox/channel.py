@@ -139,7 +139,7 @@ class Output(Message):
     rejects: list[tuple[Count, str]] = []
     # for each line, how many rows had been read when it was made; one more, after their end
     turns: list[Count] = []
-    # the SQL type of each field of a query: with "wants_layout", and with "done" if it has no rows
+    # the SQL type of each field that wants a layout. "done" repeats them, as rows may be lacking
     types: dict[str, str] = {}
     # if set, all of the output's file is in its pipe, and has this many rows
     file_rows: Count | None = None
